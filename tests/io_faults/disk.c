@@ -6,11 +6,13 @@
 #include <fcntl.h>
 #include <liburing.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #define SECTOR 4096
+#define HUGE_PAGE (2 << 20)
 
 static int refuse(int error) {
     errno = error;
@@ -82,6 +84,8 @@ ssize_t pwrite(int fd, const void *memory, size_t bytes, off_t offset) {
         return REAL(pwrite)(fd, memory, bytes, offset);
     if (fcntl(fd, F_GETFL, 0) & O_DIRECT && strikes("direct_invalid"))
         return refuse(EINVAL);
+    if (bytes >= HUGE_PAGE && (uintptr_t)memory % HUGE_PAGE && strikes("write_unaligned"))
+        return refuse(EFAULT);
     if (strikes("write_error"))
         return refuse(ENOSPC);
     return strikes("write_nothing") ? (ssize_t)bytes

@@ -18,6 +18,11 @@ static char *device_block(const disk_pool *self, size_t index) {
     return self->memory + index * self->stride;
 }
 
+/* `allocation` has the file's alignment to spare. */
+static char *aligned_start(const disk_pool *self, void *allocation) {
+    return (char *)allocation + (0 - (uintptr_t)allocation) % self->file.alignment;
+}
+
 static status check_room(const disk_pool *self, double bytes) {
     device *target = self->stream->device;
     double file_in_memory = self->file.backing == DISK_MEMORY ? bytes : 0;
@@ -46,7 +51,7 @@ status disk_pool_open(disk_pool *self, stream *queue, const char *folder, size_t
                                                &self->allocation);
     if (outcome != STATUS_OK)
         return outcome;
-    self->memory = (char *)self->allocation + (0 - (uintptr_t)self->allocation) % alignment;
+    self->memory = aligned_start(self, self->allocation);
     self->requests = xcalloc(blocks, sizeof *self->requests);
     return STATUS_OK;
 }
@@ -127,12 +132,16 @@ status disk_pool_move(disk_pool *self, bool write, const disk_move *moves, size_
     return outcome == STATUS_OK && write ? disk_file_sync(&self->file) : outcome;
 }
 
-/* Writes `data` from its position `from` on, or reads and checks it. */
+/* Writes `data` from its position `from` on, or reads and checks it. The scratch is in huge pages:
+ * on a virtual disk, a file that was first written from small ones stays slower to write. */
 static status sweep_file(disk_pool *self, disk_request span, pattern data, uint64_t from) {
     size_t most = size_min(span.bytes, SCRATCH_BYTES);
-    void *scratch = NULL;
-    require_zero(posix_memalign(&scratch, self->file.alignment, most), "posix_memalign");
-    status outcome = STATUS_OK;
+    device *host = cpu_device();
+    void *allocation = NULL;
+    status outcome = host->ops->allocate(host, most + self->file.alignment, &allocation);
+    if (outcome != STATUS_OK)
+        return outcome;
+    char *scratch = aligned_start(self, allocation);
     for (size_t done = 0; outcome == STATUS_OK && done < span.bytes; done += most) {
         disk_request part = {.write = span.write,
                              .offset = span.offset + done,
@@ -145,8 +154,10 @@ static status sweep_file(disk_pool *self, disk_request span, pattern data, uint6
         if (outcome == STATUS_OK)
             outcome = watchdog_check();
     }
-    free(scratch);
-    return outcome;
+    status_keeper keeper = {0};
+    status_keep(&keeper, outcome);
+    status_keep(&keeper, host->ops->release(host, allocation));
+    return status_kept(&keeper);
 }
 
 status disk_pool_fill_file(disk_pool *self, pattern data) {

@@ -51,6 +51,10 @@ class Measuring(OnTheHost):
         [result] = self.disk("--op", "write", env=planted("sync_slow"))
         self.assertGreaterEqual(result["seconds"]["min"], DELAY)
 
+    def test_the_file_is_first_written_from_huge_page_boundaries(self):
+        self.methods(self.disk("--op", "read", "--inner-dim", 16384,
+                               env=planted("write_unaligned")))
+
     def test_memory_is_not_sold_as_disk(self):
         if " /dev/shm tmpfs rw" not in Path("/proc/mounts").read_text():
             self.skipTest("no tmpfs")
