@@ -3,10 +3,11 @@
 
 fio runs in two ways, and the faster counts: a batch as one request followed by fdatasync, and a
 batch as one request for each block, in step, with O_DSYNC. (Its fdatasync does not wait for other
-requests in flight.) It gets huge pages and registered buffers, as gemmbench has, which can make it
-several times faster than by default. Both move a fixed number of batches, since a timed fio run
-counts the batch that was in flight as its clock started. Each run of either has a newly written
-file, since the rate can depend on where a file lies.
+requests in flight.) It gets aligned huge pages and registered buffers, as gemmbench has, and leaves
+its buffers alone between writes, which can make it several times faster than by default. Both move
+a fixed number of batches, since a timed fio run counts the batch that was in flight as its clock
+started. Each run of either has a new file, written directly from huge pages, since the rate can
+depend on where a file lies and on how it was first written.
 Exits with 1 if a ratio is short of the goal.
 """
 import argparse
@@ -36,17 +37,20 @@ def ours(args: argparse.Namespace, op: str, batches: int) -> float:
     return mean_gbs(result)
 
 
+def fio_gbs(path: str, op: str, options: list[str]) -> float:
+    [job] = json.loads(subprocess.check_output(
+        ["fio", "--name=peer", f"--filename={path}", f"--rw={op}", "--direct=1", "--thread",
+         "--ioengine=io_uring", "--fixedbufs", f"--size={BLOCK * POOL}", "--end_fsync=1",
+         "--iomem_align=2m", "--scramble_buffers=0", "--output-format=json", *options],
+        env={**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}))["jobs"]
+    return float(job[op]["bw_bytes"]) / 1e9
+
+
 def fio(folder: str, op: str, batches: int, way: list[str]) -> float:
     with tempfile.NamedTemporaryFile(dir=folder) as file:
-        file.write(os.urandom(BLOCK) * POOL)
-        file.flush()
-        os.fsync(file.fileno())
-        [job] = json.loads(subprocess.check_output(
-            ["fio", "--name=peer", f"--filename={file.name}", f"--rw={op}", "--direct=1",
-             "--thread", "--ioengine=io_uring", "--fixedbufs", f"--size={BLOCK * POOL}",
-             "--end_fsync=1", f"--io_size={BLOCK * BATCH * batches}", "--output-format=json", *way],
-            env={**os.environ, "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}))["jobs"]
-    return float(job[op]["bw_bytes"]) / 1e9
+        os.posix_fallocate(file.fileno(), 0, BLOCK * POOL)
+        fio_gbs(file.name, "write", [f"--bs={BLOCK}", "--refill_buffers"])
+        return fio_gbs(file.name, op, [f"--io_size={BLOCK * BATCH * batches}", *way])
 
 
 def main() -> int:
