@@ -7,6 +7,7 @@
 #include "judge/hardware.h"
 #include "judge/summary.h"
 #include "measure/watchdog.h"
+#include "report/layout.h"
 
 #include <stdlib.h>
 
@@ -70,25 +71,22 @@ static void on_each_gpu(node_watch *watch, worker_job *job, run *record) {
     }
 }
 
-static void append_word(char **line, const char *name, const char *word) {
-    char *quoted = text_shell_word(word);
-    char *longer = xformat("%s%s%s%s%s", *line, **line ? " " : "", name, *name ? "=" : "", quoted);
-    free(quoted);
-    free(*line);
-    *line = longer;
-}
-
 /* With the variables that decide which GPU an id means. */
 static void note_command(run *record) {
     static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
-    char *line = xstrdup("");
+    char *line = NULL;
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         const char *value = getenv(variables[i]);
-        if (value)
-            append_word(&line, variables[i], value);
+        if (!value)
+            continue;
+        char *quoted = text_shell_word(value);
+        text_append(&line, " ", variables[i]);
+        text_append(&line, "=", quoted);
+        free(quoted);
     }
-    for (size_t i = 0; i < json_array_size(record->command); i++)
-        append_word(&line, "", json_string_value(json_array_get(record->command, i)));
+    char *words = layout_command(record);
+    text_append(&line, " ", words);
+    free(words);
     props_set_text(record->details, "repeat", line);
     free(line);
 }
