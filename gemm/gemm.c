@@ -33,16 +33,9 @@ static status gemm_teardown(trial *self) {
 }
 
 const benchmark gemm_benchmark = {
-    .name = "gemm",
-    .unit = UNIT_GFLOPS,
-    .work_counts = "2*M*N*K",
-    .has_regime = true,
-    .sampling = {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 5, .min_seconds = 1},
-    .state_bytes = sizeof(workload),
-    .setup = gemm_setup,
-    .reset = gemm_reset,
-    .run = gemm_run,
-    .verify = gemm_verify,
+    GEMM_BENCHMARK_FIELDS,     .state_bytes = sizeof(workload),
+    .setup = gemm_setup,       .reset = gemm_reset,
+    .run = gemm_run,           .verify = gemm_verify,
     .teardown = gemm_teardown,
 };
 

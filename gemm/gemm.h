@@ -3,6 +3,11 @@
 
 #include "measure/plan.h"
 
+/* What every benchmark that reports as gemm has in common, so that their results compare. */
+#define GEMM_BENCHMARK_FIELDS                                                          \
+    .name = "gemm", .unit = UNIT_GFLOPS, .work_counts = "2*M*N*K", .has_regime = true, \
+    .sampling = {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 5, .min_seconds = 1}
+
 extern const benchmark gemm_benchmark;
 
 /* A new object of parameters for one device, from `chosen`: m, n, k and dtype, and perhaps layout,

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "gemm/burn/ring.h"
 #include "gemm/burn/timeline.h"
+#include "gemm/gemm.h"
 #include "measure/sampler.h"
 #include "measure/watchdog.h"
 
@@ -229,11 +230,7 @@ const benchmark burn_benchmark = {
 };
 
 const benchmark compared_gemm_benchmark = {
-    .name = "gemm",
-    .unit = UNIT_GFLOPS,
-    .work_counts = "2*M*N*K",
-    .has_regime = true,
-    .sampling = {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 5, .min_seconds = 1},
+    GEMM_BENCHMARK_FIELDS,
     .state_bytes = sizeof(burn),
     .setup = burn_setup,
     .before_sample = burn_before_sample,
