@@ -1,5 +1,6 @@
 #include "gemm/cuda/operand_fill.h"
 
+#include "base/sizes.h"
 #include "device/cuda/kernel.h"
 
 enum { BLOCK_THREADS = 256 };
@@ -7,7 +8,7 @@ enum { BLOCK_THREADS = 256 };
 extern const cuda_image operand_fill_image;
 
 status cuda_operand_fill(stream *queue, const operand_view *view, void *memory) {
-    size_t needed = ((size_t)view->rows * view->columns + BLOCK_THREADS - 1) / BLOCK_THREADS;
+    size_t needed = size_divide_up((size_t)view->rows * view->columns, BLOCK_THREADS);
     if (needed == 0)
         return STATUS_OK;
     CUfunction function = NULL;

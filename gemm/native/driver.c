@@ -11,7 +11,6 @@
 
 enum {
     PAGE = 4096,
-    HUGE_PAGE = 2 << 20,   /* a block of B fills L2 evenly only if it is contiguous in memory */
     PACK_ROWS = 128,       /* of A, in one task */
     TASK_LEAST_ROWS = 768, /* fewer would not repay packing a block of B for them */
 };
@@ -36,7 +35,8 @@ static size_t b_offset(const blocking *blocks, int member) {
 }
 
 size_t driver_bytes(const blocking *blocks) {
-    return size_round_up(b_offset(blocks, blocks->threads) + blocks->slab_bytes, HUGE_PAGE);
+    /* A block of B fills L2 evenly only if it is contiguous in memory. */
+    return size_round_up(b_offset(blocks, blocks->threads) + blocks->slab_bytes, CPU_HUGE_PAGE);
 }
 
 static char *slab_at(const driver *self, size_t row, size_t deep) {

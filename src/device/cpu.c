@@ -15,7 +15,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HUGE_PAGE ((size_t)2 << 20)
 #define PEAK_KEEPS_SECONDS 2.0
 
 typedef struct cpu_stream {
@@ -43,7 +42,8 @@ static status free_memory(device *self, uint64_t *bytes) {
 
 static status allocate(device *self, size_t bytes, void **memory) {
     (void)self;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), alignment = bytes < HUGE_PAGE ? page : HUGE_PAGE;
+    size_t page = (size_t)sysconf(_SC_PAGESIZE),
+           alignment = bytes < CPU_HUGE_PAGE ? page : CPU_HUGE_PAGE;
     mapping whole = {MAP_FAILED, bytes + alignment};
     errno = ENOMEM;
     if (whole.bytes > bytes)
@@ -54,7 +54,7 @@ static status allocate(device *self, size_t bytes, void **memory) {
                     strerror(errno));
     char *aligned = (char *)whole.start + (alignment - (uintptr_t)whole.start % alignment);
     ((mapping *)aligned)[-1] = whole;
-    if (alignment == HUGE_PAGE)
+    if (alignment == CPU_HUGE_PAGE)
         (void)madvise(aligned, bytes, MADV_HUGEPAGE); /* advice: small pages work too */
     *memory = aligned;
     return STATUS_OK;

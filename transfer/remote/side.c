@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define SIGNALS_BYTES 4096 /* keeps the slots on whole pages */
-#define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
 size_t job_blocks(const side_job *self) {
     return size_divide_up(self->bytes, self->block);
@@ -51,7 +50,7 @@ static bool ucx_allocates(const side *self) {
 static status open_direct(side *self) {
     device *target = self->stream->device;
     /* A small buffer on scattered pages competes with itself for the cache. */
-    size_t bytes = size_max(self->job.bytes, HUGE_PAGE_BYTES);
+    size_t bytes = size_max(self->job.bytes, CPU_HUGE_PAGE);
     status outcome =
         ucx_allocates(self) ? STATUS_OK : target->ops->allocate(target, bytes, &self->own_buffer);
     void *memory = self->own_buffer;

@@ -1,6 +1,7 @@
 #include "device/cuda/gpu.h"
 
 #include "base/alloc.h"
+#include "base/sizes.h"
 #include "device/cuda/peak.h"
 #include "device/topology.h"
 
@@ -104,10 +105,10 @@ static bool policy_prefer_node(int node) {
 
 static status gpu_allocate_host(device *self, size_t bytes, void **memory) {
     /* Small blocks share a page unless they are a whole number of pages long. */
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), padding = page - 1 - (bytes + page - 1) % page;
+    size_t padded = size_round_up(size_max(bytes, 1), (size_t)sysconf(_SC_PAGESIZE));
     void *block = NULL;
     bool steered = policy_prefer_node(topology_pci_node(self->pci));
-    status outcome = CUDA_CALL(cuMemHostAlloc, &block, bytes ? bytes + padding : page,
+    status outcome = CUDA_CALL(cuMemHostAlloc, &block, padded,
                                CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
     if (steered)
         require_zero((int)syscall(SYS_set_mempolicy, MPOL_DEFAULT, NULL, 0UL), "set_mempolicy");
