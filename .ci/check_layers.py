@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = [["cli"], ["sharding"], ["gemm", "transfer"], ["report"], ["judge"], ["measure"],
-          ["device"], ["base"]]
+LAYERS = [["cli"], ["accept"], ["sharding"], ["fabric", "gemm", "transfer"], ["report"], ["judge"],
+          ["measure"], ["record"], ["input"], ["device"], ["thread"], ["base"]]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 

@@ -9,9 +9,9 @@
 #include "base/random.h"
 #include "base/stats.h"
 #include "base/units.h"
-#include "device/cpu.h"
-#include "device/cpu_peak.h"
-#include "gemm/engine.h"
+#include "device/cpu/cpu.h"
+#include "device/cpu/peak.h"
+#include "gemm/engines/engine.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -3,12 +3,12 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/atomic_file.h"
-#include "cli/outputs.h"
-#include "cli/stray_output.h"
-#include "judge/hardware.h"
+#include "cli/output/atomic_file.h"
+#include "cli/output/outputs.h"
+#include "cli/output/stray_output.h"
+#include "judge/node/hardware.h"
 #include "judge/verdict.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 #include <math.h>
 #include <stdlib.h>

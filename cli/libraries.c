@@ -4,15 +4,15 @@
 #include "base/library.h"
 #include "device/inventory.h"
 #include "device/sensors.h"
-#include "gemm/blas_library.h"
-#include "measure/watchdog.h"
-#include "sharding/probe.h"
+#include "fabric/probe.h"
+#include "gemm/engines/blas/library.h"
+#include "thread/watchdog.h"
 #include "transfer/disk/gds.h"
-#include "transfer/remote/fabric.h"
+#include "transfer/remote/transport.h"
 
 #ifdef HAVE_CUDA
 #include "device/cuda/driver.h"
-#include "gemm/cuda/cublas_library.h"
+#include "gemm/engines/cuda/cublas_library.h"
 #endif
 
 #include <stdlib.h>

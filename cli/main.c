@@ -1,10 +1,10 @@
 #include "base/alloc.h"
 #include "base/text.h"
-#include "cli/atomic_file.h"
-#include "cli/help.h"
 #include "cli/invocation.h"
+#include "cli/options/help.h"
+#include "cli/output/atomic_file.h"
 #include "judge/verdict.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The command line that repeats the winner of a search. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "measure/benchmark.h"
 
 /* The caller frees it. Sampling options that were `given` stand in for the case's own. */

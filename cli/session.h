@@ -2,10 +2,10 @@
  */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/options/options.h"
 #include "device/inventory.h"
 #include "measure/plan.h"
-#include "measure/run.h"
+#include "record/run.h"
 
 typedef struct session session;
 

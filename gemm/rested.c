@@ -1,7 +1,7 @@
 #include "gemm/rested.h"
 
 #include "base/clock.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 #include <math.h>
 

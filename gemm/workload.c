@@ -2,11 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/sizes.h"
-#include "device/cpu.h"
-#include "device/cpu_features.h"
-#include "gemm/operand.h"
-#include "gemm/verify.h"
-#include "measure/watchdog.h"
+#include "device/cpu/cpu.h"
+#include "device/cpu/features.h"
+#include "gemm/operands.h"
+#include "gemm/verify/verify.h"
+#include "thread/watchdog.h"
 
 #include <math.h>
 

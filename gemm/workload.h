@@ -2,7 +2,7 @@
  * shape search and each shard are built on it. Its thread must be attached to the device. */
 #pragma once
 
-#include "gemm/engine.h"
+#include "gemm/engines/engine.h"
 
 /* The caller sets the first group of fields and zeroes the rest. */
 typedef struct workload {

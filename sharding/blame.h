@@ -2,7 +2,7 @@
  * makes findings of it. An entry is {rank, host, device, verdict, kind, message}. */
 #pragma once
 
-#include "measure/run.h"
+#include "record/run.h"
 
 /* A new {rank, host, device} from an object that has them; nulls for NULL. */
 json_t *blame_who(const json_t *source);

@@ -1,9 +1,9 @@
 #include "sharding/faults.h"
 
 #include "base/alloc.h"
-#include "measure/run.h"
+#include "fabric/job/job.h"
+#include "record/run.h"
 #include "sharding/blame.h"
-#include "sharding/job.h"
 
 #include <stdlib.h>
 

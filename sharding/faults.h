@@ -2,8 +2,8 @@
  * blame. A fault is {rank, host, device, name, status, error}. */
 #pragma once
 
-#include "measure/result.h"
-#include "sharding/crew.h"
+#include "fabric/job/rank_threads.h"
+#include "record/result.h"
 
 /* Has each member do the task apart, and gives a new list of the whole job's faults, by rank. */
 MUST_CHECK status faults_of_task(crew *hands, seat *const *members, int count, crew_task *task,

@@ -1,8 +1,8 @@
 /* A workload's product, a panel of C's rows at a time. */
 #pragma once
 
-#include "device/team.h"
 #include "gemm/workload.h"
+#include "thread/pool.h"
 
 /* The plans that compute one panel: one for each lane, which is a thread with a part of its rows.
  */

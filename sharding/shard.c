@@ -1,9 +1,9 @@
 #include "sharding/shard.h"
 
-#include "device/topology.h"
-#include "gemm/second_opinion.h"
-#include "gemm/verify.h"
-#include "judge/algorithm.h"
+#include "device/host/topology.h"
+#include "gemm/verify/second_opinion.h"
+#include "gemm/verify/verify.h"
+#include "judge/node/algorithm.h"
 #include "sharding/split.h"
 
 double shard_message_bytes(const shard_orders *orders) {

@@ -1,8 +1,8 @@
 /* One shard: its slices of A and B, its C, and the tasks that its own thread does with them. */
 #pragma once
 
+#include "fabric/collective/collective.h"
 #include "measure/samples.h"
-#include "sharding/collective.h"
 #include "sharding/panels.h"
 
 /* What the case's thread tells all the shards of its process, between tasks. */

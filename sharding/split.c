@@ -1,7 +1,7 @@
 #include "sharding/split.h"
 
 #include "base/sizes.h"
-#include "device/team.h"
+#include "thread/pool.h"
 
 /* cuBLAS's fast kernels want rows that are multiples of 16 bytes, and its 8-bit ones need them. */
 enum { GPU_GRANULE = 16, I8_GRANULE = 4, TILE_ROWS = 128 };

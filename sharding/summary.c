@@ -1,9 +1,9 @@
 #include "sharding/summary.h"
 
 #include "base/alloc.h"
-#include "judge/algorithm.h"
+#include "judge/fleet/straggler.h"
+#include "judge/node/algorithm.h"
 #include "sharding/blame.h"
-#include "sharding/straggler.h"
 
 #include <math.h>
 

@@ -12,7 +12,7 @@ import time
 import unittest
 from pathlib import Path
 
-from report.schema_check import check
+from record.schema_check import check
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GEMMBENCH_BUILD", ROOT / "build")).resolve()

@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "device/pcie_path.h"
-#include "measure/watchdog.h"
+#include "device/host/pcie_path.h"
+#include "thread/watchdog.h"
 
 #include <math.h>
 

@@ -1,8 +1,8 @@
 #include "transfer/place.h"
 
-#include "device/cpu.h"
-#include "device/topology.h"
-#include "transfer/copy.h"
+#include "device/cpu/cpu.h"
+#include "device/host/topology.h"
+#include "transfer/copy/copy.h"
 
 static status place_enter(place self) {
     device *gpu = self.queue->device;

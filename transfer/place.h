@@ -2,7 +2,7 @@
  * thread to the GPU, and leaves it so. */
 #pragma once
 
-#include "transfer/pattern.h"
+#include "transfer/pattern/pattern.h"
 
 typedef enum place_kind { PLACE_DEVICE, PLACE_PINNED, PLACE_PAGEABLE } place_kind;
 

@@ -1,7 +1,7 @@
 #include "transfer/streaming.h"
 
 #include "base/sizes.h"
-#include "device/cpu_features.h"
+#include "device/cpu/features.h"
 
 #include <string.h>
 

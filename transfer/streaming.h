@@ -2,7 +2,7 @@
  * and so spend the whole of the memory's bandwidth on the copy. */
 #pragma once
 
-#include "device/team.h"
+#include "thread/pool.h"
 
 #include <stdint.h>
 

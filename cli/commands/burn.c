@@ -1,7 +1,7 @@
 #include "gemm/burn/burn.h"
-#include "cli/check_node.h"
+#include "accept/health.h"
 #include "cli/command.h"
-#include "cli/gemm_options.h"
+#include "cli/options/gemm_options.h"
 
 static const axis burn_options[] = {
     {"duration", 0, AXIS_DURATION, .fallback = "60s", .value = "DURATION",

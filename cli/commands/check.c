@@ -1,14 +1,14 @@
+#include "accept/criteria.h"
+#include "accept/health.h"
+#include "accept/plan.h"
+#include "accept/retry.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/check_demands.h"
-#include "cli/check_measure.h"
-#include "cli/check_node.h"
-#include "cli/check_plan.h"
 #include "cli/command.h"
-#include "cli/gemm_options.h"
+#include "cli/options/gemm_options.h"
 #include "gemm/problem.h"
 #include "judge/verdict.h"
-#include "sharding/sharded.h"
+#include "sharding/benchmark.h"
 
 static const axis check_options[] = {
     {"level", 0, AXIS_CHOICE, .choices = CHECK_LEVEL_NAMES, .fallback = "quick", .value = "LEVEL",

@@ -1,13 +1,13 @@
 #include "base/alloc.h"
-#include "base/hostlist.h"
 #include "base/sizes.h"
-#include "base/table.h"
 #include "cli/command.h"
-#include "cli/compare_tables.h"
-#include "device/cpu.h"
-#include "device/team.h"
-#include "measure/watchdog.h"
-#include "report/load.h"
+#include "device/cpu/cpu.h"
+#include "input/hostlist.h"
+#include "input/table.h"
+#include "judge/fleet/tables.h"
+#include "record/load.h"
+#include "thread/pool.h"
+#include "thread/watchdog.h"
 
 #include <math.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "transfer/copy.h"
+#include "transfer/copy/copy.h"
 #include "cli/command.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/libraries.h"
-#include "device/cpu.h"
+#include "device/cpu/cpu.h"
 
 static const axis devices_options[] = {
     {"device", 'b', AXIS_TEXT, .many = true, .fallback = "all", .value = "LIST",

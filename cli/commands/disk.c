@@ -1,9 +1,9 @@
 #include "transfer/disk/disk.h"
 #include "base/alloc.h"
-#include "cli/combinations.h"
 #include "cli/command.h"
-#include "measure/watchdog.h"
-#include "transfer/copy.h"
+#include "cli/options/combinations.h"
+#include "thread/watchdog.h"
+#include "transfer/copy/copy.h"
 #include "transfer/disk/path.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "gemm/gemm.h"
 #include "base/clock.h"
 #include "cli/command.h"
-#include "cli/gemm_options.h"
-#include "cli/search.h"
+#include "cli/options/gemm_options.h"
+#include "gemm/benchmark.h"
+#include "gemm/search/search.h"
 
 static const gemm_defaults defaults = {{4096, 4096, 4096}, {4096, 4096, 4096}, "f16", "f16"};
 

@@ -1,6 +1,6 @@
-#include "transfer/kernel.h"
+#include "transfer/kernel/kernel.h"
 #include "cli/command.h"
-#include "transfer/copy.h"
+#include "transfer/copy/copy.h"
 #include "transfer/element.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/manual/manual.h"
 #include "base/text.h"
-#include "cli/atomic_file.h"
+#include "cli/output/atomic_file.h"
 
 #define FORM_NAMES "man,md,bash,zsh,gpus"
 

@@ -1,11 +1,11 @@
 /* The command that runs when none is named. */
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/gemm_options.h"
-#include "gemm/gemm.h"
+#include "cli/options/gemm_options.h"
+#include "gemm/benchmark.h"
 #include "gemm/problem.h"
-#include "sharding/sharded.h"
-#include "transfer/copy.h"
+#include "sharding/benchmark.h"
+#include "transfer/copy/copy.h"
 
 #include <math.h>
 #include <stdlib.h>

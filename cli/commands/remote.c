@@ -1,13 +1,13 @@
 #include "transfer/remote/remote.h"
 #include "base/alloc.h"
 #include "base/units.h"
-#include "cli/combinations.h"
 #include "cli/command.h"
-#include "device/cpu.h"
-#include "measure/watchdog.h"
-#include "transfer/copy.h"
+#include "cli/options/combinations.h"
+#include "device/cpu/cpu.h"
+#include "thread/watchdog.h"
+#include "transfer/copy/copy.h"
 #include "transfer/remote/client.h"
-#include "transfer/remote/fabric.h"
+#include "transfer/remote/transport.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
-#include "cli/atomic_file.h"
 #include "cli/command.h"
-#include "transfer/remote/address.h"
-#include "transfer/remote/server.h"
+#include "cli/output/atomic_file.h"
+#include "transfer/remote/protocol/address.h"
+#include "transfer/remote/server/server.h"
 
 #include <unistd.h>
 

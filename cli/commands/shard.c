@@ -1,11 +1,11 @@
 #include "cli/command.h"
-#include "cli/gemm_options.h"
-#include "cli/shard_baseline.h"
-#include "cli/shard_job.h"
-#include "measure/watchdog.h"
-#include "sharding/job.h"
-#include "sharding/sharded.h"
+#include "cli/options/gemm_options.h"
+#include "fabric/job/agreement.h"
+#include "fabric/job/job.h"
+#include "sharding/baseline.h"
+#include "sharding/benchmark.h"
 #include "sharding/split.h"
+#include "thread/watchdog.h"
 
 enum { MOST_SHARDS = 65536, MOST_THREAD_SHARDS = 1024, DEFAULT_THREAD_SHARDS = 2 };
 

@@ -1,4 +1,4 @@
-#include "transfer/timer.h"
+#include "transfer/timer/timer.h"
 #include "cli/command.h"
 
 static const axis timer_options[] = {

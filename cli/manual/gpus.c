@@ -3,7 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "device/model.h"
+#include "device/models.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
  * checks `out` for errors. */
 #pragma once
 
-#include "cli/help.h"
+#include "cli/options/help.h"
 
 void manual_write_man(FILE *out);
 void manual_write_markdown(FILE *out);

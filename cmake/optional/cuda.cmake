@@ -43,11 +43,12 @@ target_sources(core PRIVATE ${cuda_sources})
 target_include_directories(core SYSTEM PUBLIC "${CUDA_HEADERS}")
 target_compile_definitions(core PUBLIC HAVE_CUDA)
 
-file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS gemm/*.cu transfer/*.cu sharding/*.cu src/*.cu)
+file(GLOB_RECURSE KERNEL_SOURCES CONFIGURE_DEPENDS
+  fabric/*.cu gemm/*.cu transfer/*.cu sharding/*.cu src/*.cu)
 if(POLICY CMP0116) # from CMake 3.20 on, every generator reads the list of headers that nvcc writes
   cmake_policy(SET CMP0116 NEW)
 else()
-  file(GLOB_RECURSE every_header CONFIGURE_DEPENDS gemm/*h transfer/*h sharding/*h src/*h)
+  file(GLOB_RECURSE every_header CONFIGURE_DEPENDS fabric/*h gemm/*h transfer/*h sharding/*h src/*h)
 endif()
 
 # A driver refuses code from a toolkit newer than itself, so the PTX is marked as CUDA 12.0's, for

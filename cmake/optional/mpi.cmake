@@ -9,7 +9,7 @@ if(NOT (GEMMBENCH_MPI AND MPI_C_FOUND))
   return()
 endif()
 
-add_library(gemmbench-mpi MODULE sharding/mpi/module.c)
+add_library(gemmbench-mpi MODULE fabric/job/mpi/module.c)
 target_include_directories(gemmbench-mpi PRIVATE . src)
 target_link_libraries(gemmbench-mpi PRIVATE MPI::MPI_C)
 set_target_properties(gemmbench-mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON

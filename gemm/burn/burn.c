@@ -4,12 +4,12 @@
 #include "base/clock.h"
 #include "base/sizes.h"
 #include "base/units.h"
+#include "gemm/benchmark.h"
 #include "gemm/burn/ring.h"
 #include "gemm/burn/timeline.h"
-#include "gemm/gemm.h"
-#include "gemm/second_opinion.h"
+#include "gemm/verify/second_opinion.h"
 #include "measure/sampler.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 #include <inttypes.h>
 #include <math.h>

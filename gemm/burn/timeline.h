@@ -2,7 +2,7 @@
  * rate, and are merged into a series of at most TIMELINE_POINTS points. */
 #pragma once
 
-#include "measure/result.h"
+#include "record/result.h"
 
 enum { TIMELINE_POINTS = 600 };
 enum { READING_CLOCK, READING_POWER, READING_TEMPERATURE, READING_COUNT };

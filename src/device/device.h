@@ -5,7 +5,7 @@
 #include "base/dtype.h"
 #include "base/props.h"
 #include "base/status.h"
-#include "device/model.h"
+#include "device/models.h"
 
 typedef struct device device;
 

@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "device/cpu.h"
+#include "device/cpu/cpu.h"
 #include "device/cuda/discover.h"
-#include "device/host_limits.h"
+#include "device/host/limits.h"
 
 #include <limits.h>
 #include <stdlib.h>

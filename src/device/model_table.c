@@ -1,6 +1,6 @@
 /* Every fact about a GPU model, in one row with its sources. `gemmbench manual gpus` writes
  * docs/gpu-models.md from this file. None of the figures was measured by this project. */
-#include "device/model.h"
+#include "device/models.h"
 
 #define OPERATIONS(f64, f32, tf32, f16, bf16, fp8, i8)                                        \
     {                                                                                         \

@@ -1,8 +1,8 @@
 #include "device/sensors.h"
 
 #include "base/clock.h"
-#include "base/lock.h"
-#include "device/sensors_cpu.h"
+#include "device/cpu/sensors.h"
+#include "thread/lock.h"
 #ifdef HAVE_CUDA
 #include "device/cuda/nvml_library.h"
 #include "device/cuda/nvml_sensors.h"

@@ -1,7 +1,7 @@
 #include "judge/likeness.h"
 
 #include "base/alloc.h"
-#include "judge/evidence.h"
+#include "judge/node/evidence.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * free. */
 #pragma once
 
-#include "measure/run.h"
+#include "record/run.h"
 
 /* The entry of the device that was measured: for a case over several GPUs, the first's. Borrowed,
  * or NULL. */

@@ -1,7 +1,7 @@
 /* From results and findings to the run's verdict, and from that to the exit code. */
 #pragma once
 
-#include "measure/run.h"
+#include "record/run.h"
 
 /* The highest verdict among results and findings; a result's warning gives warn. With
  * `must_measure`, a run in which nothing was measured is incomplete. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "device/sensors.h"
-#include "measure/result.h"
+#include "record/result.h"
 
 typedef struct trial trial;
 

@@ -1,7 +1,7 @@
 #include "measure/runner.h"
 
-#include "base/lock.h"
 #include "measure/trial.h"
+#include "thread/lock.h"
 
 #include <stdlib.h>
 #include <string.h>

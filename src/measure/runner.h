@@ -3,7 +3,7 @@
 #pragma once
 
 #include "measure/plan.h"
-#include "measure/run.h"
+#include "record/run.h"
 
 /* A case in flight. Valid only during the call that shows it. */
 typedef struct case_view {

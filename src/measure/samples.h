@@ -2,7 +2,7 @@
  * sample; past 65,536 samples the order statistics are of an evenly spaced subset. */
 #pragma once
 
-#include "measure/result.h"
+#include "record/result.h"
 
 /* Starts zeroed. */
 typedef struct samples {

@@ -1,9 +1,9 @@
 #include "measure/trial.h"
 
 #include "base/clock.h"
-#include "base/lock.h"
-#include "device/topology.h"
+#include "device/host/topology.h"
 #include "measure/sampler.h"
+#include "thread/lock.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "measure/benchmark.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
 /* The output formats. A writer knows no benchmark: it shows whatever the records hold. */
 #pragma once
 
-#include "measure/run.h"
+#include "record/run.h"
 
 #include <stdio.h>
 

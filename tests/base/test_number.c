@@ -1,7 +1,7 @@
 #include "base/convert.h"
 #include "base/number.h"
 
-#include "../unit.h"
+#include "tests/unit.h"
 
 #include <math.h>
 

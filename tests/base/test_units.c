@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 
-#include "../unit.h"
+#include "tests/unit.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* Prints elements of the uniform inputs, one a line: type, operand, outer, k and value. */
-#include "gemm/operand.h"
+#include "gemm/operands.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "base/clock.h"
-#include "device/cpu.h"
+#include "device/cpu/cpu.h"
+#include "device/cpu/sensors.h"
 #include "device/sensors.h"
-#include "device/sensors_cpu.h"
 #include "tests/device/fake_root.h"
 
 #include <math.h>

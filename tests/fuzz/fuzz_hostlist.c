@@ -2,7 +2,7 @@
  * written out in full, are the same list. */
 #include "fuzz.h"
 
-#include "base/hostlist.h"
+#include "input/hostlist.h"
 
 #include <ctype.h>
 #include <stdio.h>

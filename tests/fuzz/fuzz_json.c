@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "base/sizes.h"
-#include "report/parse.h"
+#include "record/parse.h"
 
 static size_t depth_of(json_t *value) {
     size_t deepest = 0, index;

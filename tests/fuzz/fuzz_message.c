@@ -2,8 +2,8 @@
  * the same however TCP divides it, and again after it is encoded; no error quotes a token. */
 #include "fuzz.h"
 
-#include "transfer/remote/address.h"
-#include "transfer/remote/message.h"
+#include "transfer/remote/protocol/address.h"
+#include "transfer/remote/protocol/message.h"
 
 /* Short of its last byte, a good message is neither whole nor refused. */
 static void check_prefix(const uint8_t *data, size_t count) {

@@ -2,13 +2,13 @@
  * and the judge of a node, which takes files as baselines. No file makes a bad run pass. */
 #include "fuzz.h"
 
-#include "cli/compare_tables.h"
-#include "judge/hardware.h"
-#include "judge/speed.h"
-#include "judge/summary.h"
+#include "judge/fleet/tables.h"
+#include "judge/node/hardware.h"
+#include "judge/node/speed.h"
+#include "judge/node/summary.h"
 #include "judge/verdict.h"
-#include "report/load.h"
-#include "report/parse.h"
+#include "record/load.h"
+#include "record/parse.h"
 #include "report/report.h"
 
 #include "base/text.h"

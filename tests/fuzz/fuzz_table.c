@@ -2,8 +2,8 @@
  * same when they are saved again with every cell quoted. */
 #include "fuzz.h"
 
-#include "base/table_text.h"
-#include "judge/limit.h"
+#include "input/table_text.h"
+#include "judge/node/limit.h"
 
 #include <stdio.h>
 

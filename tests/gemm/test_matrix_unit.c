@@ -1,5 +1,5 @@
-/* The peak of a CPU with AMX. These definitions keep cpu_features.c out of the link. */
-#include "device/cpu_features.h"
+/* The peak of a CPU with AMX. These definitions keep cpu/features.c out of the link. */
+#include "device/cpu/features.h"
 #include "gemm/workload.h"
 #include "tests/unit.h"
 

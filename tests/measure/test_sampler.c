@@ -2,13 +2,13 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/stats.h"
-#include "device/cpu.h"
+#include "device/cpu/cpu.h"
 #include "judge/verdict.h"
 #include "measure/runner.h"
 #include "measure/samples.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
-#include "../unit.h"
+#include "tests/unit.h"
 
 #include <math.h>
 #include <stdatomic.h>

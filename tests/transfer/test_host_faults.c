@@ -1,11 +1,11 @@
 /* The CPU's benchmarks, with their timed work made to go wrong. */
-#include "device/cpu.h"
+#include "device/cpu/cpu.h"
 #include "measure/runner.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 #include "transfer/bounds.h"
-#include "transfer/copy.h"
-#include "transfer/kernel.h"
-#include "transfer/timer.h"
+#include "transfer/copy/copy.h"
+#include "transfer/kernel/kernel.h"
+#include "transfer/timer/timer.h"
 
 #include "tests/unit.h"
 

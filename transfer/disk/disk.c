@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/sizes.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 #include "transfer/disk/path.h"
 
 #include <stdlib.h>

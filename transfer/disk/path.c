@@ -1,7 +1,7 @@
 #include "transfer/disk/path.h"
 
 #include "base/alloc.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 #include "transfer/disk/gds.h"
 #include "transfer/disk/threads.h"
 

@@ -1,8 +1,8 @@
 /* Chooses how a pool's blocks travel, and says in the result which way they really went. */
 #pragma once
 
-#include "measure/result.h"
-#include "transfer/disk/pool.h"
+#include "record/result.h"
+#include "transfer/disk/buffers.h"
 
 #define DISK_PATH_NAMES "gds,uring,posix"
 

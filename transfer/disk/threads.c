@@ -1,7 +1,7 @@
 #include "transfer/disk/threads.h"
 
-#include "base/lock.h"
-#include "measure/watchdog.h"
+#include "thread/lock.h"
+#include "thread/watchdog.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "transfer/disk/queue.h"
 
 #include "base/alloc.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 #include <errno.h>
 #include <liburing.h>

@@ -1,6 +1,6 @@
 #include "transfer/remote/client.h"
 
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 static status await_admission(wire *line, bool *must_wait) {
     message said = {0};

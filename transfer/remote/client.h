@@ -1,9 +1,9 @@
 /* A connection to a server, which the cases of a run share, one at a time. */
 #pragma once
 
-#include "transfer/remote/address.h"
-#include "transfer/remote/peer.h"
-#include "transfer/remote/token.h"
+#include "transfer/remote/protocol/address.h"
+#include "transfer/remote/protocol/peer.h"
+#include "transfer/remote/protocol/token.h"
 
 /* The creator sets the first two, and zeroes the rest. */
 typedef struct client {

@@ -1,7 +1,7 @@
 #include "transfer/remote/mover.h"
 
 #include "base/clock.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 
 #include <sched.h>
 

@@ -1,4 +1,4 @@
-#include "transfer/remote/fabric.h"
+#include "transfer/remote/transport.h"
 
 #ifndef HAVE_UCX
 status ucx_probe(char **description) {

@@ -1,7 +1,7 @@
 #include "transfer/remote/remote.h"
 
 #include "base/alloc.h"
-#include "measure/watchdog.h"
+#include "thread/watchdog.h"
 #include "transfer/remote/client.h"
 #include "transfer/remote/mover.h"
 

@@ -1,8 +1,8 @@
 #include "transfer/remote/side.h"
 
 #include "base/sizes.h"
-#include "device/cpu.h"
-#include "transfer/pattern.h"
+#include "device/cpu/cpu.h"
+#include "transfer/pattern/pattern.h"
 
 #include <string.h>
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "device/device.h"
-#include "transfer/remote/fabric.h"
+#include "transfer/remote/transport.h"
 
 #include <stdatomic.h>
 

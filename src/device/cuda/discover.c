@@ -1,9 +1,9 @@
 #include "device/cuda/discover.h"
 
 #include "base/alloc.h"
-#include "device/cpu.h"
+#include "device/cpu/cpu.h"
 #include "device/cuda/gpu.h"
-#include "device/model.h"
+#include "device/models.h"
 
 #include <ctype.h>
 #include <math.h>

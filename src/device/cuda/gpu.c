@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/sizes.h"
-#include "device/topology.h"
+#include "device/host/topology.h"
 
 #include <linux/mempolicy.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 #include "device/cuda/nvml_library.h"
 
 #include "base/library.h"
-#include "base/lock.h"
+#include "thread/lock.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "device/cuda/nvml_sensors.h"
 
 #include "device/cuda/nvml_library.h"
-#include "device/pcie_path.h"
+#include "device/host/pcie_path.h"
 
 #include <math.h>
 

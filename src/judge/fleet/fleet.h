@@ -2,8 +2,8 @@
  * Every text in it is kept once, by the fleet: equal texts are equal pointers. */
 #pragma once
 
-#include "judge/cause.h"
-#include "measure/run.h"
+#include "judge/node/cause.h"
+#include "record/run.h"
 
 #include <pthread.h>
 

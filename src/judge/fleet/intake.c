@@ -2,15 +2,15 @@
 #include "judge/fleet/fleet.h"
 
 #include "base/clock.h"
-#include "base/lock.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "judge/algorithm.h"
-#include "judge/evidence.h"
-#include "judge/expectation.h"
-#include "judge/hardware.h"
 #include "judge/likeness.h"
-#include "judge/speed.h"
+#include "judge/node/algorithm.h"
+#include "judge/node/evidence.h"
+#include "judge/node/expectation.h"
+#include "judge/node/hardware.h"
+#include "judge/node/speed.h"
+#include "thread/lock.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "judge/summary.h"
+#include "judge/node/summary.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* What is normal among like rates, by statistics that outliers do not move. */
 #pragma once
 
-#include "measure/run.h"
+#include "record/run.h"
 
 /* Shares of the reference, such as 0.05 and 0.10. */
 typedef struct thresholds {

@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 #include "base/stats.h"
 #include "base/text.h"
-#include "report/field.h"
-#include "report/groups.h"
-#include "report/section.h"
+#include "report/layout/field.h"
+#include "report/layout/groups.h"
+#include "report/layout/section.h"
 #include "report/writers.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The data behind the report's pictures, which pictures.js draws. */
 #pragma once
 
-#include "report/layout.h"
+#include "report/layout/layout.h"
 
 /* A new object of lists: groups (see groups.h), shares, sweeps, matrices, histories, rooflines. */
 json_t *pictures_of(const layout *report);

@@ -2,9 +2,9 @@
 #include "base/alloc.h"
 #include "base/dtype.h"
 #include "base/text.h"
-#include "report/field.h"
 #include "report/html/pictures.h"
-#include "report/section.h"
+#include "report/layout/field.h"
+#include "report/layout/section.h"
 #include "report/writers.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "gemm/burn/timeline.h"
 
-#include "../../unit.h"
+#include "tests/unit.h"
 
 #include <stdlib.h>
 

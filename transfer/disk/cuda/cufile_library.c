@@ -1,8 +1,8 @@
 #include "transfer/disk/cuda/cufile_library.h"
 
 #include "base/library.h"
-#include "base/lock.h"
 #include "device/cuda/locate.h"
+#include "thread/lock.h"
 #include "transfer/disk/gds.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/library.h"
-#include "transfer/remote/fabric.h"
+#include "transfer/remote/transport.h"
 
 #include <pthread.h>
 #include <stdlib.h>

@@ -1,0 +1,142 @@
+#include "accept/criteria.h"
+
+#include "accept/plan.h"
+#include "base/alloc.h"
+#include "device/host/limits.h"
+#include "judge/likeness.h"
+#include "judge/node/limit.h"
+#include "judge/node/summary.h"
+#include "measure/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void add_option_limit(demands *self, const options *given, const char *option,
+                             const char *unit) {
+    if (!options_given(given, option + 2))
+        return;
+    json_t *row = json_object();
+    props_set_text(row, "option", option);
+    props_set_text(row, "unit", unit);
+    props_set_real(row, "min", options_real(given, option + 2));
+    list_add(self->limits, row);
+}
+
+static status read_limits(demands *self, const char *path) {
+    if (!path) {
+        self->limits = json_array();
+        return STATUS_OK;
+    }
+    status outcome = table_read(path, limit_columns, &self->limits);
+    return outcome == STATUS_OK ? limits_settle(path, self->limits) : outcome;
+}
+
+static status read_baseline(demands *self, const char *path) {
+    status outcome = load_file(path, &self->baselines);
+    if (outcome != STATUS_OK)
+        return outcome;
+    for (size_t i = 0; i < self->baselines.count; i++)
+        for (size_t j = 0; j < self->baselines.items[i]->result_count; j++)
+            if (self->baselines.items[i]->results[j]->rate.median > 0)
+                return STATUS_OK;
+    return fail(STATUS_USAGE, "%.400s: no result in it has a rate, so it cannot be a baseline",
+                path);
+}
+
+static bool is_listed(const json_t *list, const char *text) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (strcmp(json_string_value(json_array_get(list, i)), text) == 0)
+            return true;
+    return false;
+}
+
+status demands_read(const options *given, demands *self) {
+    status outcome = read_limits(self, options_text(given, "limits"));
+    if (outcome == STATUS_OK && options_given(given, "baseline"))
+        outcome = read_baseline(self, options_text(given, "baseline"));
+    if (outcome != STATUS_OK)
+        return outcome;
+    add_option_limit(self, given, "--min-gflops", UNIT_GFLOPS);
+    add_option_limit(self, given, "--min-gbs", UNIT_GBS);
+    self->rules = (criteria){
+        .skip_model = is_listed(options_list(given, "ignore"), "model"),
+        .skip_siblings = is_listed(options_list(given, "ignore"), "siblings"),
+        .limits = self->limits,
+        .baselines = self->baselines.items,
+        .baseline_count = self->baselines.count,
+        .warn_unjudged = true,
+    };
+    return STATUS_OK;
+}
+
+static bool applies_to_plan(const json_t *row, const run *record, const plan *cases) {
+    bool applies = false;
+    for (size_t i = 0; i < cases->count && !applies; i++) {
+        const bench_case *spec = cases->cases[i];
+        result *planned = trial_blank_result(spec);
+        if (spec->benchmark->has_regime)
+            props_set_text(planned->params, "regime",
+                           check_case_settles(spec) ? "sustained" : "burst");
+        applies = limit_applies(row, likeness_device(record, planned), planned);
+        result_destroy(planned);
+    }
+    return applies;
+}
+
+/* One file may serve a mixed fleet, but it must hold something for this node. */
+status demands_fit_plan(const demands *self, const run *record, const plan *cases) {
+    const json_t *idle = NULL;
+    bool any_applies = false, misfit = false;
+    for (size_t i = 0; i < json_array_size(self->limits) && !misfit; i++) {
+        const json_t *row = json_array_get(self->limits, i);
+        if (props_text(row, "option"))
+            continue;
+        if (applies_to_plan(row, record, cases))
+            any_applies = true;
+        else if ((misfit = !limit_is_for_other_model(row, record)) || !idle)
+            idle = row;
+    }
+    if (!idle || (any_applies && !misfit))
+        return STATUS_OK;
+    const char *name = props_text(json_array_get(record->devices, 0), "name");
+    error_set("this limit matches nothing that is measured here, on %s; --dry-run without --limits "
+              "lists the cases",
+              name ? name : "no device");
+    return table_blame(props_text(idle, "file"), props_int(idle, "line", 0));
+}
+
+static status count_gpus(void *count) {
+    const device_list *gpus = NULL;
+    status outcome = inventory_gpus(&gpus);
+    for (size_t i = 0; outcome == STATUS_OK && i < gpus->count; i++)
+        *(int64_t *)count += !gpus->items[i]->fault;
+    return outcome;
+}
+
+status demands_count_gpus(session *self) {
+    static int64_t found; /* a thread that is left behind may still write it */
+    int64_t expected = options_int(self->options, "expect-gpus");
+    if (!options_given(self->options, "expect-gpus") || self->dry_run)
+        return STATUS_OK;
+    status outcome = watchdog_call("the driver", "starting", count_gpus, &found);
+    if (outcome != STATUS_OK || found == expected)
+        return outcome;
+    bool fewer = found < expected;
+    char *counts = xformat("found %lld GPU%s, expected %lld", (long long)found,
+                           found == 1 ? "" : "s", (long long)expected);
+    finding *added = run_add_finding(
+        self->record, fewer ? VERDICT_FAIL : VERDICT_WARN, fewer ? "missing" : "config", NULL,
+        "%s; the PCI bus shows %d%s", counts, host_nvidia_gpus(""),
+        getenv("CUDA_VISIBLE_DEVICES") ? ", and CUDA_VISIBLE_DEVICES is set"
+        : fewer                        ? "; see lspci and dmesg"
+                                       : "");
+    summary_set_brief(added, "%s", counts);
+    free(counts);
+    return STATUS_OK;
+}
+
+void demands_clear(demands *self) {
+    run_list_clear(&self->baselines);
+    json_decref(self->limits);
+    *self = (demands){0};
+}

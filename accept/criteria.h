@@ -1,0 +1,21 @@
+/* What the user of `check` asks of the node: limits, a baseline, a number of GPUs. */
+#pragma once
+
+#include "cli/session.h"
+#include "judge/node/speed.h"
+#include "record/load.h"
+
+/* Starts zeroed. `rules` points into the rest. */
+typedef struct demands {
+    criteria rules;
+    json_t *limits;
+    run_list baselines;
+} demands;
+
+/* Reads the files, and starts no driver. Every error is a usage error. */
+MUST_CHECK status demands_read(const options *given, demands *self);
+/* A usage error for a limit that no case of the plan can meet or miss. */
+MUST_CHECK status demands_fit_plan(const demands *self, const run *record, const plan *cases);
+/* Adds a finding unless the driver shows as many working GPUs as --expect-gpus. */
+MUST_CHECK status demands_count_gpus(session *self);
+void demands_clear(demands *self);

@@ -1,0 +1,130 @@
+#include "accept/health.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "device/health.h"
+#include "judge/node/hardware.h"
+#include "judge/node/summary.h"
+#include "report/layout/layout.h"
+#include "thread/watchdog.h"
+
+#include <stdlib.h>
+
+typedef struct watched_gpu {
+    device *device;
+    health_watch *health;
+    json_t *report;
+    worker *worker;
+    bool abandoned; /* a hung thread may still use this */
+} watched_gpu;
+
+struct node_watch {
+    size_t count;
+    watched_gpu gpus[];
+};
+
+/* Health comes first, while every process on the GPU is still another one. */
+static status start_gpu(void *argument) {
+    watched_gpu *gpu = argument;
+    watchdog_step("reading its health");
+    gpu->health = health_start(gpu->device);
+    watchdog_step("opening the device");
+    return gpu->device->fault ? STATUS_OK : gpu->device->ops->attach(gpu->device);
+}
+
+static status stop_gpu(void *argument) {
+    watched_gpu *gpu = argument;
+    watchdog_step("reading its health");
+    gpu->report = gpu->health ? health_stop(gpu->health) : NULL;
+    return STATUS_OK;
+}
+
+static void note_failure(run *record, const watched_gpu *gpu) {
+    run_add_finding(record, VERDICT_INCOMPLETE, "missing", gpu->device->id, "%s", error_text());
+    if (gpu->abandoned && !gpu->device->fault)
+        gpu->device->fault = xstrdup(error_text());
+}
+
+static void on_each_gpu(node_watch *watch, worker_job *job, run *record) {
+    size_t running = 0;
+    for (watched_gpu *gpu = watch->gpus; gpu < watch->gpus + watch->count; gpu++) {
+        if (gpu->abandoned)
+            continue;
+        if (worker_start(gpu->device->id, job, gpu, &gpu->worker) == STATUS_OK)
+            running++;
+        else
+            note_failure(record, gpu);
+    }
+    while (running > 0) {
+        for (watched_gpu *gpu = watch->gpus; gpu < watch->gpus + watch->count; gpu++) {
+            status outcome;
+            if (!gpu->worker || !worker_poll(gpu->worker, &outcome, &gpu->abandoned))
+                continue;
+            gpu->worker = NULL;
+            running--;
+            if (outcome != STATUS_OK)
+                note_failure(record, gpu);
+        }
+        if (running > 0)
+            watchdog_pause();
+    }
+}
+
+/* With the variables that decide which GPU an id means. */
+static void note_command(run *record) {
+    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
+    char *line = NULL;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (!value)
+            continue;
+        char *quoted = text_shell_word(value);
+        text_append(&line, " ", variables[i]);
+        text_append(&line, "=", quoted);
+        free(quoted);
+    }
+    char *words = layout_command(record);
+    text_append(&line, " ", words);
+    free(words);
+    props_set_text(record->details, "repeat", line);
+    free(line);
+}
+
+void check_node_conclude(session *self) {
+    note_command(self->record);
+    free(self->record->summary);
+    self->record->summary = summary_of(self->record);
+}
+
+node_watch *check_node_begin(session *self) {
+    node_watch *watch = xcalloc(1, sizeof *watch + self->devices.count * sizeof *watch->gpus);
+    for (size_t i = 0; !self->dry_run && i < self->devices.count; i++)
+        if (self->devices.items[i]->kind != DEVICE_CPU)
+            watch->gpus[watch->count++].device = self->devices.items[i];
+    json_t *details = self->record->details;
+    double started = clock_now();
+    on_each_gpu(watch, start_gpu, self->record);
+    props_set_real(details, "startup_seconds",
+                   props_real(details, "startup_seconds") + clock_now() - started);
+    self->conclude = check_node_conclude;
+    return watch;
+}
+
+void check_node_end(session *self, node_watch *watch, const criteria *rules) {
+    json_t *reports = json_object();
+    bool abandoned = false;
+    on_each_gpu(watch, stop_gpu, self->record);
+    for (watched_gpu *gpu = watch->gpus; gpu < watch->gpus + watch->count; gpu++) {
+        abandoned = abandoned || gpu->abandoned;
+        if (!gpu->abandoned && gpu->report)
+            props_set(reports, gpu->device->id, gpu->report);
+    }
+    props_set(self->record->details, "health", reports);
+    if (!self->dry_run) {
+        hardware_judge(self->record);
+        speed_judge(self->record, rules ? rules : &(criteria){0});
+    }
+    if (!abandoned)
+        free(watch);
+} // NOLINT(clang-analyzer-unix.Malloc): a thread left behind keeps the watch

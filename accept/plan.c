@@ -1,0 +1,240 @@
+#include "accept/plan.h"
+
+#include "base/alloc.h"
+#include "cli/options/gemm_options.h"
+#include "device/cpu/cpu.h"
+#include "gemm/benchmark.h"
+#include "gemm/burn/burn.h"
+#include "judge/node/expectation.h"
+#include "measure/sampler.h"
+#include "sharding/benchmark.h"
+#include "transfer/copy/copy.h"
+#include "transfer/kernel/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* For f32 and f64, which small cards run slowly. It gives the largest GPU several waves of tiles.
+ */
+#define GPU_SIZE 4096
+/* In bf16, an output of this edge is the message at which the models' all-reduces were measured. */
+#define SHARDED_SIZE 16384
+#define SHARDED_K_EACH 2048
+#define FIRST_WITH_BF16 80
+#define BURN_FILL_PERCENT 90
+#define GEMM_FILL_PERCENT 4 /* room for the outputs of one batch, which are then compared */
+/* Links are measured in turn, and pinning and checking more would take longer than copying. */
+#define QUICK_LINK_BYTES ((int64_t)32 << 20)
+
+/* Quick, then the other levels. */
+static const sampling gemm_sampling[] = {
+    {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 3, .min_seconds = 0.4},
+    {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 5, .min_seconds = 1},
+};
+static const sampling transfer_sampling[] = {
+    {.warmup = 2, .warmup_seconds = 0.02, .min_iters = 5, .min_seconds = 0.08},
+    {.warmup = 2, .warmup_seconds = 0.02, .min_iters = 5, .min_seconds = 0.2},
+};
+static const sampling sustained_sampling = {
+    .warmup_seconds = 25, .min_iters = 3, .min_seconds = 20};
+
+typedef struct planner {
+    session *session;
+    bool thorough;
+    plan *cases;
+    /* Apart, so that the threads which drive GPUs take nothing from the CPU's own cases. */
+    device_list gpus, cpus;
+} planner;
+
+bool check_case_settles(const bench_case *spec) {
+    return spec->sampling.warmup_seconds >= SUSTAINED_AFTER_SECONDS;
+}
+
+static int most_threads(const planner *self) {
+    const json_t *counts = session_threads(self->session);
+    json_int_t most = 1;
+    for (size_t i = 0; i < json_array_size(counts); i++)
+        if (json_integer_value(json_array_get(counts, i)) > most)
+            most = json_integer_value(json_array_get(counts, i));
+    return (int)most;
+}
+
+static gemm_defaults defaults_of(const planner *self, int64_t gpu_size, const char *cpu_dtypes,
+                                 const char *gpu_dtypes) {
+    int64_t size = expectation_cpu_size(most_threads(self));
+    size = size < 1024 ? 1024 : size;
+    return (gemm_defaults){
+        {size, size, size}, {gpu_size, gpu_size, gpu_size}, cpu_dtypes, gpu_dtypes};
+}
+
+/* gemm_options_plan holds --blas against the devices that it is given, so it gets them all. */
+static status add_products(const planner *self, const benchmark *kind,
+                           const gemm_defaults *defaults, const sampling *rule) {
+    plan *cases = self->cases;
+    size_t first = cases->count;
+    device_list ordered = {0};
+    for (size_t i = 0; i < self->gpus.count + self->cpus.count; i++)
+        device_list_add(&ordered, i < self->gpus.count ? self->gpus.items[i] : self->cpus.items[0]);
+    status outcome = gemm_options_plan(self->session, kind, defaults, &ordered,
+                                       session_together(self->session, true), cases);
+    free(ordered.items);
+    for (size_t i = first; i < cases->count; i++) {
+        bench_case *spec = cases->cases[i];
+        props_set_real(spec->settings, "fill", GEMM_FILL_PERCENT);
+        spec->sampling = *rule;
+        if (spec->device->kind == DEVICE_CPU)
+            spec->joins_previous = false;
+    }
+    return outcome;
+}
+
+/* A GPU too old for bf16 still has tensor cores to try. */
+static void use_f16_on_old_gpus(const planner *self, size_t first) {
+    for (size_t i = first; i < self->cases->count; i++) {
+        const bench_case *spec = self->cases->cases[i];
+        if (spec->origin != CASE_ASKED && spec->device->kind != DEVICE_CPU &&
+            spec->device->capability < FIRST_WITH_BF16 && props_is(spec->params, "dtype", "bf16"))
+            props_set_text(spec->params, "dtype", "f16");
+    }
+}
+
+/* The tensor types are measured at the size of the runs that the models' shares come from. tf32
+ * gets the layout that the narrower types need, which is the tensor cores' own. */
+static void use_published_size(const planner *self, size_t first) {
+    for (size_t i = first; i < self->cases->count; i++) {
+        json_t *params = self->cases->cases[i]->params;
+        if (self->cases->cases[i]->device->kind == DEVICE_CPU || props_is(params, "dtype", "f32") ||
+            props_is(params, "dtype", "f64"))
+            continue;
+        props_set_int(params, "m", MODEL_PRODUCT_SIZE);
+        props_set_int(params, "n", MODEL_PRODUCT_SIZE);
+        props_set_int(params, "k", MODEL_PRODUCT_SIZE);
+        if (props_is(params, "dtype", "tf32"))
+            props_set_text(params, "layout", "nt");
+    }
+}
+
+static status add_bursts(const planner *self) {
+    gemm_defaults defaults = self->thorough ? defaults_of(self, GPU_SIZE, "bf16,f32,f16,f64,i8",
+                                                          "bf16,f32,f16,f64,tf32,fp8,i8")
+                                            : defaults_of(self, GPU_SIZE, "bf16,f32", "bf16,f32");
+    size_t first = self->cases->count;
+    status outcome =
+        add_products(self, &compared_gemm_benchmark, &defaults, &gemm_sampling[self->thorough]);
+    if (!self->thorough)
+        use_f16_on_old_gpus(self, first);
+    if (!options_given(self->session->options, "size"))
+        use_published_size(self, first);
+    return outcome;
+}
+
+static void add_memory(const planner *self) {
+    plan *cases = self->cases;
+    size_t first = cases->count;
+    kernel_plan_tuned(cases, &self->gpus, 0, self->session->settings);
+    for (size_t i = first + 1; i < cases->count; i++)
+        cases->cases[i]->joins_previous = session_together(self->session, true);
+    kernel_plan_tuned(cases, &self->cpus, most_threads(self), self->session->settings);
+}
+
+/* `host_end` is "src" or "dst". */
+static void add_host_links(const planner *self, const char *host_end) {
+    plan copies = {0};
+    size_t first = self->cases->count;
+    copy_plan_main(&copies, &self->gpus, 0, self->session->settings);
+    for (size_t i = 0; i < copies.count; i++) {
+        const bench_case *spec = copies.cases[i];
+        if (!props_is(spec->params, host_end, COPY_HOST))
+            continue;
+        bench_case *link = check_case_repeat(self->cases, spec);
+        if (!self->thorough && props_int(link->params, "size_bytes", 0) > QUICK_LINK_BYTES)
+            props_set_int(link->params, "size_bytes", QUICK_LINK_BYTES);
+    }
+    if (self->gpus.count > 1 && session_together(self->session, false))
+        copy_plan_join(self->cases, first);
+    plan_clear(&copies);
+}
+
+static void add_transfers(const planner *self) {
+    size_t first = self->cases->count;
+    add_memory(self);
+    add_host_links(self, "src");
+    add_host_links(self, "dst");
+    if (self->thorough)
+        copy_plan_peers(self->cases, &self->gpus, self->session->settings);
+    for (size_t i = first; i < self->cases->count; i++)
+        self->cases->cases[i]->sampling = transfer_sampling[self->thorough];
+}
+
+/* In the type of the first case, and its size if one was asked for. */
+static void add_sharded(const planner *self) {
+    if (self->gpus.count < 2)
+        return;
+    const bench_case *alone = self->cases->cases[0];
+    json_t *params = json_deep_copy(alone->params);
+    if (!options_given(self->session->options, "size")) {
+        props_set_int(params, "m", SHARDED_SIZE);
+        props_set_int(params, "n", SHARDED_SIZE);
+        props_set_int(params, "k", SHARDED_K_EACH * (int64_t)self->gpus.count);
+    }
+    sharded_plan_add(self->cases, &self->gpus, params, self->session->settings, 1)->origin =
+        alone->origin;
+    json_decref(params);
+}
+
+static status add_sustained(const planner *self, bool burns) {
+    gemm_defaults defaults = defaults_of(self, MODEL_PRODUCT_SIZE, "f32", "bf16");
+    size_t first = self->cases->count;
+    status outcome = add_products(self, &compared_gemm_benchmark, &defaults, &sustained_sampling);
+    size_t first_burn = self->cases->count;
+    if (outcome == STATUS_OK && burns)
+        outcome = add_products(self, &burn_benchmark, &defaults, &sustained_sampling);
+    size_t turns = 0;
+    for (size_t i = first_burn; i < self->cases->count; i++)
+        turns += !self->cases->cases[i]->joins_previous;
+    for (size_t i = first_burn; i < self->cases->count; i++)
+        burn_configure(self->cases->cases[i],
+                       options_real(self->session->options, "duration") / (double)turns,
+                       BURN_FILL_PERCENT);
+    use_f16_on_old_gpus(self, first);
+    return outcome;
+}
+
+/* A device may lack a type, but a node must not pass because these were skipped. */
+static void require_essentials(const plan *cases) {
+    for (size_t i = 0; i < cases->count; i++) {
+        bench_case *spec = cases->cases[i];
+        bool has_bf16 = spec->device->capability >= FIRST_WITH_BF16;
+        if (!props_text(spec->params, "dtype") || props_is(spec->params, "dtype", "f32") ||
+            (has_bf16 && props_is(spec->params, "dtype", "bf16")))
+            spec->origin = CASE_ASKED;
+    }
+}
+
+bench_case *check_case_repeat(plan *cases, const bench_case *spec) {
+    bench_case *added =
+        plan_add(cases, spec->benchmark, spec->device, spec->params, spec->settings);
+    json_t *params = added->params;
+    *added = *spec;
+    added->params = params;
+    return added;
+}
+
+status check_plan(session *self, check_level level, plan *cases) {
+    planner making = {.session = self, .thorough = level > LEVEL_QUICK, .cases = cases};
+    for (size_t i = 0; i < self->devices.count; i++) {
+        device *each = self->devices.items[i];
+        device_list_add(each->kind == DEVICE_CPU ? &making.cpus : &making.gpus, each);
+    }
+    status outcome = add_bursts(&making);
+    if (outcome == STATUS_OK)
+        add_transfers(&making);
+    if (outcome == STATUS_OK && making.thorough) {
+        add_sharded(&making);
+        outcome = add_sustained(&making, level == LEVEL_FULL);
+    }
+    require_essentials(cases);
+    free(making.cpus.items);
+    free(making.gpus.items);
+    return outcome;
+}

@@ -1,0 +1,181 @@
+#include "cli/options/gemm_options.h"
+
+#include "base/alloc.h"
+#include "gemm/benchmark.h"
+#include "gemm/engines/engine.h"
+#include "input/shapes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define DIMENSION AXIS_COUNT, .many = true, .max = GEMM_MAX_DIMENSION, .value = "N"
+
+const axis gemm_options[] = {
+    {"size", 0, DIMENSION, .help = "M, N and K at once"},
+    {"m", 'm', DIMENSION, .help = "rows of A and C"},
+    {"n", 'n', DIMENSION, .help = "columns of B and C"},
+    {"k", 'k', DIMENSION, .help = "columns of A and rows of B"},
+    {"shapes", 0, AXIS_TEXT, .value = "FILE",
+     .help = "a table with the columns m, n, k and, if wanted, name"},
+    {"dtype", 0, AXIS_DTYPE, .many = true, .value = "TYPE", .help = "of A and B"},
+    {"layout", 0, AXIS_CHOICE, .many = true, .choices = GEMM_LAYOUT_NAMES, .value = "LAYOUT",
+     .help = "A and B as they are or transposed (nn, but nt for fp8 and i8 on a GPU)"},
+    {"init", 0, AXIS_CHOICE, .many = true, .choices = GEMM_INIT_NAMES, .fallback = "uniform",
+     .value = "KIND", .help = "the inputs' values"},
+    {"engine", 0, AXIS_CHOICE, .many = true, .choices = ENGINE_NAMES, .value = "ENGINE",
+     .help = "what multiplies, if not the best for the device and type"},
+    {"blas", 0, AXIS_TEXT, .value = "LIBRARY",
+     .help = "a CBLAS library to measure in place of OpenBLAS"},
+    {"fast-accum", 0, AXIS_CHOICE, .many = true, .choices = "off,on", .fallback = "off,on",
+     .value = "MODE", .help = "fast accumulation, for fp8 on a GPU"},
+    {0},
+};
+
+static const char *const dimensions[] = {"m", "n", "k"};
+
+static void add_axis(json_t *axes, const options *given, const char *name) {
+    if (options_list(given, name))
+        props_set(axes, name, json_incref(options_list(given, name)));
+}
+
+/* The values of every option that multiplies, by name. A shape is an object, or a size. */
+static json_t *axes_of(const session *self, const char *dtypes) {
+    json_t *axes = json_object(), *shapes = json_object_get(self->settings, "shapes");
+    if (shapes)
+        props_set(axes, "shape", json_incref(shapes));
+    static const char *const names[] = {"size",   "m",    "n",      "k",      "dtype",
+                                        "layout", "init", "engine", "threads"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        add_axis(axes, self->options, names[i]);
+        if (strcmp(names[i], "dtype") == 0 && dtypes && !options_given(self->options, "dtype")) {
+            json_t *defaults = json_array();
+            const axis row = {"dtype", 0, AXIS_DTYPE, .many = true};
+            require_zero(axis_parse(&row, dtypes, defaults), "reading the default types");
+            props_set(axes, "dtype", defaults);
+        }
+    }
+    return axes;
+}
+
+static status check_blas_is_used(const options *given) {
+    const json_t *engines = options_list(given, "engine");
+    bool used = !engines || !options_given(given, "blas");
+    for (size_t i = 0; i < json_array_size(engines); i++)
+        used = used || strcmp(json_string_value(json_array_get(engines, i)), "blas") == 0;
+    return used
+               ? STATUS_OK
+               : fail(STATUS_USAGE, "--blas would not be measured, since --engine leaves out blas");
+}
+
+status gemm_options_check(session *self) {
+    const options *given = self->options;
+    status outcome = options_exclusive(given, "size", "shapes");
+    if (outcome == STATUS_OK)
+        outcome = check_blas_is_used(given);
+    for (size_t i = 0; i < COUNT_OF(dimensions) && outcome == STATUS_OK; i++) {
+        outcome = options_exclusive(given, "size", dimensions[i]);
+        if (outcome == STATUS_OK)
+            outcome = options_exclusive(given, "shapes", dimensions[i]);
+    }
+    json_t *shapes = NULL, *combinations = NULL;
+    if (outcome == STATUS_OK && options_given(given, "shapes"))
+        outcome = shapes_read(options_text(given, "shapes"), &shapes);
+    if (outcome != STATUS_OK)
+        return outcome;
+    if (shapes)
+        props_set(self->settings, "shapes", shapes);
+    if (options_given(given, "blas"))
+        props_set(self->settings, "blas", json_string_nocheck(options_text(given, "blas")));
+    json_t *axes = axes_of(self, NULL);
+    outcome = axes_expand(axes, &combinations);
+    json_decref(combinations);
+    json_decref(axes);
+    return outcome;
+}
+
+/* Leaves out engines of the other kind of device, unless none would be left: that is an error,
+ * which the case reports. */
+static void keep_engines_for(json_t *axes, device_kind kind) {
+    json_t *asked = json_object_get(axes, "engine"), *fitting = json_array();
+    for (size_t i = 0; i < json_array_size(asked); i++)
+        if (engine_named(json_string_value(json_array_get(asked, i)), kind))
+            list_add(fitting, json_incref(json_array_get(asked, i)));
+    if (json_array_size(fitting))
+        props_set(axes, "engine", json_incref(fitting));
+    json_decref(fitting);
+}
+
+static void resolve_shape(json_t *chosen, const int64_t fallback[3]) {
+    json_t *shape = json_object_get(chosen, "shape");
+    if (shape)
+        require_zero(json_object_update(chosen, shape), "json_object_update");
+    for (size_t i = 0; i < COUNT_OF(dimensions); i++)
+        props_set_int(chosen, dimensions[i],
+                      props_int(chosen, dimensions[i], props_int(chosen, "size", fallback[i])));
+}
+
+static status combinations_for(const session *self, const gemm_defaults *defaults, device_kind kind,
+                               json_t *list) {
+    bool on_cpu = kind == DEVICE_CPU;
+    json_t *axes = axes_of(self, on_cpu ? defaults->cpu_dtypes : defaults->gpu_dtypes), *all = NULL;
+    keep_engines_for(axes, kind);
+    if (!on_cpu)
+        props_set(axes, "threads", json_array());
+    status outcome = axes_expand(axes, &all);
+    const json_t *modes = options_list(self->options, "fast-accum");
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        json_t *chosen = json_array_get(all, i);
+        resolve_shape(chosen, on_cpu ? defaults->cpu_shape : defaults->gpu_shape);
+        if (on_cpu || !props_is(chosen, "dtype", "fp8")) {
+            list_add(list, json_incref(chosen));
+            continue;
+        }
+        for (size_t mode = 0; mode < (modes ? json_array_size(modes) : 2); mode++) {
+            json_t *variant = json_copy(chosen);
+            props_set_bool(variant, "fast_accum",
+                           modes ? !strcmp(json_string_value(json_array_get(modes, mode)), "on")
+                                 : mode);
+            list_add(list, variant);
+        }
+    }
+    json_decref(all);
+    json_decref(axes);
+    return outcome;
+}
+
+static bench_case *add_case(const session *self, const benchmark *kind, device *target,
+                            const json_t *chosen, plan *cases) {
+    json_t *params = gemm_params(target, chosen), *settings = json_copy(self->settings);
+    if (props_text(chosen, "engine"))
+        props_set_text(settings, "engine", props_text(chosen, "engine"));
+    bench_case *added = plan_add(cases, kind, target, params, settings);
+    added->origin = options_given(self->options, "dtype") ? CASE_ASKED : CASE_DEFAULT;
+    json_decref(settings);
+    json_decref(params);
+    return added;
+}
+
+status gemm_options_plan(session *self, const benchmark *kind, const gemm_defaults *defaults,
+                         const device_list *devices, bool together, plan *cases) {
+    json_t *lists[] = {[DEVICE_CPU] = json_array(), [DEVICE_CUDA] = json_array()};
+    status outcome = STATUS_OK;
+    for (size_t i = 0; i < devices->count && outcome == STATUS_OK; i++)
+        if (json_array_size(lists[devices->items[i]->kind]) == 0)
+            outcome = combinations_for(self, defaults, devices->items[i]->kind,
+                                       lists[devices->items[i]->kind]);
+    if (outcome == STATUS_OK && options_given(self->options, "blas") &&
+        !json_array_size(lists[DEVICE_CPU]))
+        outcome = fail(STATUS_USAGE, "--blas measures the CPU, which is not selected; add -b cpu");
+    for (size_t index = 0, added = 1; outcome == STATUS_OK && added > 0; index++) {
+        added = 0;
+        for (size_t i = 0; i < devices->count && cases->count <= MAX_CASES; i++) {
+            const json_t *chosen = json_array_get(lists[devices->items[i]->kind], index);
+            if (chosen)
+                add_case(self, kind, devices->items[i], chosen, cases)->joins_previous =
+                    added++ && together;
+        }
+    }
+    json_decref(lists[DEVICE_CUDA]);
+    json_decref(lists[DEVICE_CPU]);
+    return outcome;
+}

@@ -1,0 +1,99 @@
+#include "cli/output/outputs.h"
+
+#include "base/alloc.h"
+#include "cli/output/atomic_file.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct saved_file {
+    char *path;
+    const report_format *format;
+} saved_file;
+
+struct outputs {
+    const report_format *printed;
+    saved_file *files;
+    size_t file_count;
+};
+
+bool is_terminal(int descriptor) {
+    const char *kind = getenv("TERM");
+    return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
+}
+
+/* %h becomes the host's name, and %% a percent sign. */
+static char *expand_path(const char *pattern, const char *host) {
+    char *path = xmalloc(strlen(pattern) * (strlen(host) + 1) + 1), *end = path;
+    for (; *pattern; pattern++) {
+        if (pattern[0] == '%' && pattern[1] == 'h') {
+            for (const char *c = host; *c; c++)
+                *end++ = (char)(*c == '/' ? '_' : *c);
+            pattern++;
+        } else {
+            *end++ = *pattern;
+            pattern += pattern[0] == '%' && pattern[1] == '%';
+        }
+    }
+    *end = '\0';
+    return path;
+}
+
+status outputs_open(const options *given, const char *host, outputs **opened) {
+    const json_t *patterns = options_list(given, "save");
+    const char *printed = options_given(given, "output") ? options_text(given, "output") : "table";
+    outputs *self = xcalloc(1, sizeof *self);
+    self->printed = report_format_named(printed);
+    self->files = xcalloc(json_array_size(patterns), sizeof *self->files);
+    status outcome =
+        self->printed ? STATUS_OK : fail(STATUS_USAGE, "no format is named %s", printed);
+    for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(patterns); i++) {
+        saved_file *file = &self->files[self->file_count++];
+        file->path = expand_path(json_string_value(json_array_get(patterns, i)), host);
+        outcome = report_format_of_path(file->path, &file->format);
+        if (outcome == STATUS_OK && atomic_file_probe(file->path) != STATUS_OK)
+            outcome = fail(STATUS_USAGE, "--save: %s", error_text());
+    }
+    if (outcome == STATUS_OK)
+        *opened = self;
+    else
+        outputs_close(self);
+    return outcome;
+}
+
+typedef struct contents {
+    const report_format *format;
+    const run *const *runs;
+    size_t count;
+} contents;
+
+static status write_contents(FILE *out, void *context) {
+    const contents *what = context;
+    return what->format->write(out, what->runs, what->count, &(report_style){0});
+}
+
+status outputs_save(const outputs *self, const run *const *runs, size_t count) {
+    status_keeper first = {0};
+    for (size_t i = 0; i < self->file_count; i++)
+        status_keep(&first, atomic_file_write(self->files[i].path, write_contents,
+                                              &(contents){self->files[i].format, runs, count}));
+    return status_kept(&first);
+}
+
+status outputs_print(const outputs *self, const run *const *runs, size_t count) {
+    const char *no_color = getenv("NO_COLOR");
+    report_style style = {.color = is_terminal(STDOUT_FILENO) && !(no_color && *no_color)};
+    status outcome = self->printed->write(stdout, runs, count, &style);
+    return outcome == STATUS_OK ? stream_finish(stdout, "standard output") : outcome;
+}
+
+void outputs_close(outputs *self) {
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->file_count; i++)
+        free(self->files[i].path);
+    free(self->files);
+    free(self);
+}

@@ -1,0 +1,17 @@
+/* Where reports go: standard output, and the files of --save. */
+#pragma once
+
+#include "cli/options/options.h"
+#include "record/run.h"
+
+typedef struct outputs outputs;
+
+/* A usage error for a file that has no known extension or cannot be written. */
+MUST_CHECK status outputs_open(const options *given, const char *host, outputs **opened);
+/* Tries every file, whatever becomes of the others. */
+MUST_CHECK status outputs_save(const outputs *self, const run *const *runs, size_t count);
+MUST_CHECK status outputs_print(const outputs *self, const run *const *runs, size_t count);
+void outputs_close(outputs *self); /* NULL is fine */
+
+/* Whether a descriptor is a terminal that takes escape sequences. */
+bool is_terminal(int descriptor);

@@ -1,0 +1,65 @@
+#include "cli/output/progress.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/output/outputs.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BAR_WIDTH = 24 };
+#define REDRAW_SECONDS 0.08
+
+static int lines_drawn;
+
+void progress_erase(void) {
+    if (lines_drawn > 1)
+        fprintf(stderr, "\033[%dA", lines_drawn - 1);
+    if (lines_drawn > 0)
+        fputs("\r\033[J", stderr);
+    lines_drawn = 0;
+}
+
+/* Takes over `text`. A line that wrapped could not be erased, so it is cut to the window. */
+static void draw_line(char *text, int columns) {
+    char *safe = text_printable(text);
+    int length = 0;
+    while (safe[length] && length + (int)text_utf8_length(safe + length) < columns)
+        length += (int)text_utf8_length(safe + length);
+    fprintf(stderr, "%s%.*s", lines_drawn++ ? "\n" : "", length, safe);
+    free(safe);
+    free(text);
+}
+
+void progress_draw(size_t done, size_t total, const case_view *views, size_t count) {
+    static double last_drawn;
+    if (clock_now() - last_drawn < REDRAW_SECONDS || !is_terminal(STDERR_FILENO))
+        return;
+    last_drawn = clock_now();
+    struct winsize window;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col == 0 || window.ws_row == 0)
+        window = (struct winsize){.ws_row = 24, .ws_col = 80};
+
+    progress_erase();
+    const case_view *slowest = views;
+    double fraction = (double)done;
+    for (size_t i = 0; i < count; i++) {
+        fraction += views[i].fraction;
+        if (views[i].fraction < slowest->fraction)
+            slowest = &views[i];
+        if (*views[i].status_line && lines_drawn + 2 < window.ws_row)
+            draw_line(xformat("%-8s %s", views[i].so_far->device, views[i].status_line),
+                      window.ws_col);
+    }
+    fraction = fmin(1, fraction / (double)total);
+    char bar[BAR_WIDTH + 1] = {0};
+    for (int i = 0; i < BAR_WIDTH; i++)
+        bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
+    draw_line(xformat("[%s] %3.0f%%  %zu/%zu  %s: %s", bar, 100 * fraction, done + 1, total,
+                      slowest->so_far->device, slowest->step),
+              window.ws_col);
+}

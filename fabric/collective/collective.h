@@ -1,0 +1,53 @@
+/* An all-reduce that sums in place: by NCCL, by MPI, or among the threads of this process. */
+#pragma once
+
+#include "device/device.h"
+#include "fabric/job/rank_threads.h"
+#include "record/result.h"
+
+typedef struct collective_ops collective_ops;
+
+/* What the shards of this process share. Each kind's own struct starts with it. */
+typedef struct collective {
+    const collective_ops *ops;
+    roll *roll;
+    int size;        /* ranks in the whole job */
+    dtype type;      /* of the elements, and of the additions */
+    bool overlapped; /* sums run beside the products that follow them */
+} collective;
+
+/* One shard's end, used by its thread alone. Each kind's own struct starts with it. */
+typedef struct port {
+    collective *shared;
+    const seat *seat;
+    stream *stream; /* on which its products are queued */
+} port;
+
+/* The newest iteration, by the device's clock. */
+typedef struct lap {
+    double compute;   /* from its start to the end of its last product */
+    double remainder; /* from there to the end of its last sum: waiting, then communication */
+} lap;
+
+/* An iteration is begin, then a product and a sum for each panel, then end. */
+struct collective_ops {
+    const char *name;
+    /* On the case's thread, in every process, with the same outcome in all. It describes itself in
+     * `notes`. The caller frees what it creates. */
+    status (*create)(const collective *form, result *notes, collective **created);
+
+    /* Involves no other rank. Close it whatever this returns. */
+    status (*open)(const port *form, port **opened);
+    status (*connect)(port *self);
+    status (*begin)(port *self);
+    status (*sum)(port *self, void *data, size_t count); /* of the products queued so far */
+    status (*end)(port *self);                           /* later products follow the sums */
+    status (*wait)(port *self, lap *newest);
+    /* After an alarm, it gives up what is under way. */
+    status (*close)(port *self);
+};
+
+extern const collective_ops threads_collective, mpi_collective, nccl_collective;
+
+#define STEP_MULTIPLYING "multiplying"
+#define STEP_REDUCING "in the all-reduce"

@@ -1,0 +1,114 @@
+#include "fabric/collective/cpu_endpoint.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "sharding/split.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct span {
+    void *data; /* NULL ends the thread */
+    size_t count;
+} span;
+
+typedef struct host_port {
+    port base;
+    host_sum *sum;
+    double started, computed, reduced;
+
+    bool threaded;
+    pthread_t thread;
+    sem_t asked, done;
+    span queue[MOST_PANELS + 1];
+    size_t put, owed;
+    status_keeper outcome; /* the thread's while sums are owed */
+} host_port;
+
+static void semaphore_take(sem_t *semaphore) {
+    while (sem_wait(semaphore) != 0)
+        require_zero(errno != EINTR, "sem_wait");
+}
+
+static void *sum_in_turn(void *argument) {
+    host_port *self = argument;
+    for (size_t taken = 0;; taken++) {
+        semaphore_take(&self->asked);
+        span next = self->queue[taken % COUNT_OF(self->queue)];
+        if (!next.data)
+            return NULL;
+        if (self->outcome.first == STATUS_OK)
+            status_keep(&self->outcome, self->sum(&self->base, next.data, next.count));
+        require_zero(sem_post(&self->done), "sem_post");
+    }
+}
+
+static void enqueue(host_port *self, span next) {
+    self->queue[self->put++ % COUNT_OF(self->queue)] = next;
+    require_zero(sem_post(&self->asked), "sem_post");
+}
+
+status host_port_open(const port *form, host_sum *sum, port **opened) {
+    host_port *self = xcalloc(1, sizeof *self);
+    self->base = *form;
+    self->sum = sum;
+    *opened = &self->base;
+    require_zero(sem_init(&self->asked, 0, 0) || sem_init(&self->done, 0, 0), "sem_init");
+    if (!form->shared->overlapped)
+        return STATUS_OK;
+    int error = pthread_create(&self->thread, NULL, sum_in_turn, self);
+    self->threaded = error == 0;
+    return error ? fail(STATUS_FAILED, "cannot start a thread: %s", strerror(error)) : STATUS_OK;
+}
+
+status host_port_connect(port *self) {
+    (void)self;
+    return STATUS_OK;
+}
+
+status host_port_begin(port *self) {
+    ((host_port *)self)->started = clock_now();
+    return roll_check(self->seat->roll);
+}
+
+status host_port_sum(port *self, void *data, size_t count) {
+    host_port *own = (host_port *)self;
+    own->computed = clock_now();
+    if (!own->threaded) {
+        seat_wait(self->seat, STEP_REDUCING);
+        return own->sum(self, data, count);
+    }
+    enqueue(own, (span){data, count});
+    own->owed++;
+    return STATUS_OK;
+}
+
+status host_port_end(port *self) {
+    host_port *own = (host_port *)self;
+    for (; own->owed > 0; own->owed--) {
+        seat_wait(self->seat, STEP_REDUCING);
+        semaphore_take(&own->done);
+    }
+    own->reduced = clock_now();
+    return status_kept(&own->outcome);
+}
+
+status host_port_wait(port *self, lap *newest) {
+    const host_port *own = (host_port *)self;
+    *newest = (lap){own->computed - own->started, own->reduced - own->computed};
+    return STATUS_OK;
+}
+
+status host_port_close(port *self) {
+    host_port *own = (host_port *)self;
+    if (own->threaded) {
+        enqueue(own, (span){0});
+        require_zero(pthread_join(own->thread, NULL), "pthread_join");
+    }
+    require_zero(sem_destroy(&own->done) || sem_destroy(&own->asked), "sem_destroy");
+    free(own);
+    return STATUS_OK;
+}

@@ -1,0 +1,38 @@
+/* MPI_Allreduce, for one CPU shard a process. */
+#include "base/alloc.h"
+#include "fabric/collective/cpu_endpoint.h"
+#include "fabric/job/job.h"
+
+static status mpi_create(const collective *form, result *notes, collective **created) {
+    *created = xmalloc(sizeof **created);
+    **created = *form;
+    result_label(notes, "%s sums in %s", job_library(), dtype_name(form->type));
+    return STATUS_OK;
+}
+
+/* MPI_Allreduce spins and cannot be called off, so the wait for the slowest rank comes before it.
+ */
+static status mpi_sum(const port *own, void *data, size_t count) {
+    status outcome = mpi_check(mpi_calls()->begin_barrier(CHANNEL_DATA), "MPI_Ibarrier");
+    if (outcome == STATUS_OK)
+        outcome = job_await(CHANNEL_DATA, "MPI_Ibarrier");
+    if (outcome != STATUS_OK)
+        return outcome;
+    return mpi_check(mpi_calls()->sum(data, count, own->shared->type), "MPI_Allreduce");
+}
+
+static status mpi_open(const port *form, port **opened) {
+    return host_port_open(form, mpi_sum, opened);
+}
+
+const collective_ops mpi_collective = {
+    .name = "mpi",
+    .create = mpi_create,
+    .open = mpi_open,
+    .connect = host_port_connect,
+    .begin = host_port_begin,
+    .sum = host_port_sum,
+    .end = host_port_end,
+    .wait = host_port_wait,
+    .close = host_port_close,
+};

@@ -1,0 +1,105 @@
+/* An all-reduce among the threads of one process. Each rank sums its own stripe of every buffer and
+ * writes it back to all of them, so that all hold the same bits. */
+#include "base/alloc.h"
+#include "base/sizes.h"
+#include "fabric/collective/cpu_endpoint.h"
+#include "thread/backoff.h"
+#include "thread/pool.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+enum { BLOCK_BYTES = 4096 };
+
+typedef struct meeting {
+    collective base;
+    atomic_int arrived;
+    atomic_uint round;
+    char *buffers[]; /* by rank */
+} meeting;
+
+/* Loops of a fixed length over these are vectorised. */
+typedef union block {
+    float f32[BLOCK_BYTES / 4];
+    double f64[BLOCK_BYTES / 8];
+    uint32_t i32[BLOCK_BYTES / 4]; /* wraps as a GPU's sum does */
+} block;
+
+static status threads_create(const collective *form, result *notes, collective **created) {
+    meeting *self = xcalloc(1, sizeof *self + (size_t)form->size * sizeof *self->buffers);
+    self->base = *form;
+    *created = &self->base;
+    result_label(notes, "threads sum in %s", dtype_name(form->type));
+    return STATUS_OK;
+}
+
+static status meet(meeting *self) {
+    unsigned seen = self->round;
+    if (atomic_fetch_add(&self->arrived, 1) + 1 == self->base.size) {
+        self->arrived = 0;
+        self->round++;
+    }
+    status outcome = STATUS_OK;
+    for (double since = clock_now(); outcome == STATUS_OK && self->round == seen;) {
+        backoff_pause(since);
+        outcome = roll_check(self->base.roll);
+    }
+    return outcome;
+}
+
+static void block_add(block *restrict total, const block *restrict part, dtype type) {
+    if (type == DTYPE_F64)
+        for (size_t i = 0; i < COUNT_OF(total->f64); i++)
+            total->f64[i] += part->f64[i];
+    else if (type == DTYPE_I32)
+        for (size_t i = 0; i < COUNT_OF(total->i32); i++)
+            total->i32[i] += part->i32[i];
+    else
+        for (size_t i = 0; i < COUNT_OF(total->f32); i++)
+            total->f32[i] += part->f32[i];
+}
+
+static void stripe_sum(const meeting *self, size_t first, size_t end) {
+    block total = {0}, part = {0};
+    for (size_t at = first; at < end; at += BLOCK_BYTES) {
+        size_t bytes = size_min(end - at, BLOCK_BYTES);
+        memcpy(&total, self->buffers[0] + at, bytes);
+        for (int rank = 1; rank < self->base.size; rank++) {
+            memcpy(&part, self->buffers[rank] + at, bytes);
+            block_add(&total, &part, self->base.type);
+        }
+        for (int rank = 0; rank < self->base.size; rank++)
+            memcpy(self->buffers[rank] + at, &total, bytes);
+    }
+}
+
+static status threads_sum(const port *own, void *data, size_t count) {
+    meeting *self = (meeting *)own->shared;
+    int rank = own->seat->rank, ranks = self->base.size;
+    size_t size = dtype_size(self->base.type);
+    if (ranks == 1)
+        return STATUS_OK;
+    self->buffers[rank] = data;
+    status outcome = meet(self);
+    if (outcome != STATUS_OK)
+        return outcome;
+    stripe_sum(self, share_start(count, rank, ranks) * size,
+               share_start(count, rank + 1, ranks) * size);
+    return meet(self);
+}
+
+static status threads_open(const port *form, port **opened) {
+    return host_port_open(form, threads_sum, opened);
+}
+
+const collective_ops threads_collective = {
+    .name = "threads",
+    .create = threads_create,
+    .open = threads_open,
+    .connect = host_port_connect,
+    .begin = host_port_begin,
+    .sum = host_port_sum,
+    .end = host_port_end,
+    .wait = host_port_wait,
+    .close = host_port_close,
+};

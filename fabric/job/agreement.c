@@ -1,0 +1,197 @@
+#include "fabric/job/agreement.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "fabric/job/job.h"
+#include "judge/verdict.h"
+#include "sharding/blame.h"
+#include "sharding/faults.h"
+#include "thread/watchdog.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* For rank 1 to speak in place of a lost rank 0, before an exit brings the launcher down on it. */
+#define DEPUTY_SECONDS 2.0
+#define HEAD_START_SECONDS 1.0
+
+bool shard_job_is_silent(void) {
+    return launcher_detect().rank != 0;
+}
+
+static int leave_job(session *self, int exit_code) {
+    (void)self;
+    parting end = heartbeat_finish(exit_code);
+    if (end.clean)
+        return end.exit_code;
+    if (end.exit_code < 0) {
+        const roll_alarm *alarm = roll_raised(job_roll());
+        if (job_rank() == 1 && alarm)
+            say("%s; %s has not reported", alarm->reason, roll_name(job_roll(), 0).text);
+        else
+            clock_sleep(DEPUTY_SECONDS);
+    } else if (end.exit_code == 0 && job_rank() == 0) {
+        const roll_alarm *alarm = roll_raised(job_roll());
+        say("the job did not end cleanly: %s",
+            alarm ? alarm->reason : "MPI_Finalize failed or hung");
+    }
+    int incomplete =
+        watchdog_signal() ? 128 + watchdog_signal() : verdict_exit_code(VERDICT_INCOMPLETE);
+    _exit(end.exit_code > 0 ? end.exit_code : incomplete); /* MPI's threads are still running */
+}
+
+/* With no way to hear from rank 0, the others can only give it a head start. */
+static int leave_unjoined(session *self, int exit_code) {
+    if (self->silent)
+        clock_sleep(HEAD_START_SECONDS);
+    return exit_code;
+}
+
+status shard_job_join(session *self) {
+    launcher told = launcher_detect();
+    if (!told.variable)
+        return STATUS_OK;
+    /* mpirun gives a rank a terminal even when its own output is a file. No other thread runs yet.
+     */
+    require_zero(setenv("NO_COLOR", "1", 1), "setenv");
+    if (told.size == 1 && told.rank == 0) /* a lone rank has all its GPUs, and needs no MPI */
+        return STATUS_OK;
+    status outcome = job_join(&told);
+    self->leave = job_roll() ? leave_job : leave_unjoined;
+    return outcome;
+}
+
+/* The arguments of the exchanges are static, since a worker that is given up keeps them. */
+static status exchange(worker_job *job, void *argument) {
+    status outcome = watchdog_call("the job", "waiting for the other ranks", job, argument);
+    return outcome == STATUS_STOPPED && roll_raised(job_roll()) ? roll_check(job_roll()) : outcome;
+}
+
+static status agree_on(void *argument) {
+    return job_agree(status_kept(argument));
+}
+
+status shard_job_agree(status own) {
+    static status_keeper kept;
+    if (!job_roll())
+        return own;
+    kept.first = STATUS_OK;
+    status_keep(&kept, own);
+    return exchange(agree_on, &kept);
+}
+
+/* Ranks may name their own devices and libraries, and only rank 0 writes. */
+static json_t *terms_of(const session *self) {
+    static const char *const local[] = {"device", "blas", "output", "save", "shapes"};
+    json_t *shaping = json_object();
+    const char *name;
+    json_t *values;
+    json_object_foreach (self->options->values, name, values) {
+        bool is_local = false;
+        for (size_t i = 0; i < COUNT_OF(local); i++)
+            is_local = is_local || strcmp(name, local[i]) == 0;
+        if (!is_local)
+            props_set(shaping, name, json_deep_copy(values));
+    }
+    json_t *shapes = json_object_get(self->settings, "shapes");
+    if (shapes)
+        props_set(shaping, "shapes", json_deep_copy(shapes));
+    json_t *terms = json_object();
+    props_set_text(terms, "version", GEMMBENCH_VERSION);
+    props_set_text(terms, "name", roll_name(job_roll(), job_rank()).text);
+    props_set(terms, "options", shaping);
+    return terms;
+}
+
+/* An option that `one` has and `other` lacks or has otherwise, or NULL. */
+static const char *first_difference(json_t *one, const json_t *other) {
+    const char *name;
+    json_t *values;
+    json_object_foreach (one, name, values) {
+        if (!json_equal(values, json_object_get(other, name)))
+            return name;
+    }
+    return NULL;
+}
+
+static status terms_compare(const json_t *first, const json_t *other) {
+    const char *names[] = {props_text(first, "name"), props_text(other, "name")};
+    if (!props_is(other, "version", props_text(first, "version")))
+        return fail(STATUS_USAGE, "the ranks disagree on the version: %s runs %s and %s runs %s",
+                    names[0], props_text(first, "version"), names[1], props_text(other, "version"));
+    json_t *sets[] = {json_object_get(first, "options"), json_object_get(other, "options")};
+    const char *option = first_difference(sets[0], sets[1]);
+    if (!option)
+        option = first_difference(sets[1], sets[0]);
+    if (!option)
+        return STATUS_OK;
+    return fail(STATUS_USAGE, "the ranks disagree on the options: %s and %s differ in %s%s",
+                names[0], names[1], option[1] ? "--" : "-", option);
+}
+
+static status compare_terms(void *argument) {
+    json_t *all = NULL;
+    status outcome = job_gather(argument, &all);
+    for (size_t rank = 1; outcome == STATUS_OK && rank < json_array_size(all); rank++)
+        outcome = terms_compare(json_array_get(all, 0), json_array_get(all, rank));
+    json_decref(all);
+    return outcome;
+}
+
+status shard_job_compare(const session *self, status own) {
+    status outcome = shard_job_agree(own);
+    return outcome == STATUS_OK && job_roll() ? exchange(compare_terms, terms_of(self)) : outcome;
+}
+
+typedef struct placing {
+    const device_list *visible;
+    placement placed;
+} placing;
+
+static status place(void *argument) {
+    placing *self = argument;
+    return placement_in_job(self->visible, &self->placed);
+}
+
+status shard_job_place(const session *self, placement *placed) {
+    static placing job;
+    job.visible = &self->devices;
+    status outcome = exchange(place, &job);
+    if (outcome == STATUS_OK)
+        *placed = job.placed;
+    return outcome;
+}
+
+void shard_job_check_case(const result *ended) {
+    roll *ranks = job_roll();
+    bool was_entered = !isnan(ended->work) && !watchdog_abandoned();
+    if (ranks && ended->status == RESULT_ERROR && !was_entered && roll_review(ranks) == STATUS_OK)
+        roll_raise(ranks, job_rank(), "%s: %s", roll_name(ranks, job_rank()).text, ended->reason);
+}
+
+static bool run_tells_of(const run *record, const char *reason) {
+    for (size_t i = 0; i < record->result_count; i++)
+        if (record->results[i]->reason && strcmp(record->results[i]->reason, reason) == 0)
+            return true;
+    return false;
+}
+
+status shard_job_conclude(session *self, status outcome) {
+    if (!job_roll())
+        return outcome;
+    if (self->silent)
+        return STATUS_OK;
+    const roll_alarm *alarm = roll_raised(job_roll());
+    json_t *blamed = faults_of_alarm(job_roll());
+    if (!blamed)
+        return outcome == STATUS_OK && alarm && !run_tells_of(self->record, alarm->reason)
+                   ? roll_check(job_roll())
+                   : outcome;
+    blame_add_finding(self->record, blamed);
+    json_decref(blamed);
+    if (!run_tells_of(self->record, alarm->reason))
+        say("%s", alarm->reason);
+    return outcome == STATUS_STOPPED ? STATUS_OK : outcome;
+}

@@ -1,0 +1,189 @@
+#include "fabric/job/job.h"
+
+#include "base/alloc.h"
+#include "thread/backoff.h"
+#include "thread/watchdog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Start-up takes longer the more ranks must find one another. */
+#define START_SECONDS_A_RANK 0.1
+
+static mpi_facts facts = {.size = 1};
+static roll *ranks;
+
+typedef struct joining {
+    launcher told;
+    mpi_facts facts;
+    roll *ranks;
+} joining;
+
+static status join(void *argument) {
+    joining *self = argument;
+    watchdog_allow(START_SECONDS_A_RANK * self->told.size);
+    return heartbeat_start(&self->told, &self->facts, &self->ranks);
+}
+
+status job_join(const launcher *told) {
+    static joining attempt; /* a worker that is given up keeps it */
+    attempt.told = *told;
+    status outcome = watchdog_call("MPI", "waiting for every rank to start", join, &attempt);
+    if (outcome != STATUS_OK)
+        return outcome;
+    if (attempt.facts.size == 1)
+        return heartbeat_finish(0).clean ? STATUS_OK
+                                         : fail(STATUS_FAILED, "MPI_Finalize failed or hung");
+    facts = attempt.facts;
+    ranks = attempt.ranks;
+    return STATUS_OK;
+}
+
+roll *job_roll(void) {
+    return ranks;
+}
+
+int job_rank(void) {
+    return facts.rank;
+}
+
+int job_size(void) {
+    return facts.size;
+}
+
+const char *job_library(void) {
+    return ranks ? facts.library : NULL;
+}
+
+status job_await(mpi_channel channel, const char *call) {
+    double since = clock_now();
+    for (bool done = false;; backoff_pause(since)) {
+        status outcome = mpi_check(mpi_calls()->test(channel, &done), call);
+        if (outcome == STATUS_OK && !done)
+            outcome = roll_check(ranks);
+        if (outcome != STATUS_OK || done)
+            return outcome;
+        watchdog_beat(); /* the roll bounds this wait */
+    }
+}
+
+/* `code` is that of the call that began it. */
+static status exchange_finish(int code, const char *call) {
+    roll_report(ranks, facts.rank, true, "waiting for the other ranks");
+    status outcome = mpi_check(code, call);
+    if (outcome == STATUS_OK)
+        outcome = job_await(CHANNEL_CONTROL, call);
+    if (outcome != STATUS_OK)
+        roll_raise(ranks, facts.rank, "%s: %s", roll_name(ranks, facts.rank).text, error_text());
+    roll_report(ranks, facts.rank, false, "between steps");
+    return outcome;
+}
+
+/* An exchange that is cut short cannot be taken back, so MPI keeps its buffer for good. */
+// NOLINTBEGIN(clang-analyzer-unix.Malloc)
+status job_max(double *values, int count) {
+    status outcome = ranks ? roll_check(ranks) : STATUS_OK;
+    if (!ranks || outcome != STATUS_OK)
+        return outcome;
+    size_t bytes = (size_t)count * sizeof *values;
+    double *buffer = memcpy(xmalloc(bytes), values, bytes);
+    outcome = exchange_finish(mpi_calls()->begin_max(buffer, count), "MPI_Iallreduce");
+    if (outcome != STATUS_OK)
+        return outcome;
+    memcpy(values, buffer, bytes);
+    free(buffer);
+    return STATUS_OK;
+}
+
+static status texts_parse(const char *texts, size_t each, json_t **all) {
+    json_t *values = json_array();
+    for (int rank = 0; rank < facts.size; rank++) {
+        const char *text = texts + (size_t)rank * each;
+        json_t *value = json_loadb(text, strnlen(text, each), JSON_DECODE_ANY, NULL);
+        if (!value) {
+            json_decref(values);
+            roll_raise(ranks, NOBODY, "a message from rank %d arrived garbled", rank);
+            return fail(STATUS_FAILED, "%s", roll_raised(ranks)->reason);
+        }
+        list_add(values, value);
+    }
+    *all = values;
+    return STATUS_OK;
+}
+
+static status text_gather(const char *text, json_t **all) {
+    size_t length = strlen(text) + 1;
+    double longest = (double)length;
+    status outcome = job_max(&longest, 1);
+    if (outcome != STATUS_OK)
+        return outcome;
+    size_t each = (size_t)longest;
+    char *buffer = memcpy(xcalloc((size_t)facts.size + 1, each), text, length);
+    outcome = exchange_finish(mpi_calls()->begin_gather(buffer, (int)each, buffer + each),
+                              "MPI_Iallgather");
+    if (outcome != STATUS_OK)
+        return outcome;
+    outcome = texts_parse(buffer + each, each, all);
+    free(buffer);
+    return outcome;
+}
+// NOLINTEND(clang-analyzer-unix.Malloc)
+
+status job_gather(json_t *own, json_t **all) {
+    if (!ranks) {
+        *all = json_array();
+        list_add(*all, own);
+        return STATUS_OK;
+    }
+    char *text = json_dumps(own, JSON_COMPACT | JSON_ENCODE_ANY);
+    require_zero(!text, "json_dumps");
+    json_decref(own);
+    status outcome = text_gather(text, all);
+    free(text);
+    return outcome;
+}
+
+status job_concatenate(json_t *own, json_t **all) {
+    json_t *lists = NULL;
+    status outcome = job_gather(own, &lists);
+    if (outcome != STATUS_OK)
+        return outcome;
+    *all = json_array();
+    for (size_t rank = 0; rank < json_array_size(lists); rank++)
+        require_zero(json_array_extend(*all, json_array_get(lists, rank)), "json_array_extend");
+    json_decref(lists);
+    return STATUS_OK;
+}
+
+static status first_error(const json_t *outcomes) {
+    const json_t *first = NULL;
+    int alike = 0;
+    for (size_t rank = 0; rank < json_array_size(outcomes); rank++) {
+        const json_t *each = json_array_get(outcomes, rank);
+        if (!first && props_text(each, "error"))
+            first = each;
+        alike += first && props_is(each, "error", props_text(first, "error"));
+    }
+    if (!first)
+        return STATUS_OK;
+    status kind = (status)props_int(first, "status", STATUS_FAILED);
+    if (alike == facts.size)
+        return fail(kind, "%s", props_text(first, "error"));
+    return fail(kind, "%s: %s", props_text(first, "name"), props_text(first, "error"));
+}
+
+status job_agree(status own) {
+    if (!ranks)
+        return own;
+    json_t *told = json_object(), *outcomes = NULL;
+    if (own != STATUS_OK) {
+        props_set_int(told, "status", own);
+        props_set_text(told, "error", error_text());
+        props_set_text(told, "name", roll_name(ranks, facts.rank).text);
+    }
+    status outcome = job_gather(told, &outcomes);
+    if (outcome == STATUS_OK)
+        outcome = first_error(outcomes);
+    json_decref(outcomes);
+    return outcome;
+}

@@ -1,0 +1,26 @@
+/* The processes that share one sharded run: those of MPI once job_join has succeeded, and otherwise
+ * this one alone. Exchanges are made from a worker, by every process in the same order, and end
+ * with STATUS_STOPPED when the job's roll raises its alarm. */
+#pragma once
+
+#include "fabric/job/heartbeat.h"
+
+/* From the main thread. Some launchers do not give the job's size. If MPI then finds one rank, MPI
+ * is ended at once, and this process goes on alone. */
+MUST_CHECK status job_join(const launcher *told);
+
+roll *job_roll(void); /* NULL without MPI */
+int job_rank(void);
+int job_size(void);
+const char *job_library(void); /* "Open MPI v4.1.4", or NULL */
+
+/* Replaces each value by its maximum among the processes. */
+MUST_CHECK status job_max(double *values, int count);
+/* A new list of every process's value, by rank. Takes over `own`. */
+MUST_CHECK status job_gather(json_t *own, json_t **all);
+/* The same for lists, which are joined into one. */
+MUST_CHECK status job_concatenate(json_t *own, json_t **all);
+/* Gives every process the same outcome: the error of the lowest rank that has one. */
+MUST_CHECK status job_agree(status own);
+/* Polls until the channel's operation has ended. From any thread. */
+MUST_CHECK status job_await(mpi_channel channel, const char *call);

@@ -1,0 +1,143 @@
+/* The only code that sees mpi.h. */
+#include "fabric/job/mpi_module.h"
+
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Counts are ints, and MPI's scratch buffer is as large as the piece. Pieces also keep it in the
+ * heap, so that no sum pays for fresh pages. */
+#define PIECE_BYTES ((size_t)16 << 20)
+
+static MPI_Comm channels[CHANNEL_COUNT];
+static MPI_Request pending[CHANNEL_COUNT];
+static int ranks, note_size;
+static MPI_Request *posts; /* one for each rank */
+static char *outbox;
+
+static int version(char *text, size_t capacity) {
+    char whole[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+    int length = 0, code = MPI_Get_library_version(whole, &length);
+    snprintf(text, capacity, "%.*s", (int)strcspn(whole, ",\n"), whole);
+    return code;
+}
+
+static int read_facts(int provided, mpi_facts *facts) {
+    int code = MPI_Comm_rank(MPI_COMM_WORLD, &facts->rank);
+    if (code == MPI_SUCCESS)
+        code = MPI_Comm_size(MPI_COMM_WORLD, &facts->size);
+    if (code == MPI_SUCCESS)
+        code = version(facts->library, sizeof facts->library);
+    facts->any_thread = provided == MPI_THREAD_MULTIPLE;
+    return code;
+}
+
+static int start(int note_bytes, mpi_facts *facts) {
+    int provided = 0, code = MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    if (code == MPI_SUCCESS)
+        code = MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    if (code == MPI_SUCCESS)
+        code = read_facts(provided, facts);
+    for (int i = 0; i < CHANNEL_COUNT && code == MPI_SUCCESS; i++)
+        code = MPI_Comm_dup(MPI_COMM_WORLD, &channels[i]);
+    if (code != MPI_SUCCESS)
+        return code;
+    ranks = facts->size;
+    note_size = note_bytes;
+    posts = calloc((size_t)ranks, sizeof(MPI_Request));
+    outbox = calloc((size_t)ranks, (size_t)note_size);
+    for (int i = 0; posts && i < ranks; i++)
+        posts[i] = MPI_REQUEST_NULL;
+    return posts && outbox ? MPI_SUCCESS : MPI_ERR_NO_MEM;
+}
+
+static int finish(void) {
+    int code = MPI_SUCCESS;
+    for (int i = 0; i < ranks && code == MPI_SUCCESS; i++)
+        code = MPI_Wait(&posts[i], MPI_STATUS_IGNORE);
+    for (int i = 0; i < CHANNEL_COUNT && code == MPI_SUCCESS; i++)
+        code = MPI_Comm_free(&channels[i]);
+    if (code != MPI_SUCCESS)
+        return code;
+    free(outbox);
+    free(posts);
+    return MPI_Finalize();
+}
+
+static void describe(int code, char *text, size_t capacity) {
+    char own[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    if (MPI_Error_string(code, own, &length) == MPI_SUCCESS)
+        snprintf(text, capacity, "%.*s", (int)strcspn(own, "\n"), own);
+    else
+        snprintf(text, capacity, "MPI error %d", code);
+}
+
+static int begin_max(double *values, int count) {
+    return MPI_Iallreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX,
+                          channels[CHANNEL_CONTROL], &pending[CHANNEL_CONTROL]);
+}
+
+static int begin_gather(const char *own, int bytes, char *all) {
+    return MPI_Iallgather(own, bytes, MPI_BYTE, all, bytes, MPI_BYTE, channels[CHANNEL_CONTROL],
+                          &pending[CHANNEL_CONTROL]);
+}
+
+static int begin_barrier(mpi_channel channel) {
+    return MPI_Ibarrier(channels[channel], &pending[channel]);
+}
+
+static int test_request(MPI_Request *request, bool *done) {
+    int flag = 0, code = MPI_Test(request, &flag, MPI_STATUS_IGNORE);
+    *done = flag != 0;
+    return code;
+}
+
+static int test(mpi_channel channel, bool *done) {
+    return test_request(&pending[channel], done);
+}
+
+static int sum(void *data, size_t count, dtype type) {
+    if (type != DTYPE_F32 && type != DTYPE_F64 && type != DTYPE_I32)
+        return MPI_ERR_TYPE;
+    MPI_Datatype kind = type == DTYPE_F64 ? MPI_DOUBLE : type == DTYPE_F32 ? MPI_FLOAT : MPI_INT;
+    size_t size = type == DTYPE_F64 ? 8 : 4, piece = PIECE_BYTES / size;
+    int code = MPI_SUCCESS;
+    for (size_t at = 0; at < count && code == MPI_SUCCESS; at += piece)
+        code = MPI_Allreduce(MPI_IN_PLACE, (char *)data + at * size,
+                             (int)(count - at < piece ? count - at : piece), kind, MPI_SUM,
+                             channels[CHANNEL_DATA]);
+    return code;
+}
+
+static int post(int to, const void *note, bool *sent) {
+    int code = test_request(&posts[to], sent);
+    if (code != MPI_SUCCESS || !*sent)
+        return code;
+    char *copy = memcpy(outbox + (size_t)to * (size_t)note_size, note, (size_t)note_size);
+    return MPI_Isend(copy, note_size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &posts[to]);
+}
+
+static int collect(void *note, int *from) {
+    MPI_Status arrival;
+    int found = 0, code = MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &arrival);
+    *from = code == MPI_SUCCESS && found ? arrival.MPI_SOURCE : -1;
+    if (*from < 0)
+        return code;
+    return MPI_Recv(note, note_size, MPI_BYTE, *from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+const mpi_module MPI_MODULE_SYMBOL = {
+    .version = version,
+    .start = start,
+    .finish = finish,
+    .describe = describe,
+    .begin_max = begin_max,
+    .begin_gather = begin_gather,
+    .begin_barrier = begin_barrier,
+    .test = test,
+    .sum = sum,
+    .post = post,
+    .collect = collect,
+};

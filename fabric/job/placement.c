@@ -1,0 +1,161 @@
+#include "fabric/job/placement.h"
+
+#include "base/alloc.h"
+#include "device/cpu/cpu.h"
+#include "device/host/limits.h"
+#include "device/host/topology.h"
+#include "fabric/job/job.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stddef.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_CPUS = 8192 };
+
+static const struct {
+    const char *key;
+    size_t offset;
+} counts[] = {
+    {"shards", offsetof(placement, shards)},
+    {"hosts", offsetof(placement, hosts)},
+    {"host_shards", offsetof(placement, host_shards)},
+    {"core_sharers", offsetof(placement, core_sharers)},
+    {"core_slot", offsetof(placement, core_slot)},
+    {"threads", offsetof(placement, threads)},
+};
+
+/* A quota is taken to cover all the shards of the host, as a container's does. */
+static int fair_threads(const placement *self) {
+    int cores = topology_cores() / self->core_sharers;
+    return host_default_threads(cores > 1 ? cores : 1, host_cpu_quota("") / self->host_shards);
+}
+
+placement placement_alone(const device_list *devices, int shards) {
+    placement self = {
+        .devices = {devices->items, devices->items[0]->kind == DEVICE_CPU ? 1 : (size_t)shards},
+        .shards = shards,
+        .hosts = 1,
+        .host_shards = shards,
+        .core_sharers = shards,
+    };
+    self.threads = fair_threads(&self);
+    return self;
+}
+
+/* The process's CPUs, as a '0' or a '1' each. */
+static status mask_read(char text[MOST_CPUS + 1]) {
+    cpu_set_t mask[MOST_CPUS / CPU_SETSIZE];
+    if (sched_getaffinity(getpid(), sizeof mask, mask) != 0)
+        return fail(STATUS_FAILED, "sched_getaffinity: %s", strerror(errno));
+    size_t end = 0;
+    for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
+        text[cpu] = CPU_ISSET_S(cpu, sizeof mask, mask) ? '1' : '0';
+        end = text[cpu] == '1' ? cpu + 1 : end;
+    }
+    text[end] = '\0';
+    return STATUS_OK;
+}
+
+static bool masks_overlap(const char *one, const char *other) {
+    for (; *one && *other; one++, other++)
+        if (*one == '1' && *other == '1')
+            return true;
+    return false;
+}
+
+/* Counts the neighbours, and gives this process's rank on its host. */
+static int neighbours_count(const json_t *everyone, placement *self) {
+    const json_t *own = json_array_get(everyone, (size_t)job_rank());
+    json_t *hosts = json_array();
+    int local_rank = 0;
+    for (int rank = 0; rank < job_size(); rank++) {
+        const json_t *other = json_array_get(everyone, (size_t)rank);
+        list_add_once(hosts, props_text(other, "host"));
+        if (!props_is(other, "host", props_text(own, "host")))
+            continue;
+        bool shares = masks_overlap(props_text(own, "cpus"), props_text(other, "cpus"));
+        self->host_shards++;
+        local_rank += rank < job_rank();
+        self->core_sharers += shares;
+        self->core_slot += shares && rank < job_rank();
+    }
+    self->hosts = (int)json_array_size(hosts);
+    json_decref(hosts);
+    return local_rank;
+}
+
+static status devices_check(const json_t *everyone) {
+    const json_t *first = json_array_get(everyone, 0);
+    for (size_t rank = 1; rank < json_array_size(everyone); rank++) {
+        const json_t *own = json_array_get(everyone, rank);
+        const char *uuid = props_text(own, "uuid"), *host = props_text(own, "host");
+        if (props_is(own, "device", "cpu") != props_is(first, "device", "cpu"))
+            return fail(STATUS_FAILED,
+                        "rank 0 has %s on %s, but rank %zu has %s on %s: all shards need one kind "
+                        "of device (-b gpu says why a GPU is missing)",
+                        props_text(first, "device"), props_text(first, "host"), rank,
+                        props_text(own, "device"), host);
+        for (size_t before = 0; *uuid && before < rank; before++)
+            if (props_is(json_array_get(everyone, before), "uuid", uuid))
+                return fail(STATUS_FAILED,
+                            "ranks %zu and %zu would share one GPU (%s on %s, %s): start one rank "
+                            "for each GPU, and let each see its own",
+                            before, rank, props_text(own, "device"), host, uuid);
+    }
+    return STATUS_OK;
+}
+
+/* Tells the others who this rank is and one thing more, and hears the same of them. */
+static status introduce(const char *key, const char *text, json_t **everyone) {
+    json_t *own = roll_describe(job_roll(), job_rank());
+    props_set_text(own, key, text);
+    return job_gather(own, everyone);
+}
+
+status placement_in_job(const device_list *visible, placement *placed) {
+    placement self = {.shards = job_size()};
+    char mask[MOST_CPUS + 1] = "";
+    json_t *everyone = NULL;
+    status outcome = job_agree(mask_read(mask));
+    if (outcome == STATUS_OK)
+        outcome = introduce("cpus", mask, &everyone);
+    if (outcome != STATUS_OK)
+        return outcome;
+    size_t local_rank = (size_t)neighbours_count(everyone, &self);
+    json_decref(everyone);
+
+    self.devices = (device_list){visible->items + local_rank % visible->count, 1};
+    roll_enter(job_roll(), job_rank(), self.devices.items[0]->id);
+    outcome = introduce("uuid", self.devices.items[0]->uuid, &everyone);
+    if (outcome != STATUS_OK)
+        return outcome;
+    outcome = devices_check(everyone);
+    json_decref(everyone);
+
+    double fewest = -fair_threads(&self);
+    if (outcome == STATUS_OK)
+        outcome = job_max(&fewest, 1);
+    self.threads = (int)-fewest;
+    if (outcome == STATUS_OK)
+        *placed = self;
+    return outcome;
+}
+
+void placement_save(const placement *self, json_t *settings) {
+    json_t *saved = json_object(), *names = json_array();
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        props_set_int(saved, counts[i].key, *(const int *)((const char *)self + counts[i].offset));
+    for (size_t i = 0; i < self->devices.count; i++)
+        list_add(names, value_text(self->devices.items[i]->id));
+    props_set(saved, "devices", names);
+    props_set(settings, "placement", saved);
+}
+
+status placement_load(const json_t *settings, placement *loaded) {
+    const json_t *saved = json_object_get(settings, "placement");
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        *(int *)((char *)loaded + counts[i].offset) = (int)props_int(saved, counts[i].key, 0);
+    return inventory_select(json_object_get(saved, "devices"), &loaded->devices);
+}

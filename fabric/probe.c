@@ -1,0 +1,33 @@
+#include "fabric/probe.h"
+
+#include "base/alloc.h"
+#include "base/library.h"
+#include "fabric/job/mpi_module.h"
+#ifdef HAVE_CUDA
+#include "fabric/collective/cuda/nccl_library.h"
+#endif
+
+status nccl_probe(char **description) {
+#ifdef HAVE_CUDA
+    status outcome = nccl_library_load();
+    if (outcome == STATUS_OK)
+        *description = xformat("%s, %s", nccl.version, nccl.path ? nccl.path : "libnccl.so.2");
+    return outcome;
+#else
+    (void)description;
+    return fail(STATUS_UNSUPPORTED, "this build measures CPUs only");
+#endif
+}
+
+status mpi_probe(char **description) {
+    char version[sizeof(mpi_facts){0}.library];
+    status outcome = mpi_module_load();
+    if (outcome == STATUS_OK)
+        outcome =
+            mpi_check(mpi_calls()->version(version, sizeof version), "MPI_Get_library_version");
+    if (outcome == STATUS_OK) {
+        const char *path = library_path(mpi_calls());
+        *description = xformat("%s, %s", version, path ? path : MPI_MODULE_FILE);
+    }
+    return outcome;
+}

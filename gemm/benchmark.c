@@ -1,0 +1,70 @@
+#include "gemm/benchmark.h"
+
+#include "base/clock.h"
+#include "gemm/rested.h"
+#include "gemm/verify/second_opinion.h"
+
+static status gemm_setup(trial *self) {
+    workload *product = self->state;
+    *product = workload_of(self);
+    self->result->work = gemm_work(&product->problem);
+    return workload_open(product, self->result);
+}
+
+static status gemm_reset(trial *self) {
+    workload *product = self->state;
+    return workload_poison(product, product->operands.c);
+}
+
+static status gemm_run(trial *self, int64_t iterations) {
+    return workload_run(self->state, iterations);
+}
+
+static status gemm_verify(trial *self) {
+    workload *product = self->state;
+    double idle_since = clock_now();
+    status outcome = workload_verify(product, product->operands.c);
+    if (outcome == STATUS_OK && props_bool(self->spec->settings, "rested"))
+        outcome = rested_measure(self, product, idle_since);
+    if (outcome == STATUS_OK)
+        outcome = workload_verify_exact(product);
+    if (outcome == STATUS_OK)
+        self->result->peak = workload_peak(product, self->result);
+    return second_opinion(self, product, outcome);
+}
+
+static status gemm_teardown(trial *self) {
+    return workload_close(self->state);
+}
+
+const benchmark gemm_benchmark = {
+    GEMM_BENCHMARK_FIELDS,     .state_bytes = sizeof(workload),
+    .setup = gemm_setup,       .reset = gemm_reset,
+    .run = gemm_run,           .verify = gemm_verify,
+    .teardown = gemm_teardown,
+};
+
+static void take(json_t *params, const json_t *chosen, const char *key, json_t *fallback) {
+    json_t *value = json_object_get(chosen, key);
+    if (value || fallback)
+        props_set(params, key, json_deep_copy(value ? value : fallback));
+    json_decref(fallback);
+}
+
+json_t *gemm_params(const device *target, const json_t *chosen) {
+    bool on_gpu = target->kind != DEVICE_CPU, is_fp8 = props_is(chosen, "dtype", "fp8");
+    bool needs_nt = on_gpu && (is_fp8 || props_is(chosen, "dtype", "i8"));
+    json_t *params = json_object();
+    take(params, chosen, "name", NULL);
+    take(params, chosen, "m", NULL);
+    take(params, chosen, "n", NULL);
+    take(params, chosen, "k", NULL);
+    take(params, chosen, "dtype", NULL);
+    take(params, chosen, "layout", value_text(needs_nt ? "nt" : "nn"));
+    take(params, chosen, "init", value_text("uniform"));
+    if (!on_gpu)
+        take(params, chosen, "threads", json_integer(target->units));
+    else if (is_fp8)
+        take(params, chosen, "fast_accum", json_false());
+    return params;
+}

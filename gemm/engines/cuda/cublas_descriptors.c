@@ -1,0 +1,121 @@
+#include "gemm/engines/cuda/cublas_descriptors.h"
+
+#include "base/alloc.h"
+
+static const cudaDataType storage_types[] = {
+    [DTYPE_F16] = CUDA_R_16F, [DTYPE_BF16] = CUDA_R_16BF, [DTYPE_F32] = CUDA_R_32F,
+    [DTYPE_F64] = CUDA_R_64F, [DTYPE_TF32] = CUDA_R_32F,  [DTYPE_FP8] = CUDA_R_8F_E4M3,
+    [DTYPE_I8] = CUDA_R_8I,   [DTYPE_I32] = CUDA_R_32I,
+};
+
+static status operation_create(cublas_descriptors *self, const cublas_library *library,
+                               dtype type) {
+    cublasComputeType_t compute = CUBLAS_COMPUTE_32F;
+    cudaDataType scale = CUDA_R_32F;
+    self->one.f32 = 1;
+    if (type == DTYPE_TF32) {
+        compute = CUBLAS_COMPUTE_32F_FAST_TF32;
+    } else if (type == DTYPE_F64) {
+        compute = CUBLAS_COMPUTE_64F;
+        scale = CUDA_R_64F;
+        self->one.f64 = 1;
+    } else if (type == DTYPE_I8) {
+        compute = CUBLAS_COMPUTE_32I;
+        scale = CUDA_R_32I;
+        self->one.i32 = 1;
+    }
+    self->zero.f64 = 0; /* all bits clear: zero in every type */
+    return CUBLAS_CALL(library, cublasLtMatmulDescCreate, &self->operation, compute, scale);
+}
+
+static status operation_build(cublas_descriptors *self, const cublas_library *library,
+                              const engine_request *request) {
+    const gemm_call *call = &request->call;
+    int32_t first = call->trans_b ? CUBLAS_OP_T : CUBLAS_OP_N;
+    int32_t second = call->trans_a ? CUBLAS_OP_T : CUBLAS_OP_N;
+    int8_t fast = 1;
+    status outcome = operation_create(self, library, call->type);
+    if (outcome == STATUS_OK)
+        outcome = CUBLAS_CALL(library, cublasLtMatmulDescSetAttribute, self->operation,
+                              CUBLASLT_MATMUL_DESC_TRANSA, &first, sizeof first);
+    if (outcome == STATUS_OK)
+        outcome = CUBLAS_CALL(library, cublasLtMatmulDescSetAttribute, self->operation,
+                              CUBLASLT_MATMUL_DESC_TRANSB, &second, sizeof second);
+    if (outcome == STATUS_OK && call->type == DTYPE_FP8 &&
+        props_bool(request->params, "fast_accum"))
+        outcome = CUBLAS_CALL(library, cublasLtMatmulDescSetAttribute, self->operation,
+                              CUBLASLT_MATMUL_DESC_FAST_ACCUM, &fast, sizeof fast);
+    return outcome;
+}
+
+/* A layout describes storage: its rows are the contiguous extent. */
+static status layouts_build(cublas_descriptors *self, const cublas_library *library,
+                            const gemm_call *call) {
+    cudaDataType input = storage_types[call->type];
+    status outcome = CUBLAS_CALL(library, cublasLtMatrixLayoutCreate, &self->first, input,
+                                 call->trans_b ? call->k : call->n,
+                                 call->trans_b ? call->n : call->k, (int64_t)call->ldb);
+    if (outcome == STATUS_OK)
+        outcome = CUBLAS_CALL(library, cublasLtMatrixLayoutCreate, &self->second, input,
+                              call->trans_a ? call->m : call->k, call->trans_a ? call->k : call->m,
+                              (int64_t)call->lda);
+    if (outcome == STATUS_OK)
+        outcome = CUBLAS_CALL(library, cublasLtMatrixLayoutCreate, &self->output,
+                              storage_types[call->out_type], call->n, call->m, (int64_t)call->ldc);
+    return outcome;
+}
+
+/* The largest power of two, up to 256, that divides the address. Strides are multiples of 256. */
+static uint32_t alignment_of(const void *pointer) {
+    uintptr_t bits = (uintptr_t)pointer | 256U;
+    return (uint32_t)(bits & (~bits + 1));
+}
+
+static status preference_build(cublas_descriptors *self, const cublas_library *library,
+                               const gemm_operands *operands, uint64_t workspace_bytes) {
+    const struct {
+        cublasLtMatmulPreferenceAttributes_t name;
+        uint32_t value;
+    } limits[] = {
+        /* The other schemes round the partial sums of a split K to the output's type. */
+        {CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE},
+        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, alignment_of(operands->b)},
+        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, alignment_of(operands->a)},
+        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment_of(operands->c)},
+        {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment_of(operands->c)},
+    };
+    status outcome = CUBLAS_CALL(library, cublasLtMatmulPreferenceCreate, &self->preference);
+    if (outcome == STATUS_OK)
+        outcome = CUBLAS_CALL(library, cublasLtMatmulPreferenceSetAttribute, self->preference,
+                              CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &workspace_bytes,
+                              sizeof workspace_bytes);
+    for (size_t i = 0; i < COUNT_OF(limits) && outcome == STATUS_OK; i++)
+        outcome = CUBLAS_CALL(library, cublasLtMatmulPreferenceSetAttribute, self->preference,
+                              limits[i].name, &limits[i].value, sizeof limits[i].value);
+    return outcome;
+}
+
+status cublas_descriptors_build(cublas_descriptors *self, const cublas_library *library,
+                                const engine_request *request, size_t workspace_bytes) {
+    status outcome = operation_build(self, library, request);
+    if (outcome == STATUS_OK)
+        outcome = layouts_build(self, library, &request->call);
+    if (outcome == STATUS_OK)
+        outcome = preference_build(self, library, &request->operands, workspace_bytes);
+    return outcome;
+}
+
+status cublas_descriptors_clear(cublas_descriptors *self, const cublas_library *library) {
+    status_keeper keeper = {0};
+    if (self->preference)
+        status_keep(&keeper,
+                    CUBLAS_CALL(library, cublasLtMatmulPreferenceDestroy, self->preference));
+    const cublasLtMatrixLayout_t layouts[] = {self->output, self->second, self->first};
+    for (size_t i = 0; i < COUNT_OF(layouts); i++)
+        if (layouts[i])
+            status_keep(&keeper, CUBLAS_CALL(library, cublasLtMatrixLayoutDestroy, layouts[i]));
+    if (self->operation)
+        status_keep(&keeper, CUBLAS_CALL(library, cublasLtMatmulDescDestroy, self->operation));
+    *self = (cublas_descriptors){0};
+    return status_kept(&keeper);
+}

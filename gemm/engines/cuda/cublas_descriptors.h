@@ -1,0 +1,25 @@
+/* A row-major call in cuBLASLt's column-major terms. Read column-major, each matrix is its own
+ * transpose, so cuBLASLt is asked for C' = B'.A': its first operand is our B. None of this needs a
+ * GPU. */
+#pragma once
+
+#include "gemm/engines/cuda/cublas_library.h"
+#include "gemm/engines/engine.h"
+
+typedef union cublas_scalar {
+    float f32;
+    double f64;
+    int32_t i32;
+} cublas_scalar;
+
+typedef struct cublas_descriptors {
+    cublasLtMatmulDesc_t operation;
+    cublasLtMatrixLayout_t first, second, output;
+    cublasLtMatmulPreference_t preference;
+    cublas_scalar one, zero; /* alpha and beta, in the operation's scale type */
+} cublas_descriptors;
+
+/* `self` starts zeroed. Clear it whatever this returns. */
+MUST_CHECK status cublas_descriptors_build(cublas_descriptors *self, const cublas_library *library,
+                                           const engine_request *request, size_t workspace_bytes);
+MUST_CHECK status cublas_descriptors_clear(cublas_descriptors *self, const cublas_library *library);

@@ -1,0 +1,224 @@
+/* The cuBLASLt engine. A case's settings may hold "algorithm", a place in the heuristic's list to
+ * take without a race, or "tune_seconds", the time allowed for the race. With neither, all
+ * the GPUs of a model run the algorithm that won the first race to finish, so that a difference
+ * between their rates is the hardware's. */
+#include "base/alloc.h"
+#include "gemm/engines/cuda/cublas_decisions.h"
+#include "gemm/engines/cuda/cublas_graph.h"
+#include "gemm/engines/cuda/cublas_support.h"
+#include "gemm/engines/cuda/cublas_tune.h"
+#include "thread/watchdog.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double default_tune_seconds = 0.25;
+
+typedef struct cublas_plan {
+    engine_plan base;
+    cublas_product product;
+    cublas_choice choice;
+    cublas_choice other; /* what swap_algorithm exchanges it with; its place is 0 until then */
+    bool through_graphs;
+    cublas_graphs graphs;
+    size_t next_copy;
+} cublas_plan;
+
+/* fp8 sums lose bits inside each instruction, with or without fast accumulation. */
+static accumulator accumulator_for(dtype type) {
+    if (type == DTYPE_FP8)
+        return ACCUMULATOR_TENSOR_FP8;
+    bool truncates = type == DTYPE_F16 || type == DTYPE_BF16 || type == DTYPE_TF32;
+    return truncates ? ACCUMULATOR_TENSOR : ACCUMULATOR_ROUNDED;
+}
+
+static status cublas_engine_check(const engine_request *request, double *extra_bytes) {
+    const device *gpu = request->stream->device;
+    const cublas_library *library = NULL;
+    status outcome = cublas_support_check(gpu, &request->call);
+    if (outcome == STATUS_OK)
+        outcome = cublas_environment_check(gpu, request->call.type);
+    if (outcome == STATUS_OK)
+        outcome = cublas_library_get(gpu, &library);
+    if (outcome == STATUS_OK)
+        *extra_bytes = (double)cublas_workspace_bytes(gpu);
+    return outcome;
+}
+
+/* Replaces the winner of this GPU's race by the one that its siblings agreed on. Every GPU still
+ * races, so that all are equally warm afterwards. The key includes the count of usable algorithms,
+ * so a GPU that had to leave one out cannot lead its siblings to a slower one. */
+static status plan_agree(cublas_plan *self, const engine_request *request, result *notes) {
+    const device *gpu = request->stream->device;
+    const gemm_call *call = &request->call;
+    char *key = xformat("%s, %d SMs, %s, %zu %zu %zu, %zu %zu %zu, %d %d, %d %d, %d %d, %d of %d",
+                        gpu->name, gpu->units, self->product.library->title, call->m, call->n,
+                        call->k, call->lda, call->ldb, call->ldc, call->type, call->out_type,
+                        call->trans_a, call->trans_b, props_bool(request->params, "fast_accum"),
+                        self->through_graphs, self->choice.usable, self->choice.offered);
+    int place = cublas_ledger_agree(key, self->choice.place);
+    free(key);
+    return place == self->choice.place
+               ? STATUS_OK
+               : cublas_tune_adopt(&self->product, place, notes, &self->choice);
+}
+
+static status plan_choose(cublas_plan *self, const engine_request *request, result *notes) {
+    int64_t place = props_int(request->settings, "algorithm", 0);
+    double seconds = props_real(request->settings, "tune_seconds");
+    status outcome = place ? cublas_tune_pinned(&self->product, place, &self->choice) : STATUS_OK;
+    if (outcome != STATUS_OK || self->choice.place)
+        return outcome;
+    outcome = cublas_tune(&self->product, self->through_graphs,
+                          isnan(seconds) ? default_tune_seconds : seconds, notes, &self->choice);
+    return outcome == STATUS_OK && isnan(seconds) ? plan_agree(self, request, notes) : outcome;
+}
+
+static status plan_describe_algorithm(const cublas_plan *self, result *notes) {
+    static const struct {
+        const char *key;
+        cublasLtMatmulAlgoConfigAttributes_t name;
+    } attributes[] = {
+        {"id", CUBLASLT_ALGO_CONFIG_ID},
+        {"tile_id", CUBLASLT_ALGO_CONFIG_TILE_ID},
+        {"stages_id", CUBLASLT_ALGO_CONFIG_STAGES_ID},
+        {"split_k", CUBLASLT_ALGO_CONFIG_SPLITK_NUM},
+    };
+    json_t *algorithm = json_object();
+    props_set(notes->details, "algorithm", algorithm);
+    props_set_int(algorithm, "place", self->choice.place);
+    props_set_int(algorithm, "offered", self->choice.offered);
+    props_set_int(algorithm, "left_out", self->choice.offered - self->choice.usable);
+    props_set_int(algorithm, "timed", self->choice.timed);
+    for (size_t i = 0; i < COUNT_OF(attributes); i++) {
+        int32_t value = 0;
+        size_t written = 0;
+        status outcome = CUBLAS_CALL(self->product.library, cublasLtMatmulAlgoConfigGetAttribute,
+                                     &self->choice.algorithm, attributes[i].name, &value,
+                                     sizeof value, &written);
+        if (outcome != STATUS_OK)
+            return outcome;
+        props_set_int(algorithm, attributes[i].key, value);
+    }
+    return STATUS_OK;
+}
+
+static void plan_describe(const cublas_plan *self, const engine_request *request, result *notes) {
+    xreplace(&notes->library, self->product.library->title);
+    props_set_text(notes->details, "library_path", self->product.library->path);
+    props_set_int(notes->details, "workspace_bytes", (int64_t)self->product.workspace_bytes);
+    if (request->call.type == DTYPE_FP8)
+        result_label(notes, "%s accumulation",
+                     props_bool(request->params, "fast_accum") ? "fast" : "full");
+    if (self->through_graphs)
+        result_label(notes, "CUDA graphs");
+    cublas_environment_record(notes);
+}
+
+/* A library that is older than the GPU has no kernels tuned for it, and may have none that run. */
+static status name_old_library(const cublas_product *product, status outcome, result *notes) {
+    const device *gpu = product->stream->device;
+    const architecture *family = architecture_of(gpu->capability);
+    if (!product->library || !family || product->library->version >= (size_t)family->oldest_cublas)
+        return outcome;
+    char *words = xformat("%s is older than the %s, which needs version %d.%d or later",
+                          product->library->title, gpu->name, family->oldest_cublas / 10000,
+                          family->oldest_cublas / 100 % 100);
+    if (outcome == STATUS_OK)
+        result_warn(notes, "%s; until it is installed, the rate may be low", words);
+    else
+        error_set("%s: %s", words, error_text());
+    free(words);
+    return outcome;
+}
+
+/* What the hardware lacks was refused by the check. A refusal after that is the library's, such as
+ * one older than the GPU, and no reason to skip a default case. */
+static status refusal_as_failure(status outcome) {
+    return outcome == STATUS_UNSUPPORTED ? STATUS_FAILED : outcome;
+}
+
+static status plan_destroy(cublas_plan *self, status outcome) {
+    status_keeper keeper = {0};
+    status_keep(&keeper, outcome);
+    status_keep(&keeper, cublas_graphs_clear(&self->graphs));
+    status_keep(&keeper, cublas_product_close(&self->product));
+    free(self);
+    return status_kept(&keeper);
+}
+
+static status cublas_engine_prepare(const engine_request *request, result *notes,
+                                    engine_plan **prepared) {
+    const device *gpu = request->stream->device;
+    cublas_plan *self = xcalloc(1, sizeof *self);
+    self->base = (engine_plan){&cublas_engine, accumulator_for(request->call.type)};
+    self->through_graphs = !request->one_by_one && cublas_graph_is_worthwhile(gpu, &request->call);
+    watchdog_step("starting cuBLASLt");
+    status outcome = cublas_product_open(&self->product, request);
+    if (outcome == STATUS_OK) {
+        plan_describe(self, request, notes);
+        watchdog_step("choosing an algorithm");
+        outcome = plan_choose(self, request, notes);
+    }
+    if (outcome == STATUS_OK)
+        outcome = plan_describe_algorithm(self, notes);
+    if (outcome == STATUS_OK && self->through_graphs)
+        outcome = cublas_graphs_build(&self->graphs, &self->product, &self->choice.algorithm);
+    if (outcome == STATUS_OK)
+        outcome = gpu->ops->wait(request->stream);
+    outcome = name_old_library(&self->product, outcome, notes);
+    if (outcome != STATUS_OK)
+        return plan_destroy(self, refusal_as_failure(outcome));
+    *prepared = &self->base;
+    return STATUS_OK;
+}
+
+static status cublas_engine_multiply(engine_plan *prepared, const void *a, const void *b, void *c) {
+    cublas_plan *self = (cublas_plan *)prepared;
+    return refusal_as_failure(
+        cublas_product_launch(&self->product, &self->choice.algorithm, a, b, c));
+}
+
+static status cublas_engine_repeat(engine_plan *prepared, int64_t count) {
+    cublas_plan *self = (cublas_plan *)prepared;
+    if (self->through_graphs)
+        return cublas_graphs_launch(&self->graphs, self->product.stream, count);
+    size_t first = self->next_copy;
+    self->next_copy = (first + (size_t)count) % self->product.operands.copies;
+    return refusal_as_failure(
+        cublas_product_rotate(&self->product, &self->choice.algorithm, first, count));
+}
+
+static status cublas_engine_swap_algorithm(engine_plan *prepared) {
+    cublas_plan *self = (cublas_plan *)prepared;
+    status outcome = self->other.place
+                         ? STATUS_OK
+                         : cublas_tune_other(&self->product, self->choice.place, &self->other);
+    if (outcome != STATUS_OK)
+        return outcome;
+    cublas_choice former = self->choice;
+    self->choice = self->other;
+    self->other = former;
+    return STATUS_OK;
+}
+
+static void cublas_engine_drop_algorithm(engine_plan *prepared) {
+    const cublas_plan *self = (cublas_plan *)prepared;
+    cublas_ledger_drop(self->product.stream->device, &self->choice.algorithm);
+}
+
+static status cublas_engine_release(engine_plan *prepared) {
+    return prepared ? plan_destroy((cublas_plan *)prepared, STATUS_OK) : STATUS_OK;
+}
+
+const engine cublas_engine = {
+    .name = "cublas",
+    .runs_on = DEVICE_CUDA,
+    .check = cublas_engine_check,
+    .prepare = cublas_engine_prepare,
+    .multiply = cublas_engine_multiply,
+    .repeat = cublas_engine_repeat,
+    .swap_algorithm = cublas_engine_swap_algorithm,
+    .drop_algorithm = cublas_engine_drop_algorithm,
+    .release = cublas_engine_release,
+};

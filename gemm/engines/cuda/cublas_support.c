@@ -1,0 +1,111 @@
+#include "gemm/engines/cuda/cublas_support.h"
+
+#include "base/alloc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int oldest_capability(dtype type) {
+    switch (type) {
+    case DTYPE_F16:
+        return 70;
+    case DTYPE_I8:
+        return 75;
+    case DTYPE_BF16:
+    case DTYPE_TF32: /* older GPUs would quietly compute it as f32 */
+        return 80;
+    case DTYPE_FP8:
+        return 89;
+    default:
+        return 0;
+    }
+}
+
+static status layout_check(const device *gpu, const gemm_call *call) {
+    bool takes_any = call->type == DTYPE_FP8 ? gpu->capability / 10 == 10 : call->type != DTYPE_I8;
+    if (takes_any || (!call->trans_a && call->trans_b))
+        return STATUS_OK;
+    return fail(STATUS_UNSUPPORTED, "cuBLASLt multiplies %s on this GPU only in the layout nt",
+                dtype_name(call->type));
+}
+
+static status fp8_alignment_check(const gemm_call *call) {
+    size_t a_row = call->trans_a ? call->m : call->k, b_row = call->trans_b ? call->k : call->n;
+    if ((a_row | call->lda | b_row | call->ldb) % 16 == 0 &&
+        (call->n | call->ldc) * dtype_size(call->out_type) % 16 == 0)
+        return STATUS_OK;
+    return fail(STATUS_UNSUPPORTED,
+                "cuBLASLt needs fp8 rows that are multiples of 16 bytes: %s (m %zu, n %zu, k %zu)",
+                !call->trans_a && call->trans_b ? "k divisible by 16 and n by 8"
+                                                : "m, n and k divisible by 16 will do",
+                call->m, call->n, call->k);
+}
+
+/* cuBLAS asks it of its m, which is our n. */
+static status i8_alignment_check(const gemm_call *call) {
+    if ((call->n | call->k | call->lda | call->ldb | call->ldc) % 4 == 0)
+        return STATUS_OK;
+    return fail(STATUS_UNSUPPORTED, "cuBLASLt needs n and k divisible by 4 for i8 (n %zu, k %zu)",
+                call->n, call->k);
+}
+
+status cublas_support_check(const device *gpu, const gemm_call *call) {
+    int oldest = oldest_capability(call->type);
+    if (gpu->capability < oldest)
+        return fail(STATUS_UNSUPPORTED, "%s needs compute capability %d.%d; %s has %d.%d",
+                    dtype_name(call->type), oldest / 10, oldest % 10, gpu->name,
+                    gpu->capability / 10, gpu->capability % 10);
+    status outcome = layout_check(gpu, call);
+    if (outcome != STATUS_OK)
+        return outcome;
+    if (call->type == DTYPE_FP8)
+        return fp8_alignment_check(call);
+    return call->type == DTYPE_I8 ? i8_alignment_check(call) : STATUS_OK;
+}
+
+static const struct {
+    const char *name;
+    bool when_zero; /* it is 0 that has the effect, not any other value */
+    dtype type;
+    int oldest_capability;
+    const char *effect;
+} overrides[] = {
+    {"NVIDIA_TF32_OVERRIDE", true, DTYPE_TF32, 80, "compute tf32 as f32"},
+    {"NVIDIA_TF32_OVERRIDE", false, DTYPE_F32, 80, "compute f32 as tf32"},
+    {"CUBLAS_EMULATE_SINGLE_PRECISION", false, DTYPE_F32, 100, "emulate f32 with bf16"},
+    {"CUBLAS_EMULATE_DOUBLE_PRECISION", false, DTYPE_F64, 80, "emulate f64 with integers"},
+};
+
+status cublas_environment_check(const device *gpu, dtype type) {
+    for (size_t i = 0; i < COUNT_OF(overrides); i++) {
+        const char *value = getenv(overrides[i].name);
+        if (value && *value && (strcmp(value, "0") == 0) == overrides[i].when_zero &&
+            type == overrides[i].type && gpu->capability >= overrides[i].oldest_capability)
+            return fail(STATUS_FAILED, "%s=%s lets cuBLAS %s; unset it to measure %s",
+                        overrides[i].name, value, overrides[i].effect, dtype_name(type));
+    }
+    return STATUS_OK;
+}
+
+void cublas_environment_record(result *notes) {
+    static const char *const names[] = {
+        "NVIDIA_TF32_OVERRIDE",
+        "CUBLAS_EMULATE_SINGLE_PRECISION",
+        "CUBLAS_EMULATE_DOUBLE_PRECISION",
+        "CUBLAS_EMULATION_STRATEGY",
+        "CUBLAS_EMULATION_SPECIAL_VALUES_SUPPORT_MASK",
+        "CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT",
+        "CUDA_LAUNCH_BLOCKING",
+    };
+    json_t *set = json_object();
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            props_set_text(set, names[i], getenv(names[i]));
+    if (props_is(set, "CUDA_LAUNCH_BLOCKING", "1"))
+        result_warn(notes, "CUDA_LAUNCH_BLOCKING=1 leaves the GPU idle between launches, which "
+                           "lowers the rate; unset it");
+    if (json_object_size(set))
+        props_set(notes->details, "environment", set);
+    else
+        json_decref(set);
+}

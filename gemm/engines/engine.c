@@ -1,0 +1,64 @@
+#include "gemm/engines/engine.h"
+
+#include "base/alloc.h"
+#include "gemm/engines/blas/library.h"
+#include "gemm/engines/native/native.h"
+
+#include <string.h>
+
+static const engine *const engines[] = {
+    &blas_engine,
+    &native_engine,
+#ifdef HAVE_CUDA
+    &cublas_engine,
+#endif
+};
+
+gemm_call gemm_call_of(const gemm_problem *problem) {
+    return (gemm_call){
+        .m = problem->m,
+        .n = problem->n,
+        .k = problem->k_count,
+        .lda = problem->trans_a ? problem->m : problem->k_count,
+        .ldb = problem->trans_b ? problem->k_count : problem->n,
+        .ldc = problem->n,
+        .type = problem->type,
+        .out_type = problem->out_type,
+        .trans_a = problem->trans_a,
+        .trans_b = problem->trans_b,
+    };
+}
+
+const engine *engine_named(const char *name, device_kind kind) {
+    for (size_t i = 0; i < COUNT_OF(engines); i++)
+        if (engines[i]->runs_on == kind && strcmp(engines[i]->name, name) == 0)
+            return engines[i];
+    return NULL;
+}
+
+static const char *default_name(const bench_case *spec, dtype type) {
+    if (spec->device->kind != DEVICE_CPU)
+        return "cublas";
+    if (props_text(spec->settings, "blas"))
+        return "blas";
+    if (type == DTYPE_I8)
+        return "native";
+    if ((type != DTYPE_F16 && type != DTYPE_BF16) || !native_is_tuned(type))
+        return "blas";
+    blas_library library;
+    bool has_own =
+        blas_library_open(NULL, &library) == STATUS_OK && blas_has_routine(&library, type);
+    return has_own ? "blas" : "native";
+}
+
+status engine_choose(const bench_case *spec, dtype type, const engine **chosen) {
+    const char *name = props_text(spec->settings, "engine");
+    if (!name)
+        name = default_name(spec, type);
+    const engine *found = engine_named(name, spec->device->kind);
+    if (!found)
+        return fail(STATUS_FAILED, "the %s engine does not run on %s; select its device with -b %s",
+                    name, spec->device->id, spec->device->kind == DEVICE_CPU ? "gpu" : "cpu");
+    *chosen = found;
+    return STATUS_OK;
+}

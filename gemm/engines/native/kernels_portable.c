@@ -1,0 +1,56 @@
+/* Plain C for any CPU, and the statement of what a microkernel computes. */
+#include "gemm/engines/native/kernel.h"
+
+#include <stdint.h>
+
+enum { COLUMNS = 32 };
+
+static void multiply_f32(const tile *work) {
+    const float *b = (const float *)work->b;
+    for (size_t row = 0; row < TILE_ROWS; row++) {
+        const float *a = (const float *)work->a[row];
+        float sums[COLUMNS] = {0}, *c = (float *)(work->c + row * work->c_stride);
+        for (size_t step = 0; step < work->steps; step++)
+            for (size_t column = 0; column < COLUMNS; column++)
+                sums[column] += a[step] * b[step * COLUMNS + column];
+        for (size_t column = 0; column < COLUMNS; column++)
+            c[column] = work->accumulate ? c[column] + sums[column] : sums[column];
+    }
+}
+
+static void multiply_f64(const tile *work) {
+    const double *b = (const double *)work->b;
+    for (size_t row = 0; row < TILE_ROWS; row++) {
+        const double *a = (const double *)work->a[row];
+        double sums[COLUMNS] = {0}, *c = (double *)(work->c + row * work->c_stride);
+        for (size_t step = 0; step < work->steps; step++)
+            for (size_t column = 0; column < COLUMNS; column++)
+                sums[column] += a[step] * b[step * COLUMNS + column];
+        for (size_t column = 0; column < COLUMNS; column++)
+            c[column] = work->accumulate ? c[column] + sums[column] : sums[column];
+    }
+}
+
+/* Unsigned sums wrap around as the vector instructions do. */
+static void multiply_i16(const tile *work) {
+    for (size_t row = 0; row < TILE_ROWS; row++) {
+        const int16_t *a = (const int16_t *)work->a[row], *b = (const int16_t *)work->b;
+        uint32_t sums[COLUMNS] = {0}, *c = (uint32_t *)(work->c + row * work->c_stride);
+        for (size_t step = 0; step < work->steps; step++, a += 2)
+            for (size_t column = 0; column < COLUMNS; column++, b += 2)
+                sums[column] += (uint32_t)(a[0] * b[0] + a[1] * b[1]);
+        for (size_t column = 0; column < COLUMNS; column++)
+            c[column] = work->accumulate ? c[column] + sums[column] : sums[column];
+    }
+}
+
+const kernel portable_kernels[] = {
+    {"portable f32", DTYPE_F32, 0, true, WORD_F32, WORD_F32, COLUMNS, multiply_f32, NULL},
+    {"portable f32", DTYPE_F16, 0, true, WORD_F16_WIDE, WORD_F16_WIDE, COLUMNS, multiply_f32, NULL},
+    {"portable f32", DTYPE_BF16, 0, true, WORD_BF16_WIDE, WORD_BF16_WIDE, COLUMNS, multiply_f32,
+     NULL},
+    {"portable f64", DTYPE_F64, 0, true, WORD_F64, WORD_F64, COLUMNS, multiply_f64, NULL},
+    {"portable i16", DTYPE_I8, 0, true, WORD_I8_WIDE_PAIR, WORD_I8_WIDE_PAIR, COLUMNS, multiply_i16,
+     NULL},
+    {0},
+};

@@ -1,0 +1,96 @@
+#include "gemm/engines/native/native.h"
+
+#include "base/alloc.h"
+#include "device/host/topology.h"
+#include "gemm/engines/native/driver.h"
+
+#include <stdlib.h>
+
+typedef struct native_plan {
+    engine_plan base;
+    driver *driver;
+} native_plan;
+
+bool native_is_tuned(dtype type) {
+    const kernel *first = kernel_at(type, 0);
+    return first && !first->portable;
+}
+
+static status native_choose(const engine_request *request, const kernel **micro, blocking *blocks) {
+    const gemm_call *call = &request->call;
+    const kernel *best = kernel_best(call->type);
+    if (!best || call->out_type != gemm_out_type(call->type, DEVICE_CPU))
+        return fail(STATUS_UNSUPPORTED, "the native engine cannot multiply %s into %s",
+                    dtype_name(call->type), dtype_name(call->out_type));
+    if (!call->m || !call->n || !call->k)
+        return fail(STATUS_USAGE, "the native engine cannot multiply an empty matrix");
+    *micro = best;
+    *blocks = blocking_choose(call, best, request->threads, topology_core_cache_bytes(2));
+    return STATUS_OK;
+}
+
+static status native_check(const engine_request *request, double *extra_bytes) {
+    const kernel *micro = NULL;
+    blocking blocks;
+    status outcome = native_choose(request, &micro, &blocks);
+    if (outcome == STATUS_OK)
+        *extra_bytes = (double)driver_bytes(&blocks);
+    return outcome;
+}
+
+static void native_describe(const kernel *micro, const blocking *blocks, int threads,
+                            result *notes) {
+    free(notes->library);
+    notes->library = xformat("gemmbench %s %dx%zu", micro->name, TILE_ROWS, micro->columns);
+    const char *widened_to = word_traits_of(micro->a_format).widened_to;
+    if (widened_to)
+        result_label(notes, "widened to %s", widened_to);
+    if (micro->portable)
+        result_label(notes, "untuned kernel");
+    if (blocks->threads < threads)
+        result_label(notes, "work for %d of %d threads", blocks->threads, threads);
+    /* AMX multiplies only the narrow types. */
+    if (cpu_has(CPU_AMX) && dtype_size(micro->type) <= 2)
+        result_label(notes, "%s unused", cpu_feature_name(CPU_AMX));
+    if (cpu_has(CPU_SME))
+        result_label(notes, "%s unused", cpu_feature_name(CPU_SME));
+    props_set_int(notes->details, "block_k", (int64_t)blocks->depth);
+    props_set_int(notes->details, "block_n", (int64_t)blocks->width);
+    props_set_int(notes->details, "pack_bytes", (int64_t)driver_bytes(blocks));
+}
+
+static status native_prepare(const engine_request *request, result *notes, engine_plan **prepared) {
+    const kernel *micro = NULL;
+    blocking blocks;
+    driver *created = NULL;
+    status outcome = native_choose(request, &micro, &blocks);
+    if (outcome == STATUS_OK)
+        outcome = driver_create(&request->call, micro, &blocks, &created);
+    if (outcome != STATUS_OK)
+        return outcome;
+    native_describe(micro, &blocks, request->threads, notes);
+    native_plan *self = xmalloc(sizeof *self);
+    *self = (native_plan){{&native_engine, ACCUMULATOR_ROUNDED}, created};
+    *prepared = &self->base;
+    return STATUS_OK;
+}
+
+static status native_multiply(engine_plan *prepared, const void *a, const void *b, void *c) {
+    driver_multiply(((native_plan *)prepared)->driver, a, b, c);
+    return STATUS_OK;
+}
+
+static status native_release(engine_plan *prepared) {
+    status outcome = driver_destroy(((native_plan *)prepared)->driver);
+    free(prepared);
+    return outcome;
+}
+
+const engine native_engine = {
+    .name = "native",
+    .runs_on = DEVICE_CPU,
+    .check = native_check,
+    .prepare = native_prepare,
+    .multiply = native_multiply,
+    .release = native_release,
+};

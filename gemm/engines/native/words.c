@@ -1,0 +1,100 @@
+#include "gemm/engines/native/words.h"
+
+#include "base/number.h"
+#include "device/cpu/features.h"
+
+#include <string.h>
+
+/* One word from `count` elements that lie `apart` bytes apart. */
+static inline void word_make(word_format format, const char *from, size_t apart, size_t count,
+                             char *to) {
+    union {
+        float f32;
+        uint16_t u16[2];
+        uint8_t u8[4];
+    } word = {0};
+    switch (format) {
+    case WORD_F64:
+        memcpy(to, from, sizeof(double));
+        return;
+    case WORD_F32:
+        memcpy(&word, from, sizeof word);
+        break;
+    case WORD_F16_WIDE:
+        word.f32 = f16_to_float(*(const uint16_t *)from);
+        break;
+    case WORD_BF16_WIDE:
+        word.f32 = bf16_to_float(*(const uint16_t *)from);
+        break;
+    case WORD_BF16_PAIR:
+        for (size_t i = 0; i < count; i++)
+            word.u16[i] = *(const uint16_t *)(from + i * apart);
+        break;
+    case WORD_I8_WIDE_PAIR:
+        for (size_t i = 0; i < count; i++)
+            word.u16[i] = (uint16_t)((const int8_t *)from)[i * apart];
+        break;
+    default: /* an offset word's padding meets zeros in B, so its value does not matter */
+        for (size_t i = 0; i < count; i++)
+            word.u8[i] = ((const uint8_t *)from)[i * apart] ^ (format == WORD_I8_QUAD ? 0 : 0x80);
+    }
+    memcpy(to, &word, sizeof word);
+}
+
+static void convert_plainly(block from, char *to, size_t stride) {
+    word_traits word = word_traits_of(from.format);
+    size_t size = word.element_bytes;
+    if (from.along_k && from.depth) {
+        for (size_t lane = 0; lane < from.lanes; lane++)
+            for (size_t deep = 0, step = 0; deep < from.depth; deep += word.elements, step++)
+                word_make(from.format, from.first + lane * from.stride + deep * size, size,
+                          size_min(word.elements, from.depth - deep),
+                          to + lane * stride + step * word.bytes);
+    } else if (from.lanes) {
+        for (size_t deep = 0; deep < from.depth; deep += word.elements, to += stride)
+            for (size_t lane = 0; lane < from.lanes; lane++)
+                word_make(from.format, from.first + deep * from.stride + lane * size, from.stride,
+                          size_min(word.elements, from.depth - deep), to + lane * word.bytes);
+    }
+}
+
+void words_convert(block from, char *to, size_t stride) {
+    word_traits word = word_traits_of(from.format);
+    size_t lanes = 0, steps = 0; /* the corner that vectors cover */
+#ifdef __x86_64__
+    if (word.bytes == 4 && cpu_has(CPU_AVX2)) {
+        lanes = from.lanes - (from.along_k ? 0 : from.lanes % AVX2_WORDS);
+        steps = from.depth / word.elements;
+        steps -= from.along_k ? steps % AVX2_WORDS : 0;
+        words_convert_avx2(block_part(from, 0, lanes, 0, steps * word.elements), to, stride);
+    }
+#endif
+    size_t depth = steps * word.elements;
+    if (depth < from.depth)
+        convert_plainly(block_part(from, 0, lanes, depth, from.depth),
+                        to + steps * (from.along_k ? word.bytes : stride), stride);
+    if (lanes < from.lanes)
+        convert_plainly(block_part(from, lanes, from.lanes, 0, from.depth),
+                        to + lanes * (from.along_k ? stride : word.bytes), stride);
+}
+
+void words_transpose(const char *from, size_t from_stride, size_t rows, size_t columns,
+                     size_t word_bytes, char *to, size_t to_stride) {
+    size_t rows_done = 0, columns_done = 0;
+#ifdef __x86_64__
+    if (word_bytes == 4 && cpu_has(CPU_AVX2)) {
+        rows_done = rows - rows % AVX2_WORDS;
+        columns_done = columns - columns % AVX2_WORDS;
+        words_transpose_avx2(from, from_stride, rows_done, columns_done, to, to_stride);
+    }
+#endif
+    for (size_t row = 0; row < rows; row++)
+        for (size_t column = row < rows_done ? columns_done : 0; column < columns; column++) {
+            char *target = to + column * to_stride + row * word_bytes;
+            const char *source = from + row * from_stride + column * word_bytes;
+            if (word_bytes == 4)
+                memcpy(target, source, 4);
+            else
+                memcpy(target, source, 8);
+        }
+}

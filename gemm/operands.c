@@ -1,0 +1,135 @@
+#include "gemm/operands.h"
+
+#include "base/convert.h"
+#include "base/sizes.h"
+#include "gemm/cuda/operand_fill.h"
+#include "thread/pool.h"
+#include "thread/watchdog.h"
+
+#include <math.h>
+
+#define DRAW_SUM_DEVIATION 53509.9F /* of a sum of eight 16-bit draws */
+#define I8_DEVIATION 24.0F          /* so that the farthest sum still fits */
+#define F16_SAFE_SUM 32768.0
+
+/* A power of two, so that its sums are exact. */
+static float constant_of(const gemm_problem *problem) {
+    float value = 1;
+    while (problem->type == DTYPE_F16 && (double)problem->k * value * value > F16_SAFE_SUM)
+        value /= 2;
+    return problem->init == INIT_ZEROS ? 0 : value;
+}
+
+operand_rule operand_rule_of(const gemm_problem *problem, operand_name name) {
+    uint64_t keys = random_draw(problem->seed, name);
+    int precision = dtype_precision(problem->type);
+    /* Quanta in [-1, 1): fp8's is its smallest number. */
+    int bits = problem->type == DTYPE_I8 ? 8 : problem->type == DTYPE_FP8 ? 10 : 24;
+    operand_rule rule = {
+        .init = problem->init,
+        .type = problem->type,
+        .outer_key = (uint32_t)keys,
+        .k_key = (uint32_t)(keys >> 32),
+        .uniform_shift = 32 - (uint32_t)bits,
+        .quantum = precision ? ldexpf(1, 1 - bits) : 1,
+        .kept_bits = precision > 0 && precision < 24 ? ~0U << (24 - precision) : ~0U,
+        .constant = constant_of(problem),
+        .zero_below = name == OPERAND_B,
+    };
+    rule.normal_gain = (precision ? 1 / rule.quantum : I8_DEVIATION) / DRAW_SUM_DEVIATION;
+    while (name == OPERAND_A && problem->k > (size_t)EXACT_MAX_SUM << rule.stripe_shift)
+        rule.stripe_shift++;
+    return rule;
+}
+
+operand_view operand_view_of(const gemm_problem *problem, operand_name name) {
+    uint32_t outer = (uint32_t)(name == OPERAND_A ? problem->m : problem->n);
+    uint32_t inner = (uint32_t)problem->k_count;
+    bool k_along_row = name == OPERAND_A ? !problem->trans_a : problem->trans_b;
+    return (operand_view){
+        .rule = operand_rule_of(problem, name),
+        .rows = k_along_row ? outer : inner,
+        .columns = k_along_row ? inner : outer,
+        .k_first = (uint32_t)problem->k_first,
+        .k_along_row = k_along_row,
+    };
+}
+
+double operand_bytes(const gemm_problem *problem, operand_name name) {
+    return (double)(name == OPERAND_A ? problem->m : problem->n) * (double)problem->k_count *
+           (double)dtype_size(problem->type);
+}
+
+/* Inlined with constants for `init` and `is_f64`, so that each loop can be vectorised. */
+PORTABLE void line_as(operand_rule rule, operand_init init, bool is_f64, uint32_t outer, uint32_t k,
+                      bool along_k, size_t count, double *restrict values) {
+    if (along_k)
+        for (size_t i = 0; i < count; i++)
+            values[i] = operand_value_as(&rule, init, is_f64, outer, k++);
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = operand_value_as(&rule, init, is_f64, outer++, k);
+}
+
+VECTORISED void operand_line(const operand_rule *rule, uint32_t outer, uint32_t k, bool along_k,
+                             size_t count, double *values) {
+    bool is_f64 = rule->type == DTYPE_F64;
+    if (rule->init == INIT_EXACT)
+        line_as(*rule, INIT_EXACT, false, outer, k, along_k, count, values);
+    else if (rule->init == INIT_UNIFORM && !is_f64)
+        line_as(*rule, INIT_UNIFORM, false, outer, k, along_k, count, values);
+    else if (rule->init == INIT_UNIFORM)
+        line_as(*rule, INIT_UNIFORM, true, outer, k, along_k, count, values);
+    else
+        line_as(*rule, rule->init, is_f64, outer, k, along_k, count, values);
+}
+
+typedef struct host_fill {
+    const operand_view *view;
+    char *memory;
+    size_t first, count; /* elements of this round */
+} host_fill;
+
+static void fill_share(void *argument, int member, int members) {
+    enum { PIECE = 1024 };
+    const host_fill *job = argument;
+    const operand_view *view = job->view;
+    size_t end = job->first + share_start(job->count, member + 1, members);
+    double values[PIECE];
+    for (size_t at = job->first + share_start(job->count, member, members), count; at < end;
+         at += count) {
+        uint32_t row = (uint32_t)(at / view->columns), column = (uint32_t)(at % view->columns);
+        count = size_min(PIECE, size_min(end - at, view->columns - column));
+        if (view->k_along_row)
+            operand_line(&view->rule, row, view->k_first + column, true, count, values);
+        else
+            operand_line(&view->rule, column, view->k_first + row, false, count, values);
+        convert_store(view->rule.type, values, job->memory + at * dtype_size(view->rule.type),
+                      count);
+    }
+}
+
+static status fill_on_host(int threads, const operand_view *view, void *memory) {
+    enum { ROUND = 1 << 25, WORTH_A_THREAD = 1 << 16 };
+    size_t total = (size_t)view->rows * view->columns;
+    team *fillers = NULL;
+    status outcome =
+        team_create((int)size_min((size_t)threads, 1 + total / WORTH_A_THREAD), &fillers);
+    for (size_t first = 0; outcome == STATUS_OK && first < total; first += ROUND) {
+        team_run(fillers, fill_share,
+                 &(host_fill){view, memory, first, size_min(ROUND, total - first)});
+        watchdog_beat();
+        outcome = watchdog_check();
+    }
+    team_destroy(fillers);
+    return outcome;
+}
+
+status operand_fill(stream *queue, int threads, const operand_view *view, void *memory) {
+#ifdef HAVE_CUDA
+    if (queue->device->kind == DEVICE_CUDA)
+        return cuda_operand_fill(queue, view, memory);
+#endif
+    (void)queue;
+    return fill_on_host(threads, view, memory);
+}

@@ -1,0 +1,138 @@
+#include "gemm/search/device_search.h"
+
+#include "gemm/benchmark.h"
+#include "gemm/search/probe.h"
+
+#include <math.h>
+
+/* Shorter than a GPU takes to lower its clock under a power cap. */
+#define GPU_WINDOW_SECONDS 0.02
+#define GPU_PRODUCT_SECONDS 0.005
+#define CPU_PEAK_SECONDS 0.25
+#define SHARE_FOR_VERIFYING 0.12
+
+static bool lane_is_cpu(const search_lane *self) {
+    return self->model->device->kind == DEVICE_CPU;
+}
+
+search_lane search_lane_of(const bench_case *model, double seconds) {
+    const device *target = model->device;
+    /* Until the first probe: a modest core, or a GPU's f32 rate. */
+    double guess = target->kind == DEVICE_CPU
+                       ? 10.0 * (double)props_int(model->params, "threads", 1)
+                       : fmax(1, target->units * target->clock_mhz * 256 / 1e3);
+    return (search_lane){.model = model,
+                         .strategy = search_create(target),
+                         .seconds = seconds,
+                         .best_gflops = guess};
+}
+
+void search_lane_clear(search_lane *self) {
+    search_destroy(self->strategy);
+}
+
+static double longest_product_seconds(const search_lane *self) {
+    return lane_is_cpu(self) ? fmin(0.5, fmax(0.002, self->seconds / 120)) : GPU_PRODUCT_SECONDS;
+}
+
+static double tune_seconds(const search_lane *self, bool is_finalist) {
+    return lane_is_cpu(self) ? 0 : fmin(self->seconds, 60) * (is_finalist ? 0.006 : 0.001);
+}
+
+static double probe_rest_seconds(const search_lane *self) {
+    return lane_is_cpu(self) ? 0 : fmin(self->seconds, 120) * 0.0025;
+}
+
+double search_lane_rest_seconds(const search_lane *self) {
+    return fmin(self->seconds, 75) * 0.04;
+}
+
+static sampling probe_sampling(const search_lane *self) {
+    if (lane_is_cpu(self))
+        return (sampling){
+            .warmup = 1, .min_iters = 3, .min_seconds = fmin(0.2, self->seconds / 300)};
+    return (sampling){.warmup = 3, .min_iters = 5, .min_seconds = GPU_WINDOW_SECONDS};
+}
+
+static sampling winner_sampling(const search_lane *self) {
+    if (!lane_is_cpu(self))
+        return probe_sampling(self);
+    double milliseconds = ceil(fmin(1000, self->seconds * 100));
+    return (sampling){.warmup = 1, .min_iters = 5, .min_seconds = milliseconds / 1000};
+}
+
+/* Filling the operands and settling the batch take about three products more. */
+static double sampling_seconds(const search_lane *self, sampling rule) {
+    return rule.min_seconds +
+           (double)(rule.warmup + rule.min_iters + 3) * longest_product_seconds(self);
+}
+
+double search_lane_probe_seconds(const search_lane *self) {
+    return tune_seconds(self, true) + probe_rest_seconds(self) +
+           sampling_seconds(self, probe_sampling(self));
+}
+
+double search_lane_final_seconds(const search_lane *self) {
+    return search_lane_rest_seconds(self) + sampling_seconds(self, winner_sampling(self)) +
+           1.25 * self->verify_seconds_an_element * self->most_elements +
+           (lane_is_cpu(self) ? CPU_PEAK_SECONDS : 0);
+}
+
+static bench_case *lane_add_case(const search_lane *self, const benchmark *kind,
+                                 search_candidate candidate, plan *cases) {
+    json_t *settings = json_copy(self->model->settings);
+    if (candidate.algorithm)
+        props_set_int(settings, "algorithm", candidate.algorithm);
+    bench_case *added = plan_add(cases, kind, self->model->device, self->model->params, settings);
+    json_decref(settings);
+    props_set_int(added->params, "m", candidate.shape.m);
+    props_set_int(added->params, "n", candidate.shape.n);
+    props_set_int(added->params, "k", candidate.shape.k);
+    return added;
+}
+
+bench_case *search_lane_add_probe(search_lane *self, double progress, plan *probes) {
+    search_limits limits = {
+        .work = self->best_gflops * 1e9 * longest_product_seconds(self),
+        .elements = self->verify_seconds_an_element > 0
+                        ? SHARE_FOR_VERIFYING * self->seconds / self->verify_seconds_an_element
+                        : INFINITY,
+    };
+    search_candidate next;
+    self->decided = self->decided || !search_next(self->strategy, progress, limits, &next);
+    if (self->decided)
+        return NULL;
+    self->most_elements = fmax(self->most_elements, search_shape_elements(next.shape));
+    bench_case *added = lane_add_case(self, search_probe_benchmark(), next, probes);
+    added->origin = CASE_DEFAULT_SWEEP;
+    added->sampling = probe_sampling(self);
+    props_set_bool(added->settings, "verify", self->verify_seconds_an_element == 0);
+    props_set_real(added->settings, "tune_seconds", tune_seconds(self, next.is_finalist));
+    props_set_real(added->settings, "rest_seconds", probe_rest_seconds(self));
+    return added;
+}
+
+void search_lane_learn(search_lane *self, const result *probe) {
+    search_report(self->strategy, probe->rate.median,
+                  props_int(json_object_get(probe->details, "algorithm"), "place", 0));
+    self->probes++;
+    self->failed = probe->status == RESULT_ERROR || probe->status == RESULT_WRONG;
+    self->decided = self->failed;
+    if (probe->status != RESULT_OK)
+        return;
+    if (probe->verified) {
+        self->verify_seconds_an_element =
+            props_real(probe->details, "verify_seconds") /
+            search_shape_elements(search_leader(self->strategy).shape);
+        self->best_gflops = 0;
+    }
+    self->best_gflops = fmax(self->best_gflops, probe->rate.median);
+}
+
+bench_case *search_lane_add_winner(const search_lane *self, plan *winners) {
+    bench_case *added =
+        lane_add_case(self, &gemm_benchmark, search_leader(self->strategy), winners);
+    added->origin = self->model->origin;
+    added->sampling = winner_sampling(self);
+    return added;
+}

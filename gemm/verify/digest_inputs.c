@@ -1,0 +1,72 @@
+/* C is the sum over k of (column k of A) times (row k of B), so each k adds to every checksum at
+ * the cost of those two lines, and no matrix is ever held. */
+#include "gemm/verify/digest.h"
+
+#include "base/alloc.h"
+#include "base/sizes.h"
+#include "gemm/operands.h"
+#include "thread/watchdog.h"
+
+#include <stdlib.h>
+
+typedef struct input_job {
+    const tile *area;
+    operand_rule rules[2]; /* A gives the ROWS, B the COLUMNS */
+    size_t k_first, k_count;
+    digest *parts;
+} input_job;
+
+static void add_probes(const tile *area, double *const lines[2], digest *into) {
+    double picked[PROBES];
+    for (size_t j = 0; j < area->probe_count[COLUMNS]; j++)
+        picked[j] = lines[COLUMNS][area->probes[COLUMNS][j]];
+    for (size_t i = 0; i < area->probe_count[ROWS]; i++) {
+        double a = lines[ROWS][area->probes[ROWS][i]];
+        line_spread(picked, area->probe_count[COLUMNS], a, a * a, into->probe[i],
+                    into->probe_squares[i]);
+    }
+}
+
+static void digest_share(void *argument, int member, int members) {
+    const input_job *job = argument;
+    const tile *area = job->area;
+    digest *into = &job->parts[member];
+    double *lines[2] = {xresize(NULL, area->count[ROWS], sizeof(double)),
+                        xresize(NULL, area->count[COLUMNS], sizeof(double))};
+    size_t end = job->k_first + share_start(job->k_count, member + 1, members);
+    for (size_t k = job->k_first + share_start(job->k_count, member, members); k < end; k++) {
+        double sum[2], squares[2];
+        for (int side = ROWS; side <= COLUMNS; side++) {
+            operand_line(&job->rules[side], (uint32_t)area->first[side], (uint32_t)k, false,
+                         area->count[side], lines[side]);
+            line_measure(lines[side], area->weights[side], area->count[side], &sum[side],
+                         &squares[side]);
+        }
+        for (int side = ROWS; side <= COLUMNS; side++)
+            line_spread(lines[side], area->count[side], sum[!side], squares[!side],
+                        into->sums[side], into->squares[side]);
+        add_probes(area, lines, into);
+    }
+    free(lines[ROWS]);
+    free(lines[COLUMNS]);
+}
+
+status digest_inputs(const gemm_problem *problem, const tile *area, team *helpers, digest *parts) {
+    enum { ELEMENTS_A_ROUND = 1 << 25 }; /* between two signs of life */
+    size_t round = ELEMENTS_A_ROUND / (area->count[ROWS] + area->count[COLUMNS] + PROBES * PROBES);
+    input_job job = {
+        .area = area,
+        .rules = {operand_rule_of(problem, OPERAND_A), operand_rule_of(problem, OPERAND_B)},
+        .parts = parts,
+    };
+    status outcome = STATUS_OK;
+    for (size_t done = 0; outcome == STATUS_OK && done < problem->k_count; done += round) {
+        job.k_first = problem->k_first + done;
+        job.k_count = size_min(round, problem->k_count - done);
+        team_run(helpers, digest_share, &job);
+        watchdog_beat();
+        outcome = watchdog_check();
+    }
+    digests_merge(area, parts, team_size(helpers));
+    return outcome;
+}

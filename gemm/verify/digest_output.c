@@ -1,0 +1,129 @@
+/* Reads C a band of rows at a time; from a GPU, through a small pinned buffer. */
+#include "gemm/verify/digest.h"
+
+#include "base/alloc.h"
+#include "base/convert.h"
+#include "base/sizes.h"
+#include "thread/watchdog.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { BAND_BYTES = 8 << 20 };
+
+typedef struct output_job {
+    const tile *area;
+    dtype type;
+    bool whole;
+    const char *band; /* on the host */
+    size_t stride;    /* bytes from row to row there */
+    size_t first_row, rows;
+    digest *parts;
+    status_keeper *outcomes; /* one for each member */
+} output_job;
+
+VECTORISED static bool all_whole(const double *line, size_t count) {
+    /* Adding this rounds to a whole number. One too large for it ruins its checksum anyway. */
+    const double shift = 0x1.8p52;
+    size_t broken = 0;
+    for (size_t i = 0; i < count; i++)
+        broken += (line[i] + shift) - shift != line[i];
+    return broken == 0;
+}
+
+static status name_bad_element(const output_job *job, size_t row, const double *line) {
+    size_t column = 0;
+    while (column + 1 < job->area->count[COLUMNS] && fabs(line[column]) < 1e150 &&
+           (!job->whole || all_whole(line + column, 1)))
+        column++;
+    row += job->area->first[ROWS];
+    double value = line[column];
+    column += job->area->first[COLUMNS];
+    if (isnan(value))
+        return fail(STATUS_WRONG, "C[%zu][%zu] is NaN, or was never written", row, column);
+    return fail(STATUS_WRONG, "C[%zu][%zu] is %.17g, which these inputs cannot give", row, column,
+                value);
+}
+
+static void take_probes(const tile *area, size_t row, const double *line, digest *into) {
+    for (size_t i = 0; i < area->probe_count[ROWS]; i++)
+        for (size_t j = 0; area->probes[ROWS][i] == row && j < area->probe_count[COLUMNS]; j++)
+            into->probe[i][j] = line[area->probes[COLUMNS][j]];
+}
+
+static void digest_share(void *argument, int member, int members) {
+    const output_job *job = argument;
+    const tile *area = job->area;
+    digest *into = &job->parts[member];
+    size_t width = area->count[COLUMNS], end = share_start(job->rows, member + 1, members);
+    double *line = xresize(NULL, width, sizeof *line);
+    for (size_t i = share_start(job->rows, member, members); i < end; i++) {
+        size_t row = job->first_row + i;
+        convert_load(job->type, job->band + i * job->stride, line, width);
+        line_measure(line, area->weights[COLUMNS], width, &into->sums[ROWS][row],
+                     &into->squares[ROWS][row]);
+        /* Squares set the tolerance, so they must be well short of overflow. */
+        if (!(into->squares[ROWS][row] < 1e300) || (job->whole && !all_whole(line, width))) {
+            status_keep(&job->outcomes[member], name_bad_element(job, row, line));
+            break;
+        }
+        line_spread(line, width, area->weights[ROWS][row], 1, into->sums[COLUMNS],
+                    into->squares[COLUMNS]);
+        take_probes(area, row, line, into);
+    }
+    free(line);
+}
+
+static status download_band(stream *queue, char *to, size_t row_bytes, const char *from,
+                            size_t stride, size_t rows) {
+    if (row_bytes == stride) {
+        row_bytes *= rows;
+        rows = 1;
+    }
+    status outcome = STATUS_OK;
+    for (size_t i = 0; outcome == STATUS_OK && i < rows; i++)
+        outcome =
+            queue->device->ops->download(queue, to + i * row_bytes, from + i * stride, row_bytes);
+    return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
+}
+
+status digest_output(const gemm_problem *problem, const tile *area, team *helpers, stream *queue,
+                     const void *c, bool whole, digest *parts) {
+    device *holder = queue->device;
+    int members = team_size(helpers);
+    size_t size = dtype_size(problem->out_type), stride = problem->n * size;
+    size_t row_bytes = area->count[COLUMNS] * size;
+    size_t band_rows = size_min(BAND_BYTES / row_bytes, area->count[ROWS]);
+    void *staging = NULL;
+    status outcome = STATUS_OK;
+    if (holder->kind != DEVICE_CPU)
+        outcome = holder->ops->allocate_host(holder, band_rows * row_bytes, &staging);
+    output_job job = {
+        .area = area,
+        .type = problem->out_type,
+        .whole = whole,
+        .stride = staging ? row_bytes : stride,
+        .parts = parts,
+        .outcomes = xcalloc((size_t)members, sizeof *job.outcomes),
+    };
+    for (; outcome == STATUS_OK && job.first_row < area->count[ROWS]; job.first_row += band_rows) {
+        const char *from = (const char *)c + (area->first[ROWS] + job.first_row) * stride +
+                           area->first[COLUMNS] * size;
+        job.rows = size_min(band_rows, area->count[ROWS] - job.first_row);
+        job.band = staging ? staging : from;
+        outcome = watchdog_check();
+        if (outcome == STATUS_OK && staging)
+            outcome = download_band(queue, staging, row_bytes, from, stride, job.rows);
+        if (outcome == STATUS_OK)
+            team_run(helpers, digest_share, &job);
+        for (int i = 0; outcome == STATUS_OK && i < members; i++)
+            outcome = status_kept(&job.outcomes[i]);
+        watchdog_beat();
+    }
+    digests_merge(area, parts, members);
+    free(job.outcomes);
+    status_keeper first = {0};
+    status_keep(&first, outcome);
+    status_keep(&first, holder->ops->release_host(holder, staging));
+    return status_kept(&first);
+}

@@ -1,0 +1,38 @@
+#include "gemm/verify/second_opinion.h"
+
+#include "thread/watchdog.h"
+
+#include <string.h>
+
+static status prove_swapped(workload *product) {
+    status outcome = product->engine->swap_algorithm(product->plan);
+    return outcome == STATUS_OK ? workload_prove(product) : outcome;
+}
+
+/* A bug in a library repeats exactly, and spares its other algorithms. A fault that comes and goes,
+ * or that moves, or that spoils another algorithm too, is the device's. */
+bool second_opinion_drops_algorithm(workload *product, result *notes) {
+    status_keeper first = {0};
+    status_keep(&first, workload_prove(product));
+    if (first.first != STATUS_WRONG || prove_swapped(product) != STATUS_OK ||
+        prove_swapped(product) != STATUS_WRONG || strcmp(first.text, error_text()) != 0)
+        return false;
+    product->engine->drop_algorithm(product->plan);
+    json_t *wrong = json_deep_copy(json_object_get(notes->details, "algorithm"));
+    props_set_text(wrong, "error", first.text);
+    props_set(notes->details, "wrong_algorithm", wrong);
+    return true;
+}
+
+status second_opinion(trial *measured, workload *product, status outcome) {
+    if (outcome != STATUS_WRONG || !product->engine->swap_algorithm || measured->start_again)
+        return outcome;
+    status_keeper seen = {0};
+    status_keep(&seen, outcome);
+    /* If a further product hangs, the wrong answer must not be lost with the thread. */
+    result_reject(measured->result, RESULT_WRONG, seen.text);
+    trial_publish(measured);
+    watchdog_step("trying another algorithm");
+    measured->start_again = second_opinion_drops_algorithm(product, measured->result);
+    return status_kept(&seen);
+}

@@ -1,0 +1,191 @@
+#include "sharding/benchmark.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "fabric/job/job.h"
+#include "sharding/blame.h"
+#include "sharding/faults.h"
+#include "sharding/local_shards.h"
+#include "sharding/summary.h"
+#include "thread/watchdog.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Long enough to hide the waking of the shards' threads. */
+#define SAMPLE_SECONDS 0.05
+/* The default deadline is this many hang timeouts more than the slowest healthy machine needs. */
+#define DEADLINE_TIMEOUTS 10
+
+typedef struct sharded {
+    company *company;
+    double allowed, deadline_at;
+    bool in_step; /* the case has ended in the same way in every process */
+} sharded;
+
+/* Every way out of a step passes here, so that a result keeps its culprit. */
+static status noting_alarm(trial *self, status outcome) {
+    const sharded *state = self->state;
+    if (outcome != STATUS_OK)
+        faults_blame_alarm(state->company->roll, self->result);
+    return outcome;
+}
+
+/* Each wait has its own bound. This one is for a job that crawls. */
+static double default_deadline(const trial *self, const company *shards) {
+    const sampling *rule = &self->spec->sampling;
+    if (isfinite(watchdog_remaining()) || job_rank() != 0)
+        return INFINITY;
+    double timed = (double)(rule->iterations ? rule->iterations : rule->min_iters);
+    return DEADLINE_TIMEOUTS * watchdog_hang_timeout() +
+           2 * (rule->warmup_seconds + rule->min_seconds + rule->max_seconds) +
+           ((double)rule->warmup + timed + 2) * company_slowest_seconds(shards);
+}
+
+static status sharded_setup(trial *self) {
+    sharded *state = self->state;
+    gemm_problem whole = gemm_problem_of(self->spec);
+    self->result->work = gemm_work(&whole);
+    self->sample_seconds = SAMPLE_SECONDS;
+    if (self->device->kind != DEVICE_CPU && props_int(self->spec->params, "shards", 1) > 1)
+        xreplace(&self->result->device, "gpu");
+    status outcome = company_open(self, &state->company);
+    state->in_step = outcome != STATUS_OK;
+    if (outcome != STATUS_OK)
+        return noting_alarm(self, outcome);
+    state->allowed = default_deadline(self, state->company);
+    state->deadline_at = clock_now() + state->allowed;
+    props_set_real(self->result->details, "default_deadline_seconds", state->allowed);
+    return STATUS_OK;
+}
+
+static status sharded_reset(trial *self) {
+    sharded *state = self->state;
+    status outcome = company_do(state->company, shard_poison, self->result);
+    state->in_step = outcome != STATUS_OK;
+    return noting_alarm(self, outcome);
+}
+
+static status sharded_agree(trial *self, double *values, int count) {
+    return noting_alarm(self, job_max(values, count));
+}
+
+static status sharded_before_sample(trial *self, int64_t iterations) {
+    (void)iterations;
+    const sharded *state = self->state;
+    if (clock_now() > state->deadline_at) {
+        char *reason = xformat("the default deadline of %s passed (--deadline replaces it)",
+                               format_seconds(state->allowed).text);
+        watchdog_stop(reason);
+        free(reason);
+    }
+    return sharded_agree(self, &(double){0}, 1); /* the ranks start together */
+}
+
+static status sharded_run(trial *self, int64_t iterations) {
+    const sharded *state = self->state;
+    return noting_alarm(self, company_iterate(state->company, iterations));
+}
+
+/* The last rank to arrive waits for nobody, so its time in the all-reduce is communication alone,
+ * and what the others spend there beyond that is their wait. */
+static status sharded_after_sample(trial *self, int64_t iterations, double seconds) {
+    (void)iterations, (void)seconds;
+    const company *own = ((sharded *)self->state)->company;
+    if (!self->timing)
+        return STATUS_OK;
+    double negated = -INFINITY;
+    for (int i = 0; i < own->orders.own_shards; i++)
+        negated = fmax(negated, -own->shards[i].newest.remainder);
+    status outcome = sharded_agree(self, &negated, 1);
+    for (int i = 0; outcome == STATUS_OK && i < own->orders.own_shards; i++) {
+        shard *each = &own->shards[i];
+        samples_add(&each->compute, 1, each->newest.compute);
+        samples_add(&each->wait, 1, each->newest.remainder + negated);
+        samples_add(&each->communication, 1, -negated);
+    }
+    return outcome;
+}
+
+static status summarise(const company *own, result *into) {
+    json_t *told = json_array(), *ranks = NULL;
+    for (int i = 0; i < own->orders.own_shards; i++)
+        list_add(told, summary_of_shard(&own->shards[i]));
+    status outcome = job_concatenate(told, &ranks);
+    if (outcome == STATUS_OK)
+        summary_write(ranks, &own->orders, into);
+    json_decref(ranks);
+    return outcome;
+}
+
+static status sharded_verify(trial *self) {
+    sharded *state = self->state;
+    /* They are one device's, and would be set against the rate of all. */
+    if (state->company->orders.shards > 1) {
+        props_set(self->result->details, "first_rank_sensors", self->result->sensors);
+        self->result->sensors = json_object();
+    }
+    status_keeper checked = {0};
+    status_keep(&checked, company_verify(state->company, self->result));
+    if (checked.first == STATUS_WRONG && self->device->kind != DEVICE_CPU && !self->start_again)
+        self->start_again = company_drops_algorithm(state->company, self->result);
+    status outcome = status_kept(&checked);
+    if (outcome == STATUS_OK)
+        outcome = summarise(state->company, self->result);
+    state->in_step = true;
+    return noting_alarm(self, outcome);
+}
+
+static status sharded_teardown(trial *self) {
+    const sharded *state = self->state;
+    roll *ranks = state->company->roll;
+    if (!state->in_step && roll_review(ranks) == STATUS_OK) /* the others would wait for good */
+        roll_raise(ranks, job_rank(), "%s: %s", roll_name(ranks, job_rank()).text,
+                   self->result->reason);
+    return job_agree(company_close(state->company, self));
+}
+
+const benchmark sharded_benchmark = {
+    .name = "shard",
+    .unit = UNIT_GFLOPS,
+    .work_counts = "2*M*N*K",
+    .has_regime = true,
+    .sampling = {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 5, .min_seconds = 1},
+    .state_bytes = sizeof(sharded),
+    .setup = sharded_setup,
+    .reset = sharded_reset,
+    .before_sample = sharded_before_sample,
+    .run = sharded_run,
+    .after_sample = sharded_after_sample,
+    .agree = sharded_agree,
+    .verify = sharded_verify,
+    .teardown = sharded_teardown,
+};
+
+bench_case *sharded_plan_placed(plan *cases, const placement *placed, const json_t *params,
+                                const json_t *settings, int panels) {
+    json_t *own = settings ? json_deep_copy(settings) : json_object();
+    placement_save(placed, own);
+    bench_case *added = plan_add(cases, &sharded_benchmark, placed->devices.items[0], params, own);
+    json_decref(own);
+    props_set_int(added->params, "shards", placed->shards);
+    props_set_int(added->params, "hosts", placed->hosts);
+    props_set_text(added->params, "variant", panels > 1 ? "pipelined" : "sequential");
+    props_set_int(added->params, "panels", panels);
+    return added;
+}
+
+bench_case *sharded_plan_add(plan *cases, const device_list *gpus, const json_t *params,
+                             const json_t *settings, int panels) {
+    placement placed = placement_alone(gpus, (int)gpus->count);
+    return sharded_plan_placed(cases, &placed, params, settings, panels);
+}
+
+void sharded_add_findings(run *record) {
+    for (size_t i = 0; i < record->result_count; i++) {
+        const json_t *blamed = json_object_get(record->results[i]->details, "blamed");
+        for (size_t j = 0; j < json_array_size(blamed); j++)
+            blame_add_finding(record, json_array_get(blamed, j));
+    }
+}

@@ -1,0 +1,122 @@
+#include "device/host/limits.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Number `index` on a file's first line, or with a `key`, the one after it on the line that starts
+ * with it. NaN for anything else, such as "max" or a missing file. */
+static double read_number(const char *folder, const char *name, const char *key, int index) {
+    char *path = xformat("%s/%s", folder, name), line[256];
+    FILE *file = fopen(path, "re");
+    free(path);
+    if (!file)
+        return NAN;
+    double number = NAN;
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, key, strlen(key)) != 0)
+            continue;
+        char *at = line + strlen(key), *end;
+        for (; index >= 0; index--, at = end) {
+            number = (double)strtoll(at, &end, 0);
+            if (end == at)
+                number = NAN;
+        }
+        break;
+    }
+    return fclose(file) == 0 ? number : NAN;
+}
+
+/* What one cgroup allows, or NaN if it sets no limit. */
+typedef double cgroup_limit(const char *folder);
+
+/* Page cache that is not in use counts as free: the kernel reclaims it before it kills. */
+static double memory_left(const char *folder, const char *limit, const char *used,
+                          const char *cache_key) {
+    return read_number(folder, limit, "", 0) - fmax(0, read_number(folder, used, "", 0)) +
+           fmax(0, read_number(folder, "memory.stat", cache_key, 0));
+}
+
+static double cgroup_memory(const char *folder) {
+    return fmin(memory_left(folder, "memory.max", "memory.current", "inactive_file "),
+                memory_left(folder, "memory.limit_in_bytes", "memory.usage_in_bytes",
+                            "total_inactive_file "));
+}
+
+static double cgroup_cpus(const char *folder) {
+    double v2 = read_number(folder, "cpu.max", "", 0) / read_number(folder, "cpu.max", "", 1);
+    double v1 = read_number(folder, "cpu.cfs_quota_us", "", 0) /
+                read_number(folder, "cpu.cfs_period_us", "", 0);
+    return v2 > 0 ? v2 : v1 > 0 ? v1 : NAN;
+}
+
+/* Limits nest. In a container the path may not exist, since the mount shows only its last part;
+ * the walk then finds the limit at the mount's top. */
+static double least_on_path(const char *mount, char *path, cgroup_limit *limit) {
+    double least = INFINITY;
+    for (char *cut = path + strlen(path); cut; cut = strrchr(path, '/')) {
+        *cut = '\0';
+        char *folder = xformat("%s%s", mount, path);
+        least = fmin(least, limit(folder));
+        free(folder);
+    }
+    return least;
+}
+
+static double least_of_cgroups(const char *root, const char *controller, cgroup_limit *limit) {
+    char *name = xformat("%s/proc/self/cgroup", root), line[4096];
+    FILE *file = fopen(name, "re");
+    free(name);
+    if (!file)
+        return INFINITY;
+    double least = INFINITY;
+    while (fgets(line, sizeof line, file)) { /* number:controllers:path */
+        char *path = line;
+        line[strcspn(line, "\n")] = '\0';
+        strsep(&path, ":");
+        const char *controllers = strsep(&path, ":");
+        if (!path || (*controllers && text_find(controllers, controller) < 0))
+            continue;
+        char *mount = xformat("%s/sys/fs/cgroup/%s", root, controllers);
+        least = fmin(least, least_on_path(mount, path, limit));
+        free(mount);
+    }
+    (void)fclose(file); /* only read: what it gave stands */
+    return least;
+}
+
+uint64_t host_free_memory(const char *root) {
+    double bytes = fmin(1024 * read_number(root, "proc/meminfo", "MemAvailable:", 0),
+                        least_of_cgroups(root, "memory", cgroup_memory));
+    return bytes < 0x1p62 ? (uint64_t)fmax(bytes, 0) : UINT64_MAX;
+}
+
+double host_cpu_quota(const char *root) {
+    return least_of_cgroups(root, "cpu", cgroup_cpus);
+}
+
+int host_default_threads(int cores, double quota) {
+    return (int)fmax(1, fmin(cores, floor(quota)));
+}
+
+int host_nvidia_gpus(const char *root) {
+    enum { NVIDIA = 0x10de, DISPLAY_CLASS = 0x03 };
+    char *bus = xformat("%s/sys/bus/pci/devices", root);
+    DIR *listing = opendir(bus);
+    int count = 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        char *folder = xformat("%s/%s", bus, entry->d_name);
+        count += read_number(folder, "vendor", "", 0) == NVIDIA &&
+                 floor(read_number(folder, "class", "", 0) / 0x10000) == DISPLAY_CLASS;
+        free(folder);
+    }
+    if (listing)
+        require_zero(closedir(listing), "closedir");
+    free(bus);
+    return count;
+}

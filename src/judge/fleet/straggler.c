@@ -1,0 +1,79 @@
+#include "judge/fleet/straggler.h"
+
+#include "base/alloc.h"
+#include "base/stats.h"
+#include "sharding/blame.h"
+
+#include <stdlib.h>
+
+#define WARN_PERCENT 5.0
+#define FAIL_PERCENT 10.0
+/* Shorter products time the launch or the scheduler as much as the device. */
+#define GPU_WARN_SECONDS 1e-4
+#define GPU_FAIL_SECONDS 1e-3
+#define CPU_WARN_SECONDS 0.1
+enum { LEAST_SAMPLES = 3, ALIGNED_K = 16 };
+
+const json_t *straggler_find(const json_t *ranks) {
+    const json_t *slowest = json_array_get(ranks, 0);
+    for (size_t i = 1; i < json_array_size(ranks); i++) {
+        const json_t *each = json_array_get(ranks, i);
+        if (props_real(each, "compute_seconds") > props_real(slowest, "compute_seconds"))
+            slowest = each;
+    }
+    return slowest;
+}
+
+/* On a GPU, a slice of odd length can get a far slower kernel than its neighbour's, and so can a
+ * rank that had to leave an algorithm out. */
+static bool are_alike(const json_t *one, const json_t *other) {
+    int64_t k = props_int(one, "k", 0), other_k = props_int(other, "k", 0);
+    return props_is(one, "model", props_text(other, "model")) &&
+           props_bool(one, "left_out_algorithm") == props_bool(other, "left_out_algorithm") &&
+           (k == other_k || props_is(one, "device", "cpu") ||
+            (k % ALIGNED_K == 0 && other_k % ALIGNED_K == 0));
+}
+
+/* Of the others, in K a second; NaN if none is like it. */
+static double usual_pace(const json_t *ranks, const json_t *own) {
+    double *paces = xcalloc(json_array_size(ranks), sizeof *paces);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(ranks); i++) {
+        const json_t *other = json_array_get(ranks, i);
+        if (other != own && are_alike(own, other))
+            paces[count++] = props_real(other, "k") / props_real(other, "compute_seconds");
+    }
+    double median = stats_median(paces, count);
+    free(paces);
+    return median;
+}
+
+/* CPU shards share caches and memory with whatever else runs, so they never fail. */
+static verdict verdict_on(const json_t *rank, double percent_under) {
+    double seconds = props_real(rank, "compute_seconds");
+    if (props_is(rank, "device", "cpu"))
+        return percent_under >= FAIL_PERCENT && seconds >= CPU_WARN_SECONDS &&
+                       !props_bool(rank, "crowded")
+                   ? VERDICT_WARN
+                   : VERDICT_PASS;
+    if (percent_under >= FAIL_PERCENT && seconds >= GPU_FAIL_SECONDS)
+        return VERDICT_FAIL;
+    return percent_under >= WARN_PERCENT && seconds >= GPU_WARN_SECONDS ? VERDICT_WARN
+                                                                        : VERDICT_PASS;
+}
+
+void straggler_judge(const json_t *ranks, result *into) {
+    for (size_t i = 0; into->samples >= LEAST_SAMPLES && i < json_array_size(ranks); i++) {
+        const json_t *rank = json_array_get(ranks, i);
+        double usual_seconds = props_real(rank, "k") / usual_pace(ranks, rank);
+        /* It has the benefit of the doubt that the samples leave. */
+        verdict outcome =
+            verdict_on(rank, 100 * (1 - usual_seconds / props_real(rank, "least_compute_seconds")));
+        if (outcome != VERDICT_PASS)
+            blame_list(into, blame_create(
+                                 rank, outcome, "slow",
+                                 "shard: %s multiplies %s at a rate %.0f%% under the other ranks'",
+                                 props_text(rank, "name"), props_text(into->params, "dtype"),
+                                 100 * (1 - usual_seconds / props_real(rank, "compute_seconds"))));
+    }
+}

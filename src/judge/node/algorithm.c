@@ -1,0 +1,86 @@
+#include "judge/node/algorithm.h"
+
+#include "base/alloc.h"
+#include "judge/likeness.h"
+#include "judge/node/evidence.h"
+#include "judge/node/summary.h"
+
+#include <stdlib.h>
+
+static int64_t place_of(const result *measured, const char *key) {
+    return props_int(json_object_get(measured->details, key), "place", 0);
+}
+
+bool algorithm_was_left_out(const result *measured) {
+    return props_int(json_object_get(measured->details, "algorithm"), "left_out", 0) > 0;
+}
+
+bool algorithm_is_same(const result *one, const result *other) {
+    return place_of(one, "algorithm") == place_of(other, "algorithm");
+}
+
+static bool same_product(const result *one, const result *other) {
+    static const char *const keys[] = {"m", "n", "k", "dtype", "layout", "init", "fast_accum"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const json_t *own = json_object_get(one->params, keys[i]);
+        if (own && !json_equal(own, json_object_get(other->params, keys[i])))
+            return false;
+    }
+    return true;
+}
+
+/* A result of the same case on a sibling, which has the suspect's wrong algorithm under `key`. */
+static const result *find_witness(const run *record, const result *suspect, const char *key) {
+    for (size_t i = 0; i < record->result_count; i++) {
+        const result *other = record->results[i];
+        if (other->verified && !result_is_on(other, suspect->device) &&
+            place_of(other, key) == place_of(suspect, "wrong_algorithm") &&
+            same_product(suspect, other) &&
+            evidence_same_model(run_device(record, suspect->device),
+                                run_device(record, other->device)))
+            return other;
+    }
+    return NULL;
+}
+
+/* For the caller to free. Only a fault on several GPUs is sure to be the library's. */
+static char *advise(const run *record, const result *suspect) {
+    if (props_int(suspect->params, "shards", 1) > 1 ||
+        find_witness(record, suspect, "wrong_algorithm"))
+        return xstrdup("Other GPUs show the same, so try another version of it");
+    return xformat("Repeat the case with --algorithm %lld of gemm on another GPU of this model: if "
+                   "it is right there, this GPU is faulty",
+                   (long long)place_of(suspect, "wrong_algorithm"));
+}
+
+static void judge_one(run *record, result *measured) {
+    const char *error = props_text(json_object_get(measured->details, "wrong_algorithm"), "error");
+    long long place = place_of(measured, "wrong_algorithm");
+    const result *witness = find_witness(record, measured, "algorithm");
+    char *title = likeness_title(measured);
+    if (witness) {
+        char *reason =
+            xformat("%s; algorithm %lld gives right results on %s", error, place, witness->device);
+        result_reject(measured, RESULT_WRONG, reason);
+        run_add_finding(record, VERDICT_WRONG, "wrong", measured->device, "%s: %s", title, reason);
+        free(reason);
+    } else {
+        char *advice = advise(record, measured);
+        finding *added = run_add_finding(
+            record, VERDICT_WARN, "health", measured->device,
+            "%s: algorithm %lld of %s gave the same wrong result every time (%s), and another "
+            "gave the right one, so it was dropped. The library is suspect. %s",
+            title, place, measured->library ? measured->library : "the library", error, advice);
+        free(advice);
+        summary_set_brief(added, "library suspect: one algorithm is wrong in %s", title);
+        props_set_text(added->details, "cause", "library_suspect");
+    }
+    free(title);
+}
+
+void algorithm_judge(run *record, size_t first) {
+    for (size_t i = first; i < record->result_count; i++)
+        if (place_of(record->results[i], "wrong_algorithm") &&
+            record->results[i]->status != RESULT_WRONG)
+            judge_one(record, record->results[i]);
+}

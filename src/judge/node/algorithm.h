@@ -1,0 +1,13 @@
+/* Who is at fault where one algorithm gave wrong results on a GPU and another gave right ones. */
+#pragma once
+
+#include "record/run.h"
+
+/* Whether its GPU had to do without an algorithm, which failed to launch or gave wrong results. */
+bool algorithm_was_left_out(const result *measured);
+/* Whether two results came from the same algorithm, or from engines that have only one. */
+bool algorithm_is_same(const result *one, const result *other);
+/* Judges the results from `first` on that have a `wrong_algorithm`. If a sibling has verified the
+ * same algorithm on the same case, the GPU is wrong. Otherwise the library is suspect, which is a
+ * warning. */
+void algorithm_judge(run *record, size_t first);

@@ -1,0 +1,204 @@
+#include "judge/node/cause.h"
+
+#include "base/alloc.h"
+#include "judge/likeness.h"
+#include "judge/node/evidence.h"
+#include "judge/node/nvlinks.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define TELLING_CLOCK_LOSS 3.0 /* percent */
+#define AT_THE_LIMIT 0.95      /* of the power limit */
+#define STARVED 0.8            /* of the threads' time */
+
+static const cause_text texts[] = {
+    [CAUSE_UNKNOWN] = {"unknown", "the sensors show no cause",
+                       "compare its driver, libraries and firmware with a good one's, and run it "
+                       "alone with -b"},
+    [CAUSE_NO_SENSORS] = {"no_sensors", "no sensors to show a cause",
+                          "gemmbench devices says whether NVML loads; a virtual machine may hide "
+                          "the sensors"},
+    [CAUSE_POWER_BRAKE] = {"power_brake", "power brake",
+                           "check the power supplies, their cables and the BMC's log"},
+    [CAUSE_HEAT] = {"heat", "heat", "check the fans or coolant, the inlet air and the heat sink"},
+    [CAUSE_HW_SLOWDOWN] = {"hw_slowdown", "hardware slowdown",
+                           "check its power supply and cooling, and the BMC's log"},
+    [CAUSE_POWER_LIMIT] = {"power_limit", "lowered power limit",
+                           "restore it with nvidia-smi -pl, unless it was set on purpose"},
+    [CAUSE_POWER_CAP] = {"power_cap", "low clock at the default power cap",
+                         "it needs more power than it should for this work; compare its "
+                         "temperature with a good one's, and suspect the card"},
+    [CAUSE_CLOCK_SETTING] =
+        {"clock_setting", "clock set low",
+         "reset it with nvidia-smi -rgc and -rac, unless it was set on purpose"},
+    [CAUSE_NARROW_LINK] = {"narrow_link", "narrowed PCIe link",
+                           "reseat the card and its riser, and check the slot"},
+    [CAUSE_SLOW_LINK] = {"slow_link", "slowed PCIe link",
+                         "check the slot's speed in the firmware, and reseat the card"},
+    [CAUSE_LINK_ERRORS] = {"link_errors", "PCIe replays",
+                           "reseat the card and its riser, and look for AER errors in dmesg"},
+    [CAUSE_NVLINK_DOWN] = {"nvlink_down", "NVLink down",
+                           "see nvidia-smi nvlink -s and the fabric manager's log"},
+    [CAUSE_NO_PEER_ACCESS] = {"no_peer_access", "no peer access",
+                              "the copy went through the host; see nvidia-smi topo -p2p r"},
+    [CAUSE_OTHER_PROCESS] = {"other_process", "another process",
+                             "stop the other work and check again"},
+    [CAUSE_CPU_QUOTA] = {"cpu_quota", "CPU quota", "raise the quota, or lower --threads"},
+    [CAUSE_BLAS_KERNEL] = {"blas_kernel", "wrong BLAS kernel", "see the result's warning"},
+    [CAUSE_OLD_LIBRARY] = {"old_library", "a library older than the GPU",
+                           "install a newer cuBLAS and check again"},
+    [CAUSE_INTERCONNECT] = {"interconnect", "the links between the GPUs",
+                            "see nvidia-smi topo -m, the fabric manager's log and any NCCL_ "
+                            "variables, and repeat it with NCCL_DEBUG=INFO"},
+};
+
+const cause_text *cause_describe(cause self) {
+    return &texts[self];
+}
+
+/* Gives true, so that a rule can end with it. */
+PRINTF_LIKE(3, 4) static bool blame(diagnosis *self, cause found, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(self->readings, sizeof self->readings, format, arguments);
+    va_end(arguments);
+    self->cause = found;
+    return true;
+}
+
+static bool blame_throttle(diagnosis *self, cause found, const result *measured, throttle reason) {
+    if (!evidence_throttled(measured, reason))
+        return false;
+    double degrees = props_real(measured->sensors, "temperature_c");
+    char heat[32] = "";
+    if (!isnan(degrees))
+        snprintf(heat, sizeof heat, ", at %.0f C", degrees);
+    return blame(self, found, "in %.0f of %.0f samples%s",
+                 evidence_throttle_samples(measured->sensors, reason),
+                 props_real(measured->sensors, "samples"), heat);
+}
+
+static bool blame_host_link(diagnosis *self, const run *record, const json_t *gpu,
+                            const json_t *health, const result *measured) {
+    if (!likeness_is_host_link(measured) || !evidence_on_pcie(gpu))
+        return false;
+    double width = props_real(measured->sensors, "pcie_width");
+    double generation = props_real(measured->sensors, "pcie_gen");
+    double widest = fmax(props_real(gpu, "pcie_max_width"), props_real(gpu, "pcie_card_width"));
+    double fastest = fmax(props_real(gpu, "pcie_max_gen"), props_real(gpu, "pcie_card_gen"));
+    if (width < widest && !evidence_narrow_by_design(record, gpu, width))
+        return blame(self, CAUSE_NARROW_LINK, "x%.0f of x%.0f", width, widest);
+    if (generation < fastest)
+        return blame(self, CAUSE_SLOW_LINK, "Gen%.0f of Gen%.0f", generation, fastest);
+    double replays = evidence_excess_replays(health);
+    return replays > 0 && blame(self, CAUSE_LINK_ERRORS, "%.0f during the run", replays);
+}
+
+static bool blame_nvlinks(diagnosis *self, const run *record, const char *id) {
+    nvlink_state links = nvlinks_assess(record, id);
+    return links.verdict != VERDICT_PASS &&
+           blame(self, CAUSE_NVLINK_DOWN, "%s has %.0f of %.0f up", id, links.up, links.expected);
+}
+
+static bool blame_peer_link(diagnosis *self, const run *record, const result *measured) {
+    if (likeness_route(measured) != ROUTE_PEER)
+        return false;
+    return blame_nvlinks(self, record, measured->device) ||
+           blame_nvlinks(self, record, props_text(measured->params, "dst")) ||
+           (props_is(measured->details, "path", "host") &&
+            blame(self, CAUSE_NO_PEER_ACCESS, "%s", ""));
+}
+
+static bool blame_lowered_limit(diagnosis *self, const json_t *gpu, const result *measured) {
+    double limit = props_real(gpu, "power_limit_w");
+    bool binds = evidence_throttled(measured, THROTTLE_POWER_CAP) ||
+                 props_real(measured->sensors, "power_w") >= AT_THE_LIMIT * limit;
+    return binds && evidence_limit_lowered(gpu) &&
+           blame(self, CAUSE_POWER_LIMIT, "%.0f W of a default %.0f W", limit,
+                 props_real(gpu, "default_power_limit_w"));
+}
+
+static bool blame_neighbours(diagnosis *self, const json_t *entry, const json_t *health,
+                             const result *measured) {
+    double others = evidence_highest(health, "other_processes");
+    double threads = props_real(measured->params, "threads");
+    double quota = props_real(entry, "cpu_quota"), cores = props_real(entry, "cores");
+    double busy = props_real(measured->sensors, "busy_cores");
+    if (others > 0)
+        return blame(self, CAUSE_OTHER_PROCESS, "%.0f on this GPU", others);
+    if (quota < threads)
+        return blame(self, CAUSE_CPU_QUOTA, "%.3g CPUs for %.0f threads", quota, threads);
+    if (evidence_old_library(entry, measured))
+        return blame(self, CAUSE_OLD_LIBRARY, "%s", measured->library);
+    if (evidence_wrong_kernel(measured))
+        return blame(self, CAUSE_BLAS_KERNEL, "%s", measured->library ? measured->library : "");
+    /* A library that leaves threads idle looks the same, so this says only what was seen. */
+    return threads <= cores && busy < STARVED * threads &&
+           blame(self, CAUSE_OTHER_PROCESS, "or idle threads: %.0f got the time of %.1f cores",
+                 threads, busy);
+}
+
+double cause_clock_mhz(const result *measured) {
+    if (measured->unit && strcmp(measured->unit, UNIT_GFLOPS) == 0)
+        return props_real(measured->sensors, "clock_mhz");
+    bool in_memory =
+        strcmp(measured->benchmark, "kernel") == 0 || likeness_route(measured) == ROUTE_LOCAL;
+    return in_memory ? props_real(measured->sensors, "memory_clock_mhz") : NAN;
+}
+
+/* The clock is blamed for no more than the whole shortfall. */
+static diagnosis split_shortfall(double rate_share, double clock_share) {
+    if (!isnan(clock_share))
+        clock_share = fmin(1, fmax(clock_share, rate_share));
+    return (diagnosis){
+        .clock_lost = 100 * (1 - clock_share),
+        .per_clock_lost = 100 * (1 - rate_share / clock_share),
+    };
+}
+
+diagnosis cause_find(const run *record, const result *measured, double rate, double clock_mhz) {
+    const json_t *entry = run_device(record, measured->device);
+    const json_t *health = evidence_health(record, measured->device);
+    bool multiplies = measured->unit && strcmp(measured->unit, UNIT_GFLOPS) == 0;
+    if (isnan(clock_mhz) && multiplies)
+        clock_mhz = props_real(entry, "max_clock_mhz");
+    diagnosis self =
+        split_shortfall(measured->rate.median / rate, cause_clock_mhz(measured) / clock_mhz);
+    bool clock_is_low = multiplies && self.clock_lost > TELLING_CLOCK_LOSS;
+    bool found = blame_host_link(&self, record, entry, health, measured) ||
+                 blame_peer_link(&self, record, measured) ||
+                 blame_throttle(&self, CAUSE_POWER_BRAKE, measured, THROTTLE_POWER_BRAKE) ||
+                 blame_throttle(&self, CAUSE_HEAT, measured, THROTTLE_HW_THERMAL) ||
+                 blame_throttle(&self, CAUSE_HW_SLOWDOWN, measured, THROTTLE_HW_SLOWDOWN) ||
+                 blame_throttle(&self, CAUSE_HEAT, measured, THROTTLE_SW_THERMAL) ||
+                 blame_lowered_limit(&self, entry, measured) ||
+                 blame_neighbours(&self, entry, health, measured) ||
+                 (clock_is_low &&
+                  (blame_throttle(&self, CAUSE_POWER_CAP, measured, THROTTLE_POWER_CAP) ||
+                   blame_throttle(&self, CAUSE_CLOCK_SETTING, measured, THROTTLE_CLOCK_SETTING)));
+    if (!found && !evidence_knows_throttle(measured) &&
+        isnan(props_real(measured->sensors, "clock_mhz")))
+        self.cause = CAUSE_NO_SENSORS;
+    return self;
+}
+
+diagnosis cause_of_slow_all_reduce(const run *record) {
+    diagnosis self = {.cause = CAUSE_INTERCONNECT, .clock_lost = NAN, .per_clock_lost = NAN};
+    for (size_t i = 0; i < json_array_size(record->devices); i++)
+        if (blame_nvlinks(&self, record, props_text(json_array_get(record->devices, i), "id")))
+            break;
+    return self;
+}
+
+char *cause_explain(const diagnosis *self) {
+    const cause_text *text = cause_describe(self->cause);
+    char split[96] = "";
+    if (!isnan(self->clock_lost))
+        snprintf(split, sizeof split, "Clock %.0f%% lower, work per clock %.0f%% lower. ",
+                 self->clock_lost, fmax(self->per_clock_lost, 0));
+    bool known = self->cause != CAUSE_UNKNOWN && self->cause != CAUSE_NO_SENSORS;
+    return xformat("%s%s: %s%s%s; %s", split, known ? "Cause" : "Unexplained", text->words,
+                   *self->readings ? ", " : "", self->readings, text->remedy);
+}

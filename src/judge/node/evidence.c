@@ -1,0 +1,174 @@
+#include "judge/node/evidence.h"
+
+#include "base/clock.h"
+#include "device/host/pcie_path.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TELLING_SHARE 0.25 /* of a case's samples */
+/* DCGM's PCIe test allows 80 replays (max_pcie_replays), and its health watch allows 8 a minute on
+ * a Gen3 link and more on faster ones (DcgmHealthWatch.cpp). */
+#define REPLAYS_ALLOWED 80.0
+#define REPLAYS_ALLOWED_A_MINUTE 8.0
+
+/* 90 for "9.0"; 0 if it is unknown. */
+static int capability_of(const json_t *entry) {
+    const char *text = props_text(entry, "compute_capability");
+    double number = text ? strtod(text, NULL) : 0;
+    return number > 0 && number < 1000 ? (int)lround(10 * number) : 0;
+}
+
+gpu_spec evidence_spec(const json_t *entry) {
+    const char *name = props_text(entry, "name");
+    gpu_spec self = {evidence_is_virtual(entry) ? NULL : model_of(name), capability_of(entry),
+                     props_real(entry, "units"), props_real(entry, "max_clock_mhz")};
+    if (!self.model || !model_has_figures(self.model) || model_is_slice(name))
+        return self;
+    self.capability = self.capability ? self.capability : self.model->capability;
+    self.sms = isnan(self.sms) ? self.model->sms : self.sms;
+    self.clock_mhz = isnan(self.clock_mhz) ? self.model->clock_mhz : self.clock_mhz;
+    return self;
+}
+
+bool evidence_is_virtual(const json_t *entry) {
+    return props_is(entry, "virtualization", "vgpu") || model_is_virtual(props_text(entry, "name"));
+}
+
+bool evidence_in_guest(const json_t *entry) {
+    return props_bool(entry, "pcie_path_hidden");
+}
+
+bool evidence_same_model(const json_t *entry, const json_t *other) {
+    const char *name = props_text(entry, "name");
+    return name && props_is(other, "name", name);
+}
+
+size_t evidence_count_alike(const run *record, const json_t *entry) {
+    size_t alike = 0;
+    for (size_t i = 0; i < json_array_size(record->devices); i++)
+        alike += evidence_same_model(entry, json_array_get(record->devices, i));
+    return alike;
+}
+
+bool evidence_timer_in_doubt(const run *record, const char *device_id) {
+    for (size_t i = 0; i < record->result_count; i++) {
+        const result *each = record->results[i];
+        if (!(each->rate.median > each->peak) || !result_is_on(each, device_id))
+            continue;
+        const json_t *entry = run_device(record, device_id);
+        gpu_spec spec = evidence_spec(entry);
+        if (props_is(entry, "kind", "gpu") && result_exceeds_peak(each, &spec))
+            return true;
+    }
+    return false;
+}
+
+bool evidence_knows_throttle(const result *measured) {
+    return json_is_object(json_object_get(measured->sensors, "throttle_samples"));
+}
+
+double evidence_throttle_samples(const json_t *sensors, throttle reason) {
+    return fmax(0, props_real(json_object_get(sensors, "throttle_samples"), throttle_name(reason)));
+}
+
+bool evidence_throttled(const result *measured, throttle reason) {
+    double seen = evidence_throttle_samples(measured->sensors, reason);
+    return seen > 0 && seen >= TELLING_SHARE * props_real(measured->sensors, "samples");
+}
+
+bool evidence_limit_lowered(const json_t *entry) {
+    return props_real(entry, "power_limit_w") < 0.99 * props_real(entry, "default_power_limit_w");
+}
+
+bool evidence_ordinary_cap(const json_t *entry, const result *measured) {
+    return evidence_throttle_samples(measured->sensors, THROTTLE_POWER_CAP) > 0 &&
+           !evidence_limit_lowered(entry) && !evidence_throttled(measured, THROTTLE_HW_SLOWDOWN) &&
+           !evidence_throttled(measured, THROTTLE_HW_THERMAL) &&
+           !evidence_throttled(measured, THROTTLE_POWER_BRAKE);
+}
+
+bool evidence_on_pcie(const json_t *entry) {
+    const gpu_model *known = model_of(props_text(entry, "name"));
+    return !props_is(entry, "host_link", "c2c") && !(known && known->has_own_host_link);
+}
+
+pcie_link evidence_pcie_link(double generation, double width) {
+    return (pcie_link){generation, width, pcie_lane_gbs(generation) * width};
+}
+
+pcie_link evidence_slot_link(const json_t *entry) {
+    return evidence_pcie_link(props_real(entry, "pcie_max_gen"),
+                              props_real(entry, "pcie_max_width"));
+}
+
+pcie_link evidence_slowest_link(const json_t *entry) {
+    pcie_link slot = evidence_slot_link(entry);
+    pcie_link root = evidence_pcie_link(props_real(entry, "pcie_root_gen"),
+                                        props_real(entry, "pcie_root_width"));
+    /* Gen4 x16 and Gen5 x8 are equals. */
+    return root.gbs < 0.9 * slot.gbs ? root : slot;
+}
+
+/* Clouds give their smaller cards eight lanes. Captures of nvidia-smi show that for a healthy T4
+ * and L40S (NVIDIA/k8s-test-infra) and for an A10G (influxdata/telegraf). */
+bool evidence_wired_narrow(const json_t *entry, double width) {
+    const architecture *family = architecture_of(capability_of(entry));
+    bool slot_is_seen = !isnan(props_real(entry, "pcie_root_width"));
+    return width == 8 && !slot_is_seen && family && family->is_low_power;
+}
+
+static bool sibling_runs_wider(const run *record, const json_t *entry, double width) {
+    for (size_t i = 0; i < record->result_count; i++)
+        if (props_real(record->results[i]->sensors, "pcie_width") > width &&
+            evidence_same_model(entry, run_device(record, record->results[i]->device)))
+            return true;
+    return false;
+}
+
+bool evidence_narrow_by_design(const run *record, const json_t *entry, double width) {
+    return evidence_wired_narrow(entry, width) && !sibling_runs_wider(record, entry, width);
+}
+
+bool evidence_old_library(const json_t *entry, const result *measured) {
+    static const char title[] = "cuBLASLt ";
+    const architecture *family = architecture_of(capability_of(entry));
+    if (!family || !measured->library || strncmp(measured->library, title, strlen(title)) != 0)
+        return false;
+    char *rest;
+    double major = (double)strtol(measured->library + strlen(title), &rest, 10);
+    double minor = *rest == '.' ? (double)strtol(rest + 1, NULL, 10) : 0;
+    return major * 10000 + minor * 100 < family->oldest_cublas;
+}
+
+const char *evidence_wrong_kernel(const result *measured) {
+    for (size_t i = 0; i < json_array_size(measured->warnings); i++) {
+        const char *warning = json_string_value(json_array_get(measured->warnings, i));
+        if (warning && strstr(warning, " kernel on a CPU with "))
+            return warning;
+    }
+    return NULL;
+}
+
+const json_t *evidence_health(const run *record, const char *device_id) {
+    const json_t *reports = json_object_get(record->details, "health");
+    return device_id ? json_object_get(reports, device_id) : NULL;
+}
+
+double evidence_rise(const json_t *health, const char *counter) {
+    return props_real(json_object_get(health, "after"), counter) -
+           props_real(json_object_get(health, "before"), counter);
+}
+
+double evidence_highest(const json_t *health, const char *counter) {
+    return fmax(props_real(json_object_get(health, "after"), counter),
+                props_real(json_object_get(health, "before"), counter));
+}
+
+double evidence_excess_replays(const json_t *health) {
+    double seconds = clock_parse(props_text(json_object_get(health, "after"), "time")) -
+                     clock_parse(props_text(json_object_get(health, "before"), "time"));
+    double replays = evidence_rise(health, "pcie_replays");
+    return replays > fmax(REPLAYS_ALLOWED, REPLAYS_ALLOWED_A_MINUTE * seconds / 60) ? replays : 0;
+}

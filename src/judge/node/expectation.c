@@ -1,0 +1,374 @@
+#include "judge/node/expectation.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "judge/likeness.h"
+#include "judge/node/evidence.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Other people's runs differ a little from ours, and healthy GPUs from one another: the slowest of
+ * 232 B200s was 4% under their median (mghpcc/aicr-benchmarks), and the H100s in NVIDIA's own
+ * tables span 66% to 81% of the peak (ai-dynamo/aiconfigurator). */
+#define WARN_SHARE 0.85
+#define FAIL_SHARE 0.75
+/* This project's own margin, for a figure that rests on few measurements. */
+#define WEAK_FAIL_SHARE 0.50
+
+/* What a healthy device reaches, as a share of its peak, where the table of models is silent. They
+ * lie under the measurements that the table cites: 75% to 97% in f32 from Volta to Hopper, 62% to
+ * 79% on the smaller SMs, and 73% to 91% for memory. Azure's AI-benchmarking-guide has 81% and 83%
+ * for PCIe. A CPU's share depends on its BLAS and its neighbours, so its bounds are wider. */
+#define F32_SHARE 0.75
+#define F32_SHARE_OF_SMALL_SMS 0.55
+#define MEMORY_SHARE 0.70
+#define PCIE_SHARE 0.80
+#define CPU_SHARE 0.80
+#define CPU_WARN_SHARE 0.625
+#define CPU_FAIL_SHARE 0.25
+#define CPU_LEAST_TIME 0.4
+
+/* A board of four has no NVSwitch (NVIDIA's post "Introducing NVIDIA HGX A100"), so each GPU's
+ * links are divided among three others, and one pair gets a third of the rate. A quarter of the
+ * model's figure leaves a margin under that. The same share is allowed over NVLink-C2C, for which
+ * only one measurement was found. */
+#define ANY_WIRING_SHARE 0.25
+#define FULL_RATE_COPY_BYTES (256 << 20)
+
+#define TILE 128.0
+#define CPU_TILE 512
+/* The next three limits are this project's own estimates of what is too small to judge. An
+ * iteration must last this long at the peak rate, or its launch would show in the result. */
+#define SHORTEST_SECONDS 1e-4
+#define SHORTEST_TENSOR_SECONDS 5e-5
+/* With a shorter side than this, an oblong product is limited by memory. */
+#define SHORTEST_SIDE 1024
+
+expectation expectation_make(double rate, double warn, double fail, const char *format, ...) {
+    expectation self = {
+        .rate = rate, .warn_below = rate * warn, .fail_below = rate * fail, .clock_mhz = NAN};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(self.basis, sizeof self.basis, format, arguments);
+    va_end(arguments);
+    return self;
+}
+
+verdict expectation_verdict(const expectation *self, double rate) {
+    return rate < self->fail_below   ? VERDICT_FAIL
+           : rate < self->warn_below ? VERDICT_WARN
+                                     : VERDICT_PASS;
+}
+
+double expectation_measured(const expectation *self, const result *measured) {
+    return self->is_of_all_reduce ? result_metric(measured, "bus_bandwidth")
+                                  : measured->rate.median;
+}
+
+verdict expectation_judge(const expectation *self, const result *measured) {
+    return expectation_verdict(self, expectation_measured(self, measured));
+}
+
+const char *expectation_unit(const expectation *self, const result *measured) {
+    return self->is_of_all_reduce ? UNIT_GBS : measured->unit;
+}
+
+static double fail_share(model_figure figure) {
+    return figure.is_weak ? WEAK_FAIL_SHARE : FAIL_SHARE;
+}
+
+static bool lasts_long_enough(double work, double rate) {
+    return work / (rate * 1e9) >= SHORTEST_SECONDS;
+}
+
+/* How far the clock may fall under the card's own power cap, as a share of `rated`, and not below
+ * `floor`. Without sensors, all of that is allowed. */
+static double clock_allowance(const json_t *gpu, const result *measured, double rated,
+                              double floor) {
+    if (evidence_knows_throttle(measured) && !evidence_ordinary_cap(gpu, measured))
+        return 1;
+    double share = props_real(measured->sensors, "clock_mhz") / rated;
+    return isnan(share) ? floor : fmin(1, fmax(share, floor));
+}
+
+typedef struct shape {
+    double m, n, k;
+} shape;
+
+static shape shape_of(const result *measured) {
+    const json_t *params = measured->params;
+    return (shape){props_real(params, "m"), props_real(params, "n"), props_real(params, "k")};
+}
+
+static double shape_work(shape size) {
+    return 2 * size.m * size.n * size.k;
+}
+
+static double shape_tiles(shape size, double tile_columns) {
+    return ceil(size.m / TILE) * ceil(size.n / tile_columns);
+}
+
+/* cuBLASLt slows down unless each side is a multiple of 16 bytes, because most tensor kernels need
+ * aligned loads (github.com/NVIDIA/cutlass/issues/75). */
+static bool shape_is_ragged(shape size, double multiple) {
+    return !(fmod(size.m, multiple) + fmod(size.n, multiple) + fmod(size.k, multiple) == 0);
+}
+
+/* The share of the SMs' time that whole waves of tiles leave for the product. */
+static double share_filled(shape size, double tile_columns, double sms) {
+    double waves = ceil(shape_tiles(size, tile_columns) / sms);
+    return size.m * size.n / (waves * sms * TILE * tile_columns);
+}
+
+/* The same for the worse of the tensor kernels' two tiles, relative to the size at which the
+ * models' shares were measured. NaN for a shape that is too small, thin or ragged to say. */
+static double tensor_share_filled(shape size, dtype type, double sms) {
+    const shape usual = {MODEL_PRODUCT_SIZE, MODEL_PRODUCT_SIZE, MODEL_PRODUCT_SIZE};
+    double shortest = fmin(fmin(size.m, size.n), size.k);
+    double longest = fmax(fmax(size.m, size.n), size.k);
+    if (shape_is_ragged(size, 16 / (double)dtype_size(type)) || !(shape_tiles(size, TILE) >= sms) ||
+        shortest < fmax(TILE, fmin(longest, SHORTEST_SIDE)))
+        return NAN;
+    double narrow = share_filled(size, TILE, sms) / share_filled(usual, TILE, sms);
+    double wide = share_filled(size, 2 * TILE, sms) / share_filled(usual, 2 * TILE, sms);
+    return fmin(1, fmin(narrow, wide));
+}
+
+/* Products of one architecture differ fourfold in their tensor rates, so an unlisted GPU is only
+ * known to reach what the slowest listed one would with its SMs and clock. */
+static double architecture_floor(gpu_spec gpu, dtype type) {
+    const architecture *family = architecture_of(gpu.capability);
+    double least = NAN;
+    for (const gpu_model *row = models; family && !family->may_lack_tensors && row->title; row++) {
+        gpu.model = row;
+        if (row->capability == gpu.capability && model_has_figures(row))
+            least = fmin(least,
+                         gpu_spec_gflops(&gpu, type) * model_expected_share(row, type).value / 100);
+    }
+    return least;
+}
+
+/* Every published run of tf32 leaves A untransposed, and no run of a MIG slice was found. */
+static bool is_unlike_published_runs(const json_t *gpu, const result *measured, dtype type) {
+    const char *layout = props_text(measured->params, "layout");
+    return (type == DTYPE_TF32 && layout && *layout == 't') ||
+           model_is_slice(props_text(gpu, "name"));
+}
+
+/* The shares were measured under the power cap, so a burst reaches them too, whether or not a
+ * sample of the sensors caught the cap. */
+static expectation of_tensor_cores(const json_t *gpu, const result *measured, dtype type) {
+    gpu_spec spec = evidence_spec(gpu);
+    shape size = shape_of(measured);
+    double filled = tensor_share_filled(size, type, spec.sms);
+    bool is_listed = model_has_figures(spec.model);
+    double peak = is_listed ? gpu_spec_gflops(&spec, type) : architecture_floor(spec, type);
+    if (isnan(filled) || !(shape_work(size) / (peak * 1e9) >= SHORTEST_TENSOR_SECONDS))
+        return EXPECTATION_NONE;
+    if (!is_listed) {
+        expectation self = expectation_make(filled * peak, WARN_SHARE, WEAK_FAIL_SHARE,
+                                            "the least that its architecture should give");
+        self.is_floor = true;
+        return self;
+    }
+    model_figure share = model_expected_share(spec.model, type);
+    share.is_weak = share.is_weak || is_unlike_published_runs(gpu, measured, type);
+    return expectation_make(filled * share.value / 100 * peak, WARN_SHARE, fail_share(share),
+                            "%.0f%% of the %s's peak", filled * share.value, spec.model->title);
+}
+
+/* Cards built for a low power spend their life capped. */
+static expectation of_gpu_f32(const json_t *gpu, const result *measured) {
+    gpu_spec spec = evidence_spec(gpu);
+    const architecture *family = architecture_of(spec.capability);
+    shape size = shape_of(measured);
+    double peak = gpu_spec_gflops(&spec, DTYPE_F32);
+    if (!family || shape_is_ragged(size, 8) || !(shape_tiles(size, TILE) >= 2 * spec.sms) ||
+        fmin(size.m, size.n) < TILE || size.k < fmin(fmax(size.m, size.n), SHORTEST_SIDE) ||
+        !lasts_long_enough(shape_work(size), peak))
+        return EXPECTATION_NONE;
+    double allowance =
+        clock_allowance(gpu, measured, spec.clock_mhz, family->is_low_power ? 0.35 : 0.7);
+    double share = (family->shares_f32_lanes ? F32_SHARE_OF_SMALL_SMS : F32_SHARE) * allowance;
+    if (spec.model && spec.model->f32_percent > 0)
+        share = fmin(share, spec.model->f32_percent / 100);
+    share *= share_filled(size, TILE, spec.sms);
+    expectation self = expectation_make(share * peak, WARN_SHARE, FAIL_SHARE,
+                                        "%.0f%% of the computed peak", 100 * share);
+    self.clock_mhz = spec.clock_mhz * allowance;
+    return self;
+}
+
+static expectation of_gpu_product(const json_t *gpu, const result *measured) {
+    const char *name = props_text(measured->params, "dtype");
+    dtype type;
+    if (!name || !dtype_parse(name, &type))
+        return EXPECTATION_NONE;
+    expectation self =
+        type == DTYPE_F32 ? of_gpu_f32(gpu, measured) : of_tensor_cores(gpu, measured, type);
+    /* An old library is not the GPU's fault, so a low rate on one only warns. */
+    if (evidence_old_library(gpu, measured))
+        self.fail_below = 0;
+    return self;
+}
+
+int64_t expectation_cpu_size(int64_t threads) {
+    int64_t size = CPU_TILE;
+    while (size / CPU_TILE * (size / CPU_TILE) < threads)
+        size *= 2;
+    return size;
+}
+
+static expectation of_cpu_f32(const result *measured) {
+    const json_t *params = measured->params;
+    double edge = fmin(fmin(props_real(params, "m"), props_real(params, "n")),
+                       fmin(props_real(params, "k"), INT32_MAX));
+    double threads = fmax(1, fmin(props_real(params, "threads"), INT32_MAX));
+    if (isnan(measured->peak) || edge < (double)expectation_cpu_size((int64_t)threads))
+        return EXPECTATION_NONE;
+    /* A library on the wrong kernel, or cores that others took, are not the CPU's fault. */
+    double had =
+        fmax(CPU_LEAST_TIME, fmin(1, props_real(measured->sensors, "busy_cores") / threads));
+    return expectation_make(CPU_SHARE * measured->peak, CPU_WARN_SHARE,
+                            evidence_wrong_kernel(measured) ? 0 : CPU_FAIL_SHARE * had,
+                            "%.0f%% of the measured peak", 100 * CPU_SHARE);
+}
+
+static expectation of_memory(const json_t *gpu, const result *measured) {
+    const gpu_model *known = evidence_spec(gpu).model;
+    double peak = props_real(gpu, "peak_gbs");
+    /* The shares are of the datasheet's peak, and release 0.1.0 saved twice that for a GB10. */
+    if (known && known->memory_gbs > 0 && peak > known->memory_gbs)
+        peak = known->memory_gbs;
+    if (!props_is(measured->params, "method", "tuned") ||
+        !(measured->work >= 4 * props_real(gpu, "cache_bytes")) ||
+        !lasts_long_enough(2 * measured->work, peak))
+        return EXPECTATION_NONE;
+    model_figure share = known && known->memory.value > 0
+                             ? known->memory
+                             : (model_figure){100 * MEMORY_SHARE, false};
+    return expectation_make(share.value / 100 * peak, WARN_SHARE, fail_share(share),
+                            "%.0f%% of the memory's peak", share.value);
+}
+
+static bool is_plain_copy(const result *measured) {
+    return props_is(measured->params, "method", "async") &&
+           !props_is(measured->params, "memory", "pageable") &&
+           !props_bool(measured->params, "duplex") && !props_bool(measured->params, "together");
+}
+
+/* A smaller message gives less bandwidth, but it cannot take longer than one that reaches the
+ * figure. */
+static double share_for_size(double bytes, double full_rate_bytes) {
+    return fmin(1, bytes / full_rate_bytes);
+}
+
+/* The least that NVLinks give, however the machine uses them. A hypervisor may withhold them. */
+static expectation of_any_wiring(const json_t *gpu, double gbs) {
+    if (!(gbs > 0))
+        return EXPECTATION_NONE;
+    return expectation_make(ANY_WIRING_SHARE * gbs, WARN_SHARE,
+                            evidence_in_guest(gpu) ? 0 : WEAK_FAIL_SHARE,
+                            "the least that its NVLinks should give");
+}
+
+/* By what the links allow, so that one which has trained down falls short. A virtual machine may
+ * have a slower link than it shows: AWS's p5 has Gen4 x8 above each Gen5 x16. */
+static expectation of_host_link(const json_t *gpu, const result *measured) {
+    const gpu_model *known = evidence_spec(gpu).model;
+    if (known && known->has_own_host_link)
+        return of_any_wiring(gpu, known->host_link_gbs *
+                                      share_for_size(measured->work, FULL_RATE_COPY_BYTES));
+    pcie_link link = evidence_slowest_link(gpu);
+    double width = props_real(measured->sensors, "pcie_width");
+    if (width < link.width && evidence_wired_narrow(gpu, width))
+        link = evidence_pcie_link(link.generation, width);
+    double rate = PCIE_SHARE * link.gbs;
+    if (!evidence_on_pcie(gpu) || !lasts_long_enough(measured->work, rate))
+        return EXPECTATION_NONE;
+    bool hidden = evidence_in_guest(gpu);
+    return expectation_make(rate, WARN_SHARE, hidden ? 0 : FAIL_SHARE,
+                            "%.0f%% of PCIe Gen%.0f x%.0f%s", 100 * PCIE_SHARE, link.generation,
+                            link.width, hidden ? "; a hypervisor may hide a slower link" : "");
+}
+
+/* Where no peer copy of the model was published, its all-reduce shows what the links carry. */
+static expectation of_peer(const run *record, const json_t *gpu, const result *measured) {
+    const gpu_model *known = evidence_spec(gpu).model;
+    if (!likeness_pair_has_nvlinks(record, measured))
+        return EXPECTATION_NONE;
+    double gbs = known->peer.value > 0 ? known->peer.value : known->all_reduce.value;
+    if (known->peer.value == 0 || likeness_pair_may_be_slower(record, measured) ||
+        !lasts_long_enough(measured->work / 4, gbs))
+        return of_any_wiring(gpu, gbs * share_for_size(measured->work, FULL_RATE_COPY_BYTES));
+    return expectation_make(known->peer.value, WARN_SHARE, fail_share(known->peer),
+                            "the figure for a board of %s", known->title);
+}
+
+static expectation of_transfer(const run *record, const json_t *gpu, const result *measured) {
+    if (strcmp(measured->benchmark, "kernel") == 0)
+        return of_memory(gpu, measured);
+    if (is_plain_copy(measured) && likeness_is_host_link(measured))
+        return of_host_link(gpu, measured);
+    if (is_plain_copy(measured) && likeness_route(measured) == ROUTE_PEER)
+        return of_peer(record, gpu, measured);
+    return EXPECTATION_NONE;
+}
+
+/* A display card beside a board, or a slice of a GPU, has no NVLinks. */
+static bool all_are_whole_and_alike(const run *record, const json_t *gpu) {
+    for (size_t i = 0; i < json_array_size(record->devices); i++) {
+        const json_t *other = json_array_get(record->devices, i);
+        if (props_is(other, "kind", "gpu") && !evidence_same_model(gpu, other))
+            return false;
+    }
+    return !model_is_slice(props_text(gpu, "name"));
+}
+
+static expectation of_all_reduce(const run *record, const json_t *gpu, const result *measured) {
+    const gpu_model *known = evidence_spec(gpu).model;
+    double bytes = props_real(measured->details, "message_bytes");
+    int64_t shards = props_int(measured->params, "shards", 0);
+    if (!known || known->all_reduce.value == 0 || !(bytes > 0) || shards < 2 ||
+        !all_are_whole_and_alike(record, gpu) || isnan(result_metric(measured, "bus_bandwidth")) ||
+        props_int(measured->params, "hosts", 0) != 1 ||
+        (shards != known->board_gpus && known->wiring != NVLINK_UNIFORM))
+        return EXPECTATION_NONE;
+    double part = share_for_size(bytes, MODEL_ALL_REDUCE_BYTES);
+    double gbs = part * known->all_reduce.value;
+    expectation self =
+        shards != known->board_gpus
+            ? of_any_wiring(gpu, gbs)
+            : expectation_make(gbs, WARN_SHARE, fail_share(known->all_reduce),
+                               "the figure for a board of %d %s%s", known->board_gpus, known->title,
+                               part < 1 ? ", scaled to this small message" : "");
+    self.is_of_all_reduce = true;
+    return self;
+}
+
+expectation expectation_of(const run *record, const result *measured) {
+    const json_t *entry = likeness_device(record, measured);
+    bool multiplies = text_find("gemm,burn", measured->benchmark) >= 0;
+    if (!entry || measured->status != RESULT_OK || evidence_is_virtual(entry))
+        return EXPECTATION_NONE;
+    if (props_is(entry, "id", "cpu"))
+        return multiplies && props_is(measured->params, "dtype", "f32") ? of_cpu_f32(measured)
+                                                                        : EXPECTATION_NONE;
+    if (multiplies)
+        return of_gpu_product(entry, measured);
+    expectation self = strcmp(measured->benchmark, "shard") == 0
+                           ? of_all_reduce(record, entry, measured)
+                           : of_transfer(record, entry, measured);
+    if (model_is_slice(props_text(entry, "name"))) /* other slices may be using the same links */
+        self.fail_below = 0;
+    return self;
+}
+
+bool expectation_depends_on_machine(const run *record, const result *measured) {
+    const json_t *entry = likeness_device(record, measured);
+    return model_has_figures(evidence_spec(entry).model) &&
+           (likeness_route(measured) == ROUTE_PEER || strcmp(measured->benchmark, "shard") == 0 ||
+            (likeness_is_host_link(measured) && !evidence_on_pcie(entry)));
+}

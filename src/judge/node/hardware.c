@@ -1,0 +1,39 @@
+#include "judge/node/hardware.h"
+
+#include "judge/likeness.h"
+#include "judge/node/evidence.h"
+#include "judge/node/health/rules.h"
+
+void hardware_judge(run *record) {
+    const char *unavailable = NULL;
+    for (size_t i = 0; i < json_array_size(record->devices); i++) {
+        const json_t *entry = json_array_get(record->devices, i);
+        health_subject gpu = {record, props_text(entry, "id"), entry, NULL};
+        if (!gpu.id)
+            continue;
+        gpu.health = evidence_health(record, gpu.id);
+        health_judge_driver(&gpu);
+        health_judge_memory(&gpu);
+        health_judge_throttling(&gpu);
+        health_judge_links(&gpu);
+        health_judge_setup(&gpu);
+        /* Such a GPU has failed already, so the queries that it cannot answer are not listed. */
+        if (props_bool(gpu.health, "lost") || props_bool(gpu.health, "needs_reset"))
+            continue;
+        if (props_text(gpu.health, "unavailable"))
+            unavailable = unavailable ? unavailable : props_text(gpu.health, "unavailable");
+        else if (gpu.health)
+            health_judge_coverage(&gpu);
+    }
+    if (!unavailable)
+        return;
+    finding *added = run_add_finding(record, VERDICT_WARN, "config", NULL,
+                                     "sensors and health are unchecked: %s", unavailable);
+    props_set_text(added->details, "cause", HARDWARE_UNREAD);
+}
+
+void hardware_warn_of_throttling(run *record) {
+    for (size_t i = 0; i < record->result_count; i++)
+        if (props_is(likeness_device(record, record->results[i]), "kind", "gpu"))
+            health_warn_of_throttling(record->results[i]);
+}

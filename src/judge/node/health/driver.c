@@ -1,0 +1,80 @@
+#include "judge/node/health/rules.h"
+
+#include "base/alloc.h"
+
+/* The Xids for which NVIDIA's catalogue asks for a reset or a restart (read in the copy that
+ * leptonai/gpud carries). For 144 to 150 and 154 it refers to the recovery action, which is judged
+ * by itself, and 13, 31, 43 and 45 are usually a job's fault. */
+static const struct {
+    json_int_t number;
+    const char *meaning;
+} fatal_xids[] = {
+    {46, "the GPU stopped processing"},
+    {48, "double-bit ECC error"},
+    {62, "a micro-controller halted"},
+    {64, "row remapping failed"},
+    {74, "NVLink error"},
+    {79, "fallen off the bus"},
+    {94, "contained ECC error"},
+    {95, "uncontained ECC error"},
+    {109, "a context switch timed out"},
+    {110, "security fault"},
+    {119, "the GSP firmware did not answer"},
+    {120, "GSP firmware error"},
+    {136, "link training failed"},
+    {140, "unrecovered ECC error"},
+    {143, "the GPU failed to initialize"},
+    {151, "key rotation error"},
+    {155, "NVLink software-defined error"},
+    {156, "a faulty resource was retired"},
+    {158, "fatal timeout"},
+};
+
+/* By the values of nvmlDeviceGpuRecoveryAction_t in nvml.h. */
+static const char *const recovery_actions[] = {
+    [1] = "a reset of the GPU",
+    [2] = "a reboot of the node",
+    [3] = "a drain of its peer-to-peer traffic",
+    [4] = "a drain and a reset of the GPU",
+    [5] = "a recovery of its IMEX domain",
+    [6] = "a reset of its PCIe bus",
+    [7] = "a reboot of the system",
+};
+
+static void judge_xid(const health_subject *gpu, json_int_t number) {
+    for (size_t i = 0; i < COUNT_OF(fatal_xids); i++)
+        if (fatal_xids[i].number == number) {
+            health_report(gpu, VERDICT_FAIL, "xid", "keep dmesg; " HEALTH_RESET, "Xid %lld: %s",
+                          (long long)number, fatal_xids[i].meaning);
+            return;
+        }
+    health_report(gpu, VERDICT_WARN, "xid", "see dmesg, and NVIDIA's catalogue of Xids",
+                  "Xid %lld during the run", (long long)number);
+}
+
+static void judge_recovery_action(const health_subject *gpu) {
+    int64_t action = props_int(json_object_get(gpu->health, "after"), "recovery_action", 0);
+    if (action == 0)
+        action = props_int(json_object_get(gpu->health, "before"), "recovery_action", 0);
+    if (action == 0)
+        return;
+    bool known = action > 0 && action < (int64_t)COUNT_OF(recovery_actions);
+    health_report(gpu, VERDICT_FAIL, "recovery_action",
+                  "keep dmesg, drain the node, do as the driver asks, and check again",
+                  "the driver asks for %s (recovery action %lld)",
+                  known ? recovery_actions[action] : "a recovery", (long long)action);
+}
+
+void health_judge_driver(const health_subject *gpu) {
+    if (props_bool(gpu->health, "lost"))
+        health_report(gpu, VERDICT_FAIL, "lost",
+                      "keep dmesg, power the node off and on, and reseat the card",
+                      "lost: it has fallen off the bus");
+    const json_t *xids = json_object_get(gpu->health, "xids");
+    for (size_t i = 0; i < json_array_size(xids); i++)
+        judge_xid(gpu, json_integer_value(json_array_get(xids, i)));
+    judge_recovery_action(gpu);
+    if (props_bool(gpu->health, "needs_reset"))
+        health_report(gpu, VERDICT_FAIL, "needs_reset", "keep dmesg; " HEALTH_RESET,
+                      "NVML reports that the GPU needs a reset");
+}

@@ -1,0 +1,92 @@
+#include "judge/node/health/rules.h"
+
+#include "judge/node/evidence.h"
+
+/* Azure's node health checks (azure_gpu_ecc.nhc) fail a GPU for 10,000 corrected errors in its
+ * SRAM, 20 million in its DRAM, or 512 rows remapped for uncorrectable errors. The first is applied
+ * here to all the errors of one run. DCGM fails a GPU at 63 retired pages
+ * (DCGM_LIMIT_MAX_RETIRED_PAGES). NVIDIA's policy for returns, as others quote it, allows 8
+ * remapped rows in one bank. */
+#define MOST_CORRECTED_IN_A_RUN 1e4
+#define MOST_CORRECTED 2e7
+#define MOST_RETIRED_PAGES 63
+#define MOST_REMAPPED_ROWS 512
+#define ROWS_OF_ONE_BANK 8
+
+#define RETURN "return the card"
+
+static void judge_uncorrected(const health_subject *gpu) {
+    double fresh = evidence_rise(gpu->health, "ecc_uncorrected");
+    double ever = evidence_highest(gpu->health, "ecc_uncorrected");
+    if (fresh > 0)
+        health_report(gpu, VERDICT_FAIL, "ecc", HEALTH_RESET,
+                      "uncorrected ECC errors in the run: %.0f", fresh);
+    else if (ever > 0)
+        health_report(gpu, VERDICT_WARN, "ecc", HEALTH_RESET,
+                      "uncorrected ECC errors before the run: %.0f", ever);
+}
+
+static void judge_corrected(const health_subject *gpu) {
+    double fresh = evidence_rise(gpu->health, "ecc_corrected");
+    double ever = evidence_highest(gpu->health, "ecc_corrected");
+    if (fresh >= MOST_CORRECTED_IN_A_RUN)
+        health_report(gpu, VERDICT_FAIL, "ecc", HEALTH_RESET,
+                      "corrected ECC errors in the run: %.0f", fresh);
+    else if (ever >= MOST_CORRECTED)
+        health_report(gpu, VERDICT_FAIL, "ecc", HEALTH_RESET,
+                      "corrected ECC errors since the driver was loaded: %.0f", ever);
+    else if (fresh > 0)
+        health_report(gpu, VERDICT_WARN, "ecc",
+                      "no data was lost; watch whether the count keeps rising",
+                      "corrected ECC errors in the run: %.0f", fresh);
+}
+
+static void judge_remapping(const health_subject *gpu) {
+    const json_t *health = gpu->health;
+    double fresh =
+        evidence_rise(health, "remapped_corrected") + evidence_rise(health, "remapped_uncorrected");
+    double ever = evidence_highest(health, "remapped_uncorrected");
+    if (evidence_highest(health, "remap_failed") > 0)
+        health_report(gpu, VERDICT_FAIL, "remap", RETURN, "row remapping has failed");
+    else if (evidence_highest(health, "remap_pending") > 0)
+        health_report(gpu, VERDICT_FAIL, "remap", "the bad row stays in use until the GPU is reset",
+                      "a row remapping is pending");
+    else if (ever > ROWS_OF_ONE_BANK)
+        health_report(gpu, ever >= MOST_REMAPPED_ROWS ? VERDICT_FAIL : VERDICT_WARN, "remap",
+                      "its memory is wearing out; ask the vendor whether to return the card",
+                      "memory rows remapped for uncorrectable errors: %.0f", ever);
+    else if (fresh > 0)
+        health_report(gpu, VERDICT_WARN, "remap", HEALTH_RESET,
+                      "memory rows remapped in the run: %.0f", fresh);
+}
+
+static void judge_retirement(const health_subject *gpu) {
+    double fresh = evidence_rise(gpu->health, "retired_pages");
+    double ever = evidence_highest(gpu->health, "retired_pages");
+    if (ever >= MOST_RETIRED_PAGES)
+        health_report(gpu, VERDICT_FAIL, "retired_pages", RETURN, "retired memory pages: %.0f",
+                      ever);
+    else if (evidence_highest(gpu->health, "retirement_pending") > 0)
+        health_report(gpu, VERDICT_FAIL, "retired_pages",
+                      "the bad page stays in use until the GPU is reset",
+                      "a page retirement is pending");
+    else if (fresh > 0)
+        health_report(gpu, VERDICT_WARN, "retired_pages", HEALTH_RESET,
+                      "memory pages retired in the run: %.0f", fresh);
+}
+
+void health_judge_memory(const health_subject *gpu) {
+    const gpu_model *known = evidence_spec(gpu->entry).model;
+    if (known && known->has_ecc && evidence_highest(gpu->health, "ecc_enabled") == 0)
+        health_report(gpu, VERDICT_WARN, "ecc_off",
+                      "turn it on with nvidia-smi -e 1 and a reset, unless it is off on purpose",
+                      "ECC is off, so memory errors are neither corrected nor counted");
+    judge_uncorrected(gpu);
+    judge_corrected(gpu);
+    judge_remapping(gpu);
+    judge_retirement(gpu);
+    /* The driver sets this flag at the threshold of NVIDIA's field diagnostic (nvml.h). */
+    if (evidence_highest(gpu->health, "sram_threshold_exceeded") > 0)
+        health_report(gpu, VERDICT_FAIL, "sram", RETURN,
+                      "uncorrectable SRAM errors are over NVIDIA's threshold");
+}

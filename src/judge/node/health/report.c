@@ -1,0 +1,37 @@
+#include "judge/node/health/rules.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "judge/node/hardware.h"
+#include "judge/node/summary.h"
+
+#include <stdlib.h>
+
+/* These say how the machine is set up, not that it is damaged. */
+#define SETTINGS "power_limit,other_process,slow_slot,ecc_off," HARDWARE_UNREAD
+
+/* The module is the GPU's position on an SXM board. */
+static char *describe_slot(const json_t *entry) {
+    const char *address = props_text(entry, "pci");
+    long long module = props_int(entry, "module_id", -1);
+    if (!address)
+        return xstrdup("");
+    return module < 0 ? xformat(" (PCI %s)", address)
+                      : xformat(" (PCI %s, module %lld)", address, module);
+}
+
+void health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
+                   const char *remedy, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *brief = xformat_list(format, arguments);
+    va_end(arguments);
+    char *slot = describe_slot(gpu->entry);
+    const char *kind = text_find(SETTINGS, cause_name) >= 0 ? "config" : "health";
+    finding *added =
+        run_add_finding(gpu->record, outcome, kind, gpu->id, "%s%s; %s", brief, slot, remedy);
+    summary_set_brief(added, "%s", brief);
+    props_set_text(added->details, "cause", cause_name);
+    free(slot);
+    free(brief);
+}

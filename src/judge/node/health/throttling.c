@@ -1,0 +1,101 @@
+#include "judge/node/health/rules.h"
+
+#include "base/alloc.h"
+#include "judge/node/cause.h"
+#include "judge/node/evidence.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* nvml.h says that a GPU also reports a hardware slowdown for a moment as it changes its clock. So
+ * a reason must be seen this often to fail a GPU, and a single sample among others is ignored. The
+ * two limits are this project's own. */
+#define FAULT_SHARE 0.02
+#define FAULT_SAMPLES 10
+
+/* The worst comes first. The hardware reasons are those that DCGM's diagnostic fails a GPU for. */
+static const struct reason {
+    throttle bit;
+    cause meaning;
+    bool is_fault;
+    unsigned implied_by; /* reasons, as bits, that are reported in its place */
+} reasons[] = {
+    {THROTTLE_POWER_BRAKE, CAUSE_POWER_BRAKE, true, 0},
+    {THROTTLE_HW_THERMAL, CAUSE_HEAT, true, 0},
+    {THROTTLE_HW_SLOWDOWN, CAUSE_HW_SLOWDOWN, true,
+     1U << THROTTLE_POWER_BRAKE | 1U << THROTTLE_HW_THERMAL},
+    {THROTTLE_SW_THERMAL, CAUSE_HEAT, false, 1U << THROTTLE_HW_THERMAL},
+};
+
+typedef struct sightings {
+    double samples, of[THROTTLE_COUNT];
+} sightings;
+
+/* A burn's own summary leaves out the time that it took to settle. */
+static void count_attempt(sightings *self, const json_t *sensors, const json_t *details) {
+    const json_t *whole = json_object_get(details, "sensors_of_whole_burn");
+    sensors = whole ? whole : sensors;
+    self->samples += fmax(0, props_real(sensors, "samples"));
+    for (throttle bit = 0; bit < THROTTLE_COUNT; bit++)
+        self->of[bit] += evidence_throttle_samples(sensors, bit);
+}
+
+/* An attempt that `check` kept may hold attempts that were kept before it. */
+static void count_attempts(sightings *self, const json_t *sensors, const json_t *details) {
+    count_attempt(self, sensors, details);
+    const json_t *first = json_object_get(details, "first_attempt");
+    const json_t *later = json_object_get(details, "later_attempts");
+    for (size_t i = 0; i <= json_array_size(later); i++) {
+        const json_t *kept = i == 0 ? first : json_array_get(later, i - 1);
+        if (kept)
+            count_attempts(self, json_object_get(kept, "sensors"),
+                           json_object_get(kept, "details"));
+    }
+}
+
+/* Says what was seen, for the caller to free; NULL if the reason is not worth reporting. `reported`
+ * gathers the reasons that were. */
+static char *describe(const sightings *seen, const struct reason *why, unsigned *reported) {
+    double count = seen->of[why->bit];
+    if (count == 0 || (count == 1 && seen->samples > 1) || (*reported & why->implied_by))
+        return NULL;
+    *reported |= 1U << why->bit;
+    return xformat("throttled by %s%s in %.0f of %.0f samples", cause_describe(why->meaning)->words,
+                   why->bit == THROTTLE_HW_THERMAL ? " (hardware thermal slowdown)" : "", count,
+                   seen->samples);
+}
+
+void health_judge_throttling(const health_subject *gpu) {
+    sightings seen = {0};
+    for (size_t i = 0; i < gpu->record->result_count; i++) {
+        const result *each = gpu->record->results[i];
+        if (result_is_on(each, gpu->id))
+            count_attempts(&seen, each->sensors, each->details);
+    }
+    unsigned reported = 0;
+    for (const struct reason *why = reasons; why < reasons + COUNT_OF(reasons); why++) {
+        char *words = describe(&seen, why, &reported);
+        if (!words)
+            continue;
+        double count = seen.of[why->bit];
+        bool lasting = count >= FAULT_SAMPLES || (count > 1 && count >= FAULT_SHARE * seen.samples);
+        /* A CPU under full load may touch its thermal limit by design. */
+        bool fails = why->is_fault && lasting && !props_is(gpu->entry, "kind", "cpu");
+        const cause_text *text = cause_describe(why->meaning);
+        health_report(gpu, fails ? VERDICT_FAIL : VERDICT_WARN, text->name, text->remedy, "%s",
+                      words);
+        free(words);
+    }
+}
+
+void health_warn_of_throttling(result *measured) {
+    sightings seen = {0};
+    count_attempts(&seen, measured->sensors, measured->details);
+    unsigned reported = 0;
+    for (const struct reason *why = reasons; why < reasons + COUNT_OF(reasons); why++) {
+        char *words = describe(&seen, why, &reported);
+        if (words)
+            result_warn(measured, "%s; %s", words, cause_describe(why->meaning)->remedy);
+        free(words);
+    }
+}

@@ -1,0 +1,122 @@
+#include "judge/node/limit.h"
+
+#include "base/dtype.h"
+#include "base/text.h"
+#include "device/models.h"
+#include "judge/likeness.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define ANY "*,any,all"
+#define PRODUCTS "gemm,burn,shard"
+#define BENCHMARKS PRODUCTS ",kernel,copy,h2d,d2h,peer"
+#define UNITS UNIT_GFLOPS ",GFLOPS,TFLOP/s,TFLOPS," UNIT_GBS ",TB/s"
+
+const table_column limit_columns[] = {
+    {"model", COLUMN_TEXT, false, 0},
+    {"benchmark", COLUMN_TEXT, false, 0},
+    {"dtype", COLUMN_TEXT, false, 0},
+    {"size", COLUMN_COUNT, false, 0},
+    {"regime", COLUMN_TEXT, false, 0},
+    {"min", COLUMN_NUMBER, true, 0},
+    {"unit", COLUMN_TEXT, false, 0},
+    {"note", COLUMN_TEXT, false, 0},
+    {0},
+};
+
+/* The cell, or NULL where it is empty or stands for anything. */
+static const char *cell_of(const json_t *row, const char *column) {
+    const char *cell = props_text(row, column);
+    return cell && text_find(ANY, cell) < 0 ? cell : NULL;
+}
+
+static status settle_choice(json_t *row, const char *column, const char *choices) {
+    const char *cell = cell_of(row, column);
+    if (!cell)
+        return STATUS_OK;
+    char *spelt = text_entry(choices, text_find(choices, cell));
+    char *hint = text_suggestion(choices, "", cell);
+    status outcome = spelt ? STATUS_OK
+                           : fail(STATUS_USAGE, "unknown %s '%.40s'%s; expected one of %s", column,
+                                  cell, hint, choices);
+    if (spelt)
+        props_set_text(row, column, spelt);
+    free(hint);
+    free(spelt);
+    return outcome;
+}
+
+static status settle_dtype(json_t *row) {
+    dtype type;
+    if (!cell_of(row, "dtype") || !dtype_parse(cell_of(row, "dtype"), &type))
+        return settle_choice(row, "dtype", DTYPE_INPUT_NAMES);
+    props_set_text(row, "dtype", dtype_name(type));
+    return STATUS_OK;
+}
+
+static status settle_unit(json_t *row) {
+    const char *benchmark = cell_of(row, "benchmark"), *unit = cell_of(row, "unit");
+    if (!benchmark && !cell_of(row, "dtype") && !unit)
+        return fail(STATUS_USAGE, "name a benchmark (%s) or a dtype", BENCHMARKS);
+    bool counts_flops = unit && strstr(unit, "FLOP");
+    bool multiplies = benchmark ? text_find(PRODUCTS, benchmark) >= 0
+                                : cell_of(row, "dtype") != NULL || counts_flops;
+    if (unit && counts_flops != multiplies)
+        return fail(STATUS_USAGE, "%s is not measured in %s", benchmark ? benchmark : "gemm", unit);
+    if (unit && *unit == 'T')
+        props_set_real(row, "min", 1e3 * props_real(row, "min"));
+    props_set_text(row, "unit", multiplies ? UNIT_GFLOPS : UNIT_GBS);
+    return STATUS_OK;
+}
+
+status limits_settle(const char *file, json_t *rows) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        props_set_text(row, "file", file);
+        if (settle_choice(row, "benchmark", BENCHMARKS) != STATUS_OK ||
+            settle_dtype(row) != STATUS_OK ||
+            settle_choice(row, "regime", "burst,sustained") != STATUS_OK ||
+            settle_choice(row, "unit", UNITS) != STATUS_OK || settle_unit(row) != STATUS_OK)
+            return table_blame(file, props_int(row, "line", 0));
+    }
+    return STATUS_OK;
+}
+
+static bool names_device(const char *typed, const json_t *entry) {
+    const char *kind = props_text(entry, "kind");
+    return !typed || (kind && strcasecmp(typed, kind) == 0) ||
+           model_is_named(props_text(entry, "name"), typed);
+}
+
+static bool names_benchmark(const char *typed, const result *measured) {
+    static const char *const routes[ROUTE_LOCAL + 1] = {
+        [ROUTE_H2D] = "h2d", [ROUTE_D2H] = "d2h", [ROUTE_PEER] = "peer"};
+    const char *way = routes[likeness_route(measured)];
+    return !typed || strcmp(typed, measured->benchmark) == 0 || (way && strcmp(typed, way) == 0);
+}
+
+static bool allows(const json_t *row, const json_t *params, const char *column) {
+    return !cell_of(row, column) || props_is(params, column, cell_of(row, column));
+}
+
+bool limit_applies(const json_t *row, const json_t *entry, const result *measured) {
+    const json_t *params = measured->params;
+    int64_t size = props_int(row, "size", 0);
+    bool fits =
+        size == 0 || (props_int(params, "m", 0) == size && props_int(params, "n", 0) == size &&
+                      props_int(params, "k", 0) == size);
+    return fits && measured->unit && props_is(row, "unit", measured->unit) &&
+           names_device(cell_of(row, "model"), entry) &&
+           names_benchmark(cell_of(row, "benchmark"), measured) && allows(row, params, "dtype") &&
+           allows(row, params, "regime");
+}
+
+bool limit_is_for_other_model(const json_t *row, const run *record) {
+    const char *typed = cell_of(row, "model");
+    for (size_t i = 0; i < json_array_size(record->devices); i++)
+        if (names_device(typed, json_array_get(record->devices, i)))
+            return false;
+    return typed && (text_find("cpu,gpu", typed) >= 0 || model_exists(typed));
+}

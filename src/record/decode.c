@@ -1,0 +1,331 @@
+/* From a parsed result file to its records. */
+#include "base/alloc.h"
+#include "base/text.h"
+#include "judge/verdict.h"
+#include "record/load.h"
+#include "report/writers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Reads the members of one object. Only the first fault is described, so a caller may read them all
+ * and look once. A member that is absent or null is unknown. */
+typedef struct decoder {
+    json_t *object;
+    const struct decoder *parent;
+    const char *key; /* under which the parent holds it */
+    long position;   /* in that list, or -1 */
+    bool *failed;
+} decoder;
+
+static char *decoder_path(const decoder *self) {
+    if (!self->parent)
+        return xstrdup("");
+    char *above = decoder_path(self->parent);
+    char *path = self->position < 0 ? xformat("%s%s.", above, self->key)
+                                    : xformat("%s%s[%ld].", above, self->key, self->position);
+    free(above);
+    return path;
+}
+
+static void refuse(const decoder *self, const char *key, const char *wanted) {
+    if (*self->failed)
+        return;
+    char *path = decoder_path(self);
+    error_set("%s%s must be %s", path, key, wanted);
+    free(path);
+    *self->failed = true;
+}
+
+/* JSON_REAL stands for any number, and JSON_TRUE for either truth value. */
+static json_t *member(const decoder *self, const char *key, json_type type) {
+    static const char *const names[] = {
+        [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list",       [JSON_STRING] = "text",
+        [JSON_REAL] = "a number",    [JSON_TRUE] = "true or false",
+    };
+    json_t *value = json_object_get(self->object, key);
+    if (!value || json_is_null(value))
+        return NULL;
+    json_type own = json_is_number(value) ? JSON_REAL : json_typeof(value);
+    if ((own == JSON_FALSE ? JSON_TRUE : own) == type)
+        return value;
+    refuse(self, key, names[type]);
+    return NULL;
+}
+
+static const char *text_of(const decoder *self, const char *key) {
+    return json_string_value(member(self, key, JSON_STRING));
+}
+
+static const char *required_text(const decoder *self, const char *key) {
+    const char *text = text_of(self, key);
+    if (!text)
+        refuse(self, key, "text");
+    return text ? text : "";
+}
+
+static double number_of(const decoder *self, const char *key) {
+    json_t *value = member(self, key, JSON_REAL);
+    return value ? json_number_value(value) : NAN;
+}
+
+static int64_t count_of(const decoder *self, const char *key) {
+    double count = number_of(self, key);
+    if (count >= 0 && count < 0x1p63 && count == floor(count))
+        return (int64_t)count;
+    if (!isnan(count))
+        refuse(self, key, "a whole number, 0 or more");
+    return 0;
+}
+
+static int choice_of(const decoder *self, const char *key, const char *names) {
+    const char *text = json_string_value(json_object_get(self->object, key));
+    int position = text ? text_find(names, text) : -1;
+    if (position >= 0)
+        return position;
+    char *wanted = xformat("one of %s", names);
+    refuse(self, key, wanted);
+    free(wanted);
+    return 0;
+}
+
+static decoder inside(const decoder *self, const char *key) {
+    return (decoder){member(self, key, JSON_OBJECT), self, key, -1, self->failed};
+}
+
+static decoder element(const decoder *self, const char *key, json_t *list, size_t position) {
+    return (decoder){json_array_get(list, position), self, key, (long)position, self->failed};
+}
+
+static json_t *list_of(const decoder *self, const char *key, json_type each) {
+    json_t *list = member(self, key, JSON_ARRAY);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_typeof(json_array_get(list, i)) != each) {
+            refuse(self, key, each == JSON_STRING ? "a list of text" : "a list of objects");
+            return NULL;
+        }
+    return list;
+}
+
+static void share(json_t **slot, json_t *value) {
+    if (value) {
+        json_decref(*slot);
+        *slot = json_incref(value);
+    }
+}
+
+static json_t *tables_of(const decoder *self) {
+    decoder tables = inside(self, "tables");
+    const char *name;
+    json_t *rows;
+    json_object_foreach (tables.object, name, rows)
+        list_of(&tables, name, JSON_OBJECT);
+    return tables.object;
+}
+
+/* Metrics and series: each has a unit, and under `key` its value or values. */
+static json_t *quantities_of(const decoder *self, const char *group, const char *key,
+                             json_type type) {
+    decoder all = inside(self, group);
+    const char *name;
+    json_t *value;
+    json_object_foreach (all.object, name, value) {
+        decoder one = inside(&all, name);
+        member(&one, key, type);
+        member(&one, "unit", JSON_STRING);
+    }
+    return all.object;
+}
+
+static void decode_figures(const decoder *self, result *item) {
+    decoder seconds = inside(self, "seconds"), rate = inside(self, "rate");
+    item->work = number_of(self, "work");
+    item->iterations = count_of(self, "iterations");
+    item->samples = count_of(self, "samples");
+    item->setup_seconds = number_of(self, "setup_seconds");
+    item->seconds.median = number_of(&seconds, "median");
+    item->seconds.mean = number_of(&seconds, "mean");
+    item->seconds.min = number_of(&seconds, "min");
+    item->seconds.max = number_of(&seconds, "max");
+    item->seconds.p99 = number_of(&seconds, "p99");
+    item->seconds.low = number_of(&seconds, "ci95_low");
+    item->seconds.high = number_of(&seconds, "ci95_high");
+    item->rate.median = number_of(&rate, "median");
+    item->rate.best = number_of(&rate, "best");
+    item->rate.worst = number_of(&rate, "worst");
+    item->peak = number_of(self, "peak");
+}
+
+static void doubt_result(result *item) {
+    bool has_rate = item->unit || !isnan(item->rate.median);
+    if (item->status != RESULT_OK)
+        item->rate.median = item->rate.best = item->rate.worst = NAN;
+    else if (has_rate ? !(item->rate.median > 0) : !(item->seconds.median > 0))
+        result_reject(item, RESULT_ERROR, "the file says ok, but holds no measurement");
+    else if (has_rate && !item->verified)
+        result_reject(item, RESULT_ERROR, "the file says ok, but its rate is not verified");
+}
+
+/* Some tools rewrite 4096 as 4096.0, which would then be unlike 4096. */
+static void make_whole(json_t *params) {
+    for (void *each = json_object_iter(params); each; each = json_object_iter_next(params, each)) {
+        const json_t *value = json_object_iter_value(each);
+        double number = json_real_value(value);
+        if (json_is_real(value) && fabs(number) < 0x1p53 && number == floor(number))
+            require_zero(json_object_iter_set_new(params, each, json_integer((json_int_t)number)),
+                         "json_object_iter_set_new");
+    }
+}
+
+static result *decode_result(const decoder *self) {
+    result *item = result_create(required_text(self, "benchmark"), text_of(self, "device"), NULL);
+    item->status = (result_status)choice_of(self, "status", RESULT_STATUS_NAMES);
+    item->verified = json_is_true(member(self, "verified", JSON_TRUE));
+    item->engine = xstrdup(text_of(self, "engine"));
+    item->library = xstrdup(text_of(self, "library"));
+    item->reason = xstrdup(text_of(self, "reason"));
+    item->work_counts = xstrdup(text_of(self, "work_counts"));
+    item->unit = xstrdup(text_of(self, "unit"));
+    share(&item->params, member(self, "params", JSON_OBJECT));
+    make_whole(item->params);
+    share(&item->warnings, list_of(self, "warnings", JSON_STRING));
+    share(&item->labels, list_of(self, "labels", JSON_STRING));
+    share(&item->metrics, quantities_of(self, "metrics", "value", JSON_REAL));
+    share(&item->series, quantities_of(self, "series", "values", JSON_ARRAY));
+    share(&item->tables, tables_of(self));
+    share(&item->sensors, member(self, "sensors", JSON_OBJECT));
+    share(&item->details, member(self, "details", JSON_OBJECT));
+    decode_figures(self, item);
+    doubt_result(item);
+    return item;
+}
+
+/* A finding need not state its verdict, and cannot state a milder one than its severity. */
+static verdict finding_verdict(const decoder *self, const char *kind) {
+    bool fails = choice_of(self, "severity", "warn,fail") == 1;
+    verdict stated = text_of(self, "verdict") ? (verdict)choice_of(self, "verdict", VERDICT_NAMES)
+                                              : VERDICT_PASS;
+    if (stated > VERDICT_WARN || !fails)
+        return stated > VERDICT_WARN ? stated : VERDICT_WARN;
+    if (strcmp(kind, "wrong") == 0)
+        return VERDICT_WRONG;
+    return text_find("missing,unreadable", kind) >= 0 ? VERDICT_INCOMPLETE : VERDICT_FAIL;
+}
+
+static void decode_finding(const decoder *self, run *record) {
+    const char *kind = required_text(self, "kind"), *message = text_of(self, "message"), *key;
+    finding *added = run_add_finding(record, finding_verdict(self, kind), kind,
+                                     text_of(self, "device"), "%s", message ? message : "");
+    xreplace(&added->host, text_of(self, "host"));
+    json_t *value;
+    json_object_foreach (self->object, key, value)
+        if (text_find("severity,kind,host,device,message,verdict", key) < 0)
+            props_set(added->details, key, json_incref(value));
+}
+
+static void doubt_verdict(run *record) {
+    /* A list of devices and a comparison measure nothing, and have tables or findings to show. */
+    bool has_other_use = json_object_size(record->tables) ||
+                         json_object_get(record->details, "groups") || record->finding_count;
+    bool must_measure = record->result_count ? !report_is_dry_run(record) : !has_other_use;
+    verdict supported = verdict_of(record, must_measure);
+    if (supported <= record->verdict)
+        return;
+    if (supported > VERDICT_WARN) {
+        free(record->summary);
+        record->summary = xformat("the file says %s, but what it holds is %s",
+                                  verdict_name(record->verdict), verdict_name(supported));
+    }
+    record->verdict = supported;
+}
+
+static void decode_devices(const decoder *self, run *record) {
+    share(&record->devices, list_of(self, "devices", JSON_OBJECT));
+    for (size_t i = 0; i < json_array_size(record->devices); i++) {
+        decoder entry = element(self, "devices", record->devices, i);
+        required_text(&entry, "id");
+        text_of(&entry, "name");
+        text_of(&entry, "uuid");
+    }
+}
+
+static run *decode_run(const decoder *self) {
+    run *record = run_create();
+    decoder tool = inside(self, "tool"), host = inside(self, "host");
+    record->version = xstrdup(text_of(&tool, "version"));
+    record->started = xstrdup(text_of(self, "started"));
+    record->finished = xstrdup(text_of(self, "finished"));
+    record->summary = xstrdup(text_of(self, "summary"));
+    record->verdict = (verdict)choice_of(self, "verdict", VERDICT_NAMES);
+    text_of(&host, "name");
+    share(&record->host, host.object);
+    share(&record->command, list_of(self, "command", JSON_STRING));
+    share(&record->tables, tables_of(self));
+    share(&record->details, member(self, "details", JSON_OBJECT));
+    decode_devices(self, record);
+    json_t *results = list_of(self, "results", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        decoder entry = element(self, "results", results, i);
+        run_add_result(record, decode_result(&entry));
+    }
+    json_t *findings = list_of(self, "findings", JSON_OBJECT);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        decoder entry = element(self, "findings", findings, i);
+        decode_finding(&entry, record);
+    }
+    doubt_verdict(record);
+    return record;
+}
+
+static status check_identity(json_t *root) {
+    const char *tool = props_text(json_object_get(root, "tool"), "name");
+    json_t *schema = json_object_get(root, "schema");
+    if (!schema)
+        return fail(STATUS_USAGE, "not a gemmbench result file: it has no \"schema\"");
+    if (tool && strcmp(tool, "gemmbench") != 0)
+        return fail(STATUS_USAGE, "not a gemmbench result file: it was written by '%.40s'", tool);
+    double number = json_number_value(schema);
+    if (number < 1 || number != floor(number))
+        return fail(STATUS_USAGE, "not a gemmbench result file: schema must be a number from 1");
+    if (number > RUN_SCHEMA)
+        return fail(STATUS_USAGE,
+                    "it has schema %g, newer than the %d that this gemmbench reads; upgrade it",
+                    number, RUN_SCHEMA);
+    if (!json_object_get(root, "results") && !json_object_get(root, "findings") &&
+        !json_object_get(root, "runs"))
+        return fail(STATUS_USAGE, "not a gemmbench result file: it has no \"results\"");
+    return STATUS_OK;
+}
+
+static void decode_bundle(const decoder *self, run_list *loaded) {
+    json_t *bundled = list_of(self, "runs", JSON_OBJECT);
+    if (!json_array_size(bundled))
+        refuse(self, "runs", "a list of at least one run");
+    for (size_t i = 0; i < json_array_size(bundled) && !*self->failed; i++) {
+        decoder entry = element(self, "runs", bundled, i);
+        if (check_identity(entry.object) == STATUS_OK)
+            run_list_add(loaded, decode_run(&entry));
+        else
+            *self->failed = true;
+    }
+}
+
+status load_document(json_t *root, run_list *runs) {
+    status outcome = check_identity(root);
+    if (outcome != STATUS_OK)
+        return outcome;
+    bool failed = false;
+    decoder top = {.object = root, .failed = &failed};
+    run_list loaded = {0};
+    if (json_object_get(root, "results") || json_object_get(root, "findings"))
+        run_list_add(&loaded, decode_run(&top));
+    else
+        decode_bundle(&top, &loaded);
+    for (size_t i = 0; !failed && i < loaded.count; i++) {
+        run_list_add(runs, loaded.items[i]);
+        loaded.items[i] = NULL;
+    }
+    run_list_clear(&loaded);
+    return failed ? STATUS_USAGE : STATUS_OK;
+}

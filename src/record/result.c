@@ -1,0 +1,140 @@
+#include "record/result.h"
+
+#include "base/alloc.h"
+
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define PEAK_MARGIN 1.05
+/* A GeForce runs well above the clock that its peak is computed from: an RTX 5090 has been measured
+ * at 121% of its peak (github.com/xzwgit/gpu-flops-bench). */
+#define CONSUMER_BOOST 1.21
+
+/* Where a result keeps what it owns. */
+static const size_t texts[] = {
+    offsetof(result, benchmark), offsetof(result, device), offsetof(result, engine),
+    offsetof(result, library),   offsetof(result, reason), offsetof(result, work_counts),
+    offsetof(result, unit),
+};
+static const size_t values[] = {
+    offsetof(result, params),  offsetof(result, warnings), offsetof(result, labels),
+    offsetof(result, metrics), offsetof(result, tables),   offsetof(result, series),
+    offsetof(result, sensors), offsetof(result, details),
+};
+
+static char **text_at(result *self, size_t index) {
+    return (char **)((char *)self + texts[index]);
+}
+
+static json_t **value_at(result *self, size_t index) {
+    return (json_t **)((char *)self + values[index]);
+}
+
+result *result_create(const char *benchmark, const char *device_id, const json_t *params) {
+    result *self = xmalloc(sizeof *self);
+    *self = (result){
+        .benchmark = xstrdup(benchmark),
+        .device = xstrdup(device_id),
+        .params = params ? json_deep_copy(params) : json_object(),
+        .status = RESULT_ERROR,
+        .warnings = json_array(),
+        .labels = json_array(),
+        .work = NAN,
+        .setup_seconds = NAN,
+        .seconds = {NAN, NAN, NAN, NAN, NAN, NAN, NAN},
+        .rate = {NAN, NAN, NAN},
+        .peak = NAN,
+        .metrics = json_object(),
+        .tables = json_object(),
+        .series = json_object(),
+        .sensors = json_object(),
+        .details = json_object(),
+    };
+    return self;
+}
+
+result *result_copy(const result *self) {
+    result *copy = xmalloc(sizeof *copy);
+    *copy = *self;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *text_at(copy, i) = xstrdup(*text_at(copy, i));
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        *value_at(copy, i) = json_deep_copy(*value_at(copy, i));
+    return copy;
+}
+
+void result_destroy(result *self) {
+    if (!self)
+        return;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        free(*text_at(self, i));
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        json_decref(*value_at(self, i));
+    free(self);
+}
+
+PRINTF_LIKE(2, 0) static void add_line(json_t *list, const char *format, va_list arguments) {
+    char *line = xformat_list(format, arguments);
+    list_add_once(list, line);
+    free(line);
+}
+
+void result_warn(result *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_line(self->warnings, format, arguments);
+    va_end(arguments);
+}
+
+void result_label(result *self, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_line(self->labels, format, arguments);
+    va_end(arguments);
+}
+
+void result_set_metric(result *self, const char *name, double value, const char *unit) {
+    json_t *metric = json_object();
+    props_set_real(metric, "value", value);
+    props_set_text(metric, "unit", unit);
+    props_set(self->metrics, name, metric);
+}
+
+double result_metric(const result *self, const char *name) {
+    return props_real(json_object_get(self->metrics, name), "value");
+}
+
+void result_reject(result *self, result_status outcome, const char *reason) {
+    self->status = outcome;
+    self->verified = false;
+    xreplace(&self->reason, reason);
+    self->rate.median = self->rate.best = self->rate.worst = self->peak = NAN;
+    require_zero(json_object_clear(self->metrics), "json_object_clear");
+}
+
+bool result_is_on(const result *self, const char *device_id) {
+    return device_id && self->device && strcmp(self->device, device_id) == 0;
+}
+
+const char *result_status_name(result_status outcome) {
+    static const char *const names[] = {"ok", "skipped", "error", "wrong"};
+    return names[outcome];
+}
+
+double result_rate(double work, double seconds) {
+    return seconds > 0 ? work / seconds * 1e-9 : NAN;
+}
+
+bool result_exceeds_peak(const result *self, const gpu_spec *gpu) {
+    double boost = 1;
+    if (gpu && self->unit && strcmp(self->unit, UNIT_GFLOPS) == 0)
+        boost = fmax(gpu->model && gpu->model->is_consumer ? CONSUMER_BOOST : 1,
+                     props_real(self->sensors, "clock_mhz") / gpu->clock_mhz);
+    return self->rate.median > self->peak * boost * PEAK_MARGIN;
+}
+
+double result_noise_percent(const result *self) {
+    return 50 * (self->seconds.high - self->seconds.low) / self->seconds.median;
+}

@@ -1,0 +1,71 @@
+/* What one case measured. Benchmarks fill it, writers and judges read it, and a saved file loads
+ * back into it. An unknown number is NaN and an unknown text NULL. It owns all that it points to.
+ */
+#pragma once
+
+#include "base/props.h"
+#include "device/models.h"
+
+typedef enum result_status { RESULT_OK, RESULT_SKIPPED, RESULT_ERROR, RESULT_WRONG } result_status;
+#define RESULT_STATUS_NAMES "ok,skipped,error,wrong"
+
+#define UNIT_GFLOPS "GFLOP/s"
+#define UNIT_GBS "GB/s"
+
+typedef struct result {
+    char *benchmark;
+    char *device;   /* its id */
+    json_t *params; /* flat; like is compared with like by these, so nothing measured goes here */
+    char *engine;
+    char *library;
+    result_status status;
+    char *reason; /* unless it is ok */
+    bool verified;
+    json_t *warnings; /* lines: something to act on, with its remedy */
+    json_t *labels;   /* a few words each on what was measured: "widened to f32", "fits in cache" */
+
+    double work;        /* operations or bytes of one iteration */
+    char *work_counts;  /* what `work` counts: "2*M*N*K", "bytes once", "bytes read plus written" */
+    int64_t iterations; /* timed ones */
+    int64_t samples;    /* timed batches of iterations */
+    double setup_seconds;
+    struct {
+        double median, mean, min, max, p99;
+        double low, high; /* the median's 95% confidence interval */
+    } seconds;            /* of one iteration */
+    char *unit;           /* NULL for a benchmark with no rate */
+    struct {
+        double median, best, worst;
+    } rate; /* NaN unless the status is ok */
+    double peak;
+
+    json_t *metrics; /* name: {"value", "unit"}; further figures, shown beside the rate */
+    json_t *tables;  /* name: [flat rows]; shown below the result, such as one row a rank */
+    json_t *series;  /* name: {"unit", "values"}, all as long as the one named "time" */
+    json_t *sensors; /* the summary of sensors_of_timed_span */
+    json_t *details; /* anything else worth saving; only JSON shows it */
+} result;
+
+/* Not measured yet: an error with no figures. Copies `params`. */
+result *result_create(const char *benchmark, const char *device_id, const json_t *params);
+result *result_copy(const result *self);
+void result_destroy(result *self); /* NULL is fine */
+
+void result_warn(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
+void result_label(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
+/* `unit` is "s", "%", "GB/s", "MHz" and so on, or "" for a ratio or a count. */
+void result_set_metric(result *self, const char *name, double value, const char *unit);
+double result_metric(const result *self, const char *name);
+/* Gives it a status other than ok, and takes away its rate, peak and metrics. */
+void result_reject(result *self, result_status outcome, const char *reason);
+/* `device_id` may be NULL. */
+bool result_is_on(const result *self, const char *device_id);
+const char *result_status_name(result_status outcome);
+
+/* The one place where work is divided by time: 10^9 a second. */
+double result_rate(double work, double seconds);
+/* Whether the rate is more than the device can do, so that its timer or its method is in doubt.
+ * `gpu` is NULL for a CPU. */
+bool result_exceeds_peak(const result *self, const gpu_spec *gpu);
+/* Half the confidence interval, as a percentage of the median. */
+double result_noise_percent(const result *self);

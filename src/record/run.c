@@ -1,0 +1,88 @@
+#include "record/run.h"
+
+#include "base/alloc.h"
+
+#include <stdlib.h>
+
+run *run_create(void) {
+    run *self = xmalloc(sizeof *self);
+    *self = (run){
+        .command = json_array(),
+        .verdict = VERDICT_INCOMPLETE,
+        .host = json_object(),
+        .devices = json_array(),
+        .tables = json_object(),
+        .details = json_object(),
+    };
+    return self;
+}
+
+static void finding_destroy(finding *self) {
+    free(self->kind);
+    free(self->host);
+    free(self->device);
+    free(self->message);
+    json_decref(self->details);
+    free(self);
+}
+
+void run_destroy(run *self) {
+    if (!self)
+        return;
+    for (size_t i = 0; i < self->result_count; i++)
+        result_destroy(self->results[i]);
+    for (size_t i = 0; i < self->finding_count; i++)
+        finding_destroy(self->findings[i]);
+    free(self->results);
+    free(self->findings);
+    free(self->version);
+    free(self->started);
+    free(self->finished);
+    free(self->summary);
+    json_decref(self->command);
+    json_decref(self->host);
+    json_decref(self->devices);
+    json_decref(self->tables);
+    json_decref(self->details);
+    free(self);
+}
+
+void run_add_result(run *self, result *taken) {
+    self->results = xgrow(self->results, self->result_count, sizeof *self->results);
+    self->results[self->result_count++] = taken;
+}
+
+finding *run_add_finding(run *self, verdict outcome, const char *kind, const char *device_id,
+                         const char *format, ...) {
+    finding *added = xmalloc(sizeof *added);
+    va_list arguments;
+    va_start(arguments, format);
+    *added = (finding){
+        .verdict = outcome,
+        .kind = xstrdup(kind),
+        .host = xstrdup(props_text(self->host, "name")),
+        .device = xstrdup(device_id),
+        .message = xformat_list(format, arguments),
+        .details = json_object(),
+    };
+    va_end(arguments);
+    self->findings = xgrow(self->findings, self->finding_count, sizeof *self->findings);
+    self->findings[self->finding_count++] = added;
+    return added;
+}
+
+json_t *run_device(const run *self, const char *device_id) {
+    for (size_t i = 0; device_id && i < json_array_size(self->devices); i++)
+        if (props_is(json_array_get(self->devices, i), "id", device_id))
+            return json_array_get(self->devices, i);
+    return NULL;
+}
+
+const char *verdict_name(verdict outcome) {
+    static const char *const names[] = {"pass", "warn", "incomplete", "fail", "wrong"};
+    return names[outcome];
+}
+
+const char *finding_severity(const finding *self) {
+    return self->verdict <= VERDICT_WARN ? "warn" : "fail";
+}

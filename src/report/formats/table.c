@@ -1,0 +1,284 @@
+/* The layout as plain text in 100 columns. A table that is too wide first closes its gaps, then
+ * wraps its long text, and last continues below in further bands that repeat its keys. */
+#include "base/alloc.h"
+#include "report/layout/layout.h"
+#include "report/layout/wrap.h"
+#include "report/writers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SCREEN = 100,
+    INDENT = 2,
+    ROOM = SCREEN - INDENT,
+    NARROWEST_WRAP = 20, /* text is not wrapped narrower than this */
+    BAND_CELL = 36,      /* the widest cell of a table in bands */
+};
+
+typedef struct terminal {
+    page page;
+    bool color;
+    bool started, closing;
+    size_t column; /* where the next character goes; padding is written only when text follows */
+} terminal;
+
+static void put_at(terminal *self, size_t column, tone shade, wrap_line line) {
+    static const char *const codes[] = {
+        [TONE_FAINT] = "2", [TONE_STRONG] = "1", [TONE_GOOD] = "32",
+        [TONE_WARN] = "33", [TONE_BAD] = "1;31",
+    };
+    if (!line.bytes)
+        return;
+    for (; self->column < column; self->column++)
+        fputc(' ', self->page.out);
+    if (self->color && shade != TONE_PLAIN)
+        fprintf(self->page.out, "\033[%sm%.*s\033[0m", codes[shade], line.bytes, line.text);
+    else
+        fprintf(self->page.out, "%.*s", line.bytes, line.text);
+    self->column += line.width;
+}
+
+static void end_line(terminal *self) {
+    fputc('\n', self->page.out);
+    self->column = 0;
+    self->started = true;
+}
+
+/* Leaves its last line open. */
+static void put_wrapped(terminal *self, size_t column, tone shade, const char *text) {
+    while (text) {
+        put_at(self, column, shade, wrap_next(&text, SCREEN - column));
+        if (text)
+            end_line(self);
+    }
+}
+
+/* Hangs `text` beside what the line holds, or below it if little room is left. */
+static void finish_line(terminal *self, size_t column, tone shade, const char *text) {
+    if (*text && column > SCREEN * 2 / 5 && column + wrap_width(text) > SCREEN) {
+        end_line(self);
+        column = 2 * (size_t)INDENT;
+    }
+    if (*text)
+        put_wrapped(self, column, shade, text);
+    end_line(self);
+}
+
+static void terminal_heading(page *base, int level, const char *title, const char *detail) {
+    terminal *self = (terminal *)base;
+    if (self->started)
+        end_line(self);
+    put_wrapped(self, level > 2 ? INDENT : 0, TONE_STRONG, title);
+    finish_line(self, self->column + GRID_GAP, TONE_PLAIN, detail);
+}
+
+static void terminal_note(page *base, tone shade, const char *mark, const char *text) {
+    terminal *self = (terminal *)base;
+    put_wrapped(self, INDENT, shade, mark);
+    finish_line(self, *mark ? self->column + GRID_GAP : INDENT, *mark ? TONE_PLAIN : shade, text);
+}
+
+static void terminal_closing(page *base, tone shade, const char *text) {
+    terminal *self = (terminal *)base;
+    if (self->started && !self->closing)
+        end_line(self);
+    self->closing = true;
+    finish_line(self, 0, shade, text);
+}
+
+/* The columns that are drawn side by side. */
+typedef struct band {
+    const grid *cells;
+    size_t *widths; /* of every column of the grid */
+    size_t *columns, count;
+    size_t gap;
+    size_t number_width; /* of row numbers, which stand in for keys too wide to repeat */
+    bool first;
+} band;
+
+static size_t band_width(const band *self) {
+    size_t total = self->number_width;
+    for (size_t i = 0; i < self->count; i++)
+        total += (total ? self->gap : 0) + self->widths[self->columns[i]];
+    return total;
+}
+
+static size_t band_start(const band *self) {
+    return INDENT + (self->number_width ? self->number_width + self->gap : 0);
+}
+
+/* One line of each cell that has text left. Returns whether any has more. */
+static bool put_cell_lines(terminal *self, const band *part, const grid_cell *cells,
+                           const char **rests) {
+    size_t at = band_start(part);
+    bool more = false;
+    for (size_t i = 0; i < part->count; i++) {
+        size_t column = part->columns[i], width = part->widths[column];
+        wrap_line line = wrap_next(&rests[i], width);
+        bool right = part->cells->columns[column].flags & COLUMN_RIGHT && line.width < width;
+        put_at(self, right ? at + width - line.width : at, cells ? cells[column].tone : TONE_FAINT,
+               line);
+        more |= rests[i] != NULL;
+        at += width + part->gap;
+    }
+    return more;
+}
+
+static size_t line_count(const char *text, size_t width) {
+    size_t lines = 0;
+    for (; text; lines++)
+        wrap_next(&text, width);
+    return lines;
+}
+
+/* Titles of several lines end on the same one. */
+static void put_titles(terminal *self, const band *part, const char **rests) {
+    size_t tallest = 0, *heights = xcalloc(part->count + 1, sizeof *heights);
+    for (size_t i = 0; i < part->count; i++) {
+        size_t column = part->columns[i];
+        heights[i] = line_count(part->cells->columns[column].title, part->widths[column]);
+        tallest = heights[i] > tallest ? heights[i] : tallest;
+    }
+    for (size_t left = tallest; left > 0; left--) {
+        for (size_t i = 0; i < part->count; i++)
+            if (heights[i] == left)
+                rests[i] = part->cells->columns[part->columns[i]].title;
+        put_cell_lines(self, part, NULL, rests);
+        end_line(self);
+    }
+    free(heights);
+}
+
+static bool is_key(const band *part, size_t column) {
+    return part->cells->columns[column].flags & COLUMN_KEY;
+}
+
+static void put_row(terminal *self, const band *part, size_t position, const char **rests) {
+    const grid_row *row = &part->cells->rows[position];
+    size_t after_keys = band_start(part);
+    bool has_figures = false;
+    for (size_t i = 0; i < part->count; i++) {
+        size_t column = part->columns[i];
+        rests[i] = row->cells[column].text;
+        has_figures |= rests[i] && !is_key(part, column);
+        after_keys += is_key(part, column) ? part->widths[column] + part->gap : 0;
+    }
+    if (part->number_width) {
+        char number[24];
+        int digits = snprintf(number, sizeof number, "#%zu", position + 1);
+        put_at(self, INDENT, TONE_FAINT, (wrap_line){number, digits, (size_t)digits});
+    } else if (!part->first && !has_figures) {
+        memset((void *)rests, 0, part->count * sizeof *rests);
+        return;
+    }
+    while (put_cell_lines(self, part, row->cells, rests))
+        end_line(self);
+    if (has_figures && part->first && row->remark.text)
+        end_line(self);
+    finish_line(self, after_keys, row->remark.tone,
+                part->first && row->remark.text ? row->remark.text : "");
+}
+
+static void put_band(terminal *self, const band *part) {
+    const char **rests = xcalloc(part->count + 1, sizeof *rests);
+    if (!part->first)
+        end_line(self);
+    put_titles(self, part, rests);
+    for (size_t i = 0; i < part->cells->row_count; i++) {
+        const char *group = part->cells->rows[i].group;
+        if (group && i)
+            end_line(self);
+        if (group && *group)
+            finish_line(self, INDENT, TONE_STRONG, group);
+        put_row(self, part, i, rests);
+    }
+    free((void *)rests);
+}
+
+static void band_cap(band *self, size_t cap) {
+    for (size_t j = 0; j < self->cells->column_count; j++) {
+        size_t width = grid_column_width(self->cells, j);
+        self->widths[j] = width < cap ? width : cap;
+    }
+}
+
+static bool band_squeeze(band *self) {
+    band_cap(self, ROOM);
+    for (self->gap = GRID_GAP; self->gap > 0; self->gap--)
+        if (band_width(self) <= ROOM)
+            return true;
+    self->gap = GRID_GAP;
+    for (size_t cap = ROOM; cap >= NARROWEST_WRAP; cap--) {
+        for (size_t j = 0; j < self->cells->column_count; j++)
+            self->widths[j] = self->widths[j] < cap ? self->widths[j] : cap;
+        if (band_width(self) <= ROOM)
+            return true;
+    }
+    return false;
+}
+
+/* Spends spare room on keeping titles to one line, or else to two. */
+static void band_spread(band *self) {
+    for (size_t lines = 2; lines > 0; lines--)
+        for (size_t i = 0; i < self->count; i++) {
+            size_t *width = &self->widths[self->columns[i]], before = *width;
+            const char *title = self->cells->columns[self->columns[i]].title;
+            while (*width <= ROOM && line_count(title, *width) > lines)
+                ++*width;
+            if (band_width(self) > ROOM)
+                *width = before;
+        }
+}
+
+static void put_bands(terminal *self, band *part) {
+    const grid *cells = part->cells;
+    size_t all = part->count, keys = 0;
+    size_t *order = memcpy(xcalloc(all, sizeof *order), part->columns, all * sizeof *order);
+    band_cap(part, BAND_CELL);
+    while (keys < all && is_key(part, order[keys]))
+        keys++;
+    part->count = keys;
+    if (cells->row_count > 1 && !keys)
+        part->number_width = 1;
+    if (part->number_width || band_width(part) + part->gap + BAND_CELL > ROOM) {
+        part->number_width = (size_t)snprintf(NULL, 0, "#%zu", cells->row_count);
+        keys = 0;
+    }
+    for (size_t next = keys; next < all; part->first = false) {
+        for (part->count = keys; next < all; next++) {
+            part->columns[part->count++] = order[next];
+            if (band_width(part) > ROOM) {
+                part->count--;
+                break;
+            }
+        }
+        put_band(self, part);
+    }
+    free(order);
+}
+
+static void terminal_table(page *base, const grid *cells) {
+    band part = {.cells = cells, .first = true};
+    part.widths = xcalloc(cells->column_count + 1, sizeof *part.widths);
+    part.columns = xcalloc(cells->column_count + 1, sizeof *part.columns);
+    for (size_t j = 0; j < cells->column_count; j++)
+        if (cells->columns[j].used)
+            part.columns[part.count++] = j;
+    if (band_squeeze(&part)) {
+        band_spread(&part);
+        put_band((terminal *)base, &part);
+    } else {
+        put_bands((terminal *)base, &part);
+    }
+    free(part.columns);
+    free(part.widths);
+}
+
+status write_table(FILE *out, const run *const *runs, size_t count, const report_style *style) {
+    static const page_ops ops = {terminal_heading, terminal_note, terminal_table, terminal_closing};
+    terminal self = {.page = {.ops = &ops, .out = out, .width = ROOM},
+                     .color = style && style->color};
+    layout_whole(&self.page, runs, count);
+    return STATUS_OK;
+}

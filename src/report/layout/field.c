@@ -1,0 +1,172 @@
+#include "report/layout/field.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Where `unit` is empty, the value's own text shows it. */
+static const struct {
+    const char *ending, *unit;
+} endings[] = {
+    {"_bytes", ""},    {"_seconds", ""},        {"_percent", ""}, {"_mhz", " MHz"},
+    {"_gbs", " GB/s"}, {"_gflops", " GFLOP/s"}, {"_w", " W"},     {"_c", " C"},
+};
+
+/* Parameters whose values are clear without their names. */
+static const char self_evident[] =
+    "host,device,shape,path,dtype,type,regime,method,memory,mode,op,size_bytes";
+
+static bool ends_with(const char *text, const char *ending) {
+    size_t length = strlen(text), tail = strlen(ending);
+    return length > tail && strcmp(text + length - tail, ending) == 0;
+}
+
+static char *with_spaces(char *title) {
+    for (char *at = strchr(title, '_'); at; at = strchr(at, '_'))
+        *at = ' ';
+    return title;
+}
+
+static int stem_length(const char *name, const char **unit) {
+    *unit = "";
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (ends_with(name, endings[i].ending)) {
+            *unit = endings[i].unit;
+            return (int)(strlen(name) - strlen(endings[i].ending));
+        }
+    return (int)strlen(name);
+}
+
+char *field_title(const char *name) {
+    const char *unit;
+    int stem = stem_length(name, &unit);
+    return with_spaces(xformat("%.*s%s", stem, name, unit));
+}
+
+static char *number_text(const char *name, const json_t *value) {
+    double number = json_number_value(value);
+    /* A block size counts threads or tokens in some benchmarks, and those never pass 1024. */
+    bool is_size = ends_with(name, "_size") && number > 1024 && fmod(number, 1024) == 0;
+    if (is_size || ends_with(name, "_bytes") || strcmp(name, "bytes") == 0)
+        return xstrdup(format_bytes(number).text);
+    if (ends_with(name, "_seconds") || text_find("seconds,duration", name) >= 0)
+        return xstrdup(format_seconds(number).text);
+    if (ends_with(name, "_percent"))
+        return xformat("%.1f%%", number);
+    if (json_is_integer(value))
+        return xformat("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    return xstrdup(format_number(number).text);
+}
+
+static char *nested_text(const char *name, const json_t *value) {
+    char *text = NULL;
+    if (json_is_object(value))
+        return json_object_size(value) ? field_phrases(value) : NULL;
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        char *part = field_text(name, json_array_get(value, i));
+        text_append(&text, ", ", part);
+        free(part);
+    }
+    return text;
+}
+
+char *field_text(const char *name, const json_t *value) {
+    if (json_is_string(value))
+        return xstrdup(json_string_value(value));
+    if (json_is_number(value))
+        return number_text(name, value);
+    if (json_is_boolean(value))
+        return xstrdup(json_is_true(value) ? "yes" : "no");
+    return nested_text(name, value);
+}
+
+char *field_phrase(const char *name, const json_t *value) {
+    if (json_is_boolean(value))
+        return json_is_true(value) ? field_title(name) : NULL;
+    char *text = field_text(name, value);
+    if (!text || text_find(self_evident, name) >= 0)
+        return text;
+    const char *unit;
+    int stem = stem_length(name, &unit);
+    char *title = with_spaces(xformat("%.*s", stem, name)), *phrase;
+    if (json_is_integer(value) && text_find("threads,shards", name) >= 0)
+        phrase = xformat("%s %.*s", text, stem - (json_integer_value(value) == 1), title);
+    else if (json_is_integer(value) && strcmp(name, "copies") == 0)
+        phrase = xformat("%s %s", text, json_integer_value(value) == 1 ? "copy" : "copies");
+    else
+        phrase = xformat("%s %s%s", title, text, unit);
+    free(title);
+    free(text);
+    return phrase;
+}
+
+static bool unit_scales(const char *unit) {
+    return !unit || !*unit || !strcmp(unit, "s") || !strcmp(unit, "%") || !strcmp(unit, "B");
+}
+
+char *field_metric_title(const char *name, const json_t *metric) {
+    const char *unit = props_text(metric, "unit"), *implied;
+    int stem = stem_length(name, &implied);
+    if (unit_scales(unit))
+        return with_spaces(xformat("%.*s", stem, name));
+    /* The name of a ratio, such as gflops_per_watt, only spells out its unit. */
+    if (strstr(name, "_per_") && strchr(unit, '/'))
+        return xstrdup(unit);
+    return with_spaces(xformat("%.*s %s", stem, name, unit));
+}
+
+char *field_metric_text(const json_t *metric) {
+    double value = props_real(metric, "value");
+    if (isnan(value))
+        return NULL;
+    if (props_is(metric, "unit", "s"))
+        return xstrdup(format_seconds(value).text);
+    if (props_is(metric, "unit", "B"))
+        return xstrdup(format_bytes(value).text);
+    if (props_is(metric, "unit", "%"))
+        return xformat("%.1f%%", value);
+    if (value == floor(value) && fabs(value) < 1e9)
+        return xformat("%.0f", value);
+    return xstrdup(format_number(value).text);
+}
+
+static void set_taken(json_t *fields, const char *key, char *text) {
+    props_set_text(fields, key, text);
+    free(text);
+}
+
+json_t *field_fold(const json_t *params) {
+    json_t *folded = json_object(), *value;
+    long long m = props_int(params, "m", 0), n = props_int(params, "n", 0);
+    long long k = props_int(params, "k", 0);
+    const char *src = props_text(params, "src"), *dst = props_text(params, "dst"), *key;
+    bool shape = m && n && k && !json_object_get(params, "shape");
+    bool path = src && dst && !json_object_get(params, "path");
+    if (shape)
+        set_taken(folded, "shape", xformat("%lldx%lldx%lld", m, n, k));
+    if (path)
+        set_taken(folded, "path", xformat("%s -> %s", src, dst));
+    json_object_foreach ((json_t *)params, key, value) {
+        bool in_shape = shape && key[0] && !key[1] && strchr("mnk", key[0]);
+        bool in_path = path && (strcmp(key, "src") == 0 || strcmp(key, "dst") == 0);
+        if (!in_shape && !in_path && !json_is_null(value))
+            props_set(folded, key, json_incref(value));
+    }
+    return folded;
+}
+
+char *field_phrases(const json_t *fields) {
+    char *text = NULL;
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)fields, key, value) {
+        char *phrase = field_phrase(key, value);
+        text_append(&text, ", ", phrase);
+        free(phrase);
+    }
+    return text ? text : xstrdup("");
+}

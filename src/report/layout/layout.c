@@ -1,0 +1,333 @@
+#include "report/layout/layout.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "report/layout/field.h"
+#include "report/layout/section.h"
+#include "report/writers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A file from elsewhere could give every row names of its own. */
+enum { MAX_COLUMNS = 128 };
+enum { MAX_WARNINGS = 10 }; /* on a narrow page */
+
+static void number_warnings(json_t *numbers, const run *record) {
+    for (size_t i = 0; i < record->result_count; i++)
+        for (size_t j = 0; j < json_array_size(record->results[i]->warnings); j++) {
+            const char *text = json_string_value(json_array_get(record->results[i]->warnings, j));
+            if (text && !json_object_get(numbers, text))
+                props_set_int(numbers, text, (int64_t)json_object_size(numbers) + 1);
+        }
+}
+
+layout layout_open(page *target, const run *const *runs, size_t count) {
+    layout self = {.page = target, .runs = runs, .count = count, .warnings = json_object()};
+    self.names = xcalloc(count + 1, sizeof *self.names);
+    json_t *seen = json_object();
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        const char *host = report_host(runs[i]) ? report_host(runs[i]) : "unknown";
+        long long turn = props_int(seen, host, 0) + 1;
+        props_set_int(seen, host, turn);
+        self.names[i] = turn > 1 ? xformat("%s (%lld)", host, turn) : xstrdup(host);
+    }
+    json_decref(seen);
+    for (size_t i = 0; i < count; i++)
+        number_warnings(self.warnings, runs[i]);
+    self.sections = sections_of(&self, &self.section_count);
+    return self;
+}
+
+void layout_close(layout *self) {
+    sections_free(self->sections, self->section_count);
+    for (size_t i = 0; i < self->count; i++)
+        free(self->names[i]);
+    free((void *)self->names);
+    json_decref(self->warnings);
+}
+
+tone layout_tone(verdict outcome) {
+    if (outcome == VERDICT_PASS)
+        return TONE_GOOD;
+    return outcome == VERDICT_WARN ? TONE_WARN : TONE_BAD;
+}
+
+void layout_title(layout *self) {
+    const run *only = self->count == 1 ? self->runs[0] : NULL;
+    char *title = xstrdup("gemmbench"), *detail = only ? NULL : xformat("%zu runs", self->count);
+    if (only) {
+        text_append(&title, " ", only->version);
+        text_append(&detail, ", ", report_host(only));
+        text_append(&detail, ", ", only->started);
+    }
+    page_heading(self->page, 1, title, detail);
+    free(detail);
+    free(title);
+}
+
+/* Gives each name in `rows` its column, in `positions`. */
+static void add_columns(grid *cells, const json_t *rows, json_t *positions) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *name;
+        json_t *value;
+        json_object_foreach (json_array_get(rows, i), name, value) {
+            if (!json_object_get(positions, name) && cells->column_count < MAX_COLUMNS) {
+                char *title = field_title(name);
+                bool key = !cells->column_count ||
+                           (cells->column_count == 1 && json_object_get(positions, "host"));
+                size_t column = grid_add_column(cells, title, key ? COLUMN_KEY : 0);
+                props_set_int(positions, name, (int64_t)column);
+                free(title);
+            }
+            if (json_is_number(value) && json_object_get(positions, name))
+                cells->columns[props_int(positions, name, 0)].flags |= COLUMN_RIGHT;
+        }
+    }
+}
+
+void layout_rows(page *target, int level, const char *name, const char *detail,
+                 const json_t *rows) {
+    grid cells = {0};
+    json_t *positions = json_object(), *value;
+    const char *key;
+    add_columns(&cells, rows, positions);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        grid_add_row(&cells);
+        json_object_foreach (json_array_get(rows, i), key, value)
+            if (json_object_get(positions, key))
+                grid_take(&cells, (size_t)props_int(positions, key, 0), TONE_PLAIN,
+                          field_text(key, value));
+    }
+    if (grid_width(&cells)) {
+        char *title = field_title(name);
+        page_heading(target, level, title, detail);
+        page_table(target, &cells);
+        free(title);
+    }
+    grid_clear(&cells);
+    json_decref(positions);
+}
+
+/* Adds a row that starts with the run's name, if it has one. */
+static json_t *add_named_row(json_t *rows, const char *name) {
+    json_t *row = json_object();
+    if (name)
+        props_set_text(row, "host", name);
+    list_add(rows, row);
+    return row;
+}
+
+static const char brief_facts[] = "id,name,memory_bytes,units,max_clock_mhz,peak_gbs,pci,fault";
+
+static void add_device_row(json_t *rows, const char *host, json_t *entry, bool everything) {
+    json_t *row = add_named_row(rows, host), *value;
+    const char *key;
+    json_object_foreach (entry, key, value) {
+        if (!everything && text_find(brief_facts, key) < 0)
+            continue;
+        if (strcmp(key, "units") == 0 && json_is_integer(value))
+            props_set(row, key,
+                      json_sprintf("%" JSON_INTEGER_FORMAT " %s%s", json_integer_value(value),
+                                   props_is(entry, "id", "cpu") ? "core" : "SM",
+                                   json_integer_value(value) == 1 ? "" : "s"));
+        else
+            props_set(row, strcmp(key, "id") == 0 ? "device" : key, json_incref(value));
+    }
+}
+
+static void list_device_facts(layout *self, const char *host, json_t *entry) {
+    json_t *facts = json_object(), *value;
+    const char *key;
+    json_object_foreach (entry, key, value)
+        if (text_find(brief_facts, key) < 0 && strcmp(key, "kind") != 0)
+            props_set(facts, key, json_incref(value));
+    char *mark = xstrdup(host), *text = field_phrases(facts);
+    text_append(&mark, " ", props_text(entry, "id"));
+    if (*text)
+        page_note(self->page, TONE_STRONG, mark, text);
+    free(text);
+    free(mark);
+    json_decref(facts);
+}
+
+void layout_devices(layout *self) {
+    /* A page that scrolls is evidence to hand on, so it has every fact that identifies a card. */
+    bool everything = self->page->scrolls, described = false;
+    json_t *rows = json_array(), *entry;
+    size_t position;
+    for (size_t i = 0; i < self->count; i++)
+        json_array_foreach (self->runs[i]->devices, position, entry)
+            add_device_row(rows, self->names[i], entry, everything);
+    layout_rows(self->page, 2, "devices", NULL, rows);
+    json_decref(rows);
+    for (size_t i = 0; !everything && i < self->count; i++) {
+        const run *record = self->runs[i];
+        if (record->result_count || !json_array_size(record->devices))
+            continue;
+        if (!described)
+            page_heading(self->page, 2, "facts", NULL);
+        described = true;
+        json_array_foreach (record->devices, position, entry)
+            list_device_facts(self, self->names[i], entry);
+    }
+}
+
+void layout_tables(layout *self) {
+    json_t *merged = json_object(), *rows, *row;
+    const char *name;
+    size_t position;
+    for (size_t i = 0; i < self->count; i++)
+        json_object_foreach (self->runs[i]->tables, name, rows) {
+            if (!json_object_get(merged, name))
+                props_set(merged, name, json_array());
+            json_array_foreach (rows, position, row) {
+                json_t *copy = add_named_row(json_object_get(merged, name), self->names[i]);
+                if (json_is_object(row))
+                    require_zero(json_object_update(copy, row), "json_object_update");
+            }
+        }
+    json_object_foreach (merged, name, rows)
+        layout_rows(self->page, 2, name, NULL, rows);
+    json_decref(merged);
+}
+
+void layout_warnings(layout *self) {
+    const char *text;
+    json_t *number;
+    if (json_object_size(self->warnings))
+        page_heading(self->page, 2, "warnings", NULL);
+    json_object_foreach (self->warnings, text, number) {
+        if (self->page->width && json_integer_value(number) > MAX_WARNINGS) {
+            char *rest = xformat("and %zu more, which --output md lists",
+                                 json_object_size(self->warnings) - MAX_WARNINGS);
+            page_note(self->page, TONE_FAINT, NULL, rest);
+            free(rest);
+            return;
+        }
+        char *mark = xformat("!%" JSON_INTEGER_FORMAT, json_integer_value(number));
+        page_note(self->page, TONE_WARN, mark, text);
+        free(mark);
+    }
+}
+
+static void add_finding_row(grid *cells, const finding *item, const char *own_host) {
+    bool elsewhere = item->host && (!own_host || strcmp(item->host, own_host) != 0);
+    grid_add_row(cells);
+    grid_set(cells, 0, layout_tone(item->verdict), verdict_name(item->verdict));
+    grid_set(cells, 1, TONE_PLAIN, item->kind);
+    grid_set(cells, 2, TONE_PLAIN, item->host);
+    cells->columns[2].used = elsewhere;
+    grid_set(cells, 3, TONE_PLAIN, item->device);
+    grid_set(cells, 4, TONE_PLAIN, item->message);
+}
+
+void layout_findings(layout *self) {
+    static const char *const titles[] = {"verdict", "kind", "host", "device", "finding"};
+    grid cells = {0};
+    for (size_t j = 0; j < COUNT_OF(titles); j++)
+        grid_add_column(&cells, titles[j], 0);
+    bool show_hosts = false;
+    for (int level = VERDICT_WRONG; level >= VERDICT_PASS; level--)
+        for (size_t i = 0; i < self->count; i++) {
+            const run *record = self->runs[i];
+            bool lone = self->count == 1 && json_array_size(record->devices);
+            for (size_t j = 0; j < record->finding_count; j++) {
+                if ((int)record->findings[j]->verdict != level)
+                    continue;
+                add_finding_row(&cells, record->findings[j], lone ? report_host(record) : NULL);
+                show_hosts |= cells.columns[2].used;
+            }
+        }
+    cells.columns[2].used = show_hosts;
+    if (cells.row_count)
+        page_heading(self->page, 2, "findings", NULL);
+    page_table(self->page, &cells);
+}
+
+char *layout_command(const run *record) {
+    char *line = NULL;
+    for (size_t i = 0; i < json_array_size(record->command); i++) {
+        const char *word = json_string_value(json_array_get(record->command, i));
+        char *quoted = text_shell_word(word ? word : "");
+        text_append(&line, " ", quoted);
+        free(quoted);
+    }
+    return line;
+}
+
+void layout_runs(layout *self) {
+    static const char *const titles[] = {"host", "started", "verdict", "command", "summary"};
+    if (self->count < 2)
+        return;
+    grid cells = {0};
+    for (size_t j = 0; j < COUNT_OF(titles); j++)
+        grid_add_column(&cells, titles[j], j ? 0 : COLUMN_KEY);
+    for (size_t i = 0; i < self->count; i++) {
+        const run *record = self->runs[i];
+        grid_add_row(&cells);
+        grid_set(&cells, 0, TONE_PLAIN, self->names[i]);
+        grid_set(&cells, 1, TONE_PLAIN, record->started);
+        grid_set(&cells, 2, layout_tone(record->verdict),
+                 report_is_dry_run(record) ? "dry run" : verdict_name(record->verdict));
+        grid_take(&cells, 3, TONE_PLAIN, layout_command(record));
+        grid_set(&cells, 4, TONE_PLAIN, record->summary);
+    }
+    page_heading(self->page, 2, "runs", NULL);
+    page_table(self->page, &cells);
+}
+
+/* "12 verified, 1 skipped", or NULL for no results. */
+static char *tally_results(const layout *self) {
+    static const char *const words[] = {"not verified", "skipped", "failed to run", "wrong"};
+    size_t verified = 0, others[COUNT_OF(words)] = {0};
+    for (size_t i = 0; i < self->count; i++)
+        for (size_t j = 0; j < self->runs[i]->result_count; j++) {
+            const result *item = self->runs[i]->results[j];
+            if (item->status == RESULT_OK && item->verified)
+                verified++;
+            else
+                others[item->status]++;
+        }
+    char *text = verified ? xformat("%zu verified", verified) : NULL;
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        char *part = others[i] ? xformat("%zu %s", others[i], words[i]) : NULL;
+        text_append(&text, ", ", part);
+        free(part);
+    }
+    return text;
+}
+
+void layout_verdict(layout *self) {
+    const run *only = self->count == 1 ? self->runs[0] : NULL;
+    verdict outcome = report_verdict(self->runs, self->count);
+    if (only && report_is_dry_run(only)) {
+        char *line = xformat("dry run: %zu case%s, nothing measured", only->result_count,
+                             only->result_count == 1 ? "" : "s");
+        page_closing(self->page, TONE_PLAIN, line);
+        free(line);
+        return;
+    }
+    char *tally = tally_results(self);
+    char *line = tally ? xformat("verdict: %s (%s)", verdict_name(outcome), tally)
+                       : xformat("verdict: %s", verdict_name(outcome));
+    /* A list of devices has judged nothing. */
+    bool inventory = only && !tally && json_array_size(only->devices) && outcome == VERDICT_PASS;
+    page_closing(self->page, layout_tone(outcome), inventory ? NULL : line);
+    page_closing(self->page, TONE_PLAIN, only ? only->summary : NULL);
+    free(line);
+    free(tally);
+}
+
+void layout_whole(page *target, const run *const *runs, size_t count) {
+    layout self = layout_open(target, runs, count);
+    layout_title(&self);
+    layout_devices(&self);
+    layout_results(&self);
+    layout_tables(&self);
+    layout_warnings(&self);
+    layout_findings(&self);
+    layout_runs(&self);
+    layout_verdict(&self);
+    layout_close(&self);
+}

@@ -1,0 +1,248 @@
+#include "thread/watchdog.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "thread/lock.h"
+
+#include <errno.h>
+#include <math.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define TICK_NANOSECONDS 100000000L
+#define GRACE_SECONDS 0.5 /* for a worker to notice a stop, or to gather evidence after one */
+#define SUSPENDED_SECONDS 2.0
+
+struct worker {
+    char subject[64];
+    worker_job *job;
+    void *argument;
+    pthread_t thread;
+    step_text step; /* under the lock */
+    _Atomic double last_beat, allowance;
+    double started, last_poll;
+    double beat_seen, silence; /* the watcher's: how long it has watched since that beat */
+    status_keeper outcome;     /* the worker's until `ended` */
+    atomic_bool ended, given_up;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sem_t endings;
+static double run_seconds, deadline_at = INFINITY, patience = INFINITY;
+static atomic_int caught;
+static atomic_bool stopping, left_behind;
+static char stop_reason[ERROR_CAPACITY / 2]; /* these two are fixed once `stopping` */
+static double stopped_at;
+static _Thread_local worker *current;
+
+static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+
+static void catch_signal(int number) {
+    int none = 0;
+    atomic_compare_exchange_strong(&caught, &none, number);
+}
+
+status watchdog_start(double deadline, double hang_timeout) {
+    run_seconds = deadline;
+    deadline_at = deadline > 0 ? clock_now() + deadline : INFINITY;
+    patience = hang_timeout;
+    struct sigaction catching = {.sa_handler = catch_signal}, ignoring = {.sa_handler = SIG_IGN};
+    bool failed = sem_init(&endings, 0, 0) || sigaction(SIGPIPE, &ignoring, NULL) ||
+                  sigaction(SIGXFSZ, &ignoring, NULL);
+    for (size_t i = 0; i < COUNT_OF(stop_signals) && !failed; i++) {
+        struct sigaction before;
+        failed = sigaction(stop_signals[i], &catching, &before);
+        if (!failed && stop_signals[i] == SIGHUP && before.sa_handler == SIG_IGN) /* nohup */
+            failed = sigaction(SIGHUP, &before, NULL);
+    }
+    return failed ? fail(STATUS_FAILED, "cannot handle signals: %s", strerror(errno)) : STATUS_OK;
+}
+
+int watchdog_signal(void) {
+    return caught;
+}
+
+double watchdog_remaining(void) {
+    return deadline_at - clock_now();
+}
+
+double watchdog_hang_timeout(void) {
+    return patience;
+}
+
+void watchdog_stop(const char *reason) {
+    lock_take(&lock);
+    if (!stopping) {
+        snprintf(stop_reason, sizeof stop_reason, "%s", reason);
+        stopped_at = clock_now();
+        stopping = true;
+    }
+    lock_drop(&lock);
+}
+
+static bool is_stopping(void) {
+    if (!stopping && (caught || watchdog_remaining() <= 0)) {
+        char *reason = caught
+                           ? xformat("stopped by signal %d", (int)caught)
+                           : xformat("the deadline of %s passed", format_seconds(run_seconds).text);
+        watchdog_stop(reason);
+        free(reason);
+    }
+    return stopping;
+}
+
+const char *watchdog_stop_reason(void) {
+    return is_stopping() ? stop_reason : NULL;
+}
+
+static status fail_stopped(worker *self) {
+    if (!self)
+        return fail(STATUS_STOPPED, "%s", stop_reason);
+    return fail(STATUS_STOPPED, "%s while %s was %s", stop_reason, self->subject,
+                worker_step(self).text);
+}
+
+status watchdog_check(void) {
+    if (current && current->given_up)
+        return fail(STATUS_STOPPED, "given up by the watchdog");
+    return is_stopping() ? fail_stopped(current) : STATUS_OK;
+}
+
+bool watchdog_abandoned(void) {
+    return left_behind;
+}
+
+void watchdog_beat(void) {
+    if (current)
+        current->last_beat = clock_now();
+}
+
+void watchdog_step(const char *format, ...) {
+    if (!current)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    lock_take(&lock);
+    vsnprintf(current->step.text, sizeof current->step.text, format, arguments);
+    lock_drop(&lock);
+    va_end(arguments);
+    watchdog_beat();
+}
+
+void watchdog_allow(double seconds) {
+    watchdog_beat();
+    if (current)
+        current->allowance = seconds;
+}
+
+static void *work(void *argument) {
+    current = argument;
+    status_keep(&current->outcome, current->job(current->argument));
+    current->ended = true;
+    require_zero(sem_post(&endings), "sem_post");
+    return NULL;
+}
+
+static status start_at_step(const char *subject, const char *step, worker_job *job, void *argument,
+                            worker **started) {
+    worker *self = xcalloc(1, sizeof *self);
+    snprintf(self->subject, sizeof self->subject, "%s", subject);
+    snprintf(self->step.text, sizeof self->step.text, "%s", step);
+    self->job = job;
+    self->argument = argument;
+    self->last_beat = self->started = self->last_poll = clock_now();
+
+    /* The thread inherits the mask, so that a signal never interrupts a library's call. */
+    sigset_t blocked, before;
+    require_zero(sigemptyset(&blocked), "sigemptyset");
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        require_zero(sigaddset(&blocked, stop_signals[i]), "sigaddset");
+    require_zero(pthread_sigmask(SIG_BLOCK, &blocked, &before), "pthread_sigmask");
+    int error = pthread_create(&self->thread, NULL, work, self);
+    require_zero(pthread_sigmask(SIG_SETMASK, &before, NULL), "pthread_sigmask");
+    if (error) {
+        free(self);
+        return fail(STATUS_FAILED, "cannot start a thread for %s: %s", subject, strerror(error));
+    }
+    *started = self;
+    return STATUS_OK;
+}
+
+status worker_start(const char *subject, worker_job *job, void *argument, worker **started) {
+    return start_at_step(subject, "starting", job, argument, started);
+}
+
+void watchdog_pause(void) {
+    struct timespec until;
+    require_zero(clock_gettime(CLOCK_REALTIME, &until), "clock_gettime");
+    until.tv_nsec += TICK_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / 1000000000L;
+    until.tv_nsec %= 1000000000L;
+    if (sem_timedwait(&endings, &until) != 0)
+        require_zero(errno != ETIMEDOUT && errno != EINTR, "sem_timedwait");
+}
+
+step_text worker_step(worker *self) {
+    lock_take(&lock);
+    step_text step = self->step;
+    lock_drop(&lock);
+    return step;
+}
+
+bool worker_is_stalled(worker *self) {
+    double margin = fmin(10, run_seconds / 2);
+    return watchdog_remaining() < margin && clock_now() - self->last_beat > margin / 2;
+}
+
+void worker_abandon(worker *self) {
+    require_zero(pthread_detach(self->thread), "pthread_detach");
+    self->given_up = left_behind = true;
+}
+
+/* A gap in the watching may mean that the whole process was suspended, so it does not count. Nor
+ * does it excuse the silence before it: a slow disk makes such gaps all through a burn. */
+static double watch_silence(worker *self, double now) {
+    double gap = now - self->last_poll, beat = self->last_beat;
+    double watched = gap > SUSPENDED_SECONDS ? 0 : gap;
+    self->silence = beat == self->beat_seen ? self->silence + watched : fmin(watched, now - beat);
+    self->beat_seen = beat;
+    self->last_poll = now;
+    return self->silence;
+}
+
+bool worker_poll(worker *self, status *outcome, bool *abandoned) {
+    if (self->ended) {
+        require_zero(pthread_join(self->thread, NULL), "pthread_join");
+        *outcome = status_kept(&self->outcome);
+        *abandoned = false;
+        free(self);
+        return true;
+    }
+    double now = clock_now();
+    double silence = watch_silence(self, now);
+    if (is_stopping() && now - fmax(stopped_at, self->started) > GRACE_SECONDS)
+        *outcome = fail_stopped(self);
+    else if (silence > patience + self->allowance)
+        *outcome = fail(STATUS_STOPPED, "%s hung: no answer for %s while %s", self->subject,
+                        format_seconds(silence).text, worker_step(self).text);
+    else
+        return false;
+    worker_abandon(self);
+    *abandoned = true;
+    return true;
+}
+
+status watchdog_call(const char *subject, const char *step, worker_job *job, void *argument) {
+    worker *self;
+    status outcome = start_at_step(subject, step, job, argument, &self);
+    bool abandoned;
+    if (outcome == STATUS_OK)
+        while (!worker_poll(self, &outcome, &abandoned))
+            watchdog_pause();
+    return outcome; // NOLINT(clang-analyzer-unix.Malloc): a thread left behind keeps its worker
+}

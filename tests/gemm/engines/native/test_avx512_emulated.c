@@ -1,0 +1,25 @@
+/* The AVX-512 kernels' own source, with the real driver and packing, on any x86-64 CPU. */
+#include "products.h"
+
+#ifdef __x86_64__
+/* Unoptimised, the loops are not unrolled, and this builds in a fraction of the time. */
+#ifndef __clang__
+#pragma GCC optimize("O0")
+#endif
+#include "avx512_emulation.h"
+
+#include "gemm/engines/native/kernels_avx512.c" /* NOLINT(bugprone-suspicious-include) */
+#endif
+
+static void every_kernel_is_right_on_random_products(void **state) {
+    (void)state;
+    if (!avx512_kernels[0].name)
+        skip(); /* not x86-64 */
+    for (const kernel *micro = avx512_kernels; micro->name; micro++)
+        kernel_check(micro, 16);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_kernel_is_right_on_random_products)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

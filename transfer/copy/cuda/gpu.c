@@ -1,0 +1,307 @@
+/* Copies to, from, within and between GPUs. An iteration copies each lane once. The case's device
+ * queues the copies that go forth, and its events time everything. */
+#include "base/alloc.h"
+#include "thread/watchdog.h"
+#include "transfer/bounds.h"
+#include "transfer/copy/copy.h"
+#include "transfer/copy/cuda/peer.h"
+#include "transfer/place.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define SLOWEST_BYTES_A_SECOND 1e8
+
+/* A source and a destination of their own, with their own data. */
+typedef struct lane {
+    place source, target;
+    stream *queue;
+    void *from, *to;
+    pattern data;
+} lane;
+
+typedef struct gpu_copy {
+    size_t bytes;
+    bool blocking, duplex;
+    place source, target;
+    device *peer;   /* the destination, if it is another GPU */
+    stream *second; /* on the peer, or else for the way back of a duplex copy */
+    CUevent fork, join;
+    lane *lanes; /* in a duplex copy, the odd ones go back */
+    size_t lane_count;
+    int64_t batch; /* of the newest sample */
+} gpu_copy;
+
+static status attach(device *gpu) {
+    return gpu->ops->attach(gpu);
+}
+
+/* The sampler expects the thread to be attached to the case's device. */
+static status come_home(trial *subject, status outcome) {
+    status_keeper keeper = {0};
+    status_keep(&keeper, outcome);
+    status_keep(&keeper, attach(subject->device));
+    return status_kept(&keeper);
+}
+
+static bool is_within(const gpu_copy *self) {
+    return self->source.kind == self->target.kind && !self->peer;
+}
+
+static status open_second(trial *subject) {
+    gpu_copy *self = subject->state;
+    device *owner = self->peer ? self->peer : subject->device;
+    if (owner->fault)
+        return fail(STATUS_FAILED, "%s cannot be used: %s", owner->id, owner->fault);
+    watchdog_step("opening %s for a copy", owner->id);
+    status outcome = STATUS_OK;
+    if (self->duplex)
+        outcome = CUDA_CALL(cuEventCreate, &self->fork, CU_EVENT_DISABLE_TIMING);
+    if (outcome == STATUS_OK)
+        outcome = attach(owner);
+    if (outcome == STATUS_OK)
+        outcome = owner->ops->open_stream(owner, &self->second);
+    if (outcome == STATUS_OK && self->duplex)
+        outcome = CUDA_CALL(cuEventCreate, &self->join, CU_EVENT_DISABLE_TIMING);
+    return outcome == STATUS_OK ? outcome : fail(outcome, "%s: %s", owner->id, error_text());
+}
+
+static status connect_peer(trial *subject) {
+    const gpu_copy *self = subject->state;
+    bool direct = false;
+    status outcome = cuda_peer_connect(subject->device, self->peer, &direct);
+    if (outcome != STATUS_OK)
+        return outcome;
+    props_set_text(subject->result->details, "path", direct ? "direct" : "host");
+    result_label(subject->result, direct ? "direct" : "through the host");
+    return STATUS_OK;
+}
+
+static place place_of(const json_t *params, const char *end, stream *queue) {
+    if (!props_is(params, end, COPY_HOST))
+        return (place){PLACE_DEVICE, queue};
+    return (place){props_is(params, "memory", "pageable") ? PLACE_PAGEABLE : PLACE_PINNED, queue};
+}
+
+/* `bytes` lie at each end. Cases that start together cannot see one another's buffers yet. */
+static status check_room(trial *subject, double bytes) {
+    const gpu_copy *self = subject->state;
+    const place ends[] = {self->source, self->target};
+    bool sends_and_receives = self->peer && !self->duplex && subject->companions > 1;
+    status outcome = STATUS_OK;
+    for (size_t i = 0; i < COUNT_OF(ends) && outcome == STATUS_OK; i++) {
+        int on_gpu = is_within(self) || sends_and_receives ? 2 : 1;
+        int sharers = ends[i].kind == PLACE_DEVICE ? on_gpu : subject->companions;
+        outcome = place_check_room(ends[i], bytes * sharers);
+    }
+    return outcome;
+}
+
+static void describe(trial *subject) {
+    const gpu_copy *self = subject->state;
+    const device *gpu = subject->device;
+    result *measured = subject->result;
+    if (is_within(self)) {
+        bool cached = bounds_label_cache(measured, 2 * measured->work, gpu->cache_bytes);
+        measured->peak = cached ? NAN : gpu->peak_gbs / 2; /* each byte is read and written */
+        return;
+    }
+    /* A link is slower than the memory, so a cache that holds only a part changes nothing. */
+    if (measured->work <= (double)gpu->cache_bytes)
+        bounds_label_cache(measured, measured->work, gpu->cache_bytes);
+    if (self->duplex)
+        result_label(measured, "both directions added");
+    if (!self->blocking && props_is(measured->params, "memory", "pageable"))
+        result_label(measured, "the driver may block");
+    if (!self->peer)
+        measured->peak = bounds_link_gbs(gpu) * (self->duplex ? 2 : 1);
+}
+
+static status prepare_lanes(trial *subject, size_t count) {
+    gpu_copy *self = subject->state;
+    uint64_t seed = (uint64_t)props_int(subject->spec->settings, "seed", 1);
+    self->lanes = xcalloc(count, sizeof *self->lanes);
+    status outcome = STATUS_OK;
+    while (outcome == STATUS_OK && self->lane_count < count) {
+        bool back = self->duplex && self->lane_count % 2;
+        lane *next = &self->lanes[self->lane_count];
+        *next = (lane){
+            .source = back ? self->target : self->source,
+            .target = back ? self->source : self->target,
+            .queue = back ? self->second : subject->stream,
+            .data = pattern_create(seed, self->lane_count++),
+        };
+        watchdog_step("preparing a copy from %s to %s", place_name(next->source),
+                      place_name(next->target));
+        outcome = place_allocate(next->source, self->bytes, &next->from);
+        if (outcome == STATUS_OK)
+            outcome = place_allocate(next->target, self->bytes, &next->to);
+        if (outcome == STATUS_OK)
+            outcome = place_fill(next->source, next->data, next->from, self->bytes);
+    }
+    return outcome;
+}
+
+static status setup(trial *subject) {
+    gpu_copy *self = subject->state;
+    const json_t *params = subject->spec->params;
+    self->bytes = (size_t)props_int(params, "size_bytes", 0);
+    self->blocking = props_is(params, "method", "blocking");
+    self->duplex = props_bool(params, "duplex");
+    self->peer = subject->spec->context;
+    size_t lanes = (size_t)props_int(params, "copies", 1) * (self->duplex ? 2 : 1);
+    double work = subject->result->work = (double)self->bytes * (double)lanes;
+
+    status outcome = self->peer || self->duplex ? open_second(subject) : STATUS_OK;
+    self->source = place_of(params, "src", subject->stream);
+    self->target = place_of(params, "dst", self->peer ? self->second : subject->stream);
+    if (outcome == STATUS_OK && self->peer)
+        outcome = connect_peer(subject);
+    if (outcome == STATUS_OK)
+        outcome = check_room(subject, work);
+    if (outcome == STATUS_OK) {
+        describe(subject);
+        watchdog_allow(work / SLOWEST_BYTES_A_SECOND);
+        outcome = prepare_lanes(subject, lanes);
+    }
+    return come_home(subject, outcome);
+}
+
+static status reset(trial *subject) {
+    const gpu_copy *self = subject->state;
+    status outcome = STATUS_OK;
+    for (size_t i = 0; i < self->lane_count && outcome == STATUS_OK; i++) {
+        const lane *each = &self->lanes[i];
+        outcome = place_fill(each->target, pattern_poison(each->data), each->to, self->bytes);
+    }
+    return come_home(subject, outcome);
+}
+
+static status lane_queue(const gpu_copy *self, const lane *each) {
+    device *gpu = each->queue->device;
+    if (each->source.kind != PLACE_DEVICE)
+        return gpu->ops->upload(each->queue, each->to, each->from, self->bytes);
+    if (each->target.kind != PLACE_DEVICE)
+        return gpu->ops->download(each->queue, each->to, each->from, self->bytes);
+    if (!self->peer)
+        return gpu->ops->copy(each->queue, each->to, each->from, self->bytes);
+    status outcome = self->duplex ? attach(gpu) : STATUS_OK;
+    if (outcome != STATUS_OK)
+        return outcome;
+    return cuda_peer_copy(each->queue, each->target.queue->device, each->to, each->from,
+                          self->bytes);
+}
+
+/* The host waits after each copy, so the events span its share of the work too. */
+static status run_blocking(trial *subject, int64_t iterations) {
+    const gpu_copy *self = subject->state;
+    const device_ops *ops = subject->device->ops;
+    status outcome = STATUS_OK;
+    for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++) {
+        outcome = lane_queue(self, self->lanes);
+        if (outcome == STATUS_OK)
+            outcome = ops->wait(subject->stream);
+    }
+    return outcome;
+}
+
+/* The way back starts after the timer does, and the timer stops after both ways have finished. */
+static status run_async(trial *subject, int64_t iterations) {
+    const gpu_copy *self = subject->state;
+    status outcome =
+        self->duplex ? cuda_stream_follow(self->second, subject->stream, self->fork) : STATUS_OK;
+    for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
+        for (size_t j = 0; j < self->lane_count && outcome == STATUS_OK; j++)
+            outcome = lane_queue(self, &self->lanes[j]);
+    if (outcome == STATUS_OK && self->duplex)
+        outcome = cuda_stream_follow(subject->stream, self->second, self->join);
+    return outcome;
+}
+
+static status run(trial *subject, int64_t iterations) {
+    gpu_copy *self = subject->state;
+    self->batch = iterations;
+    /* The host stages a pageable source, which must not begin before the timer has started. */
+    status outcome = self->source.kind == PLACE_PAGEABLE
+                         ? subject->device->ops->wait(subject->stream)
+                         : STATUS_OK;
+    if (outcome != STATUS_OK)
+        return outcome;
+    return self->blocking ? run_blocking(subject, iterations) : run_async(subject, iterations);
+}
+
+/* A source that has gone bad too clears the link of blame. */
+static status lane_verify(const lane *each, size_t bytes) {
+    const char *from = place_name(each->source), *to = place_name(each->target);
+    status_keeper arrival = {0};
+    status_keep(&arrival, place_check(each->target, each->data, each->to, bytes));
+    if (arrival.first != STATUS_WRONG)
+        return status_kept(&arrival);
+    if (place_check(each->source, each->data, each->from, bytes) == STATUS_WRONG)
+        return fail(STATUS_WRONG, "%s -> %s: %s; the source on %s is wrong too", from, to,
+                    arrival.text, from);
+    return fail(STATUS_WRONG, "%s -> %s: %s", from, to, arrival.text);
+}
+
+static status verify(trial *subject) {
+    const gpu_copy *self = subject->state;
+    status outcome = STATUS_OK;
+    for (size_t i = 0; i < self->lane_count && outcome == STATUS_OK; i++) {
+        const lane *each = &self->lanes[i];
+        outcome = lane_verify(each, self->bytes);
+        if (outcome == STATUS_WRONG && each->queue->device != subject->device)
+            props_set(subject->result->details, "culprit",
+                      json_pack("{s:s}", "device", each->queue->device->id));
+    }
+    outcome = come_home(subject, outcome);
+    if (outcome == STATUS_OK && !self->blocking)
+        outcome = bounds_check_timer(subject, self->batch);
+    return outcome == STATUS_OK ? bounds_check_peak(subject->result) : outcome;
+}
+
+static status drain(stream *queue) {
+    status outcome = attach(queue->device);
+    return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
+}
+
+static status close_second(gpu_copy *self) {
+    device *owner = self->second->device;
+    status_keeper keeper = {0};
+    status_keep(&keeper, attach(owner));
+    if (keeper.first != STATUS_OK)
+        return keeper.first;
+    if (self->join)
+        status_keep(&keeper, CUDA_CALL(cuEventDestroy, self->join));
+    status_keep(&keeper, owner->ops->close_stream(self->second));
+    return status_kept(&keeper);
+}
+
+static status teardown(trial *subject) {
+    gpu_copy *self = subject->state;
+    status_keeper keeper = {0};
+    /* After an error, copies may still be using the buffers. */
+    status_keep(&keeper, drain(subject->stream));
+    if (self->second)
+        status_keep(&keeper, drain(self->second));
+    for (size_t i = self->lane_count; i-- > 0;) {
+        status_keep(&keeper, place_release(self->lanes[i].target, self->lanes[i].to));
+        status_keep(&keeper, place_release(self->lanes[i].source, self->lanes[i].from));
+    }
+    free(self->lanes);
+    if (self->second)
+        status_keep(&keeper, close_second(self));
+    status_keep(&keeper, attach(subject->device));
+    if (self->fork)
+        status_keep(&keeper, CUDA_CALL(cuEventDestroy, self->fork));
+    return status_kept(&keeper);
+}
+
+const benchmark cuda_copy_benchmark = {
+    COPY_BENCHMARK_FIELDS,
+    .state_bytes = sizeof(gpu_copy),
+    .setup = setup,
+    .reset = reset,
+    .run = run,
+    .verify = verify,
+    .teardown = teardown,
+};

@@ -1,0 +1,216 @@
+/* Which copies are measured, and in what order. */
+#include "base/sizes.h"
+#include "device/cpu/cpu.h"
+#include "device/host/topology.h"
+#include "measure/axis.h"
+#include "transfer/bounds.h"
+#include "transfer/copy/copy.h"
+
+#include <stdlib.h>
+
+enum { MAX_NODES = 64 };
+
+typedef struct planner {
+    plan *cases;
+    const copy_sweep *sweep;
+    device_list gpus;
+    int64_t bytes;
+} planner;
+
+/* How a GPU's copy is made. */
+typedef struct manner {
+    int64_t copies; /* in flight; 0 for blocking */
+    bool pageable, duplex;
+} manner;
+
+typedef enum route { ROUTE_UP, ROUTE_DOWN, ROUTE_WITHIN, ROUTE_PEER } route;
+
+static planner planner_open(plan *cases, const device_list *devices, const copy_sweep *sweep) {
+    planner self = {.cases = cases, .sweep = sweep};
+    for (size_t i = 0; i < devices->count; i++)
+        if (devices->items[i]->kind != DEVICE_CPU)
+            device_list_add(&self.gpus, devices->items[i]);
+    return self;
+}
+
+static bool has_room(const planner *self) {
+    return self->cases->count <= MAX_CASES;
+}
+
+static bench_case *add_case(const planner *self, device *target, const char *src, const char *dst,
+                            const char *method) {
+    const benchmark *kind = &copy_benchmark;
+#ifdef HAVE_CUDA
+    if (target->kind == DEVICE_CUDA)
+        kind = &cuda_copy_benchmark;
+#endif
+    bench_case *added = plan_add(self->cases, kind, target, NULL, self->sweep->settings);
+    added->origin = self->sweep->origin;
+    props_set_text(added->params, "src", src);
+    props_set_text(added->params, "dst", dst);
+    props_set_text(added->params, "method", method);
+    props_set_int(added->params, "size_bytes", self->bytes);
+    return added;
+}
+
+static bench_case *add_host(const planner *self, const char *method, int64_t threads) {
+    bench_case *added = add_case(self, cpu_device(), COPY_HOST, COPY_HOST, method);
+    props_set_int(added->params, "threads", threads);
+    return added;
+}
+
+/* Each node's share of the threads copies from its own memory to every node's. */
+static void add_numa_pairs(const planner *self, int64_t threads) {
+    int nodes[MAX_NODES],
+        count = (int)size_min((size_t)topology_nodes(nodes, MAX_NODES), MAX_NODES);
+    for (int from = 0; count > 1 && from < count; from++)
+        for (int to = 0; to < count; to++) {
+            bench_case *added = add_host(self, "streaming", threads > count ? threads / count : 1);
+            props_set_int(added->params, "src_node", nodes[from]);
+            props_set_int(added->params, "dst_node", nodes[to]);
+            if (added->origin == CASE_ASKED)
+                added->origin = CASE_DEFAULT; /* containers often forbid placing memory */
+        }
+}
+
+static void add_host_copies(const planner *self, bool between_nodes) {
+    const json_t *threads = self->sweep->threads;
+    add_host(self, "memcpy", 1);
+    for (size_t i = 0; i < json_array_size(threads) && has_room(self); i++) {
+        add_host(self, "streaming", json_integer_value(json_array_get(threads, i)));
+        if (between_nodes)
+            add_numa_pairs(self, json_integer_value(json_array_get(threads, i)));
+    }
+}
+
+static bench_case *add_gpu(const planner *self, device *gpu, route way, device *peer, manner how) {
+    const char *dst = way == ROUTE_DOWN ? COPY_HOST : way == ROUTE_PEER ? peer->id : gpu->id;
+    bench_case *added = add_case(self, gpu, way == ROUTE_UP ? COPY_HOST : gpu->id, dst,
+                                 how.copies ? "async" : "blocking");
+    added->context = peer;
+    if (way == ROUTE_UP || way == ROUTE_DOWN)
+        props_set_text(added->params, "memory", how.pageable ? "pageable" : "pinned");
+    if (how.copies)
+        props_set_int(added->params, "copies", how.copies);
+    if (how.duplex)
+        props_set_bool(added->params, "duplex", true);
+    return added;
+}
+
+void copy_plan_join(plan *cases, size_t first) {
+    for (size_t i = first; i < cases->count; i++) {
+        cases->cases[i]->joins_previous = i > first;
+        props_set_bool(cases->cases[i]->params, "together", true);
+    }
+}
+
+static void join_from(const planner *self, size_t first) {
+    if (self->sweep->together && self->gpus.count > 1)
+        copy_plan_join(self->cases, first);
+}
+
+/* Pairs of one round share no GPU's link in any direction. Alone, a round is a source. */
+static size_t round_of(const planner *self, size_t from, size_t to, bool duplex) {
+    size_t count = self->gpus.count;
+    if (!self->sweep->together)
+        return from;
+    return duplex ? (from + to) % count : (to + count - from) % count;
+}
+
+static void add_peers(const planner *self, manner how) {
+    device **gpus = self->gpus.items;
+    for (size_t round = 0; round < self->gpus.count; round++) {
+        size_t first = self->cases->count;
+        for (size_t from = 0; from < self->gpus.count; from++)
+            for (size_t to = how.duplex ? from : 0; to < self->gpus.count; to++)
+                if (from != to && round_of(self, from, to, how.duplex) == round)
+                    add_gpu(self, gpus[from], ROUTE_PEER, gpus[to], how);
+        join_from(self, first);
+    }
+}
+
+static void add_on_each_gpu(const planner *self, route way, manner how) {
+    if (way == ROUTE_PEER) {
+        add_peers(self, how);
+        return;
+    }
+    size_t first = self->cases->count;
+    for (size_t i = 0; i < self->gpus.count; i++)
+        add_gpu(self, self->gpus.items[i], way, NULL, how);
+    join_from(self, first);
+}
+
+static void add_async(const planner *self, route way, manner how) {
+    const json_t *counts = self->sweep->async_copies;
+    for (size_t i = 0; i < json_array_size(counts) && has_room(self); i++) {
+        how.copies = json_integer_value(json_array_get(counts, i));
+        add_on_each_gpu(self, way, how);
+    }
+}
+
+/* A copy that blocks goes only one way at a time. */
+static void add_route(const planner *self, route way) {
+    const copy_sweep *sweep = self->sweep;
+    bool by_host = way == ROUTE_UP || way == ROUTE_DOWN;
+    bool duplex = sweep->duplex && way != ROUTE_WITHIN, blocking = sweep->blocking && !duplex;
+    if (sweep->pinned || !by_host) {
+        if (blocking)
+            add_on_each_gpu(self, way, (manner){0});
+        add_async(self, way, (manner){.duplex = duplex});
+    }
+    if (sweep->pageable && by_host) {
+        if (blocking)
+            add_on_each_gpu(self, way, (manner){.pageable = true});
+        if (sweep->pageable_async)
+            add_async(self, way, (manner){.pageable = true});
+    }
+}
+
+/* Peers come last: by then a GPU that hangs has been found by a copy of its own, and its partners
+ * are not given up with it. */
+void copy_plan_sweep(plan *cases, const device_list *devices, const copy_sweep *sweep) {
+    planner self = planner_open(cases, devices, sweep);
+    size_t count = json_array_size(sweep->sizes);
+    for (size_t i = 0; i < count && has_room(&self); i++) {
+        self.bytes = json_integer_value(json_array_get(sweep->sizes, i));
+        /* A small copy stays in the cache, and says nothing of the way between nodes. */
+        if (sweep->h2h)
+            add_host_copies(&self, sweep->origin != CASE_DEFAULT_SWEEP || i + 1 == count);
+        if (sweep->h2d)
+            add_route(&self, ROUTE_UP);
+        if (sweep->d2h && !sweep->duplex)
+            add_route(&self, ROUTE_DOWN);
+        if (sweep->within)
+            add_route(&self, ROUTE_WITHIN);
+        if (sweep->peers)
+            add_route(&self, ROUTE_PEER);
+    }
+    free(self.gpus.items);
+}
+
+void copy_plan_main(plan *cases, const device_list *devices, int threads, json_t *settings) {
+    const copy_sweep sweep = {.origin = CASE_DEFAULT, .settings = settings};
+    planner self = planner_open(cases, devices, &sweep);
+    self.bytes = bounds_large_size(cpu_device());
+    if (threads > 0)
+        add_host(&self, "streaming", threads);
+    for (size_t i = 0; i < self.gpus.count; i++) {
+        device *gpu = self.gpus.items[i];
+        for (route way = ROUTE_UP; way <= ROUTE_WITHIN; way++) {
+            self.bytes = way == ROUTE_WITHIN ? bounds_large_size(gpu) : bounds_link_size(gpu);
+            add_gpu(&self, gpu, way, NULL, (manner){.copies = 1});
+        }
+    }
+    free(self.gpus.items);
+}
+
+void copy_plan_peers(plan *cases, const device_list *devices, json_t *settings) {
+    const copy_sweep sweep = {.origin = CASE_DEFAULT, .settings = settings};
+    planner self = planner_open(cases, devices, &sweep);
+    self.bytes = INT64_MAX;
+    for (size_t i = 0; i < self.gpus.count; i++)
+        if (bounds_link_size(self.gpus.items[i]) < self.bytes)
+            self.bytes = bounds_link_size(self.gpus.items[i]);
+    add_peers(&self, (manner){.copies = 1});
+    free(self.gpus.items);
+}

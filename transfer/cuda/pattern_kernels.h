@@ -1,8 +1,0 @@
-/* Patterns in a GPU's memory, written and checked by kernels. All of these wait for the stream. */
-#pragma once
-
-#include "device/device.h"
-#include "transfer/pattern_value.h"
-
-MUST_CHECK status cuda_pattern_fill(stream *queue, pattern_span span);
-MUST_CHECK status cuda_pattern_check(stream *queue, pattern_span span, pattern_tally *tally);

@@ -1,0 +1,150 @@
+/* The copy kernels on the CPU's threads, each on its own part. Accesses are volatile, so that every
+ * compiler moves one element at a time, as a GPU's thread does. */
+#include "base/alloc.h"
+#include "thread/watchdog.h"
+#include "transfer/kernel/engine.h"
+#include "transfer/kernel/kernel.h"
+#include "transfer/streaming.h"
+
+#define INLINED static inline __attribute__((always_inline))
+#define SLOWEST_ELEMENTS_A_SECOND 1e7
+enum { LINE = 64 };
+
+typedef struct part {
+    const void *from;
+    void *to;
+    size_t start, end;
+} part;
+
+INLINED uint64_t load_whole(element_type type, const void *from, size_t at) {
+    switch (type) {
+    case ELEMENT_U8:
+        return ((const volatile uint8_t *)from)[at];
+    case ELEMENT_U16:
+        return ((const volatile uint16_t *)from)[at];
+    case ELEMENT_U32:
+        return ((const volatile uint32_t *)from)[at];
+    case ELEMENT_U64:
+        return ((const volatile uint64_t *)from)[at];
+    case ELEMENT_F32:
+        return (uint64_t)(int64_t)((const volatile float *)from)[at];
+    default:
+        return (uint64_t)(int64_t)((const volatile double *)from)[at];
+    }
+}
+
+/* The numbers to convert have at most 53 bits, and signed conversions are single instructions. */
+INLINED void store_whole(element_type type, void *to, size_t at, uint64_t number) {
+    switch (type) {
+    case ELEMENT_U8:
+        ((volatile uint8_t *)to)[at] = (uint8_t)number;
+        break;
+    case ELEMENT_U16:
+        ((volatile uint16_t *)to)[at] = (uint16_t)number;
+        break;
+    case ELEMENT_U32:
+        ((volatile uint32_t *)to)[at] = (uint32_t)number;
+        break;
+    case ELEMENT_U64:
+        ((volatile uint64_t *)to)[at] = number;
+        break;
+    case ELEMENT_F32:
+        ((volatile float *)to)[at] = (float)(int64_t)number;
+        break;
+    default:
+        ((volatile double *)to)[at] = (double)(int64_t)number;
+    }
+}
+
+/* Inlined with constant types, this leaves one load, conversion and store in the loop. */
+INLINED void move(element_type in, element_type out, part own) {
+    for (size_t at = own.start; at < own.end; at++) {
+        if (in == ELEMENT_F32 && out == ELEMENT_F32)
+            store_whole(ELEMENT_U32, own.to, at, load_whole(ELEMENT_U32, own.from, at));
+        else if (in == ELEMENT_F64 && out == ELEMENT_F64)
+            store_whole(ELEMENT_U64, own.to, at, load_whole(ELEMENT_U64, own.from, at));
+        else if (in == ELEMENT_F32 && out == ELEMENT_F64)
+            ((volatile double *)own.to)[at] = ((const volatile float *)own.from)[at];
+        else if (in == ELEMENT_F64 && out == ELEMENT_F32)
+            ((volatile float *)own.to)[at] = (float)((const volatile double *)own.from)[at];
+        else
+            store_whole(out, own.to, at, load_whole(in, own.from, at));
+    }
+}
+
+INLINED void move_from(element_type in, element_type out, part own) {
+    if (out == ELEMENT_U8)
+        move(in, ELEMENT_U8, own);
+    else if (out == ELEMENT_U16)
+        move(in, ELEMENT_U16, own);
+    else if (out == ELEMENT_U32)
+        move(in, ELEMENT_U32, own);
+    else if (out == ELEMENT_U64)
+        move(in, ELEMENT_U64, own);
+    else if (out == ELEMENT_F32)
+        move(in, ELEMENT_F32, own);
+    else
+        move(in, ELEMENT_F64, own);
+}
+
+static void move_any(element_type in, element_type out, part own) {
+    if (in == ELEMENT_U8)
+        move_from(ELEMENT_U8, out, own);
+    else if (in == ELEMENT_U16)
+        move_from(ELEMENT_U16, out, own);
+    else if (in == ELEMENT_U32)
+        move_from(ELEMENT_U32, out, own);
+    else if (in == ELEMENT_U64)
+        move_from(ELEMENT_U64, out, own);
+    else if (in == ELEMENT_F32)
+        move_from(ELEMENT_F32, out, own);
+    else
+        move_from(ELEMENT_F64, out, own);
+}
+
+typedef struct batch {
+    const kernel_job *job;
+    int64_t iterations;
+} batch;
+
+static void move_share(void *argument, int member, int members) {
+    const batch *work = argument;
+    const kernel_job *job = work->job;
+    part own = {job->from, job->to, share_start(job->count, member, members),
+                share_start(job->count, member + 1, members)};
+    for (int64_t i = 0; i < work->iterations; i++)
+        move_any(job->in, job->out, own);
+}
+
+/* Not memset, which would bypass the cache at this size. */
+static void flush_share(void *argument, int member, int members) {
+    const kernel_job *job = argument;
+    volatile char *scratch = job->scratch;
+    size_t end = share_start(job->scratch_bytes, member + 1, members);
+    for (size_t at = share_start(job->scratch_bytes, member, members); at < end; at += LINE)
+        scratch[at] = 1;
+}
+
+static status prepare(trial *subject, kernel_job *job) {
+    subject->result->library = xstrdup(job->tuned ? streaming_name() : "scalar loop");
+    watchdog_allow((double)job->count / SLOWEST_ELEMENTS_A_SECOND);
+    return STATUS_OK;
+}
+
+static status run(trial *subject, const kernel_job *job, int64_t iterations) {
+    (void)subject;
+    if (job->tuned)
+        streaming_copy_team(job->workers, job->to, job->from, job->count * KERNEL_WIDE_BYTES,
+                            iterations);
+    else
+        team_run(job->workers, move_share, &(batch){job, iterations});
+    return STATUS_OK;
+}
+
+static status flush(trial *subject, const kernel_job *job) {
+    (void)subject;
+    team_run(job->workers, flush_share, (void *)job);
+    return STATUS_OK;
+}
+
+const kernel_engine cpu_kernel_engine = {prepare, run, flush};

@@ -1,0 +1,102 @@
+/* Launches the copy kernels, and finds the best launch for the tuned one. */
+#include "base/alloc.h"
+#include "base/sizes.h"
+#include "device/cuda/kernel.h"
+#include "thread/watchdog.h"
+#include "transfer/kernel/engine.h"
+
+#include <math.h>
+
+#define SLOWEST_STEP_SECONDS 2e-6 /* of one thread's loop, which waits for the memory */
+enum { DEFAULT_BLOCK_THREADS = 256, TUNING_LAUNCHES = 3 };
+
+extern const cuda_image probe_kernels_image;
+
+typedef struct launch_shape {
+    const char *kernel;
+    unsigned depth, threads;
+    bool resident; /* only as many blocks as run at once; otherwise one for each tile */
+} launch_shape;
+
+static const launch_shape wide_shapes[] = {
+    {"copy_wide_1", 1, 256, false}, {"copy_wide_2", 2, 128, false}, {"copy_wide_2", 2, 512, false},
+    {"copy_wide_4", 4, 256, false}, {"copy_wide_4", 4, 512, true},
+};
+
+static status run(trial *subject, const kernel_job *job, int64_t iterations) {
+    kernel_job own = *job;
+    /* The wide kernels take only the first three. */
+    void *arguments[] = {&own.from, &own.to, &own.count, &own.in, &own.out};
+    status outcome = STATUS_OK;
+    for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
+        outcome = cuda_kernel_launch(subject->stream, job->function, job->blocks, job->threads,
+                                     arguments);
+    return outcome;
+}
+
+/* Sets the function, and the blocks unless they are set. */
+static status shape_job(device *gpu, kernel_job *job, launch_shape shape) {
+    CUfunction function = NULL;
+    unsigned most = INT32_MAX;
+    status outcome = cuda_kernel_find(gpu, &probe_kernels_image, shape.kernel, &function);
+    if (outcome == STATUS_OK && shape.resident)
+        outcome = cuda_kernel_full_grid(gpu, function, shape.threads, &most);
+    job->function = function;
+    job->threads = shape.threads;
+    if (!job->blocks)
+        job->blocks =
+            (unsigned)size_min(size_divide_up(job->count, shape.depth * shape.threads), most);
+    return outcome;
+}
+
+/* The first launch loads the kernel, and keeps the GPU busy while the timed ones are queued. */
+static status time_job(trial *subject, const kernel_job *job, double *seconds) {
+    const device_ops *ops = subject->device->ops;
+    status outcome = run(subject, job, 1);
+    if (outcome == STATUS_OK)
+        outcome = ops->start_timer(subject->stream);
+    if (outcome == STATUS_OK)
+        outcome = run(subject, job, TUNING_LAUNCHES);
+    return outcome == STATUS_OK ? ops->stop_timer(subject->stream, seconds) : outcome;
+}
+
+static status tune(trial *subject, kernel_job *job) {
+    const kernel_job blank = *job;
+    double best = INFINITY;
+    watchdog_step("tuning the kernel");
+    for (size_t i = 0; i < COUNT_OF(wide_shapes); i++) {
+        kernel_job candidate = blank;
+        double seconds = 0;
+        status outcome = shape_job(subject->device, &candidate, wide_shapes[i]);
+        if (outcome == STATUS_OK)
+            outcome = time_job(subject, &candidate, &seconds);
+        if (outcome != STATUS_OK)
+            return outcome;
+        if (i == 0 || seconds < best) {
+            best = seconds;
+            *job = candidate;
+            props_set_int(subject->result->details, "loads_in_flight", wide_shapes[i].depth);
+        }
+    }
+    return STATUS_OK;
+}
+
+static status prepare(trial *subject, kernel_job *job) {
+    launch_shape plain = {"copy_stride", 1, job->threads ? job->threads : DEFAULT_BLOCK_THREADS,
+                          true};
+    status outcome = job->tuned ? tune(subject, job) : shape_job(subject->device, job, plain);
+    if (outcome != STATUS_OK)
+        return outcome;
+    props_set_int(subject->result->details, "block_size", job->threads);
+    props_set_int(subject->result->details, "num_blocks", job->blocks);
+    watchdog_allow((double)job->count / job->threads / job->blocks * SLOWEST_STEP_SECONDS);
+    return STATUS_OK;
+}
+
+/* It is only queued, so the timed launch arrives while the GPU is busy and its latency drops out.
+ */
+static status flush(trial *subject, const kernel_job *job) {
+    return subject->device->ops->fill(subject->stream, job->scratch, 1, job->scratch_bytes);
+}
+
+const kernel_engine cuda_kernel_engine = {prepare, run, flush};

@@ -1,0 +1,181 @@
+#include "transfer/kernel/kernel.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "transfer/bounds.h"
+#include "transfer/copy/copy.h"
+#include "transfer/kernel/engine.h"
+#include "transfer/pattern/pattern.h"
+
+#include <math.h>
+
+#define UNKNOWN_CACHE_BYTES ((size_t)64 << 20)
+
+typedef struct kernel_case {
+    const kernel_engine *engine;
+    kernel_job job;
+    size_t in_bytes, out_bytes;
+    pattern input, output;
+} kernel_case;
+
+static const kernel_engine *engine_of(const device *target) {
+#ifdef HAVE_CUDA
+    if (target->kind == DEVICE_CUDA)
+        return &cuda_kernel_engine;
+#endif
+    (void)target;
+    return &cpu_kernel_engine;
+}
+
+static element_type type_of(const json_t *params, const char *key, element_type fallback) {
+    const char *name = props_text(params, key);
+    return name ? (element_type)text_find(ELEMENT_NAMES, name) : fallback;
+}
+
+static void read_case(trial *subject) {
+    kernel_case *self = subject->state;
+    const json_t *params = subject->spec->params;
+    kernel_job *job = &self->job;
+    job->tuned = props_is(params, "method", "tuned");
+    job->in = type_of(params, "type", ELEMENT_U8);
+    job->out = type_of(params, "out_type", job->in);
+    job->threads = (unsigned)props_int(params, "block_size", 0);
+    job->blocks = (unsigned)props_int(params, "num_blocks", 0);
+    size_t in_width = job->tuned ? KERNEL_WIDE_BYTES : element_bytes(job->in);
+    job->count = (uint64_t)props_int(params, "size_bytes", 0) / in_width;
+    self->in_bytes = job->count * in_width;
+    /* In floating point first: a widened size may pass 64 bits, and is then refused for room. */
+    double out_bytes =
+        (double)job->count * (job->tuned ? KERNEL_WIDE_BYTES : element_bytes(job->out));
+    self->out_bytes = (size_t)fmin(out_bytes, 0x1p63);
+    subject->result->work = (double)self->in_bytes + out_bytes;
+
+    pattern data = pattern_create((uint64_t)props_int(subject->spec->settings, "seed", 1), 0);
+    self->input = job->in == job->out ? data : pattern_as_numbers(data, job->in, job->out);
+    self->output = job->in == job->out ? data : pattern_as_numbers(data, job->out, job->in);
+    if (props_is(params, "mode", "cold")) {
+        uint64_t cache = subject->device->cache_bytes;
+        job->scratch_bytes = 2 * (cache ? cache : UNKNOWN_CACHE_BYTES);
+        subject->max_batch = 1;
+    }
+}
+
+static void describe(trial *subject) {
+    const kernel_case *self = subject->state;
+    result *measured = subject->result;
+    bool cached = bounds_label_cache(measured, measured->work, subject->device->cache_bytes);
+    measured->peak = cached ? NAN : subject->device->peak_gbs;
+    props_set_int(measured->details, "elements", (int64_t)self->job.count);
+    if ((int64_t)self->in_bytes != props_int(measured->params, "size_bytes", 0))
+        result_label(measured, "whole elements only");
+}
+
+static status fill(trial *subject, pattern data, void *memory, size_t bytes) {
+    const kernel_case *self = subject->state;
+    if (!self->job.workers)
+        return pattern_fill_device(subject->stream, data, 0, memory, bytes);
+    pattern_fill_team(self->job.workers, data, 0, memory, bytes);
+    return STATUS_OK;
+}
+
+static status setup(trial *subject) {
+    kernel_case *self = subject->state;
+    kernel_job *job = &self->job;
+    device *target = subject->device;
+    self->engine = engine_of(target);
+    read_case(subject);
+    status outcome = device_check_room(target, subject->result->work + (double)job->scratch_bytes);
+    if (outcome == STATUS_OK)
+        outcome = target->ops->allocate(target, self->in_bytes, &job->from);
+    if (outcome == STATUS_OK)
+        outcome = target->ops->allocate(target, self->out_bytes, &job->to);
+    if (outcome == STATUS_OK && job->scratch_bytes)
+        outcome = target->ops->allocate(target, job->scratch_bytes, &job->scratch);
+    if (outcome == STATUS_OK && target->kind == DEVICE_CPU)
+        outcome = team_create((int)props_int(subject->spec->params, "threads", 1), &job->workers);
+    if (outcome == STATUS_OK)
+        outcome = fill(subject, self->input, job->from, self->in_bytes);
+    if (outcome != STATUS_OK)
+        return outcome;
+    describe(subject);
+    return self->engine->prepare(subject, job);
+}
+
+static status reset(trial *subject) {
+    const kernel_case *self = subject->state;
+    return fill(subject, pattern_poison(self->output), self->job.to, self->out_bytes);
+}
+
+static status before_sample(trial *subject, int64_t iterations) {
+    const kernel_case *self = subject->state;
+    (void)iterations;
+    return self->job.scratch ? self->engine->flush(subject, &self->job) : STATUS_OK;
+}
+
+static status run(trial *subject, int64_t iterations) {
+    const kernel_case *self = subject->state;
+    return self->engine->run(subject, &self->job, iterations);
+}
+
+static status verify(trial *subject) {
+    const kernel_case *self = subject->state;
+    const kernel_job *job = &self->job;
+    result *measured = subject->result;
+    status outcome =
+        job->workers
+            ? pattern_check_team(job->workers, self->output, 0, job->to, self->out_bytes)
+            : pattern_check_device(subject->stream, self->output, 0, job->to, self->out_bytes);
+    if (outcome == STATUS_WRONG)
+        return fail(outcome, "the kernel's output on %s: %s", subject->device->id, error_text());
+    result_set_metric(measured, "elements_per_second",
+                      result_rate((double)job->count, measured->seconds.median), "Gelem/s");
+    return outcome == STATUS_OK ? bounds_check_peak(measured) : outcome;
+}
+
+static status teardown(trial *subject) {
+    const kernel_job *job = &((const kernel_case *)subject->state)->job;
+    device *target = subject->device;
+    status_keeper keeper = {0};
+    team_destroy(job->workers);
+    status_keep(&keeper, target->ops->release(target, job->scratch));
+    status_keep(&keeper, target->ops->release(target, job->to));
+    status_keep(&keeper, target->ops->release(target, job->from));
+    return status_kept(&keeper);
+}
+
+const benchmark kernel_benchmark = {
+    .name = "kernel",
+    .unit = UNIT_GBS,
+    .work_counts = "bytes read plus written",
+    .sampling = {.warmup = 2, .min_iters = 5, .min_seconds = 0.5},
+    .state_bytes = sizeof(kernel_case),
+    .setup = setup,
+    .reset = reset,
+    .before_sample = before_sample,
+    .run = run,
+    .verify = verify,
+    .teardown = teardown,
+};
+
+bench_case *kernel_plan_add(plan *cases, device *target, const json_t *params, json_t *settings) {
+    bench_case *added = plan_add(cases, &kernel_benchmark, target, NULL, settings);
+    const char *end = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
+    props_set_text(added->params, "src", end);
+    props_set_text(added->params, "dst", end);
+    json_t *own = json_deep_copy(params);
+    require_zero(json_object_update(added->params, own), "json_object_update");
+    json_decref(own);
+    return added;
+}
+
+void kernel_plan_tuned(plan *cases, const device_list *devices, int threads, json_t *settings) {
+    for (size_t i = 0; i < devices->count; i++) {
+        device *target = devices->items[i];
+        json_t *params = json_pack("{s:s, s:s, s:I}", "method", "tuned", "mode", "batched",
+                                   "size_bytes", (json_int_t)bounds_large_size(target));
+        if (target->kind == DEVICE_CPU)
+            props_set_int(params, "threads", threads);
+        kernel_plan_add(cases, target, params, settings)->origin = CASE_DEFAULT;
+        json_decref(params);
+    }
+}

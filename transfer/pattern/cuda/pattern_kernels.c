@@ -1,0 +1,59 @@
+#include "transfer/pattern/cuda/pattern_kernels.h"
+
+#include "device/cuda/kernel.h"
+
+enum { BLOCK_THREADS = 256 };
+
+extern const cuda_image pattern_kernels_image;
+
+/* With a thread for each of `items`, or as many as the GPU runs at once. */
+static status launch(stream *queue, const char *name, uint64_t items, void **arguments) {
+    CUfunction function = NULL;
+    unsigned blocks = 0;
+    status outcome = cuda_kernel_find(queue->device, &pattern_kernels_image, name, &function);
+    if (outcome == STATUS_OK)
+        outcome = cuda_kernel_full_grid(queue->device, function, BLOCK_THREADS, &blocks);
+    if (outcome != STATUS_OK)
+        return outcome;
+    uint64_t needed = items / BLOCK_THREADS + 1;
+    return cuda_kernel_launch(queue, function, needed < blocks ? (unsigned)needed : blocks,
+                              BLOCK_THREADS, arguments);
+}
+
+status cuda_pattern_fill(stream *queue, pattern_span span) {
+    status outcome = launch(queue, "pattern_write", span.bytes / 8, (void *[]){&span});
+    return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
+}
+
+/* The threads add up in the GPU's memory, where atomics are fast. A second kernel stores the sum
+ * in pinned memory, so that a faulty copy engine cannot make good data look bad. */
+static status tally_into(stream *queue, pattern_span span, void *sum, pattern_tally *pinned) {
+    const device_ops *ops = queue->device->ops;
+    CUdeviceptr mapped = 0;
+    *pinned = (pattern_tally){0};
+    status outcome = CUDA_CALL(cuMemHostGetDevicePointer, &mapped, pinned, 0);
+    if (outcome == STATUS_OK)
+        outcome = ops->fill(queue, sum, 0, sizeof *pinned);
+    if (outcome == STATUS_OK)
+        outcome = launch(queue, "pattern_compare", span.bytes / 8, (void *[]){&span, &sum});
+    if (outcome == STATUS_OK)
+        outcome = launch(queue, "pattern_publish", 1, (void *[]){&sum, &mapped});
+    return outcome == STATUS_OK ? ops->wait(queue) : outcome;
+}
+
+status cuda_pattern_check(stream *queue, pattern_span span, pattern_tally *tally) {
+    device *gpu = queue->device;
+    void *sum = NULL, *pinned = NULL;
+    status outcome = gpu->ops->allocate(gpu, sizeof *tally, &sum);
+    if (outcome == STATUS_OK)
+        outcome = gpu->ops->allocate_host(gpu, sizeof *tally, &pinned);
+    if (outcome == STATUS_OK)
+        outcome = tally_into(queue, span, sum, pinned);
+    if (outcome == STATUS_OK)
+        *tally = *(pattern_tally *)pinned;
+    status_keeper keeper = {0};
+    status_keep(&keeper, outcome);
+    status_keep(&keeper, gpu->ops->release(gpu, sum)); /* first: it waits for the kernels */
+    status_keep(&keeper, gpu->ops->release_host(gpu, pinned));
+    return status_kept(&keeper);
+}

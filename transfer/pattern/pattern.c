@@ -1,0 +1,142 @@
+#include "transfer/pattern/pattern.h"
+
+#include "base/alloc.h"
+#include "base/sizes.h"
+#include "thread/watchdog.h"
+#include "transfer/pattern/cuda/pattern_kernels.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Between signs of life. */
+#define CHUNK_BYTES ((uint64_t)64 << 20)
+
+pattern pattern_create(uint64_t seed, uint64_t variant) {
+    return (pattern){.key = random_draw(seed, variant)};
+}
+
+pattern pattern_as_numbers(pattern data, element_type type, element_type other) {
+    data.number_bits = (unsigned)size_min(element_exact_bits(type), element_exact_bits(other));
+    data.type = type;
+    return data;
+}
+
+pattern pattern_poison(pattern data) {
+    data.flip = ~data.flip;
+    return data;
+}
+
+static pattern_span span_of(pattern data, uint64_t offset, const void *memory, size_t bytes) {
+    return (pattern_span){data, offset, (unsigned char *)memory, bytes};
+}
+
+/* Up to `most` bytes of it, from `start` on. */
+static pattern_span span_part(pattern_span whole, uint64_t start, uint64_t most) {
+    return span_of(whole.data, whole.offset + start, whole.memory + start,
+                   size_min(whole.bytes - start, most));
+}
+
+/* `part` is the tally of the `bytes` bytes that follow those of `whole`. */
+static void tally_append(pattern_tally *whole, pattern_tally part, uint64_t bytes) {
+    whole->good_bytes += part.good_bytes;
+    whole->from_first_bad =
+        whole->from_first_bad ? whole->from_first_bad + bytes : part.from_first_bad;
+}
+
+static void span_fill(pattern_span span) {
+    for (uint64_t done = 0; done < span.bytes; done += CHUNK_BYTES) {
+        pattern_span_fill(span_part(span, done, CHUNK_BYTES), 0, 1);
+        watchdog_beat();
+    }
+}
+
+static pattern_tally span_check(pattern_span span) {
+    pattern_tally tally = {0};
+    for (uint64_t done = 0; done < span.bytes; done += CHUNK_BYTES) {
+        pattern_span part = span_part(span, done, CHUNK_BYTES);
+        tally_append(&tally, pattern_span_check(part, 0, 1), part.bytes);
+        watchdog_beat();
+    }
+    return tally;
+}
+
+status pattern_judge(pattern_tally tally, uint64_t offset, uint64_t bytes) {
+    uint64_t good = tally.good_bytes, first_bad = offset + bytes - tally.from_first_bad;
+    if (tally.from_first_bad)
+        return fail(STATUS_WRONG,
+                    "%" PRIu64 " of %" PRIu64 " bytes %s wrong, the first at offset %" PRIu64,
+                    bytes - good, bytes, bytes - good == 1 ? "is" : "are", first_bad);
+    if (good != bytes)
+        return fail(STATUS_WRONG, "the checking kernel saw %" PRIu64 " of %" PRIu64 " bytes", good,
+                    bytes);
+    return STATUS_OK;
+}
+
+void pattern_fill(pattern data, uint64_t offset, void *host, size_t bytes) {
+    span_fill(span_of(data, offset, host, bytes));
+}
+
+status pattern_check(pattern data, uint64_t offset, const void *host, size_t bytes) {
+    return pattern_judge(span_check(span_of(data, offset, host, bytes)), offset, bytes);
+}
+
+typedef struct shared_span {
+    pattern_span whole;
+    pattern_tally *tallies; /* one for each member */
+} shared_span;
+
+static pattern_span span_share(pattern_span whole, int member, int members) {
+    size_t start = share_start(whole.bytes, member, members);
+    return span_part(whole, start, share_start(whole.bytes, member + 1, members) - start);
+}
+
+static void fill_share(void *argument, int member, int members) {
+    const shared_span *shared = argument;
+    span_fill(span_share(shared->whole, member, members));
+}
+
+static void check_share(void *argument, int member, int members) {
+    const shared_span *shared = argument;
+    shared->tallies[member] = span_check(span_share(shared->whole, member, members));
+}
+
+void pattern_fill_team(team *workers, pattern data, uint64_t offset, void *host, size_t bytes) {
+    shared_span shared = {.whole = span_of(data, offset, host, bytes)};
+    team_run(workers, fill_share, &shared);
+}
+
+status pattern_check_team(team *workers, pattern data, uint64_t offset, const void *host,
+                          size_t bytes) {
+    int members = team_size(workers);
+    shared_span shared = {span_of(data, offset, host, bytes),
+                          xcalloc((size_t)members, sizeof(pattern_tally))};
+    team_run(workers, check_share, &shared);
+    pattern_tally tally = {0};
+    for (int i = 0; i < members; i++)
+        tally_append(&tally, shared.tallies[i], span_share(shared.whole, i, members).bytes);
+    free(shared.tallies);
+    return pattern_judge(tally, offset, bytes);
+}
+
+status pattern_fill_device(stream *queue, pattern data, uint64_t offset, void *memory,
+                           size_t bytes) {
+#ifdef HAVE_CUDA
+    if (queue->device->kind == DEVICE_CUDA)
+        return cuda_pattern_fill(queue, span_of(data, offset, memory, bytes));
+#endif
+    pattern_fill(data, offset, memory, bytes);
+    return queue->device->ops->wait(queue);
+}
+
+status pattern_check_device(stream *queue, pattern data, uint64_t offset, const void *memory,
+                            size_t bytes) {
+#ifdef HAVE_CUDA
+    if (queue->device->kind == DEVICE_CUDA) {
+        pattern_tally tally = {0};
+        status outcome = cuda_pattern_check(queue, span_of(data, offset, memory, bytes), &tally);
+        return outcome == STATUS_OK ? pattern_judge(tally, offset, bytes) : outcome;
+    }
+#endif
+    (void)queue;
+    return pattern_check(data, offset, memory, bytes);
+}

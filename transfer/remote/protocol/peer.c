@@ -1,0 +1,140 @@
+#include "transfer/remote/protocol/peer.h"
+
+#include "thread/lock.h"
+#include "thread/watchdog.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define WAIT_NANOSECONDS 20000000L
+
+struct peer {
+    const char *name;
+    double patience;
+    pthread_t thread;
+    atomic_bool stopping, has_message;
+
+    pthread_mutex_t lock; /* of the rest */
+    pthread_cond_t arrived;
+    wire *line;
+    message inbox; /* the two ends take turns, so one place is enough */
+};
+
+static status deliver(peer *self, message *received) {
+    if (received->kind == MESSAGE_DROP)
+        return fail(STATUS_FAILED, "gave up: %s", props_text(received->body, "reason"));
+    if (self->has_message)
+        return fail(STATUS_FAILED, "spoke out of turn");
+    self->inbox = *received;
+    *received = (message){0};
+    self->has_message = true;
+    require_zero(pthread_cond_signal(&self->arrived), "pthread_cond_signal");
+    return STATUS_OK;
+}
+
+static status attend(peer *self) {
+    for (;;) {
+        message received = {0};
+        status outcome = wire_receive(self->line, self->patience, &received);
+        if (outcome != STATUS_OK)
+            return outcome;
+        if (received.kind == MESSAGE_NONE)
+            return wire_beat(self->line);
+        outcome = deliver(self, &received);
+        message_clear(&received);
+        if (outcome != STATUS_OK)
+            return outcome;
+    }
+}
+
+static void *watch(void *argument) {
+    peer *self = argument;
+    status outcome = STATUS_OK;
+    while (outcome == STATUS_OK && !self->stopping) {
+        lock_take(&self->lock);
+        outcome = attend(self);
+        lock_drop(&self->lock);
+        if (outcome == STATUS_OK)
+            wire_pause(self->line);
+    }
+    if (!self->stopping) {
+        error_set("%s %s", self->name, error_text());
+        watchdog_stop(error_text());
+    }
+    return NULL;
+}
+
+static wire *peer_destroy(peer *self) {
+    wire *line = self->line;
+    message_clear(&self->inbox);
+    require_zero(pthread_cond_destroy(&self->arrived), "pthread_cond_destroy");
+    require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
+    free(self);
+    return line;
+}
+
+status peer_start(wire *line, const char *name, double patience, peer **started) {
+    peer *self = xcalloc(1, sizeof *self);
+    self->name = name;
+    self->patience = patience;
+    self->line = line;
+    require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
+    require_zero(pthread_cond_init(&self->arrived, NULL), "pthread_cond_init");
+    int error = pthread_create(&self->thread, NULL, watch, self);
+    if (error) {
+        wire_destroy(peer_destroy(self));
+        return fail(STATUS_FAILED, "cannot start a thread to watch %s: %s", name, strerror(error));
+    }
+    *started = self;
+    return STATUS_OK;
+}
+
+wire *peer_stop(peer *self) {
+    self->stopping = true;
+    require_zero(pthread_join(self->thread, NULL), "pthread_join");
+    return peer_destroy(self);
+}
+
+void peer_abandon(peer *self) {
+    require_zero(pthread_detach(self->thread), "pthread_detach");
+}
+
+status peer_send(peer *self, message_kind kind, json_t *body) {
+    lock_take(&self->lock);
+    status outcome = wire_send(self->line, kind, body);
+    lock_drop(&self->lock);
+    json_decref(body);
+    return outcome == STATUS_OK ? outcome : fail(outcome, "%s %s", self->name, error_text());
+}
+
+bool peer_has_message(const peer *self) {
+    return self->has_message;
+}
+
+static void wait_a_little(peer *self) {
+    struct timespec until;
+    require_zero(clock_gettime(CLOCK_REALTIME, &until), "clock_gettime");
+    long nanoseconds = until.tv_nsec + WAIT_NANOSECONDS;
+    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000L, nanoseconds % 1000000000L};
+    int error = pthread_cond_timedwait(&self->arrived, &self->lock, &until);
+    require_zero(error && error != ETIMEDOUT, "pthread_cond_timedwait");
+}
+
+status peer_receive(peer *self, message *received) {
+    status outcome = STATUS_OK;
+    lock_take(&self->lock);
+    while (!self->has_message && (outcome = watchdog_check()) == STATUS_OK) {
+        wait_a_little(self);
+        watchdog_beat();
+    }
+    if (outcome == STATUS_OK) {
+        *received = self->inbox;
+        self->inbox = (message){0};
+        self->has_message = false;
+    }
+    lock_drop(&self->lock);
+    return outcome;
+}

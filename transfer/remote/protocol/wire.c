@@ -1,0 +1,117 @@
+#include "transfer/remote/protocol/wire.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define SEND_SECONDS 0.5
+#define PAUSE_MILLISECONDS 100
+
+wire *wire_create(int fd) {
+    wire *self = xmalloc(sizeof *self);
+    self->fd = fd;
+    self->heard_at = self->spoke_at = clock_now();
+    self->held = 0;
+    return self;
+}
+
+void wire_destroy(wire *self) {
+    if (self)
+        close(self->fd);
+    free(self);
+}
+
+/* Whatever ends the wait, the next call on the socket tells. */
+static void wait_for(const wire *self, short events) {
+    (void)poll(&(struct pollfd){.fd = self->fd, .events = events}, 1, PAUSE_MILLISECONDS);
+}
+
+static status fail_socket(int error) {
+    if (error == 0 || error == EPIPE || error == ECONNRESET)
+        return fail(STATUS_FAILED, "closed the connection");
+    return fail(STATUS_FAILED, "cannot be reached: %s", strerror(error));
+}
+
+static status send_all(wire *self, const unsigned char *bytes, size_t count) {
+    double until = clock_now() + SEND_SECONDS;
+    while (count > 0) {
+        ssize_t sent = send(self->fd, bytes, count, MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (sent >= 0) {
+            bytes += sent;
+            count -= (size_t)sent;
+        } else if (errno != EAGAIN && errno != EINTR) {
+            return fail_socket(errno);
+        } else if (clock_now() > until) {
+            return fail(STATUS_FAILED, "does not read what it is sent");
+        } else {
+            wait_for(self, POLLOUT);
+        }
+    }
+    return STATUS_OK;
+}
+
+status wire_send(wire *self, message_kind kind, const json_t *body) {
+    size_t count = 0;
+    unsigned char *bytes = message_encode(kind, body, &count);
+    status outcome = send_all(self, bytes, count);
+    free(bytes);
+    self->spoke_at = clock_now();
+    return outcome;
+}
+
+status wire_beat(wire *self) {
+    return clock_now() - self->spoke_at < WIRE_BEAT_SECONDS ? STATUS_OK
+                                                            : wire_send(self, MESSAGE_BEAT, NULL);
+}
+
+void wire_send_drop(wire *self, const char *reason) {
+    json_t *body = json_object();
+    props_set_text(body, "reason", reason);
+    if (wire_send(self, MESSAGE_DROP, body) == STATUS_OK)
+        shutdown(self->fd, SHUT_WR);
+    json_decref(body);
+}
+
+static status take_held(wire *self, message *received) {
+    for (;;) {
+        size_t used = 0;
+        status outcome = message_parse(self->bytes, self->held, received, &used);
+        if (outcome != STATUS_OK || received->kind == MESSAGE_NONE)
+            return outcome;
+        self->heard_at = clock_now();
+        self->held -= used;
+        memmove(self->bytes, self->bytes + used, self->held);
+        if (received->kind != MESSAGE_BEAT)
+            return STATUS_OK;
+        message_clear(received);
+    }
+}
+
+status wire_receive(wire *self, double patience, message *received) {
+    status outcome = take_held(self, received);
+    if (outcome != STATUS_OK || received->kind != MESSAGE_NONE)
+        return outcome;
+    /* There is room, since what is held is less than a whole message. */
+    ssize_t got =
+        recv(self->fd, self->bytes + self->held, sizeof self->bytes - self->held, MSG_DONTWAIT);
+    if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
+        return fail_socket(got ? errno : 0);
+    if (got > 0) {
+        self->held += (size_t)got;
+        outcome = take_held(self, received);
+    }
+    if (outcome == STATUS_OK && received->kind == MESSAGE_NONE &&
+        clock_now() - self->heard_at > patience)
+        return fail(STATUS_FAILED, "was silent for %g s", patience);
+    return outcome;
+}
+
+void wire_pause(const wire *self) {
+    wait_for(self, POLLIN);
+}

@@ -1,0 +1,213 @@
+#include "transfer/remote/server/target.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/units.h"
+#include "device/cpu/cpu.h"
+#include "device/host/topology.h"
+#include "device/inventory.h"
+#include "thread/watchdog.h"
+#include "transfer/remote/protocol/peer.h"
+#include "transfer/remote/side.h"
+
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define DRIVER_START_SECONDS 60.0
+/* With nothing to do for this long, as when the client has mapped the memory, it naps. */
+#define SPIN_SECONDS 0.005
+#define NAP_SECONDS 0.0001
+
+typedef struct target {
+    const target_limits *limits;
+    bool loopback;
+    peer *server;
+    device *gpu; /* or NULL */
+
+    /* Of the present case. */
+    stream *stream;
+    side side;
+    uint64_t staged; /* blocks so far */
+} target;
+
+static status welcome(target *self) {
+    char *library = NULL;
+    device_list devices = {0};
+    status outcome = ucx_probe(&library);
+    if (outcome == STATUS_OK)
+        outcome = inventory_select(self->limits->device_names, &devices);
+    for (size_t i = 0; outcome == STATUS_OK && !self->gpu && i < devices.count; i++)
+        if (devices.items[i]->kind != DEVICE_CPU)
+            self->gpu = devices.items[i];
+    if (outcome == STATUS_OK) {
+        struct utsname system;
+        require_zero(uname(&system), "uname");
+        outcome = peer_send(self->server, MESSAGE_WELCOME,
+                            json_pack("{soso}", "host", value_text(system.nodename), "library",
+                                      value_text(library)));
+    }
+    free(devices.items);
+    free(library);
+    return outcome;
+}
+
+static status release(target *self) {
+    status_keeper keeper = {0};
+    status_keep(&keeper, side_close(&self->side));
+    if (self->stream)
+        status_keep(&keeper, self->stream->device->ops->close_stream(self->stream));
+    self->stream = NULL;
+    self->staged = 0;
+    return status_kept(&keeper);
+}
+
+static status check_request(const target *self, const json_t *request) {
+    int64_t bytes = props_int(request, "bytes", 0), block = props_int(request, "block", 0);
+    if (bytes > self->limits->max_bytes)
+        return fail(STATUS_FAILED, "%s is more than its cap of %s (serve --max-bytes)",
+                    format_bytes((double)bytes).text,
+                    format_bytes((double)self->limits->max_bytes).text);
+    if (block == 0 || block > bytes)
+        return fail(STATUS_FAILED, "the block is empty or larger than the buffer");
+    if (props_bool(request, "gpu") && !self->gpu)
+        return fail(STATUS_UNSUPPORTED, "it offers no GPU");
+    if (props_bool(request, "gpu") && self->gpu->fault)
+        return fail(STATUS_FAILED, "%s", self->gpu->fault);
+    return STATUS_OK;
+}
+
+static status open_device(target *self, device *chosen) {
+    int node = *chosen->pci ? topology_pci_node(chosen->pci) : -1;
+    if (node >= 0)
+        (void)topology_bind_node(node); /* it only runs slower elsewhere */
+    watchdog_allow(DRIVER_START_SECONDS);
+    status outcome = chosen->ops->attach(chosen);
+    watchdog_allow(0);
+    return outcome == STATUS_OK ? chosen->ops->open_stream(chosen, &self->stream) : outcome;
+}
+
+static status prepare(target *self, const json_t *request, json_t *offer) {
+    side_job job = {
+        .write = props_bool(request, "write"),
+        .pool = props_bool(request, "pool"),
+        .bytes = (size_t)props_int(request, "bytes", 0),
+        .block = (size_t)props_int(request, "block", 0),
+        .seed = (uint64_t)props_int(request, "seed", 0),
+    };
+    status outcome = release(self);
+    if (outcome == STATUS_OK)
+        outcome = check_request(self, request);
+    if (outcome == STATUS_OK)
+        outcome = open_device(self, props_bool(request, "gpu") ? self->gpu : cpu_device());
+    if (outcome == STATUS_OK)
+        outcome = side_open(&self->side, job, self->stream, true, self->loopback);
+    if (outcome == STATUS_OK)
+        outcome = self->side.fabric->offer(self->side.fabric, offer);
+    if (outcome != STATUS_OK) {
+        status_keeper keeper = {0};
+        status_keep(&keeper, outcome);
+        status_keep(&keeper, release(self));
+        return status_kept(&keeper);
+    }
+    props_set_bool(offer, "staged", self->side.pool);
+    props_set_text(offer, "device", self->stream->device->id);
+    props_set(offer, "about", device_describe(self->stream->device));
+    return STATUS_OK;
+}
+
+static status obey(target *self, const message *request, json_t *answer) {
+    if (request->kind == MESSAGE_PREPARE)
+        return prepare(self, request->body, answer);
+    if (request->kind == MESSAGE_RELEASE)
+        return release(self);
+    if (!self->side.fabric || !self->side.job.write)
+        return fail(STATUS_FAILED, "no buffer is open for writing");
+    return request->kind == MESSAGE_POISON ? side_poison(&self->side) : side_check(&self->side);
+}
+
+static status answer_request(target *self) {
+    message request = {0};
+    status outcome = peer_receive(self->server, &request);
+    if (outcome != STATUS_OK)
+        return outcome;
+    watchdog_step("answering a request");
+    json_t *answer = json_object();
+    message_kind kind = request.kind == MESSAGE_PREPARE ? MESSAGE_OFFER : MESSAGE_DONE;
+    outcome = obey(self, &request, answer);
+    message_clear(&request);
+    if (outcome != STATUS_OK) {
+        kind = MESSAGE_REFUSAL;
+        require_zero(json_object_clear(answer), "json_object_clear");
+        props_set_text(answer, "reason", error_text());
+        props_set_bool(answer, "wrong", outcome == STATUS_WRONG);
+        props_set_bool(answer, "unsupported", outcome == STATUS_UNSUPPORTED);
+    }
+    return peer_send(self->server, kind, answer);
+}
+
+static status stage_if_asked(target *self, bool *worked) {
+    side_signals *signals = (side_signals *)self->side.pool;
+    size_t slot = self->staged % job_slots(&self->side.job);
+    unsigned char tag = job_tag(&self->side.job, self->staged);
+    if (!signals || signals->asked[slot] != tag)
+        return STATUS_OK;
+    *worked = true;
+    status outcome = side_stage(&self->side, self->staged++);
+    if (outcome == STATUS_OK)
+        signals->served[slot] = tag;
+    return outcome;
+}
+
+static status work_until_request(target *self) {
+    watchdog_step("moving data");
+    status outcome = STATUS_OK;
+    for (double worked_at = clock_now(); outcome == STATUS_OK && !peer_has_message(self->server);) {
+        bool worked = self->side.fabric->progress(self->side.fabric);
+        outcome = stage_if_asked(self, &worked);
+        if (worked)
+            worked_at = clock_now();
+        else if (clock_now() - worked_at > SPIN_SECONDS)
+            clock_sleep(NAP_SECONDS);
+        else
+            sched_yield(); /* the client may need this very core */
+        watchdog_beat();
+        if (outcome == STATUS_OK)
+            outcome = watchdog_check();
+    }
+    return outcome;
+}
+
+static status serve(void *argument) {
+    target *self = argument;
+    watchdog_allow(DRIVER_START_SECONDS);
+    status outcome = welcome(self);
+    watchdog_allow(0);
+    while (outcome == STATUS_OK) {
+        outcome = self->side.fabric ? work_until_request(self) : STATUS_OK;
+        if (outcome == STATUS_OK)
+            outcome = answer_request(self);
+    }
+    status_keeper keeper = {0};
+    status_keep(&keeper, outcome);
+    status_keep(&keeper, release(self));
+    return status_kept(&keeper);
+}
+
+void target_run(wire *line, const target_limits *limits, bool loopback) {
+    target self = {.limits = limits, .loopback = loopback};
+    if (peer_start(line, "the server", INFINITY, &self.server) != STATUS_OK)
+        exit(EXIT_FAILURE);
+    /* It ends only by an error, of which the usual one is that the wire was closed. */
+    if (watchdog_call("its worker", "starting", serve, &self) != STATUS_OK)
+        (void)!peer_send(self.server, MESSAGE_DROP,
+                         json_pack("{so}", "reason", value_text(error_text())));
+    if (watchdog_abandoned()) {
+        peer_abandon(self.server);
+        _exit(EXIT_FAILURE);
+    }
+    wire_destroy(peer_stop(self.server));
+    exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,165 @@
+#include "transfer/timer/timer.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "measure/samples.h"
+#include "thread/watchdog.h"
+#include "transfer/timer/cuda/spin.h"
+
+#include <math.h>
+#include <time.h>
+
+#define TOLERANCE 0.01
+#define STOLEN_SHARE 0.1 /* by which the mean may pass the median */
+/* What starting and stopping costs a healthy timer, however short the work. */
+#define GPU_SLACK_SECONDS 10e-6
+#define CPU_SLACK_SECONDS 2e-6
+/* The most that a launch and a wait may add by the host's clock, at their best. */
+#define ROUND_TRIP_SECONDS 250e-6
+/* Keeps a GPU busy while the timed launch is queued, so that its latency drops out. */
+#define LEAD_IN_SECONDS 100e-6
+
+typedef struct timer_case {
+    double asked;
+    void *kernel;    /* NULL on the CPU */
+    samples by_host; /* from before the launch until the wait returns */
+} timer_case;
+
+/* Not the timer's clock: this one is the hardware's, which NTP does not speed up or slow down. */
+static status raw_clock_read(double *seconds) {
+    struct timespec now;
+    if (clock_gettime(CLOCK_MONOTONIC_RAW, &now) != 0)
+        return fail(STATUS_FAILED, "the host has no raw clock");
+    *seconds = (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return STATUS_OK;
+}
+
+static status spin(trial *subject, double seconds) {
+#ifdef HAVE_CUDA
+    const timer_case *self = subject->state;
+    if (self->kernel)
+        return cuda_spin_launch(subject->stream, self->kernel, seconds);
+#endif
+    (void)subject;
+    double start = 0;
+    status outcome = raw_clock_read(&start);
+    for (double now = start; outcome == STATUS_OK && now - start < seconds;)
+        outcome = raw_clock_read(&now);
+    return outcome;
+}
+
+static status setup(trial *subject) {
+    timer_case *self = subject->state;
+    self->asked = props_real(subject->spec->params, "duration");
+    subject->max_batch = 1;
+    watchdog_allow(2 * self->asked);
+#ifdef HAVE_CUDA
+    if (subject->device->kind == DEVICE_CUDA)
+        return cuda_spin_find(subject->device, &self->kernel);
+#endif
+    return STATUS_OK;
+}
+
+static status before_sample(trial *subject, int64_t iterations) {
+    const timer_case *self = subject->state;
+    (void)iterations;
+    return self->kernel ? spin(subject, LEAD_IN_SECONDS) : STATUS_OK;
+}
+
+static status run(trial *subject, int64_t iterations) {
+    const timer_case *self = subject->state;
+    status outcome = STATUS_OK;
+    for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
+        outcome = spin(subject, self->asked);
+    return outcome;
+}
+
+/* A GPU spins once more, from idle, for the host's clock. The CPU's timer is that clock already. */
+static status after_sample(trial *subject, int64_t iterations, double seconds) {
+    timer_case *self = subject->state;
+    status outcome = STATUS_OK;
+    if (self->kernel) {
+        double started = clock_now();
+        outcome = run(subject, iterations);
+        if (outcome == STATUS_OK)
+            outcome = subject->device->ops->wait(subject->stream);
+        seconds = clock_now() - started;
+    }
+    if (subject->timing)
+        samples_add(&self->by_host, iterations, seconds);
+    return outcome;
+}
+
+static void judge_device(trial *subject) {
+    const timer_case *self = subject->state;
+    double measured = subject->result->seconds.median;
+    double slack = self->kernel ? GPU_SLACK_SECONDS : CPU_SLACK_SECONDS;
+    if (fabs(measured - self->asked) <= fmax(TOLERANCE * self->asked, slack))
+        return;
+    subject->unverified = true;
+    result_warn(
+        subject->result, "the timer of %s gives %s for %s, so its timings cannot be trusted: %s",
+        subject->device->id, format_seconds(measured).text, format_seconds(self->asked).text,
+        self->kernel ? "stop other work on the GPU, and any profiler"
+                     : "stop other work, and look at the kernel's clocksource and at NTP");
+}
+
+/* The median shrugs off interruptions of short work. Longer work would not escape them. */
+static void judge_steadiness(trial *subject) {
+    result *measured = subject->result;
+    if (measured->seconds.mean > measured->seconds.median * (1 + STOLEN_SHARE) + GPU_SLACK_SECONDS)
+        result_warn(
+            measured,
+            "work on %s is often interrupted, so rates will be low and unsteady: stop other work",
+            subject->device->id);
+}
+
+/* The kernel and the events read the same clock, so only the host can tell that it runs wrong. A
+ * busy host makes launches late, never early: the quickest of them is the evidence. */
+static void judge_host(trial *subject, double quickest) {
+    const timer_case *self = subject->state;
+    bool early = quickest < self->asked * (1 - TOLERANCE);
+    if (!early && quickest <= self->asked * (1 + TOLERANCE) + ROUND_TRIP_SECONDS)
+        return;
+    subject->unverified = true;
+    result_warn(subject->result, "%s on %s takes %s by the host's clock: %s",
+                format_seconds(self->asked).text, subject->device->id,
+                format_seconds(quickest).text,
+                early ? "one of the two clocks is wrong, or a wait returns too soon; timings "
+                        "cannot be trusted"
+                      : "one of the two clocks is wrong, or launches are slow; stop other work on "
+                        "the GPU and the host");
+}
+
+static status verify(trial *subject) {
+    const timer_case *self = subject->state;
+    result *measured = subject->result, host = {0};
+    samples_summarise(&self->by_host, &host);
+    double median = measured->seconds.median;
+    result_set_metric(measured, "error", 100 * (median - self->asked) / self->asked, "%");
+    result_set_metric(measured, "host_time", host.seconds.median, "s");
+    result_set_metric(measured, "launch_overhead", fmax(0, host.seconds.median - self->asked), "s");
+    result_set_metric(measured, "noise", 100 * (measured->seconds.p99 - median) / median, "%");
+    judge_device(subject);
+    judge_steadiness(subject);
+    if (self->kernel)
+        judge_host(subject, host.seconds.min);
+    return STATUS_OK;
+}
+
+static status teardown(trial *subject) {
+    samples_clear(&((timer_case *)subject->state)->by_host);
+    return STATUS_OK;
+}
+
+const benchmark timer_benchmark = {
+    .name = "timer",
+    .sampling = {.warmup = 2, .min_iters = 5, .min_seconds = 0.25},
+    .state_bytes = sizeof(timer_case),
+    .setup = setup,
+    .before_sample = before_sample,
+    .run = run,
+    .after_sample = after_sample,
+    .verify = verify,
+    .teardown = teardown,
+};
