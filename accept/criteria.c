@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_option_limit(demands *self, const options *given, const char *option,
+static void add_option_limit(acceptance_criteria *self, const options *given, const char *option,
                              const char *unit) {
     if (!options_given(given, option + 2))
         return;
@@ -22,7 +22,7 @@ static void add_option_limit(demands *self, const options *given, const char *op
     list_add(self->limits, row);
 }
 
-static status read_limits(demands *self, const char *path) {
+static status read_limits(acceptance_criteria *self, const char *path) {
     if (!path) {
         self->limits = json_array();
         return STATUS_OK;
@@ -31,7 +31,7 @@ static status read_limits(demands *self, const char *path) {
     return outcome == STATUS_OK ? limits_settle(path, self->limits) : outcome;
 }
 
-static status read_baseline(demands *self, const char *path) {
+static status read_baseline(acceptance_criteria *self, const char *path) {
     status outcome = load_file(path, &self->baselines);
     if (outcome != STATUS_OK)
         return outcome;
@@ -50,7 +50,7 @@ static bool is_listed(const json_t *list, const char *text) {
     return false;
 }
 
-status demands_read(const options *given, demands *self) {
+status acceptance_criteria_read(const options *given, acceptance_criteria *self) {
     status outcome = read_limits(self, options_text(given, "limits"));
     if (outcome == STATUS_OK && options_given(given, "baseline"))
         outcome = read_baseline(self, options_text(given, "baseline"));
@@ -76,7 +76,7 @@ static bool applies_to_plan(const json_t *row, const run *record, const plan *ca
         result *planned = trial_blank_result(spec);
         if (spec->benchmark->has_regime)
             props_set_text(planned->params, "regime",
-                           check_case_settles(spec) ? "sustained" : "burst");
+                           accept_case_settles(spec) ? "sustained" : "burst");
         applies = limit_applies(row, likeness_device(record, planned), planned);
         result_destroy(planned);
     }
@@ -84,7 +84,8 @@ static bool applies_to_plan(const json_t *row, const run *record, const plan *ca
 }
 
 /* One file may serve a mixed fleet, but it must hold something for this node. */
-status demands_fit_plan(const demands *self, const run *record, const plan *cases) {
+status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *record,
+                                    const plan *cases) {
     const json_t *idle = NULL;
     bool any_applies = false, misfit = false;
     for (size_t i = 0; i < json_array_size(self->limits) && !misfit; i++) {
@@ -113,7 +114,7 @@ static status count_gpus(void *count) {
     return outcome;
 }
 
-status demands_count_gpus(session *self) {
+status acceptance_criteria_count_gpus(session *self) {
     static int64_t found; /* a thread that is left behind may still write it */
     int64_t expected = options_int(self->options, "expect-gpus");
     if (!options_given(self->options, "expect-gpus") || self->dry_run)
@@ -135,8 +136,8 @@ status demands_count_gpus(session *self) {
     return STATUS_OK;
 }
 
-void demands_clear(demands *self) {
+void acceptance_criteria_clear(acceptance_criteria *self) {
     run_list_clear(&self->baselines);
     json_decref(self->limits);
-    *self = (demands){0};
+    *self = (acceptance_criteria){0};
 }

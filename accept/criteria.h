@@ -6,16 +6,17 @@
 #include "record/load.h"
 
 /* Starts zeroed. `rules` points into the rest. */
-typedef struct demands {
+typedef struct acceptance_criteria {
     criteria rules;
     json_t *limits;
     run_list baselines;
-} demands;
+} acceptance_criteria;
 
 /* Reads the files, and starts no driver. Every error is a usage error. */
-MUST_CHECK status demands_read(const options *given, demands *self);
+MUST_CHECK status acceptance_criteria_read(const options *given, acceptance_criteria *self);
 /* A usage error for a limit that no case of the plan can meet or miss. */
-MUST_CHECK status demands_fit_plan(const demands *self, const run *record, const plan *cases);
+MUST_CHECK status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *record,
+                                               const plan *cases);
 /* Adds a finding unless the driver shows as many working GPUs as --expect-gpus. */
-MUST_CHECK status demands_count_gpus(session *self);
-void demands_clear(demands *self);
+MUST_CHECK status acceptance_criteria_count_gpus(session *self);
+void acceptance_criteria_clear(acceptance_criteria *self);

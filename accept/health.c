@@ -91,13 +91,13 @@ static void note_command(run *record) {
     free(line);
 }
 
-void check_node_conclude(session *self) {
+void accept_health_conclude(session *self) {
     note_command(self->record);
     free(self->record->summary);
     self->record->summary = summary_of(self->record);
 }
 
-node_watch *check_node_begin(session *self) {
+node_watch *accept_health_begin(session *self) {
     node_watch *watch = xcalloc(1, sizeof *watch + self->devices.count * sizeof *watch->gpus);
     for (size_t i = 0; !self->dry_run && i < self->devices.count; i++)
         if (self->devices.items[i]->kind != DEVICE_CPU)
@@ -107,11 +107,11 @@ node_watch *check_node_begin(session *self) {
     on_each_gpu(watch, start_gpu, self->record);
     props_set_real(details, "startup_seconds",
                    props_real(details, "startup_seconds") + clock_now() - started);
-    self->conclude = check_node_conclude;
+    self->conclude = accept_health_conclude;
     return watch;
 }
 
-void check_node_end(session *self, node_watch *watch, const criteria *rules) {
+void accept_health_end(session *self, node_watch *watch, const criteria *rules) {
     json_t *reports = json_object();
     bool abandoned = false;
     on_each_gpu(watch, stop_gpu, self->record);

@@ -46,7 +46,7 @@ typedef struct planner {
     device_list gpus, cpus;
 } planner;
 
-bool check_case_settles(const bench_case *spec) {
+bool accept_case_settles(const bench_case *spec) {
     return spec->sampling.warmup_seconds >= SUSTAINED_AFTER_SECONDS;
 }
 
@@ -146,7 +146,7 @@ static void add_host_links(const planner *self, const char *host_end) {
         const bench_case *spec = copies.cases[i];
         if (!props_is(spec->params, host_end, COPY_HOST))
             continue;
-        bench_case *link = check_case_repeat(self->cases, spec);
+        bench_case *link = accept_case_repeat(self->cases, spec);
         if (!self->thorough && props_int(link->params, "size_bytes", 0) > QUICK_LINK_BYTES)
             props_set_int(link->params, "size_bytes", QUICK_LINK_BYTES);
     }
@@ -211,7 +211,7 @@ static void require_essentials(const plan *cases) {
     }
 }
 
-bench_case *check_case_repeat(plan *cases, const bench_case *spec) {
+bench_case *accept_case_repeat(plan *cases, const bench_case *spec) {
     bench_case *added =
         plan_add(cases, spec->benchmark, spec->device, spec->params, spec->settings);
     json_t *params = added->params;
@@ -220,7 +220,7 @@ bench_case *check_case_repeat(plan *cases, const bench_case *spec) {
     return added;
 }
 
-status check_plan(session *self, check_level level, plan *cases) {
+status accept_plan(session *self, accept_level level, plan *cases) {
     planner making = {.session = self, .thorough = level > LEVEL_QUICK, .cases = cases};
     for (size_t i = 0; i < self->devices.count; i++) {
         device *each = self->devices.items[i];

@@ -3,12 +3,12 @@
 
 #include "cli/session.h"
 
-typedef enum check_level { LEVEL_QUICK, LEVEL_STANDARD, LEVEL_FULL } check_level;
-#define CHECK_LEVEL_NAMES "quick,standard,full"
+typedef enum accept_level { LEVEL_QUICK, LEVEL_STANDARD, LEVEL_FULL } accept_level;
+#define ACCEPT_LEVEL_NAMES "quick,standard,full"
 
 /* Short cases come first, while the devices are cool, and those that settle come last. */
-MUST_CHECK status check_plan(session *self, check_level level, plan *cases);
+MUST_CHECK status accept_plan(session *self, accept_level level, plan *cases);
 /* Whether a case is loaded for long enough first to give a sustained rate. */
-bool check_case_settles(const bench_case *spec);
+bool accept_case_settles(const bench_case *spec);
 /* Appends a copy of a case. */
-bench_case *check_case_repeat(plan *cases, const bench_case *spec);
+bench_case *accept_case_repeat(plan *cases, const bench_case *spec);

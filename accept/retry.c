@@ -70,7 +70,7 @@ static status measure_group_again(const measuring *self, size_t first, size_t en
     for (size_t i = first; i < end; i++) {
         if (record->results[i]->status != RESULT_OK)
             continue;
-        bench_case *spec = check_case_repeat(&again, self->cases->cases[i]);
+        bench_case *spec = accept_case_repeat(&again, self->cases->cases[i]);
         spec->joins_previous = again.count > 1;
         spec->sampling.min_seconds = fmin(spec->sampling.min_seconds, LONGEST_SECOND_ATTEMPT);
     }
@@ -110,14 +110,14 @@ static status confirm_slow(const measuring *self, const criteria *rules) {
 }
 
 /* The short cases are confirmed before the long ones have heated the devices. */
-status check_measure(session *self, const plan *cases, const criteria *rules) {
+status accept_measure(session *self, const plan *cases, const criteria *rules) {
     measuring state = {self, cases, xcalloc(cases->count + 1, sizeof(attempts))};
     status outcome = STATUS_OK;
     for (size_t next = 0; outcome == STATUS_OK && next < cases->count;) {
         plan stage = {0};
-        bool settles = check_case_settles(cases->cases[next]);
-        while (next < cases->count && check_case_settles(cases->cases[next]) == settles)
-            check_case_repeat(&stage, cases->cases[next++]);
+        bool settles = accept_case_settles(cases->cases[next]);
+        while (next < cases->count && accept_case_settles(cases->cases[next]) == settles)
+            accept_case_repeat(&stage, cases->cases[next++]);
         outcome = session_measure(self, &stage);
         if (outcome == STATUS_OK)
             outcome = confirm_slow(&state, rules);

@@ -90,14 +90,14 @@ typedef struct host_fill {
     size_t first, count; /* elements of this round */
 } host_fill;
 
-static void fill_share(void *argument, int member, int members) {
+static void fill_share(void *argument, int thread_index, int thread_count) {
     enum { PIECE = 1024 };
     const host_fill *job = argument;
     const operand_view *view = job->view;
-    size_t end = job->first + share_start(job->count, member + 1, members);
+    size_t end = job->first + share_start(job->count, thread_index + 1, thread_count);
     double values[PIECE];
-    for (size_t at = job->first + share_start(job->count, member, members), count; at < end;
-         at += count) {
+    for (size_t at = job->first + share_start(job->count, thread_index, thread_count), count;
+         at < end; at += count) {
         uint32_t row = (uint32_t)(at / view->columns), column = (uint32_t)(at % view->columns);
         count = size_min(PIECE, size_min(end - at, view->columns - column));
         if (view->k_along_row)
@@ -112,16 +112,16 @@ static void fill_share(void *argument, int member, int members) {
 static status fill_on_host(int threads, const operand_view *view, void *memory) {
     enum { ROUND = 1 << 25, WORTH_A_THREAD = 1 << 16 };
     size_t total = (size_t)view->rows * view->columns;
-    team *fillers = NULL;
+    thread_pool *fillers = NULL;
     status outcome =
-        team_create((int)size_min((size_t)threads, 1 + total / WORTH_A_THREAD), &fillers);
+        pool_create((int)size_min((size_t)threads, 1 + total / WORTH_A_THREAD), &fillers);
     for (size_t first = 0; outcome == STATUS_OK && first < total; first += ROUND) {
-        team_run(fillers, fill_share,
+        pool_run(fillers, fill_share,
                  &(host_fill){view, memory, first, size_min(ROUND, total - first)});
         watchdog_beat();
         outcome = watchdog_check();
     }
-    team_destroy(fillers);
+    pool_destroy(fillers);
     return outcome;
 }
 

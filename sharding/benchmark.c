@@ -19,7 +19,7 @@
 #define DEADLINE_TIMEOUTS 10
 
 typedef struct sharded {
-    company *company;
+    local_shards *local;
     double allowed, deadline_at;
     bool in_step; /* the case has ended in the same way in every process */
 } sharded;
@@ -28,19 +28,19 @@ typedef struct sharded {
 static status noting_alarm(trial *self, status outcome) {
     const sharded *state = self->state;
     if (outcome != STATUS_OK)
-        faults_blame_alarm(state->company->roll, self->result);
+        faults_blame_alarm(state->local->statuses, self->result);
     return outcome;
 }
 
 /* Each wait has its own bound. This one is for a job that crawls. */
-static double default_deadline(const trial *self, const company *shards) {
+static double default_deadline(const trial *self, const local_shards *shards) {
     const sampling *rule = &self->spec->sampling;
     if (isfinite(watchdog_remaining()) || job_rank() != 0)
         return INFINITY;
     double timed = (double)(rule->iterations ? rule->iterations : rule->min_iters);
     return DEADLINE_TIMEOUTS * watchdog_hang_timeout() +
            2 * (rule->warmup_seconds + rule->min_seconds + rule->max_seconds) +
-           ((double)rule->warmup + timed + 2) * company_slowest_seconds(shards);
+           ((double)rule->warmup + timed + 2) * local_shards_slowest_seconds(shards);
 }
 
 static status sharded_setup(trial *self) {
@@ -50,11 +50,11 @@ static status sharded_setup(trial *self) {
     self->sample_seconds = SAMPLE_SECONDS;
     if (self->device->kind != DEVICE_CPU && props_int(self->spec->params, "shards", 1) > 1)
         xreplace(&self->result->device, "gpu");
-    status outcome = company_open(self, &state->company);
+    status outcome = local_shards_open(self, &state->local);
     state->in_step = outcome != STATUS_OK;
     if (outcome != STATUS_OK)
         return noting_alarm(self, outcome);
-    state->allowed = default_deadline(self, state->company);
+    state->allowed = default_deadline(self, state->local);
     state->deadline_at = clock_now() + state->allowed;
     props_set_real(self->result->details, "default_deadline_seconds", state->allowed);
     return STATUS_OK;
@@ -62,7 +62,7 @@ static status sharded_setup(trial *self) {
 
 static status sharded_reset(trial *self) {
     sharded *state = self->state;
-    status outcome = company_do(state->company, shard_poison, self->result);
+    status outcome = local_shards_do(state->local, shard_poison, self->result);
     state->in_step = outcome != STATUS_OK;
     return noting_alarm(self, outcome);
 }
@@ -85,14 +85,14 @@ static status sharded_before_sample(trial *self, int64_t iterations) {
 
 static status sharded_run(trial *self, int64_t iterations) {
     const sharded *state = self->state;
-    return noting_alarm(self, company_iterate(state->company, iterations));
+    return noting_alarm(self, local_shards_iterate(state->local, iterations));
 }
 
 /* The last rank to arrive waits for nobody, so its time in the all-reduce is communication alone,
  * and what the others spend there beyond that is their wait. */
 static status sharded_after_sample(trial *self, int64_t iterations, double seconds) {
     (void)iterations, (void)seconds;
-    const company *own = ((sharded *)self->state)->company;
+    const local_shards *own = ((sharded *)self->state)->local;
     if (!self->timing)
         return STATUS_OK;
     double negated = -INFINITY;
@@ -108,7 +108,7 @@ static status sharded_after_sample(trial *self, int64_t iterations, double secon
     return outcome;
 }
 
-static status summarise(const company *own, result *into) {
+static status summarise(const local_shards *own, result *into) {
     json_t *told = json_array(), *ranks = NULL;
     for (int i = 0; i < own->orders.own_shards; i++)
         list_add(told, summary_of_shard(&own->shards[i]));
@@ -122,28 +122,29 @@ static status summarise(const company *own, result *into) {
 static status sharded_verify(trial *self) {
     sharded *state = self->state;
     /* They are one device's, and would be set against the rate of all. */
-    if (state->company->orders.shards > 1) {
+    if (state->local->orders.shards > 1) {
         props_set(self->result->details, "first_rank_sensors", self->result->sensors);
         self->result->sensors = json_object();
     }
     status_keeper checked = {0};
-    status_keep(&checked, company_verify(state->company, self->result));
+    status_keep(&checked, local_shards_verify(state->local, self->result));
     if (checked.first == STATUS_WRONG && self->device->kind != DEVICE_CPU && !self->start_again)
-        self->start_again = company_drops_algorithm(state->company, self->result);
+        self->start_again = local_shards_drops_algorithm(state->local, self->result);
     status outcome = status_kept(&checked);
     if (outcome == STATUS_OK)
-        outcome = summarise(state->company, self->result);
+        outcome = summarise(state->local, self->result);
     state->in_step = true;
     return noting_alarm(self, outcome);
 }
 
 static status sharded_teardown(trial *self) {
     const sharded *state = self->state;
-    roll *ranks = state->company->roll;
-    if (!state->in_step && roll_review(ranks) == STATUS_OK) /* the others would wait for good */
-        roll_raise(ranks, job_rank(), "%s: %s", roll_name(ranks, job_rank()).text,
-                   self->result->reason);
-    return job_agree(company_close(state->company, self));
+    rank_status *ranks = state->local->statuses;
+    if (!state->in_step &&
+        rank_status_review(ranks) == STATUS_OK) /* the others would wait for good */
+        rank_status_raise(ranks, job_rank(), "%s: %s", rank_status_name(ranks, job_rank()).text,
+                          self->result->reason);
+    return job_agree(local_shards_close(state->local, self));
 }
 
 const benchmark sharded_benchmark = {

@@ -7,18 +7,18 @@
 
 #include <stdlib.h>
 
-status faults_of_task(crew *hands, seat *const *members, int count, crew_task *task,
+status faults_of_task(rank_threads *threads, rank_slot *const *slots, int count, rank_task *task,
                       json_t **faults) {
-    status outcome = crew_run_apart(hands, task);
+    status outcome = rank_threads_run_apart(threads, task);
     if (outcome != STATUS_OK)
         return outcome;
     json_t *own = json_array();
     for (int i = 0; i < count; i++) {
-        status theirs = crew_outcome(hands, i);
+        status theirs = rank_threads_outcome(threads, i);
         if (theirs == STATUS_OK)
             continue;
-        json_t *fault = roll_describe(members[i]->roll, members[i]->rank);
-        props_set_text(fault, "name", roll_name(members[i]->roll, members[i]->rank).text);
+        json_t *fault = rank_status_describe(slots[i]->statuses, slots[i]->rank);
+        props_set_text(fault, "name", rank_status_name(slots[i]->statuses, slots[i]->rank).text);
         props_set_int(fault, "status", theirs);
         props_set_text(fault, "error", error_text());
         list_add(own, fault);
@@ -109,17 +109,17 @@ status faults_conclude_unexplained(const json_t *of_sums, result *into) {
                 props_text(sum, "error"), error_text());
 }
 
-json_t *faults_of_alarm(roll *ranks) {
-    const roll_alarm *alarm = ranks ? roll_raised(ranks) : NULL;
+json_t *faults_of_alarm(rank_status *ranks) {
+    const rank_status_alarm *alarm = ranks ? rank_status_raised(ranks) : NULL;
     if (!alarm || alarm->culprit == NOBODY)
         return NULL;
-    json_t *who = roll_describe(ranks, alarm->culprit);
+    json_t *who = rank_status_describe(ranks, alarm->culprit);
     json_t *blamed = blame_create(who, VERDICT_INCOMPLETE, "missing", "%s", alarm->reason);
     json_decref(who);
     return blamed;
 }
 
-void faults_blame_alarm(roll *ranks, result *into) {
+void faults_blame_alarm(rank_status *ranks, result *into) {
     json_t *blamed = faults_of_alarm(ranks);
     if (blamed)
         blame_list(into, blamed);

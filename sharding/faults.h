@@ -5,9 +5,9 @@
 #include "fabric/job/rank_threads.h"
 #include "record/result.h"
 
-/* Has each member do the task apart, and gives a new list of the whole job's faults, by rank. */
-MUST_CHECK status faults_of_task(crew *hands, seat *const *members, int count, crew_task *task,
-                                 json_t **faults);
+/* Has each thread do the task apart, and gives a new list of the whole job's faults, by rank. */
+MUST_CHECK status faults_of_task(rank_threads *threads, rank_slot *const *slots, int count,
+                                 rank_task *task, json_t **faults);
 
 /* These give the same outcome in every process, and list whom they blame in `details.blamed`. */
 
@@ -19,7 +19,7 @@ MUST_CHECK status faults_conclude_checks(const json_t *of_sums, const json_t *of
                                          int ranks, result *into);
 /* For faults of the sums, where the partial products could not be checked. */
 MUST_CHECK status faults_conclude_unexplained(const json_t *of_sums, result *into);
-/* Lists the culprit of the roll's alarm, if there is one. */
-void faults_blame_alarm(roll *ranks, result *into);
+/* Lists the culprit of the status table's alarm, if there is one. */
+void faults_blame_alarm(rank_status *ranks, result *into);
 /* That culprit as a new {rank, host, device, verdict, kind, message}, or NULL. */
-json_t *faults_of_alarm(roll *ranks);
+json_t *faults_of_alarm(rank_status *ranks);

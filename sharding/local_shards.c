@@ -20,13 +20,13 @@ static const collective_ops *collective_for(const device *target) {
         return &nccl_collective;
 #endif
     (void)target;
-    return job_roll() ? &mpi_collective : &threads_collective;
+    return job_rank_status() ? &mpi_collective : &threads_collective;
 }
 
-static void shard_place(company *self, int index, trial *measured) {
+static void shard_place(local_shards *self, int index, trial *measured) {
     const placement *placed = &self->placed;
     shard *each = &self->shards[index];
-    each->seat = (seat){.roll = self->roll, .rank = job_rank() + index};
+    each->slot = (rank_slot){.statuses = self->statuses, .rank = job_rank() + index};
     each->orders = &self->orders;
     each->device = placed->devices.items[(size_t)index % placed->devices.count];
     each->lent_stream = index == 0 ? measured->stream : NULL;
@@ -38,14 +38,14 @@ static void shard_place(company *self, int index, trial *measured) {
         each->cores = each->crowded || placed->core_sharers == 1 ? 0 : share;
         each->first_core = (placed->core_slot + index) * share;
     }
-    self->seats[index] = &each->seat;
-    roll_enter(self->roll, each->seat.rank, each->device->id);
+    self->slots[index] = &each->slot;
+    rank_status_enter(self->statuses, each->slot.rank, each->device->id);
 }
 
-static status company_gather(company *self, trial *measured) {
+static status local_shards_gather(local_shards *self, trial *measured) {
     const bench_case *spec = measured->spec;
     const placement *placed = &self->placed;
-    int count = job_roll() ? 1 : placed->shards;
+    int count = job_rank_status() ? 1 : placed->shards;
     self->orders = (shard_orders){
         .spec = spec,
         .whole = gemm_problem_of(spec),
@@ -60,10 +60,10 @@ static status company_gather(company *self, trial *measured) {
         return fail(STATUS_UNSUPPORTED, "K = %zu cannot be cut into %d shards",
                     self->orders.whole.k, placed->shards);
     self->shards = xcalloc((size_t)count, sizeof *self->shards);
-    self->seats = xcalloc((size_t)count, sizeof *self->seats);
+    self->slots = xcalloc((size_t)count, sizeof *self->slots);
     for (int i = 0; i < count; i++)
         shard_place(self, i, measured);
-    return crew_create(self->seats, count, &self->crew);
+    return rank_threads_create(self->slots, count, &self->threads);
 }
 
 static void notes_adopt(const result *notes, result *into) {
@@ -75,20 +75,20 @@ static void notes_adopt(const result *notes, result *into) {
                  "copying the engine's notes");
 }
 
-static double slowest_sum_seconds(const company *self) {
+static double slowest_sum_seconds(const local_shards *self) {
     return shard_message_bytes(&self->orders) / SLOWEST_BYTES_A_SECOND +
            SLOWEST_LATENCY_SECONDS * self->orders.panels;
 }
 
-double company_slowest_seconds(const company *self) {
-    return self->shards[0].seat.allowance + slowest_sum_seconds(self);
+double local_shards_slowest_seconds(const local_shards *self) {
+    return self->shards[0].slot.allowance + slowest_sum_seconds(self);
 }
 
-static status company_connect(company *self, result *into) {
+static status local_shards_connect(local_shards *self, result *into) {
     shard_orders *orders = &self->orders;
     collective form = {
         .ops = collective_for(self->shards[0].device),
-        .roll = self->roll,
+        .statuses = self->statuses,
         .size = orders->shards,
         .type = orders->whole.out_type,
         .overlapped = orders->panels > 1,
@@ -98,37 +98,39 @@ static status company_connect(company *self, result *into) {
     props_set_text(into->details, "mpi_version", job_library());
     status outcome = form.ops->create(&form, into, &orders->collective);
     if (outcome == STATUS_OK)
-        outcome = company_do(self, shard_open, into);
+        outcome = local_shards_do(self, shard_open, into);
     if (outcome != STATUS_OK)
         return outcome;
     notes_adopt(self->shards[0].notes, into);
     props_set_int(into->details, "panels", (int64_t)self->shards[0].panels.count);
-    roll_allow(self->roll, slowest_sum_seconds(self) + CONNECT_SECONDS_A_RANK * orders->shards);
-    return crew_run_together(self->crew, shard_connect);
+    rank_status_allow(self->statuses,
+                      slowest_sum_seconds(self) + CONNECT_SECONDS_A_RANK * orders->shards);
+    return rank_threads_run_together(self->threads, shard_connect);
 }
 
-status company_open(trial *measured, company **opened) {
-    company *self = *opened = xcalloc(1, sizeof *self);
+status local_shards_open(trial *measured, local_shards **opened) {
+    local_shards *self = *opened = xcalloc(1, sizeof *self);
     status outcome = placement_load(measured->spec->settings, &self->placed);
-    self->roll = job_roll() ? job_roll() : roll_create(self->placed.shards, true);
+    self->statuses =
+        job_rank_status() ? job_rank_status() : rank_status_create(self->placed.shards, true);
     if (outcome == STATUS_OK)
-        outcome = company_gather(self, measured);
+        outcome = local_shards_gather(self, measured);
     outcome = job_agree(outcome);
     if (outcome == STATUS_OK)
-        outcome = company_do(self, shard_check, measured->result);
+        outcome = local_shards_do(self, shard_check, measured->result);
     if (outcome == STATUS_OK)
-        outcome = company_connect(self, measured->result);
+        outcome = local_shards_connect(self, measured->result);
     /* NCCL opens its connections on first use. */
     if (outcome == STATUS_OK && measured->device->kind != DEVICE_CPU)
-        outcome = company_iterate(self, 1);
+        outcome = local_shards_iterate(self, 1);
     return outcome;
 }
 
-static status faults_of(company *self, crew_task *task, json_t **faults) {
-    return faults_of_task(self->crew, self->seats, self->orders.own_shards, task, faults);
+static status faults_of(local_shards *self, rank_task *task, json_t **faults) {
+    return faults_of_task(self->threads, self->slots, self->orders.own_shards, task, faults);
 }
 
-status company_do(company *self, crew_task *task, result *into) {
+status local_shards_do(local_shards *self, rank_task *task, result *into) {
     json_t *faults = NULL;
     status outcome = faults_of(self, task, &faults);
     if (outcome == STATUS_OK)
@@ -137,17 +139,18 @@ status company_do(company *self, crew_task *task, result *into) {
     return outcome;
 }
 
-status company_iterate(company *self, int64_t iterations) {
-    status outcome = roll_check(self->roll); /* a thread left behind may be reading the orders */
+status local_shards_iterate(local_shards *self, int64_t iterations) {
+    status outcome =
+        rank_status_check(self->statuses); /* a thread left behind may be reading the orders */
     if (outcome != STATUS_OK)
         return outcome;
     self->orders.iterations = iterations;
-    return crew_run_together(self->crew, shard_iterate);
+    return rank_threads_run_together(self->threads, shard_iterate);
 }
 
 /* The roundings of a sum can hide a small error in one of its terms, so the partial products are
  * checked even when the sums pass. */
-static status verify_outputs(company *self, result *into) {
+static status verify_outputs(local_shards *self, result *into) {
     json_t *of_sums = NULL, *of_partials = NULL;
     status outcome = faults_of(self, shard_verify_sum, &of_sums);
     if (outcome == STATUS_OK)
@@ -162,19 +165,19 @@ static status verify_outputs(company *self, result *into) {
     return outcome;
 }
 
-status company_verify(company *self, result *into) {
+status local_shards_verify(local_shards *self, result *into) {
     status outcome = verify_outputs(self, into);
     if (outcome != STATUS_OK)
         return outcome;
     self->orders.init = INIT_EXACT;
-    outcome = company_do(self, shard_refill, into);
+    outcome = local_shards_do(self, shard_refill, into);
     if (outcome == STATUS_OK)
-        outcome = company_iterate(self, 1);
+        outcome = local_shards_iterate(self, 1);
     return outcome == STATUS_OK ? verify_outputs(self, into) : outcome;
 }
 
 /* A new list of the algorithms that the job's ranks have just dropped. */
-static status gather_dropped(const company *self, json_t **dropped) {
+static status gather_dropped(const local_shards *self, json_t **dropped) {
     json_t *own = json_array();
     for (int i = 0; i < self->orders.own_shards; i++) {
         json_t *wrong = json_object_get(self->shards[i].notes->details, "wrong_algorithm");
@@ -184,7 +187,7 @@ static status gather_dropped(const company *self, json_t **dropped) {
     return job_concatenate(own, dropped);
 }
 
-bool company_drops_algorithm(company *self, result *into) {
+bool local_shards_drops_algorithm(local_shards *self, result *into) {
     json_t *faults = NULL, *dropped = NULL;
     bool is_librarys_fault = faults_of(self, shard_drop_algorithm, &faults) == STATUS_OK &&
                              json_array_size(faults) == 0 &&
@@ -201,18 +204,18 @@ bool company_drops_algorithm(company *self, result *into) {
 }
 
 /* Later cases are not to wait for it again. */
-static void mark_hung_devices(const company *self) {
-    const roll_alarm *alarm = roll_raised(self->roll);
+static void mark_hung_devices(const local_shards *self) {
+    const rank_status_alarm *alarm = rank_status_raised(self->statuses);
     for (int i = 0; alarm && i < self->orders.own_shards; i++) {
         const shard *each = &self->shards[i];
-        bool is_mute =
-            alarm->culprit == each->seat.rank && roll_read(self->roll, alarm->culprit).mute;
-        if ((crew_member_hung(self->crew, i) || is_mute) && !each->device->fault)
+        bool is_mute = alarm->culprit == each->slot.rank &&
+                       rank_status_read(self->statuses, alarm->culprit).mute;
+        if ((rank_threads_hung(self->threads, i) || is_mute) && !each->device->fault)
             each->device->fault = xstrdup(alarm->reason);
     }
 }
 
-static void company_free(company *self) {
+static void local_shards_free(local_shards *self) {
     for (int i = 0; self->shards && i < self->orders.own_shards; i++) {
         samples_clear(&self->shards[i].communication);
         samples_clear(&self->shards[i].wait);
@@ -220,24 +223,24 @@ static void company_free(company *self) {
         result_destroy(self->shards[i].notes);
     }
     free(self->orders.collective);
-    free(self->seats);
+    free(self->slots);
     free(self->shards);
-    if (self->roll != job_roll())
-        roll_destroy(self->roll);
+    if (self->statuses != job_rank_status())
+        rank_status_destroy(self->statuses);
     free(self->placed.devices.items);
     free(self);
 }
 
-status company_close(company *self, trial *measured) {
+status local_shards_close(local_shards *self, trial *measured) {
     status_keeper first = {0};
-    if (self->crew) {
-        status_keep(&first, crew_clean_up(self->crew, shard_disconnect));
-        if (crew_is_whole(self->crew))
-            status_keep(&first, crew_clean_up(self->crew, shard_close));
+    if (self->threads) {
+        status_keep(&first, rank_threads_clean_up(self->threads, shard_disconnect));
+        if (rank_threads_is_whole(self->threads))
+            status_keep(&first, rank_threads_clean_up(self->threads, shard_close));
         mark_hung_devices(self);
     }
-    if (crew_dismiss(self->crew))
-        company_free(self);
+    if (rank_threads_destroy(self->threads))
+        local_shards_free(self);
     else
         measured->stream = NULL;
     return status_kept(&first); // NOLINT(clang-analyzer-unix.Malloc): see the header

@@ -35,50 +35,50 @@ static status plan_prepare(const workload *product, size_t row, size_t rows, res
 }
 
 static status panel_plan_open(panel_plan *self, const workload *product, size_t row, size_t rows,
-                              int lanes, result *notes) {
+                              int parts, result *notes) {
     self->rows = rows;
-    self->lanes = (int)size_min((size_t)lanes, rows);
-    self->plans = xcalloc((size_t)self->lanes, sizeof *self->plans);
+    self->parts = (int)size_min((size_t)parts, rows);
+    self->plans = xcalloc((size_t)self->parts, sizeof *self->plans);
     status outcome = STATUS_OK;
-    for (int lane = 0; lane < self->lanes && outcome == STATUS_OK; lane++) {
-        size_t first = share_start(rows, lane, self->lanes);
+    for (int part = 0; part < self->parts && outcome == STATUS_OK; part++) {
+        size_t first = share_start(rows, part, self->parts);
         outcome =
-            plan_prepare(product, row + first, share_start(rows, lane + 1, self->lanes) - first,
-                         notes, &self->plans[lane]);
+            plan_prepare(product, row + first, share_start(rows, part + 1, self->parts) - first,
+                         notes, &self->plans[part]);
     }
     return outcome;
 }
 
-status panels_open(panel_set *self, workload *product, int wanted, int lanes, result *notes) {
+status panels_open(panel_set *self, workload *product, int wanted, int parts, result *notes) {
     size_t m = product->problem.m, rows = split_panel_rows(m, wanted);
     engine_plan *whole = product->plan;
     product->plan = NULL;
     *self = (panel_set){
         .product = product, .count = size_divide_up(m, rows), .accumulator = whole->accumulator};
-    if (self->count == 1 && lanes == 1) {
+    if (self->count == 1 && parts == 1) {
         self->last = (panel_plan){m, 1, xcalloc(1, sizeof *self->last.plans)};
         self->last.plans[0] = whole;
         return STATUS_OK;
     }
     status outcome = product->engine->release(whole);
-    if (outcome == STATUS_OK && lanes > 1) {
-        self->lane_outcomes = xcalloc((size_t)lanes, sizeof *self->lane_outcomes);
-        outcome = team_create(lanes, &self->lanes);
+    if (outcome == STATUS_OK && parts > 1) {
+        self->part_outcomes = xcalloc((size_t)parts, sizeof *self->part_outcomes);
+        outcome = pool_create(parts, &self->pool);
     }
     /* An algorithm is chosen for its pointers' alignment, and the second panel's is the worst. */
     if (outcome == STATUS_OK && self->count > 1)
         outcome =
-            panel_plan_open(&self->full, product, self->count > 2 ? rows : 0, rows, lanes, notes);
+            panel_plan_open(&self->full, product, self->count > 2 ? rows : 0, rows, parts, notes);
     size_t last_row = (self->count - 1) * rows;
     if (outcome == STATUS_OK)
-        outcome = panel_plan_open(&self->last, product, last_row, m - last_row, lanes, notes);
+        outcome = panel_plan_open(&self->last, product, last_row, m - last_row, parts, notes);
     return outcome;
 }
 
 static void panel_plan_close(panel_plan *self, status_keeper *first) {
-    for (int lane = 0; lane < self->lanes; lane++)
-        if (self->plans[lane])
-            status_keep(first, self->plans[lane]->engine->release(self->plans[lane]));
+    for (int part = 0; part < self->parts; part++)
+        if (self->plans[part])
+            status_keep(first, self->plans[part]->engine->release(self->plans[part]));
     free(self->plans);
 }
 
@@ -90,8 +90,8 @@ status panels_close(panel_set *self) {
     status_keep(&first, queue->device->ops->wait(queue));
     panel_plan_close(&self->last, &first);
     panel_plan_close(&self->full, &first);
-    team_destroy(self->lanes);
-    free(self->lane_outcomes);
+    pool_destroy(self->pool);
+    free(self->part_outcomes);
     *self = (panel_set){0};
     return status_kept(&first);
 }
@@ -100,14 +100,14 @@ static const panel_plan *plan_of(const panel_set *self, size_t index) {
     return index + 1 == self->count ? &self->last : &self->full;
 }
 
-static status lane_multiply(const panel_set *self, size_t index, int lane) {
+static status part_multiply(const panel_set *self, size_t index, int part) {
     const panel_plan *plan = plan_of(self, index);
-    if (lane >= plan->lanes)
+    if (part >= plan->parts)
         return STATUS_OK;
     const workload *product = self->product;
     gemm_operands at = operands_from(product, index * self->full.rows +
-                                                  share_start(plan->rows, lane, plan->lanes));
-    return product->engine->multiply(plan->plans[lane], at.a + product->turn * at.a_stride,
+                                                  share_start(plan->rows, part, plan->parts));
+    return product->engine->multiply(plan->plans[part], at.a + product->turn * at.a_stride,
                                      at.b + product->turn * at.b_stride, at.c);
 }
 
@@ -116,22 +116,22 @@ typedef struct panel_job {
     size_t index;
 } panel_job;
 
-static void lane_job(void *argument, int lane, int lanes) {
-    (void)lanes;
+static void part_job(void *argument, int part, int parts) {
+    (void)parts;
     const panel_job *job = argument;
-    status_keep(&job->panels->lane_outcomes[lane], lane_multiply(job->panels, job->index, lane));
+    status_keep(&job->panels->part_outcomes[part], part_multiply(job->panels, job->index, part));
 }
 
-static status lanes_multiply(panel_set *self, size_t index) {
-    team_run(self->lanes, lane_job, &(panel_job){self, index});
+static status parts_multiply(panel_set *self, size_t index) {
+    pool_run(self->pool, part_job, &(panel_job){self, index});
     status outcome = STATUS_OK;
-    for (int lane = 0; lane < team_size(self->lanes) && outcome == STATUS_OK; lane++)
-        outcome = status_kept(&self->lane_outcomes[lane]);
+    for (int part = 0; part < pool_size(self->pool) && outcome == STATUS_OK; part++)
+        outcome = status_kept(&self->part_outcomes[part]);
     return outcome;
 }
 
 status panels_multiply(panel_set *self, size_t index) {
-    status outcome = self->lanes ? lanes_multiply(self, index) : lane_multiply(self, index, 0);
+    status outcome = self->pool ? parts_multiply(self, index) : part_multiply(self, index, 0);
     if (index + 1 == self->count)
         self->product->turn = (self->product->turn + 1) % self->product->operands.copies;
     return outcome;

@@ -4,11 +4,11 @@
 #include "gemm/workload.h"
 #include "thread/pool.h"
 
-/* The plans that compute one panel: one for each lane, which is a thread with a part of its rows.
+/* The plans that compute one panel: one for each part of its rows, which has a thread of its own.
  */
 typedef struct panel_plan {
     size_t rows;
-    int lanes;
+    int parts;
     engine_plan **plans;
 } panel_plan;
 
@@ -18,13 +18,13 @@ typedef struct panel_set {
     size_t count;
     panel_plan full, last; /* `full` is unused if there is one panel */
     accumulator accumulator;
-    team *lanes; /* NULL for one lane */
-    status_keeper *lane_outcomes;
+    thread_pool *pool; /* NULL for one part */
+    status_keeper *part_outcomes;
 } panel_set;
 
-/* Takes the place of an open workload's own plan. Each of the `lanes` calls the engine with the
+/* Takes the place of an open workload's own plan. Each of the `parts` calls the engine with the
  * workload's threads. Close it whatever this returns. */
-MUST_CHECK status panels_open(panel_set *self, workload *product, int wanted, int lanes,
+MUST_CHECK status panels_open(panel_set *self, workload *product, int wanted, int parts,
                               result *notes);
 MUST_CHECK status panels_close(panel_set *self);
 

@@ -23,14 +23,14 @@ static void bind_near_work(const shard *self) {
         topology_bind_node(topology_pci_node(self->device->pci));
 }
 
-status shard_check(seat *member) {
-    shard *self = (shard *)member;
+status shard_check(rank_slot *slot) {
+    shard *self = (shard *)slot;
     const shard_orders *orders = self->orders;
     device *target = self->device;
-    seat_work(member, "opening its device");
+    rank_slot_work(slot, "opening its device");
     self->product = (workload){
         .spec = orders->spec,
-        .problem = split_slice(&orders->whole, target->kind, member->rank, orders->shards),
+        .problem = split_slice(&orders->whole, target->kind, slot->rank, orders->shards),
         .stream = self->lent_stream,
         .threads = orders->threads,
         .one_by_one = true,
@@ -51,69 +51,69 @@ status shard_check(seat *member) {
                              bytes * (target->kind == DEVICE_CPU ? orders->host_shards : 1));
 }
 
-status shard_open(seat *member) {
-    shard *self = (shard *)member;
+status shard_open(rank_slot *slot) {
+    shard *self = (shard *)slot;
     const shard_orders *orders = self->orders;
     workload *product = &self->product;
     /* A BLAS has one pool of threads a process, which shards would use in turn. Each of them
      * therefore brings its own threads, and has each call the library for a part of the rows. */
-    self->lanes = product->engine == &blas_engine && orders->own_shards > 1 ? orders->threads : 1;
-    product->threads = orders->threads / self->lanes;
-    member->allowance = workload_slowest_seconds(product);
-    seat_work(member, "making its slices");
+    self->parts = product->engine == &blas_engine && orders->own_shards > 1 ? orders->threads : 1;
+    product->threads = orders->threads / self->parts;
+    slot->allowance = workload_slowest_seconds(product);
+    rank_slot_work(slot, "making its slices");
     status outcome = workload_open(product, self->notes);
     if (outcome == STATUS_OK)
-        outcome = panels_open(&self->panels, product, orders->panels, self->lanes, self->notes);
+        outcome = panels_open(&self->panels, product, orders->panels, self->parts, self->notes);
     product->threads = orders->threads;
     if (outcome == STATUS_OK)
         outcome = stream_wait(self);
     if (outcome != STATUS_OK)
         return outcome;
-    port form = {orders->collective, member, product->stream};
-    return orders->collective->ops->open(&form, &self->port);
+    endpoint form = {orders->collective, slot, product->stream};
+    return orders->collective->ops->open(&form, &self->endpoint);
 }
 
-status shard_connect(seat *member) {
-    port *own = ((shard *)member)->port;
+status shard_connect(rank_slot *slot) {
+    endpoint *own = ((shard *)slot)->endpoint;
     return own->shared->ops->connect(own);
 }
 
 static status iterate_once(shard *self) {
-    const collective_ops *ops = self->port->shared->ops;
-    status outcome = ops->begin(self->port);
+    const collective_ops *ops = self->endpoint->shared->ops;
+    status outcome = ops->begin(self->endpoint);
     for (size_t index = 0; index < self->panels.count && outcome == STATUS_OK; index++) {
         size_t count = 0;
         void *part = panels_output(&self->panels, index, &count);
-        seat_work(&self->seat, STEP_MULTIPLYING);
+        rank_slot_work(&self->slot, STEP_MULTIPLYING);
         outcome = panels_multiply(&self->panels, index);
         if (outcome == STATUS_OK)
-            outcome = ops->sum(self->port, part, count);
+            outcome = ops->sum(self->endpoint, part, count);
     }
-    return outcome == STATUS_OK ? ops->end(self->port) : outcome;
+    return outcome == STATUS_OK ? ops->end(self->endpoint) : outcome;
 }
 
-status shard_iterate(seat *member) {
-    shard *self = (shard *)member;
+status shard_iterate(rank_slot *slot) {
+    shard *self = (shard *)slot;
     status outcome = STATUS_OK;
-    seat_work(member, STEP_MULTIPLYING);
+    rank_slot_work(slot, STEP_MULTIPLYING);
     for (int64_t i = 0; i < self->orders->iterations && outcome == STATUS_OK; i++)
         outcome = iterate_once(self);
-    return outcome == STATUS_OK ? self->port->shared->ops->wait(self->port, &self->newest)
+    return outcome == STATUS_OK ? self->endpoint->shared->ops->wait(self->endpoint, &self->newest)
                                 : outcome;
 }
 
-status shard_poison(seat *member) {
-    shard *self = (shard *)member;
-    seat_work(member, "poisoning its C");
+status shard_poison(rank_slot *slot) {
+    shard *self = (shard *)slot;
+    rank_slot_work(slot, "poisoning its C");
     status outcome = workload_poison(&self->product, self->product.operands.c);
     return outcome == STATUS_OK ? stream_wait(self) : outcome;
 }
 
-status shard_refill(seat *member) {
-    shard *self = (shard *)member;
-    seat_work(member, "making its slices");
+status shard_refill(rank_slot *slot) {
+    shard *self = (shard *)slot;
+    rank_slot_work(slot, "making its slices");
     status outcome = workload_fill(&self->product, self->orders->init);
-    return outcome == STATUS_OK ? shard_poison(member) : outcome;
+    return outcome == STATUS_OK ? shard_poison(slot) : outcome;
 }
 
 static status verify_as(const shard *self, const gemm_problem *problem, int partials) {
@@ -129,16 +129,16 @@ static status verify_as(const shard *self, const gemm_problem *problem, int part
     return verify_product(&request);
 }
 
-status shard_verify_sum(seat *member) {
-    shard *self = (shard *)member;
-    seat_work(member, "verifying the sum");
+status shard_verify_sum(rank_slot *slot) {
+    shard *self = (shard *)slot;
+    rank_slot_work(slot, "verifying the sum");
     return verify_as(self, &self->orders->whole, self->orders->shards);
 }
 
-status shard_verify_partial(seat *member) {
-    shard *self = (shard *)member;
-    status outcome = shard_poison(member);
-    seat_work(member, "verifying its partial product");
+status shard_verify_partial(rank_slot *slot) {
+    shard *self = (shard *)slot;
+    status outcome = shard_poison(slot);
+    rank_slot_work(slot, "verifying its partial product");
     for (size_t index = 0; index < self->panels.count && outcome == STATUS_OK; index++)
         outcome = panels_multiply(&self->panels, index);
     return outcome == STATUS_OK ? verify_as(self, &self->product.problem, 1) : outcome;
@@ -146,11 +146,11 @@ status shard_verify_partial(seat *member) {
 
 /* A product in one panel has kept the workload's own plan. A rank that had left an algorithm out
  * already may be right only for that reason, so it is no evidence against the others. */
-status shard_drop_algorithm(seat *member) {
-    shard *self = (shard *)member;
+status shard_drop_algorithm(rank_slot *slot) {
+    shard *self = (shard *)slot;
     workload *product = &self->product;
     bool is_cleared = false;
-    seat_work(member, "trying another algorithm");
+    rank_slot_work(slot, "trying another algorithm");
     if (product->engine->swap_algorithm && self->panels.count == 1) {
         product->plan = self->panels.last.plans[0];
         is_cleared =
@@ -161,18 +161,18 @@ status shard_drop_algorithm(seat *member) {
     return is_cleared ? STATUS_OK : fail(STATUS_FAILED, "its algorithm is not at fault");
 }
 
-status shard_disconnect(seat *member) {
-    shard *self = (shard *)member;
-    port *own = self->port;
-    self->port = NULL;
-    seat_wait(member, "disconnecting");
+status shard_disconnect(rank_slot *slot) {
+    shard *self = (shard *)slot;
+    endpoint *own = self->endpoint;
+    self->endpoint = NULL;
+    rank_slot_wait(slot, "disconnecting");
     return own ? own->shared->ops->close(own) : STATUS_OK;
 }
 
-status shard_close(seat *member) {
-    shard *self = (shard *)member;
+status shard_close(rank_slot *slot) {
+    shard *self = (shard *)slot;
     status_keeper first = {0};
-    seat_work(member, "cleaning up");
+    rank_slot_work(slot, "cleaning up");
     status_keep(&first, panels_close(&self->panels));
     status_keep(&first, workload_close(&self->product));
     if (!self->lent_stream)

@@ -24,7 +24,7 @@ double shard_message_bytes(const shard_orders *orders);
 
 /* The case's thread sets the first group of fields and zeroes the rest. */
 typedef struct shard {
-    seat seat;
+    rank_slot slot;
     const shard_orders *orders;
     device *device;
     int first_core, cores; /* to bind to; no cores for none */
@@ -34,24 +34,24 @@ typedef struct shard {
 
     workload product;
     panel_set panels;
-    int lanes;
-    port *port;
-    lap newest;
+    int parts;
+    endpoint *endpoint;
+    iteration_times newest;
     samples compute, wait, communication; /* the case's thread keeps these */
 } shard;
 
 /* Tasks that involve no other rank, in the order of their first use. */
-status shard_check(seat *member); /* refuses what cannot run or fit; allocates nothing */
-status shard_open(seat *member);
-status shard_poison(seat *member);
-status shard_verify_sum(seat *member);
-status shard_verify_partial(seat *member); /* computes it again, into C */
-status shard_drop_algorithm(seat *member); /* fails unless the algorithm is at fault */
-status shard_refill(seat *member);         /* with the orders' init */
-status shard_close(seat *member);
+status shard_check(rank_slot *slot); /* refuses what cannot run or fit; allocates nothing */
+status shard_open(rank_slot *slot);
+status shard_poison(rank_slot *slot);
+status shard_verify_sum(rank_slot *slot);
+status shard_verify_partial(rank_slot *slot); /* computes it again, into C */
+status shard_drop_algorithm(rank_slot *slot); /* fails unless the algorithm is at fault */
+status shard_refill(rank_slot *slot);         /* with the orders' init */
+status shard_close(rank_slot *slot);
 
 /* Tasks for all ranks at once. */
-status shard_connect(seat *member);
-status shard_iterate(seat *member);
+status shard_connect(rank_slot *slot);
+status shard_iterate(rank_slot *slot);
 /* Comes before any shard closes, since the others may be reading its C. */
-status shard_disconnect(seat *member);
+status shard_disconnect(rank_slot *slot);

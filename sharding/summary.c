@@ -17,16 +17,16 @@ static double median_of(const samples *taken, double *least) {
 }
 
 json_t *summary_of_shard(const shard *source) {
-    const seat *own = &source->seat;
+    const rank_slot *own = &source->slot;
     device *target = source->device;
-    json_t *told = roll_describe(own->roll, own->rank);
+    json_t *told = rank_status_describe(own->statuses, own->rank);
     double least;
     props_set_int(told, "k", (int64_t)source->product.problem.k_count);
     props_set_real(told, "compute_seconds", median_of(&source->compute, &least));
     props_set_real(told, "wait_seconds", median_of(&source->wait, NULL));
     props_set_real(told, "communication_seconds", median_of(&source->communication, NULL));
     props_set_real(told, "least_compute_seconds", least);
-    props_set_text(told, "name", roll_name(own->roll, own->rank).text);
+    props_set_text(told, "name", rank_status_name(own->statuses, own->rank).text);
     props_set_text(told, "model", target->name);
     props_set_text(told, "uuid", *target->uuid ? target->uuid : NULL);
     props_set_text(told, "library", source->notes->library);

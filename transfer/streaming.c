@@ -98,15 +98,16 @@ typedef struct shared_copy {
 } shared_copy;
 
 /* Parts are whole lines, so that no two threads write to one. */
-static void copy_share(void *argument, int member, int members) {
+static void copy_share(void *argument, int thread_index, int thread_count) {
     const shared_copy job = *(const shared_copy *)argument;
     size_t lines = size_divide_up(job.bytes, LINE);
-    size_t start = size_min(share_start(lines, member, members) * LINE, job.bytes);
-    size_t end = size_min(share_start(lines, member + 1, members) * LINE, job.bytes);
+    size_t start = size_min(share_start(lines, thread_index, thread_count) * LINE, job.bytes);
+    size_t end = size_min(share_start(lines, thread_index + 1, thread_count) * LINE, job.bytes);
     for (int64_t i = 0; i < job.repeats; i++)
         copy_by(job.copier, job.to + start, job.from + start, end - start);
 }
 
-void streaming_copy_team(team *workers, void *to, const void *from, size_t bytes, int64_t repeats) {
-    team_run(workers, copy_share, &(shared_copy){copier_best(), to, from, bytes, repeats});
+void streaming_copy_parallel(thread_pool *workers, void *to, const void *from, size_t bytes,
+                             int64_t repeats) {
+    pool_run(workers, copy_share, &(shared_copy){copier_best(), to, from, bytes, repeats});
 }

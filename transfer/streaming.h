@@ -8,6 +8,7 @@
 
 /* What this CPU uses, as "AVX streaming stores". */
 const char *streaming_name(void);
-/* Copies `repeats` times, each member of the team on its own part. Any sizes and addresses that do
+/* Copies `repeats` times, each thread of the pool on its own part. Any sizes and addresses that do
  * not overlap will do. The stores are visible when it returns. */
-void streaming_copy_team(team *workers, void *to, const void *from, size_t bytes, int64_t repeats);
+void streaming_copy_parallel(thread_pool *workers, void *to, const void *from, size_t bytes,
+                             int64_t repeats);

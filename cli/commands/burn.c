@@ -16,7 +16,7 @@ static const gemm_defaults defaults = {{2048, 2048, 2048}, BURN_GPU_SHAPE, "f32"
 static status run_burn(session *self) {
     plan cases = {0};
     self->refresh = true;
-    self->conclude = check_node_conclude;
+    self->conclude = accept_health_conclude;
     bool counted = options_given(self->options, "iterations");
     status outcome = options_exclusive(self->options, "duration", "iterations");
     if (outcome == STATUS_OK)
@@ -30,9 +30,9 @@ static status run_burn(session *self) {
         burn_configure(cases.cases[i], counted ? 0 : options_real(self->options, "duration"),
                        options_real(self->options, "fill"));
     if (outcome == STATUS_OK) {
-        node_watch *watch = check_node_begin(self);
+        node_watch *watch = accept_health_begin(self);
         outcome = session_measure(self, &cases);
-        check_node_end(self, watch, NULL);
+        accept_health_end(self, watch, NULL);
     }
     plan_clear(&cases);
     return outcome;

@@ -11,7 +11,7 @@
 #include "sharding/benchmark.h"
 
 static const axis check_options[] = {
-    {"level", 0, AXIS_CHOICE, .choices = CHECK_LEVEL_NAMES, .fallback = "quick", .value = "LEVEL",
+    {"level", 0, AXIS_CHOICE, .choices = ACCEPT_LEVEL_NAMES, .fallback = "quick", .value = "LEVEL",
      .help = "how thorough"},
     {"expect-gpus", 0, AXIS_COUNT, .zero = true, .max = 1e6, .value = "N",
      .help = "fail with fewer GPUs"},
@@ -46,26 +46,26 @@ static void note_times(run *record, const char *level, double seconds) {
 }
 
 static status measure_and_judge(session *self, const plan *cases, const criteria *rules) {
-    node_watch *watch = check_node_begin(self);
+    node_watch *watch = accept_health_begin(self);
     double started = clock_now();
     status_keeper first = {0};
-    status_keep(&first, check_measure(self, cases, rules));
-    check_node_end(self, watch, rules);
+    status_keep(&first, accept_measure(self, cases, rules));
+    accept_health_end(self, watch, rules);
     sharded_add_findings(self->record);
     note_times(self->record, options_text(self->options, "level"), clock_now() - started);
     return status_kept(&first);
 }
 
 static status run_check(session *self) {
-    check_level level = text_find(CHECK_LEVEL_NAMES, options_text(self->options, "level"));
+    accept_level level = text_find(ACCEPT_LEVEL_NAMES, options_text(self->options, "level"));
     if (level != LEVEL_FULL && options_given(self->options, "duration"))
         return fail(STATUS_USAGE, "--duration is that of the burn, which only --level full has");
-    demands asked = {0};
+    acceptance_criteria asked = {0};
     plan cases = {0};
     self->summary_only = options_given(self->options, "quiet");
     self->refresh = level != LEVEL_QUICK;
-    self->conclude = check_node_conclude;
-    status outcome = demands_read(self->options, &asked);
+    self->conclude = accept_health_conclude;
+    status outcome = acceptance_criteria_read(self->options, &asked);
     if (outcome == STATUS_OK)
         outcome = gemm_options_check(self);
     if (outcome == STATUS_OK) {
@@ -73,18 +73,18 @@ static status run_check(session *self) {
         status_keep(&first, session_select_devices(self));
         /* A GPU that was named and is not there may be the one that is missing. */
         if (first.first != STATUS_STOPPED)
-            status_keep(&first, demands_count_gpus(self));
+            status_keep(&first, acceptance_criteria_count_gpus(self));
         outcome = status_kept(&first);
     }
     if (outcome == STATUS_OK)
-        outcome = check_plan(self, level, &cases);
+        outcome = accept_plan(self, level, &cases);
     /* Where GPUs are missing, that is the news, and not that their limits match nothing. */
     if (outcome == STATUS_OK && verdict_of(self->record, false) != VERDICT_FAIL)
-        outcome = demands_fit_plan(&asked, self->record, &cases);
+        outcome = acceptance_criteria_fit_plan(&asked, self->record, &cases);
     if (outcome == STATUS_OK)
         outcome = measure_and_judge(self, &cases, &asked.rules);
     plan_clear(&cases);
-    demands_clear(&asked);
+    acceptance_criteria_clear(&asked);
     return outcome;
 }
 

@@ -36,9 +36,9 @@ typedef struct reading {
     char **errors; /* for each file */
 } reading;
 
-static void read_files(void *argument, int member, int members) {
+static void read_files(void *argument, int thread_index, int thread_count) {
     reading *job = argument;
-    (void)member, (void)members;
+    (void)thread_index, (void)thread_count;
     void *block = xmalloc(LOAN_BYTES);
     for (size_t i; (i = job->next++) < job->files->count && watchdog_check() == STATUS_OK;) {
         run_list runs = {0};
@@ -56,12 +56,12 @@ static void read_files(void *argument, int member, int members) {
 
 static status read_fleet(const path_list *files, fleet *into, run *record) {
     reading job = {files, into, 0, xcalloc(files->count, sizeof *job.errors)};
-    team *readers = NULL;
+    thread_pool *readers = NULL;
     size_t threads = size_min(size_min((size_t)cpu_device()->units, MOST_READERS), files->count);
-    status outcome = team_create((int)threads, &readers);
+    status outcome = pool_create((int)threads, &readers);
     if (outcome == STATUS_OK)
-        team_run(readers, read_files, &job);
-    team_destroy(readers);
+        pool_run(readers, read_files, &job);
+    pool_destroy(readers);
     for (size_t i = 0; i < files->count; i++) {
         if (job.errors[i]) {
             finding *added = fleet_report(record, NULL, NULL, VERDICT_INCOMPLETE, "unreadable",

@@ -110,7 +110,7 @@ static status measure_cases(session *self, const plan *cases) {
             next->origin;
         outcome = session_measure(self, &one);
         if (outcome == STATUS_OK)
-            shard_job_check_case(self->record->results[self->record->result_count - 1]);
+            agreement_check_case(self->record->results[self->record->result_count - 1]);
         if (outcome == STATUS_OK && compares)
             outcome = shard_baseline_compare(&baseline, self, next);
     }
@@ -122,19 +122,19 @@ static status measure_cases(session *self, const plan *cases) {
 static status run_shard(session *self) {
     placement launched = {0};
     plan cases = {0};
-    status outcome = shard_job_join(self);
+    status outcome = agreement_join(self);
     if (outcome == STATUS_OK)
-        outcome = shard_job_compare(self, gemm_options_check(self));
+        outcome = agreement_compare(self, gemm_options_check(self));
     if (outcome == STATUS_OK)
-        outcome = shard_job_agree(select_devices(self));
-    if (outcome == STATUS_OK && job_roll())
-        outcome = shard_job_place(self, &launched);
+        outcome = agreement_reach(select_devices(self));
+    if (outcome == STATUS_OK && job_rank_status())
+        outcome = agreement_place(self, &launched);
     if (outcome == STATUS_OK)
-        outcome = shard_job_agree(plan_cases(self, job_roll() ? &launched : NULL, &cases));
+        outcome = agreement_reach(plan_cases(self, job_rank_status() ? &launched : NULL, &cases));
     if (outcome == STATUS_OK)
         outcome = measure_cases(self, &cases);
     plan_clear(&cases);
-    return shard_job_conclude(self, outcome);
+    return agreement_conclude(self, outcome);
 }
 
 const command shard_command = {
@@ -153,6 +153,6 @@ const command shard_command = {
                                     run_options, output_options, NULL},
     .benchmark = &sharded_benchmark,
     .measures = true,
-    .is_silent = shard_job_is_silent,
+    .is_silent = agreement_is_silent,
     .run = run_shard,
 };

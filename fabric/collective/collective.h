@@ -10,24 +10,24 @@ typedef struct collective_ops collective_ops;
 /* What the shards of this process share. Each kind's own struct starts with it. */
 typedef struct collective {
     const collective_ops *ops;
-    roll *roll;
+    rank_status *statuses;
     int size;        /* ranks in the whole job */
     dtype type;      /* of the elements, and of the additions */
     bool overlapped; /* sums run beside the products that follow them */
 } collective;
 
 /* One shard's end, used by its thread alone. Each kind's own struct starts with it. */
-typedef struct port {
+typedef struct endpoint {
     collective *shared;
-    const seat *seat;
+    const rank_slot *slot;
     stream *stream; /* on which its products are queued */
-} port;
+} endpoint;
 
 /* The newest iteration, by the device's clock. */
-typedef struct lap {
+typedef struct iteration_times {
     double compute;   /* from its start to the end of its last product */
     double remainder; /* from there to the end of its last sum: waiting, then communication */
-} lap;
+} iteration_times;
 
 /* An iteration is begin, then a product and a sum for each panel, then end. */
 struct collective_ops {
@@ -37,14 +37,14 @@ struct collective_ops {
     status (*create)(const collective *form, result *notes, collective **created);
 
     /* Involves no other rank. Close it whatever this returns. */
-    status (*open)(const port *form, port **opened);
-    status (*connect)(port *self);
-    status (*begin)(port *self);
-    status (*sum)(port *self, void *data, size_t count); /* of the products queued so far */
-    status (*end)(port *self);                           /* later products follow the sums */
-    status (*wait)(port *self, lap *newest);
+    status (*open)(const endpoint *form, endpoint **opened);
+    status (*connect)(endpoint *self);
+    status (*begin)(endpoint *self);
+    status (*sum)(endpoint *self, void *data, size_t count); /* of the products queued so far */
+    status (*end)(endpoint *self);                           /* later products follow the sums */
+    status (*wait)(endpoint *self, iteration_times *newest);
     /* After an alarm, it gives up what is under way. */
-    status (*close)(port *self);
+    status (*close)(endpoint *self);
 };
 
 extern const collective_ops threads_collective, mpi_collective, nccl_collective;

@@ -15,8 +15,8 @@ typedef struct span {
     size_t count;
 } span;
 
-typedef struct host_port {
-    port base;
+typedef struct cpu_endpoint {
+    endpoint base;
     host_sum *sum;
     double started, computed, reduced;
 
@@ -26,7 +26,7 @@ typedef struct host_port {
     span queue[MOST_PANELS + 1];
     size_t put, owed;
     status_keeper outcome; /* the thread's while sums are owed */
-} host_port;
+} cpu_endpoint;
 
 static void semaphore_take(sem_t *semaphore) {
     while (sem_wait(semaphore) != 0)
@@ -34,7 +34,7 @@ static void semaphore_take(sem_t *semaphore) {
 }
 
 static void *sum_in_turn(void *argument) {
-    host_port *self = argument;
+    cpu_endpoint *self = argument;
     for (size_t taken = 0;; taken++) {
         semaphore_take(&self->asked);
         span next = self->queue[taken % COUNT_OF(self->queue)];
@@ -46,13 +46,13 @@ static void *sum_in_turn(void *argument) {
     }
 }
 
-static void enqueue(host_port *self, span next) {
+static void enqueue(cpu_endpoint *self, span next) {
     self->queue[self->put++ % COUNT_OF(self->queue)] = next;
     require_zero(sem_post(&self->asked), "sem_post");
 }
 
-status host_port_open(const port *form, host_sum *sum, port **opened) {
-    host_port *self = xcalloc(1, sizeof *self);
+status cpu_endpoint_open(const endpoint *form, host_sum *sum, endpoint **opened) {
+    cpu_endpoint *self = xcalloc(1, sizeof *self);
     self->base = *form;
     self->sum = sum;
     *opened = &self->base;
@@ -64,21 +64,21 @@ status host_port_open(const port *form, host_sum *sum, port **opened) {
     return error ? fail(STATUS_FAILED, "cannot start a thread: %s", strerror(error)) : STATUS_OK;
 }
 
-status host_port_connect(port *self) {
+status cpu_endpoint_connect(endpoint *self) {
     (void)self;
     return STATUS_OK;
 }
 
-status host_port_begin(port *self) {
-    ((host_port *)self)->started = clock_now();
-    return roll_check(self->seat->roll);
+status cpu_endpoint_begin(endpoint *self) {
+    ((cpu_endpoint *)self)->started = clock_now();
+    return rank_status_check(self->slot->statuses);
 }
 
-status host_port_sum(port *self, void *data, size_t count) {
-    host_port *own = (host_port *)self;
+status cpu_endpoint_sum(endpoint *self, void *data, size_t count) {
+    cpu_endpoint *own = (cpu_endpoint *)self;
     own->computed = clock_now();
     if (!own->threaded) {
-        seat_wait(self->seat, STEP_REDUCING);
+        rank_slot_wait(self->slot, STEP_REDUCING);
         return own->sum(self, data, count);
     }
     enqueue(own, (span){data, count});
@@ -86,24 +86,24 @@ status host_port_sum(port *self, void *data, size_t count) {
     return STATUS_OK;
 }
 
-status host_port_end(port *self) {
-    host_port *own = (host_port *)self;
+status cpu_endpoint_end(endpoint *self) {
+    cpu_endpoint *own = (cpu_endpoint *)self;
     for (; own->owed > 0; own->owed--) {
-        seat_wait(self->seat, STEP_REDUCING);
+        rank_slot_wait(self->slot, STEP_REDUCING);
         semaphore_take(&own->done);
     }
     own->reduced = clock_now();
     return status_kept(&own->outcome);
 }
 
-status host_port_wait(port *self, lap *newest) {
-    const host_port *own = (host_port *)self;
-    *newest = (lap){own->computed - own->started, own->reduced - own->computed};
+status cpu_endpoint_wait(endpoint *self, iteration_times *newest) {
+    const cpu_endpoint *own = (cpu_endpoint *)self;
+    *newest = (iteration_times){own->computed - own->started, own->reduced - own->computed};
     return STATUS_OK;
 }
 
-status host_port_close(port *self) {
-    host_port *own = (host_port *)self;
+status cpu_endpoint_close(endpoint *self) {
+    cpu_endpoint *own = (cpu_endpoint *)self;
     if (own->threaded) {
         enqueue(own, (span){0});
         require_zero(pthread_join(own->thread, NULL), "pthread_join");

@@ -12,7 +12,7 @@ static status mpi_create(const collective *form, result *notes, collective **cre
 
 /* MPI_Allreduce spins and cannot be called off, so the wait for the slowest rank comes before it.
  */
-static status mpi_sum(const port *own, void *data, size_t count) {
+static status mpi_sum(const endpoint *own, void *data, size_t count) {
     status outcome = mpi_check(mpi_calls()->begin_barrier(CHANNEL_DATA), "MPI_Ibarrier");
     if (outcome == STATUS_OK)
         outcome = job_await(CHANNEL_DATA, "MPI_Ibarrier");
@@ -21,18 +21,18 @@ static status mpi_sum(const port *own, void *data, size_t count) {
     return mpi_check(mpi_calls()->sum(data, count, own->shared->type), "MPI_Allreduce");
 }
 
-static status mpi_open(const port *form, port **opened) {
-    return host_port_open(form, mpi_sum, opened);
+static status mpi_open(const endpoint *form, endpoint **opened) {
+    return cpu_endpoint_open(form, mpi_sum, opened);
 }
 
 const collective_ops mpi_collective = {
     .name = "mpi",
     .create = mpi_create,
     .open = mpi_open,
-    .connect = host_port_connect,
-    .begin = host_port_begin,
-    .sum = host_port_sum,
-    .end = host_port_end,
-    .wait = host_port_wait,
-    .close = host_port_close,
+    .connect = cpu_endpoint_connect,
+    .begin = cpu_endpoint_begin,
+    .sum = cpu_endpoint_sum,
+    .end = cpu_endpoint_end,
+    .wait = cpu_endpoint_wait,
+    .close = cpu_endpoint_close,
 };

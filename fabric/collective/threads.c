@@ -42,7 +42,7 @@ static status meet(meeting *self) {
     status outcome = STATUS_OK;
     for (double since = clock_now(); outcome == STATUS_OK && self->round == seen;) {
         backoff_pause(since);
-        outcome = roll_check(self->base.roll);
+        outcome = rank_status_check(self->base.statuses);
     }
     return outcome;
 }
@@ -73,9 +73,9 @@ static void stripe_sum(const meeting *self, size_t first, size_t end) {
     }
 }
 
-static status threads_sum(const port *own, void *data, size_t count) {
+static status threads_sum(const endpoint *own, void *data, size_t count) {
     meeting *self = (meeting *)own->shared;
-    int rank = own->seat->rank, ranks = self->base.size;
+    int rank = own->slot->rank, ranks = self->base.size;
     size_t size = dtype_size(self->base.type);
     if (ranks == 1)
         return STATUS_OK;
@@ -88,18 +88,18 @@ static status threads_sum(const port *own, void *data, size_t count) {
     return meet(self);
 }
 
-static status threads_open(const port *form, port **opened) {
-    return host_port_open(form, threads_sum, opened);
+static status threads_open(const endpoint *form, endpoint **opened) {
+    return cpu_endpoint_open(form, threads_sum, opened);
 }
 
 const collective_ops threads_collective = {
     .name = "threads",
     .create = threads_create,
     .open = threads_open,
-    .connect = host_port_connect,
-    .begin = host_port_begin,
-    .sum = host_port_sum,
-    .end = host_port_end,
-    .wait = host_port_wait,
-    .close = host_port_close,
+    .connect = cpu_endpoint_connect,
+    .begin = cpu_endpoint_begin,
+    .sum = cpu_endpoint_sum,
+    .end = cpu_endpoint_end,
+    .wait = cpu_endpoint_wait,
+    .close = cpu_endpoint_close,
 };

@@ -17,23 +17,24 @@
 #define DEPUTY_SECONDS 2.0
 #define HEAD_START_SECONDS 1.0
 
-bool shard_job_is_silent(void) {
+bool agreement_is_silent(void) {
     return launcher_detect().rank != 0;
 }
 
 static int leave_job(session *self, int exit_code) {
     (void)self;
-    parting end = heartbeat_finish(exit_code);
+    job_exit end = heartbeat_finish(exit_code);
     if (end.clean)
         return end.exit_code;
     if (end.exit_code < 0) {
-        const roll_alarm *alarm = roll_raised(job_roll());
+        const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
         if (job_rank() == 1 && alarm)
-            say("%s; %s has not reported", alarm->reason, roll_name(job_roll(), 0).text);
+            say("%s; %s has not reported", alarm->reason,
+                rank_status_name(job_rank_status(), 0).text);
         else
             clock_sleep(DEPUTY_SECONDS);
     } else if (end.exit_code == 0 && job_rank() == 0) {
-        const roll_alarm *alarm = roll_raised(job_roll());
+        const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
         say("the job did not end cleanly: %s",
             alarm ? alarm->reason : "MPI_Finalize failed or hung");
     }
@@ -49,7 +50,7 @@ static int leave_unjoined(session *self, int exit_code) {
     return exit_code;
 }
 
-status shard_job_join(session *self) {
+status agreement_join(session *self) {
     launcher told = launcher_detect();
     if (!told.variable)
         return STATUS_OK;
@@ -59,23 +60,25 @@ status shard_job_join(session *self) {
     if (told.size == 1 && told.rank == 0) /* a lone rank has all its GPUs, and needs no MPI */
         return STATUS_OK;
     status outcome = job_join(&told);
-    self->leave = job_roll() ? leave_job : leave_unjoined;
+    self->leave = job_rank_status() ? leave_job : leave_unjoined;
     return outcome;
 }
 
 /* The arguments of the exchanges are static, since a worker that is given up keeps them. */
 static status exchange(worker_job *job, void *argument) {
     status outcome = watchdog_call("the job", "waiting for the other ranks", job, argument);
-    return outcome == STATUS_STOPPED && roll_raised(job_roll()) ? roll_check(job_roll()) : outcome;
+    return outcome == STATUS_STOPPED && rank_status_raised(job_rank_status())
+               ? rank_status_check(job_rank_status())
+               : outcome;
 }
 
 static status agree_on(void *argument) {
     return job_agree(status_kept(argument));
 }
 
-status shard_job_agree(status own) {
+status agreement_reach(status own) {
     static status_keeper kept;
-    if (!job_roll())
+    if (!job_rank_status())
         return own;
     kept.first = STATUS_OK;
     status_keep(&kept, own);
@@ -100,7 +103,7 @@ static json_t *terms_of(const session *self) {
         props_set(shaping, "shapes", json_deep_copy(shapes));
     json_t *terms = json_object();
     props_set_text(terms, "version", GEMMBENCH_VERSION);
-    props_set_text(terms, "name", roll_name(job_roll(), job_rank()).text);
+    props_set_text(terms, "name", rank_status_name(job_rank_status(), job_rank()).text);
     props_set(terms, "options", shaping);
     return terms;
 }
@@ -140,9 +143,10 @@ static status compare_terms(void *argument) {
     return outcome;
 }
 
-status shard_job_compare(const session *self, status own) {
-    status outcome = shard_job_agree(own);
-    return outcome == STATUS_OK && job_roll() ? exchange(compare_terms, terms_of(self)) : outcome;
+status agreement_compare(const session *self, status own) {
+    status outcome = agreement_reach(own);
+    return outcome == STATUS_OK && job_rank_status() ? exchange(compare_terms, terms_of(self))
+                                                     : outcome;
 }
 
 typedef struct placing {
@@ -155,7 +159,7 @@ static status place(void *argument) {
     return placement_in_job(self->visible, &self->placed);
 }
 
-status shard_job_place(const session *self, placement *placed) {
+status agreement_place(const session *self, placement *placed) {
     static placing job;
     job.visible = &self->devices;
     status outcome = exchange(place, &job);
@@ -164,11 +168,13 @@ status shard_job_place(const session *self, placement *placed) {
     return outcome;
 }
 
-void shard_job_check_case(const result *ended) {
-    roll *ranks = job_roll();
+void agreement_check_case(const result *ended) {
+    rank_status *ranks = job_rank_status();
     bool was_entered = !isnan(ended->work) && !watchdog_abandoned();
-    if (ranks && ended->status == RESULT_ERROR && !was_entered && roll_review(ranks) == STATUS_OK)
-        roll_raise(ranks, job_rank(), "%s: %s", roll_name(ranks, job_rank()).text, ended->reason);
+    if (ranks && ended->status == RESULT_ERROR && !was_entered &&
+        rank_status_review(ranks) == STATUS_OK)
+        rank_status_raise(ranks, job_rank(), "%s: %s", rank_status_name(ranks, job_rank()).text,
+                          ended->reason);
 }
 
 static bool run_tells_of(const run *record, const char *reason) {
@@ -178,16 +184,16 @@ static bool run_tells_of(const run *record, const char *reason) {
     return false;
 }
 
-status shard_job_conclude(session *self, status outcome) {
-    if (!job_roll())
+status agreement_conclude(session *self, status outcome) {
+    if (!job_rank_status())
         return outcome;
     if (self->silent)
         return STATUS_OK;
-    const roll_alarm *alarm = roll_raised(job_roll());
-    json_t *blamed = faults_of_alarm(job_roll());
+    const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
+    json_t *blamed = faults_of_alarm(job_rank_status());
     if (!blamed)
         return outcome == STATUS_OK && alarm && !run_tells_of(self->record, alarm->reason)
-                   ? roll_check(job_roll())
+                   ? rank_status_check(job_rank_status())
                    : outcome;
     blame_add_finding(self->record, blamed);
     json_decref(blamed);

@@ -19,9 +19,9 @@
 #define ABSENCE_SECONDS 1.5
 
 typedef struct note {
-    roll_entry entry;
+    rank_status_entry entry;
     bool alarmed;
-    roll_alarm alarm;
+    rank_status_alarm alarm;
     bool last; /* its sender will send no more */
     int exit_code;
 } note;
@@ -39,7 +39,7 @@ static struct {
     _Atomic phase phase;
     status_keeper outcome; /* the thread's until the phase has moved on */
     mpi_facts facts;
-    roll *ranks;
+    rank_status *ranks;
     int first_partner, end_partner;
     partner *partners;
     atomic_int exit_code; /* -1 until rank 0 has given it */
@@ -70,25 +70,25 @@ static status mpi_start(void) {
 
 static void partners_create(void) {
     bool leads = beat.facts.rank == 0;
-    beat.ranks = roll_create(beat.facts.size, leads);
-    roll_enter(beat.ranks, beat.facts.rank, "");
+    beat.ranks = rank_status_create(beat.facts.size, leads);
+    rank_status_enter(beat.ranks, beat.facts.rank, "");
     beat.first_partner = leads ? 1 : 0;
     beat.end_partner = leads ? beat.facts.size : 1;
     beat.partners = xcalloc((size_t)beat.end_partner, sizeof *beat.partners);
     for (int rank = beat.first_partner; rank < beat.end_partner; rank++)
-        roll_hear(beat.ranks, rank, NULL);
+        rank_status_hear(beat.ranks, rank, NULL);
 }
 
 static void note_take(const note *heard, int from) {
-    roll_hear(beat.ranks, from, &heard->entry);
+    rank_status_hear(beat.ranks, from, &heard->entry);
     if (heard->alarmed && heard->alarm.culprit != NOBODY)
-        roll_raise(beat.ranks, heard->alarm.culprit, "%s", heard->alarm.reason);
+        rank_status_raise(beat.ranks, heard->alarm.culprit, "%s", heard->alarm.reason);
     else if (heard->alarmed)
         watchdog_stop(heard->alarm.reason); /* the review then looks for who is behind it */
     if (!heard->last)
         return;
     beat.partners[from].heard_last = true;
-    roll_stop_listening(beat.ranks, from);
+    rank_status_stop_listening(beat.ranks, from);
     if (from == 0)
         beat.exit_code = heard->exit_code;
 }
@@ -105,8 +105,9 @@ static status notes_collect(void) {
 }
 
 static void notes_post(void) {
-    const roll_alarm *alarm = roll_raised(beat.ranks);
-    note own = {.entry = roll_read(beat.ranks, beat.facts.rank), .exit_code = beat.exit_code};
+    const rank_status_alarm *alarm = rank_status_raised(beat.ranks);
+    note own = {.entry = rank_status_read(beat.ranks, beat.facts.rank),
+                .exit_code = beat.exit_code};
     own.last = own.exit_code >= 0;
     own.alarmed = alarm != NULL;
     if (alarm)
@@ -130,8 +131,8 @@ static bool all_have_parted(void) {
 static void keep_beating(void) {
     for (double due = 0; !all_have_parted(); clock_sleep(TICK_SECONDS)) {
         if (notes_collect() != STATUS_OK)
-            roll_raise(beat.ranks, NOBODY, "heartbeats failed: %s", error_text());
-        bool alarmed = roll_review(beat.ranks) != STATUS_OK;
+            rank_status_raise(beat.ranks, NOBODY, "heartbeats failed: %s", error_text());
+        bool alarmed = rank_status_review(beat.ranks) != STATUS_OK;
         if (alarmed)
             watchdog_stop(error_text());
         if (alarmed || beat.exit_code >= 0 || clock_now() >= due) {
@@ -149,7 +150,8 @@ static void *heartbeat_main(void *unused) {
         beat.phase = PHASE_BEATING;
         keep_beating();
         beat.phase = PHASE_PARTED;
-        if (roll_raised(beat.ranks)) /* a collective may be stuck, and MPI_Finalize with it */
+        if (rank_status_raised(
+                beat.ranks)) /* a collective may be stuck, and MPI_Finalize with it */
             return NULL;
         status_keep(&beat.outcome, mpi_check(mpi_calls()->finish(), "MPI_Finalize"));
     }
@@ -157,7 +159,7 @@ static void *heartbeat_main(void *unused) {
     return NULL;
 }
 
-status heartbeat_start(const launcher *told, mpi_facts *facts, roll **ranks) {
+status heartbeat_start(const launcher *told, mpi_facts *facts, rank_status **ranks) {
     beat.told = *told;
     int error = pthread_create(&beat.thread, NULL, heartbeat_main, NULL);
     if (error)
@@ -173,33 +175,33 @@ status heartbeat_start(const launcher *told, mpi_facts *facts, roll **ranks) {
     return STATUS_OK;
 }
 
-static bool should_wait(double since_alarm, double since_parting) {
+static bool should_wait(double since_alarm, double since_exit) {
     if (beat.phase == PHASE_PARTED)
-        return !roll_raised(beat.ranks) && !watchdog_stop_reason() &&
-               since_parting < watchdog_hang_timeout();
-    if (!roll_raised(beat.ranks))
-        return true; /* the roll raises the alarm for a partner that falls silent */
+        return !rank_status_raised(beat.ranks) && !watchdog_stop_reason() &&
+               since_exit < watchdog_hang_timeout();
+    if (!rank_status_raised(beat.ranks))
+        return true; /* the status table raises the alarm for a partner that falls silent */
     if (beat.exit_code >= 0)
         return since_alarm < FAREWELL_SECONDS;
-    return since_alarm < REPORT_SECONDS && roll_silence(beat.ranks, 0) < ABSENCE_SECONDS;
+    return since_alarm < REPORT_SECONDS && rank_status_silence(beat.ranks, 0) < ABSENCE_SECONDS;
 }
 
-parting heartbeat_finish(int exit_code) {
+job_exit heartbeat_finish(int exit_code) {
     if (beat.facts.rank == 0)
         beat.exit_code = exit_code;
     double calm_at = clock_now(), beating_at = calm_at;
     while (beat.phase != PHASE_ENDED &&
            should_wait(clock_now() - calm_at, clock_now() - beating_at)) {
         clock_sleep(TICK_SECONDS);
-        if (!roll_raised(beat.ranks))
+        if (!rank_status_raised(beat.ranks))
             calm_at = clock_now();
         if (beat.phase == PHASE_BEATING)
             beating_at = clock_now();
     }
     if (beat.phase != PHASE_ENDED) {
         require_zero(pthread_detach(beat.thread), "pthread_detach");
-        return (parting){beat.exit_code, false};
+        return (job_exit){beat.exit_code, false};
     }
     require_zero(pthread_join(beat.thread, NULL), "pthread_join");
-    return (parting){beat.exit_code, beat.outcome.first == STATUS_OK};
+    return (job_exit){beat.exit_code, beat.outcome.first == STATUS_OK};
 }

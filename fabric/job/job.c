@@ -11,12 +11,12 @@
 #define START_SECONDS_A_RANK 0.1
 
 static mpi_facts facts = {.size = 1};
-static roll *ranks;
+static rank_status *ranks;
 
 typedef struct joining {
     launcher told;
     mpi_facts facts;
-    roll *ranks;
+    rank_status *ranks;
 } joining;
 
 static status join(void *argument) {
@@ -39,7 +39,7 @@ status job_join(const launcher *told) {
     return STATUS_OK;
 }
 
-roll *job_roll(void) {
+rank_status *job_rank_status(void) {
     return ranks;
 }
 
@@ -60,29 +60,30 @@ status job_await(mpi_channel channel, const char *call) {
     for (bool done = false;; backoff_pause(since)) {
         status outcome = mpi_check(mpi_calls()->test(channel, &done), call);
         if (outcome == STATUS_OK && !done)
-            outcome = roll_check(ranks);
+            outcome = rank_status_check(ranks);
         if (outcome != STATUS_OK || done)
             return outcome;
-        watchdog_beat(); /* the roll bounds this wait */
+        watchdog_beat(); /* the status table bounds this wait */
     }
 }
 
 /* `code` is that of the call that began it. */
 static status exchange_finish(int code, const char *call) {
-    roll_report(ranks, facts.rank, true, "waiting for the other ranks");
+    rank_status_report(ranks, facts.rank, true, "waiting for the other ranks");
     status outcome = mpi_check(code, call);
     if (outcome == STATUS_OK)
         outcome = job_await(CHANNEL_CONTROL, call);
     if (outcome != STATUS_OK)
-        roll_raise(ranks, facts.rank, "%s: %s", roll_name(ranks, facts.rank).text, error_text());
-    roll_report(ranks, facts.rank, false, "between steps");
+        rank_status_raise(ranks, facts.rank, "%s: %s", rank_status_name(ranks, facts.rank).text,
+                          error_text());
+    rank_status_report(ranks, facts.rank, false, "between steps");
     return outcome;
 }
 
 /* An exchange that is cut short cannot be taken back, so MPI keeps its buffer for good. */
 // NOLINTBEGIN(clang-analyzer-unix.Malloc)
 status job_max(double *values, int count) {
-    status outcome = ranks ? roll_check(ranks) : STATUS_OK;
+    status outcome = ranks ? rank_status_check(ranks) : STATUS_OK;
     if (!ranks || outcome != STATUS_OK)
         return outcome;
     size_t bytes = (size_t)count * sizeof *values;
@@ -102,8 +103,8 @@ static status texts_parse(const char *texts, size_t each, json_t **all) {
         json_t *value = json_loadb(text, strnlen(text, each), JSON_DECODE_ANY, NULL);
         if (!value) {
             json_decref(values);
-            roll_raise(ranks, NOBODY, "a message from rank %d arrived garbled", rank);
-            return fail(STATUS_FAILED, "%s", roll_raised(ranks)->reason);
+            rank_status_raise(ranks, NOBODY, "a message from rank %d arrived garbled", rank);
+            return fail(STATUS_FAILED, "%s", rank_status_raised(ranks)->reason);
         }
         list_add(values, value);
     }
@@ -179,7 +180,7 @@ status job_agree(status own) {
     if (own != STATUS_OK) {
         props_set_int(told, "status", own);
         props_set_text(told, "error", error_text());
-        props_set_text(told, "name", roll_name(ranks, facts.rank).text);
+        props_set_text(told, "name", rank_status_name(ranks, facts.rank).text);
     }
     status outcome = job_gather(told, &outcomes);
     if (outcome == STATUS_OK)

@@ -1,6 +1,6 @@
 /* The processes that share one sharded run: those of MPI once job_join has succeeded, and otherwise
  * this one alone. Exchanges are made from a worker, by every process in the same order, and end
- * with STATUS_STOPPED when the job's roll raises its alarm. */
+ * with STATUS_STOPPED when the job's status table raises its alarm. */
 #pragma once
 
 #include "fabric/job/heartbeat.h"
@@ -9,7 +9,7 @@
  * is ended at once, and this process goes on alone. */
 MUST_CHECK status job_join(const launcher *told);
 
-roll *job_roll(void); /* NULL without MPI */
+rank_status *job_rank_status(void); /* NULL without MPI */
 int job_rank(void);
 int job_size(void);
 const char *job_library(void); /* "Open MPI v4.1.4", or NULL */

@@ -109,7 +109,7 @@ static status devices_check(const json_t *everyone) {
 
 /* Tells the others who this rank is and one thing more, and hears the same of them. */
 static status introduce(const char *key, const char *text, json_t **everyone) {
-    json_t *own = roll_describe(job_roll(), job_rank());
+    json_t *own = rank_status_describe(job_rank_status(), job_rank());
     props_set_text(own, key, text);
     return job_gather(own, everyone);
 }
@@ -127,7 +127,7 @@ status placement_in_job(const device_list *visible, placement *placed) {
     json_decref(everyone);
 
     self.devices = (device_list){visible->items + local_rank % visible->count, 1};
-    roll_enter(job_roll(), job_rank(), self.devices.items[0]->id);
+    rank_status_enter(job_rank_status(), job_rank(), self.devices.items[0]->id);
     outcome = introduce("uuid", self.devices.items[0]->uuid, &everyone);
     if (outcome != STATUS_OK)
         return outcome;

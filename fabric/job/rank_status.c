@@ -17,57 +17,57 @@
 #define STALL_MARGIN_SECONDS 1.0
 #define SUSPENDED_SECONDS 2.0
 
-typedef struct line {
-    roll_entry entry;
+typedef struct tracked_entry {
+    rank_status_entry entry;
     double moved_at;
     double heard_at; /* NaN unless it is listened to */
-} line;
+} tracked_entry;
 
-struct roll {
+struct rank_status {
     pthread_mutex_t lock;
     int size;
     bool sees_all;
-    line *lines;
+    tracked_entry *entries;
     double allowance, reviewed_at;
-    roll_alarm alarm; /* fixed once `raised` */
+    rank_status_alarm alarm; /* fixed once `raised` */
     atomic_bool raised;
 };
 
-roll *roll_create(int size, bool sees_all) {
-    roll *self = xcalloc(1, sizeof *self);
+rank_status *rank_status_create(int size, bool sees_all) {
+    rank_status *self = xcalloc(1, sizeof *self);
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     self->size = size;
     self->sees_all = sees_all;
-    self->lines = xcalloc((size_t)size, sizeof *self->lines);
+    self->entries = xcalloc((size_t)size, sizeof *self->entries);
     self->reviewed_at = clock_now();
     for (int rank = 0; rank < size; rank++)
-        self->lines[rank] = (line){{.step = "starting"}, self->reviewed_at, NAN};
+        self->entries[rank] = (tracked_entry){{.step = "starting"}, self->reviewed_at, NAN};
     return self;
 }
 
-void roll_destroy(roll *self) {
+void rank_status_destroy(rank_status *self) {
     if (!self)
         return;
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
-    free(self->lines);
+    free(self->entries);
     free(self);
 }
 
-void roll_enter(roll *self, int rank, const char *device_id) {
+void rank_status_enter(rank_status *self, int rank, const char *device_id) {
     struct utsname system;
     require_zero(uname(&system), "uname");
     lock_take(&self->lock);
-    roll_entry *entry = &self->lines[rank].entry;
+    rank_status_entry *entry = &self->entries[rank].entry;
     snprintf(entry->host, sizeof entry->host, "%s", system.nodename);
     snprintf(entry->device, sizeof entry->device, "%s", device_id);
     lock_drop(&self->lock);
 }
 
-void roll_report(roll *self, int rank, bool waiting, const char *step) {
+void rank_status_report(rank_status *self, int rank, bool waiting, const char *step) {
     if (self->raised || watchdog_stop_reason())
         return; /* winding down must not hide where each rank stood */
     lock_take(&self->lock);
-    line *own = &self->lines[rank];
+    tracked_entry *own = &self->entries[rank];
     snprintf(own->entry.step, sizeof own->entry.step, "%s", step);
     own->entry.waiting = waiting;
     own->entry.mute = false;
@@ -76,15 +76,15 @@ void roll_report(roll *self, int rank, bool waiting, const char *step) {
     lock_drop(&self->lock);
 }
 
-void roll_report_mute(roll *self, int rank, bool mute) {
+void rank_status_report_mute(rank_status *self, int rank, bool mute) {
     lock_take(&self->lock);
-    self->lines[rank].entry.mute = mute;
+    self->entries[rank].entry.mute = mute;
     lock_drop(&self->lock);
 }
 
-void roll_hear(roll *self, int rank, const roll_entry *entry) {
+void rank_status_hear(rank_status *self, int rank, const rank_status_entry *entry) {
     lock_take(&self->lock);
-    line *other = &self->lines[rank];
+    tracked_entry *other = &self->entries[rank];
     other->heard_at = clock_now();
     if (entry) {
         if (entry->moves != other->entry.moves)
@@ -94,28 +94,28 @@ void roll_hear(roll *self, int rank, const roll_entry *entry) {
     lock_drop(&self->lock);
 }
 
-double roll_silence(roll *self, int rank) {
+double rank_status_silence(rank_status *self, int rank) {
     lock_take(&self->lock);
-    double silence = fmax(clock_now() - self->lines[rank].heard_at, 0);
+    double silence = fmax(clock_now() - self->entries[rank].heard_at, 0);
     lock_drop(&self->lock);
     return silence;
 }
 
-void roll_stop_listening(roll *self, int rank) {
+void rank_status_stop_listening(rank_status *self, int rank) {
     lock_take(&self->lock);
-    self->lines[rank].heard_at = NAN;
+    self->entries[rank].heard_at = NAN;
     lock_drop(&self->lock);
 }
 
-roll_entry roll_read(roll *self, int rank) {
+rank_status_entry rank_status_read(rank_status *self, int rank) {
     lock_take(&self->lock);
-    roll_entry entry = self->lines[rank].entry;
+    rank_status_entry entry = self->entries[rank].entry;
     lock_drop(&self->lock);
     return entry;
 }
 
-rank_name roll_name(roll *self, int rank) {
-    roll_entry entry = roll_read(self, rank);
+rank_name rank_status_name(rank_status *self, int rank) {
+    rank_status_entry entry = rank_status_read(self, rank);
     rank_name name;
     if (*entry.device)
         snprintf(name.text, sizeof name.text, "rank %d (%s on %s)", rank, entry.device, entry.host);
@@ -125,8 +125,9 @@ rank_name roll_name(roll *self, int rank) {
     return name;
 }
 
-json_t *roll_describe(roll *self, int rank) {
-    roll_entry entry = rank == NOBODY ? (roll_entry){0} : roll_read(self, rank);
+json_t *rank_status_describe(rank_status *self, int rank) {
+    rank_status_entry entry =
+        rank == NOBODY ? (rank_status_entry){0} : rank_status_read(self, rank);
     json_t *who = json_object();
     props_set(who, "rank", rank == NOBODY ? json_null() : json_integer(rank));
     props_set_text(who, "host", *entry.host ? entry.host : NULL);
@@ -134,13 +135,13 @@ json_t *roll_describe(roll *self, int rank) {
     return who;
 }
 
-void roll_allow(roll *self, double seconds) {
+void rank_status_allow(rank_status *self, double seconds) {
     lock_take(&self->lock);
     self->allowance = seconds;
     lock_drop(&self->lock);
 }
 
-void roll_raise(roll *self, int culprit, const char *format, ...) {
+void rank_status_raise(rank_status *self, int culprit, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     lock_take(&self->lock);
@@ -153,15 +154,15 @@ void roll_raise(roll *self, int culprit, const char *format, ...) {
     va_end(arguments);
 }
 
-const roll_alarm *roll_raised(roll *self) {
+const rank_status_alarm *rank_status_raised(rank_status *self) {
     return self->raised ? &self->alarm : NULL;
 }
 
-status roll_check(roll *self) {
+status rank_status_check(rank_status *self) {
     return self->raised ? fail(STATUS_STOPPED, "%s", self->alarm.reason) : STATUS_OK;
 }
 
-/* The roll at one moment. */
+/* The status table at one moment. */
 typedef struct survey {
     int quietest, silent_count;
     double silence; /* of the quietest */
@@ -172,23 +173,23 @@ typedef struct survey {
 } survey;
 
 /* A gap in the reviews means that this process was suspended, and the others probably were too. */
-static void excuse_suspension(roll *self, double now) {
+static void excuse_suspension(rank_status *self, double now) {
     for (int rank = 0; now - self->reviewed_at > SUSPENDED_SECONDS && rank < self->size; rank++) {
-        self->lines[rank].moved_at = now;
-        if (!isnan(self->lines[rank].heard_at))
-            self->lines[rank].heard_at = now;
+        self->entries[rank].moved_at = now;
+        if (!isnan(self->entries[rank].heard_at))
+            self->entries[rank].heard_at = now;
     }
     self->reviewed_at = now;
 }
 
-static survey survey_take(roll *self) {
+static survey survey_take(rank_status *self) {
     survey seen = {.quietest = NOBODY, .laggard = NOBODY};
     double longest_work = -1, longest_wait = 0, shortest_wait = INFINITY;
     lock_take(&self->lock);
     double now = clock_now();
     excuse_suspension(self, now);
     for (int rank = 0; rank < self->size; rank++) {
-        const line *each = &self->lines[rank];
+        const tracked_entry *each = &self->entries[rank];
         double silence = now - each->heard_at, still = now - each->moved_at;
         seen.silent_count += silence > SUSPECT_SECONDS;
         if (silence > seen.silence) {
@@ -212,55 +213,57 @@ static survey survey_take(roll *self) {
     return seen;
 }
 
-static void raise_silence(roll *self, const survey *seen, const char *stop) {
+static void raise_silence(rank_status *self, const survey *seen, const char *stop) {
     char others[48] = "";
     if (seen->silent_count > 1)
         snprintf(others, sizeof others, "; %d ranks are silent in all", seen->silent_count);
-    roll_raise(self, seen->quietest, "%s%s%s has sent no heartbeat for %s%s", stop ? stop : "",
-               stop ? ": " : "", roll_name(self, seen->quietest).text,
-               format_seconds(seen->silence).text, others);
+    rank_status_raise(self, seen->quietest, "%s%s%s has sent no heartbeat for %s%s",
+                      stop ? stop : "", stop ? ": " : "",
+                      rank_status_name(self, seen->quietest).text,
+                      format_seconds(seen->silence).text, others);
 }
 
 /* A healthy GPU is mute too where its streams share one hardware queue, but then all of them are.
  */
-static bool has_mute(const roll *self, const survey *seen) {
+static bool has_mute(const rank_status *self, const survey *seen) {
     return seen->mute_count > 0 && seen->mute_count * 2 <= self->size;
 }
 
-static void raise_mute(roll *self, const survey *seen, const char *stop) {
-    roll_raise(self, seen->mute,
-               "%s%s%s hung in the all-reduce: its GPU does not answer, though others do",
-               stop ? stop : "", stop ? ": " : "", roll_name(self, seen->mute).text);
+static void raise_mute(rank_status *self, const survey *seen, const char *stop) {
+    rank_status_raise(self, seen->mute,
+                      "%s%s%s hung in the all-reduce: its GPU does not answer, though others do",
+                      stop ? stop : "", stop ? ": " : "", rank_status_name(self, seen->mute).text);
 }
 
-static void raise_stop(roll *self, const survey *seen, const char *stop) {
+static void raise_stop(rank_status *self, const survey *seen, const char *stop) {
     if (seen->silent_count)
         raise_silence(self, seen, stop);
     else if (has_mute(self, seen))
         raise_mute(self, seen, stop);
     else if (seen->lag > SUSPECT_SECONDS && !watchdog_signal())
-        roll_raise(self, seen->laggard, "%s while %s was %s%s", stop,
-                   roll_name(self, seen->laggard).text, roll_read(self, seen->laggard).step,
-                   self->size > 1 ? " and others waited for it" : "");
+        rank_status_raise(self, seen->laggard, "%s while %s was %s%s", stop,
+                          rank_status_name(self, seen->laggard).text,
+                          rank_status_read(self, seen->laggard).step,
+                          self->size > 1 ? " and others waited for it" : "");
     else if (self->sees_all)
-        roll_raise(self, NOBODY, "%s while the ranks were %s", stop,
-                   roll_read(self, seen->laggard == NOBODY ? 0 : seen->laggard).step);
+        rank_status_raise(self, NOBODY, "%s while the ranks were %s", stop,
+                          rank_status_read(self, seen->laggard == NOBODY ? 0 : seen->laggard).step);
     else
-        roll_raise(self, NOBODY, "%s", stop);
+        rank_status_raise(self, NOBODY, "%s", stop);
 }
 
-static void raise_stall(roll *self, const survey *seen) {
+static void raise_stall(rank_status *self, const survey *seen) {
     if (has_mute(self, seen))
         raise_mute(self, seen, NULL);
     else
-        roll_raise(
+        rank_status_raise(
             self, NOBODY,
             "no rank has moved for %s, though all have arrived and are %s: suspect the links "
             "between them (NCCL_DEBUG=INFO shows NCCL's)",
-            format_seconds(seen->stall).text, roll_read(self, 0).step);
+            format_seconds(seen->stall).text, rank_status_read(self, 0).step);
 }
 
-status roll_review(roll *self) {
+status rank_status_review(rank_status *self) {
     const char *stop = watchdog_stop_reason();
     survey seen = survey_take(self);
     if (stop)
@@ -269,5 +272,5 @@ status roll_review(roll *self) {
         raise_silence(self, &seen, NULL);
     else if (seen.stall > watchdog_hang_timeout() + STALL_MARGIN_SECONDS)
         raise_stall(self, &seen);
-    return roll_check(self);
+    return rank_status_check(self);
 }

@@ -13,86 +13,86 @@
 #include <time.h>
 
 #define TICK_NANOSECONDS 20000000L
-/* How long members get after an alarm. When the run is stopping, several such waits must fit in the
+/* How long threads get after an alarm. When the run is stopping, several such waits must fit in the
  * watchdog's grace, or it would give up the case and lose the alarm's reason. */
 #define STOPPING_SECONDS 0.1
 #define ALARMED_SECONDS 5.0
 
-typedef struct hand {
-    crew *crew;
-    seat *seat;
+typedef struct rank_thread {
+    rank_threads *owner;
+    rank_slot *slot;
     worker *worker; /* NULL once it has ended or was left behind */
     sem_t orders;
-    crew_task *task; /* NULL ends the thread */
+    rank_task *task; /* NULL ends the thread */
     bool together;
     status_keeper outcome; /* the thread's while `busy` */
     atomic_bool busy;
     bool hung;
-} hand;
+} rank_thread;
 
-struct crew {
-    roll *roll;
+struct rank_threads {
+    rank_status *statuses;
     int count;
-    hand *hands;
+    rank_thread *threads;
     sem_t endings;
     bool whole;
 };
 
-void seat_work(const seat *self, const char *step) {
+void rank_slot_work(const rank_slot *self, const char *step) {
     watchdog_step("%s", step);
     watchdog_allow(self->allowance);
-    roll_report(self->roll, self->rank, false, step);
+    rank_status_report(self->statuses, self->rank, false, step);
 }
 
-void seat_wait(const seat *self, const char *step) {
+void rank_slot_wait(const rank_slot *self, const char *step) {
     watchdog_allow(INFINITY);
     watchdog_step("%s", step);
-    roll_report(self->roll, self->rank, true, step);
+    rank_status_report(self->statuses, self->rank, true, step);
 }
 
-static void hand_do(hand *self) {
-    const seat *own = self->seat;
-    status outcome = self->task(self->seat);
+static void rank_thread_do(rank_thread *self) {
+    const rank_slot *own = self->slot;
+    status outcome = self->task(self->slot);
     status_keep(&self->outcome, outcome);
     if (self->together && outcome != STATUS_OK && outcome != STATUS_STOPPED)
-        roll_raise(own->roll, own->rank, "%s: %s", roll_name(own->roll, own->rank).text,
-                   error_text());
-    seat_wait(own, "waiting for the other ranks");
+        rank_status_raise(own->statuses, own->rank, "%s: %s",
+                          rank_status_name(own->statuses, own->rank).text, error_text());
+    rank_slot_wait(own, "waiting for the other ranks");
 }
 
-static status hand_serve(void *argument) {
-    hand *self = argument;
+static status rank_thread_serve(void *argument) {
+    rank_thread *self = argument;
     watchdog_allow(INFINITY);
     for (;;) {
         while (sem_wait(&self->orders) != 0)
             require_zero(errno != EINTR, "sem_wait");
         if (!self->task)
             return STATUS_OK;
-        hand_do(self);
+        rank_thread_do(self);
         self->busy = false;
-        require_zero(sem_post(&self->crew->endings), "sem_post");
+        require_zero(sem_post(&self->owner->endings), "sem_post");
     }
 }
 
-status crew_create(seat *const *members, int count, crew **created) {
-    crew *self = *created = xmalloc(sizeof *self);
-    *self = (crew){.roll = members[0]->roll, .whole = true};
-    self->hands = xcalloc((size_t)count, sizeof *self->hands);
+status rank_threads_create(rank_slot *const *slots, int count, rank_threads **created) {
+    rank_threads *self = *created = xmalloc(sizeof *self);
+    *self = (rank_threads){.statuses = slots[0]->statuses, .whole = true};
+    self->threads = xcalloc((size_t)count, sizeof *self->threads);
     require_zero(sem_init(&self->endings, 0, 0), "sem_init");
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && self->count < count) {
-        hand *next = &self->hands[self->count];
-        next->crew = self;
-        next->seat = members[self->count++];
+        rank_thread *next = &self->threads[self->count];
+        next->owner = self;
+        next->slot = slots[self->count++];
         require_zero(sem_init(&next->orders, 0, 0), "sem_init");
-        outcome = worker_start(roll_name(self->roll, next->seat->rank).text, hand_serve, next,
-                               &next->worker);
+        outcome = worker_start(rank_status_name(self->statuses, next->slot->rank).text,
+                               rank_thread_serve, next, &next->worker);
     }
     return outcome;
 }
 
-static void crew_order(crew *self, crew_task *task, bool together) {
-    for (hand *each = self->hands; each < self->hands + self->count; each++) {
+static void rank_threads_order(rank_threads *self, rank_task *task, bool together) {
+    for (rank_thread *each = self->threads; each < self->threads + self->count; each++) {
         if (!each->worker)
             continue;
         each->task = task;
@@ -104,26 +104,27 @@ static void crew_order(crew *self, crew_task *task, bool together) {
 }
 
 /* Whether it is still busy. One that is out of time is left behind. */
-static bool hand_poll(hand *self, bool out_of_time) {
+static bool rank_thread_poll(rank_thread *self, bool out_of_time) {
     if (!self->worker || !self->busy)
         return false;
     status outcome;
     bool abandoned = true;
     if (worker_poll(self->worker, &outcome, &abandoned)) {
-        self->hung = abandoned && !roll_raised(self->crew->roll) && !watchdog_stop_reason();
+        self->hung =
+            abandoned && !rank_status_raised(self->owner->statuses) && !watchdog_stop_reason();
         if (self->hung)
-            roll_raise(self->crew->roll, self->seat->rank, "%s", error_text());
+            rank_status_raise(self->owner->statuses, self->slot->rank, "%s", error_text());
     } else if (out_of_time) {
         worker_abandon(self->worker);
     } else {
         return true;
     }
     self->worker = NULL;
-    self->crew->whole = self->crew->whole && !abandoned;
+    self->owner->whole = self->owner->whole && !abandoned;
     return false;
 }
 
-static void crew_pause(crew *self, long nanoseconds) {
+static void rank_threads_pause(rank_threads *self, long nanoseconds) {
     struct timespec until;
     require_zero(clock_gettime(CLOCK_REALTIME, &until), "clock_gettime");
     until.tv_nsec += nanoseconds;
@@ -133,74 +134,75 @@ static void crew_pause(crew *self, long nanoseconds) {
         require_zero(errno != ETIMEDOUT && errno != EINTR, "sem_timedwait");
 }
 
-static void crew_wait(crew *self, long tick_nanoseconds) {
-    for (double calm_at = clock_now();; crew_pause(self, tick_nanoseconds)) {
+static void rank_threads_wait(rank_threads *self, long tick_nanoseconds) {
+    for (double calm_at = clock_now();; rank_threads_pause(self, tick_nanoseconds)) {
         watchdog_beat();
-        if (roll_review(self->roll) == STATUS_OK)
+        if (rank_status_review(self->statuses) == STATUS_OK)
             calm_at = clock_now();
         double patience = watchdog_stop_reason() || !self->whole
                               ? STOPPING_SECONDS
                               : fmin(ALARMED_SECONDS, watchdog_hang_timeout());
         bool out_of_time = clock_now() - calm_at > patience, busy = false;
         for (int i = 0; i < self->count; i++)
-            busy = hand_poll(&self->hands[i], out_of_time) || busy;
+            busy = rank_thread_poll(&self->threads[i], out_of_time) || busy;
         if (!busy)
             break;
     }
     for (int i = 0; i < self->count; i++)
-        roll_report(self->roll, self->hands[i].seat->rank, false, "between steps");
+        rank_status_report(self->statuses, self->threads[i].slot->rank, false, "between steps");
 }
 
-static status crew_run(crew *self, crew_task *task, bool together) {
-    status outcome = roll_check(self->roll);
+static status rank_threads_run(rank_threads *self, rank_task *task, bool together) {
+    status outcome = rank_status_check(self->statuses);
     if (outcome != STATUS_OK)
         return outcome;
-    crew_order(self, task, together);
-    crew_wait(self, TICK_NANOSECONDS);
-    return roll_review(self->roll);
+    rank_threads_order(self, task, together);
+    rank_threads_wait(self, TICK_NANOSECONDS);
+    return rank_status_review(self->statuses);
 }
 
-status crew_run_apart(crew *self, crew_task *task) {
-    return crew_run(self, task, false);
+status rank_threads_run_apart(rank_threads *self, rank_task *task) {
+    return rank_threads_run(self, task, false);
 }
 
-status crew_run_together(crew *self, crew_task *task) {
-    return crew_run(self, task, true);
+status rank_threads_run_together(rank_threads *self, rank_task *task) {
+    return rank_threads_run(self, task, true);
 }
 
-status crew_outcome(const crew *self, int index) {
-    return status_kept(&self->hands[index].outcome);
+status rank_threads_outcome(const rank_threads *self, int index) {
+    return status_kept(&self->threads[index].outcome);
 }
 
-status crew_clean_up(crew *self, crew_task *task) {
-    crew_order(self, task, false);
-    crew_wait(self, TICK_NANOSECONDS);
+status rank_threads_clean_up(rank_threads *self, rank_task *task) {
+    rank_threads_order(self, task, false);
+    rank_threads_wait(self, TICK_NANOSECONDS);
     for (int i = 0; i < self->count; i++)
-        if (self->hands[i].worker && crew_outcome(self, i) != STATUS_OK)
+        if (self->threads[i].worker && rank_threads_outcome(self, i) != STATUS_OK)
             return fail(STATUS_FAILED, "%s: %s",
-                        roll_name(self->roll, self->hands[i].seat->rank).text, error_text());
-    return self->whole ? STATUS_OK : roll_review(self->roll);
+                        rank_status_name(self->statuses, self->threads[i].slot->rank).text,
+                        error_text());
+    return self->whole ? STATUS_OK : rank_status_review(self->statuses);
 }
 
-bool crew_member_hung(const crew *self, int index) {
-    return index < self->count && self->hands[index].hung;
+bool rank_threads_hung(const rank_threads *self, int index) {
+    return index < self->count && self->threads[index].hung;
 }
 
-bool crew_is_whole(const crew *self) {
+bool rank_threads_is_whole(const rank_threads *self) {
     return self->whole;
 }
 
-bool crew_dismiss(crew *self) {
+bool rank_threads_destroy(rank_threads *self) {
     if (!self)
         return true;
-    crew_order(self, NULL, false);
-    crew_wait(self, TICK_NANOSECONDS / 40); /* a thread's end posts nothing here */
+    rank_threads_order(self, NULL, false);
+    rank_threads_wait(self, TICK_NANOSECONDS / 40); /* a thread's end posts nothing here */
     if (!self->whole)
         return false;
     for (int i = 0; i < self->count; i++)
-        require_zero(sem_destroy(&self->hands[i].orders), "sem_destroy");
+        require_zero(sem_destroy(&self->threads[i].orders), "sem_destroy");
     require_zero(sem_destroy(&self->endings), "sem_destroy");
-    free(self->hands);
+    free(self->threads);
     free(self);
     return true;
 }

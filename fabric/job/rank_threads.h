@@ -4,35 +4,36 @@
 
 #include "fabric/job/rank_status.h"
 
-/* A shard's place on the roll. A member of a crew starts with one. */
-typedef struct seat {
-    roll *roll;
+/* A shard's place in the status table. Each rank's thread has one. */
+typedef struct rank_slot {
+    rank_status *statuses;
     int rank;
     double allowance; /* seconds that one call may take, beyond the hang timeout */
-} seat;
+} rank_slot;
 
-/* From the shard's thread. At work, its own watchdog bounds it; waiting for others, the roll. */
-void seat_work(const seat *self, const char *step);
-void seat_wait(const seat *self, const char *step);
+/* From the shard's thread. At work, its own watchdog bounds it; waiting for others, the status
+ * table. */
+void rank_slot_work(const rank_slot *self, const char *step);
+void rank_slot_wait(const rank_slot *self, const char *step);
 
-typedef struct crew crew;
-typedef status crew_task(seat *member);
+typedef struct rank_threads rank_threads;
+typedef status rank_task(rank_slot *slot);
 
-/* Borrows the members. Dismiss it whatever this returns. */
-MUST_CHECK status crew_create(seat *const *members, int count, crew **created);
-/* Has every member do a task of its own, whose outcome is then in crew_outcome. It fails only when
- * the roll raises its alarm. */
-MUST_CHECK status crew_run_apart(crew *self, crew_task *task);
-status crew_outcome(const crew *self, int index);
-/* For a task with collectives in it: one member's error raises the alarm, to end the others' waits.
+/* Borrows the slots. Destroy it whatever this returns. */
+MUST_CHECK status rank_threads_create(rank_slot *const *slots, int count, rank_threads **created);
+/* Has every thread do a task of its own, whose outcome is then in rank_threads_outcome. It fails
+ * only when the status table raises its alarm. */
+MUST_CHECK status rank_threads_run_apart(rank_threads *self, rank_task *task);
+status rank_threads_outcome(const rank_threads *self, int index);
+/* For a task with collectives in it: one thread's error raises the alarm, to end the others' waits.
  */
-MUST_CHECK status crew_run_together(crew *self, crew_task *task);
+MUST_CHECK status rank_threads_run_together(rank_threads *self, rank_task *task);
 /* For clean-up, which runs after an alarm too, though with little patience. The first error. */
-MUST_CHECK status crew_clean_up(crew *self, crew_task *task);
+MUST_CHECK status rank_threads_clean_up(rank_threads *self, rank_task *task);
 
-/* Whether a member hung by itself. */
-bool crew_member_hung(const crew *self, int index);
-/* False once a thread was left behind, which may still use all that the members can reach. */
-bool crew_is_whole(const crew *self);
-/* Ends the threads, and frees the crew if it is whole, which it returns. NULL is fine. */
-bool crew_dismiss(crew *self);
+/* Whether a thread hung by itself. */
+bool rank_threads_hung(const rank_threads *self, int index);
+/* False once a thread was left behind, which may still use all that the threads can reach. */
+bool rank_threads_is_whole(const rank_threads *self);
+/* Ends the threads, and frees them if none was left behind, which it returns. NULL is fine. */
+bool rank_threads_destroy(rank_threads *self);

@@ -11,75 +11,75 @@
 #define CPU_PEAK_SECONDS 0.25
 #define SHARE_FOR_VERIFYING 0.12
 
-static bool lane_is_cpu(const search_lane *self) {
+static bool runs_on_cpu(const device_search *self) {
     return self->model->device->kind == DEVICE_CPU;
 }
 
-search_lane search_lane_of(const bench_case *model, double seconds) {
+device_search device_search_of(const bench_case *model, double seconds) {
     const device *target = model->device;
     /* Until the first probe: a modest core, or a GPU's f32 rate. */
     double guess = target->kind == DEVICE_CPU
                        ? 10.0 * (double)props_int(model->params, "threads", 1)
                        : fmax(1, target->units * target->clock_mhz * 256 / 1e3);
-    return (search_lane){.model = model,
-                         .strategy = search_create(target),
-                         .seconds = seconds,
-                         .best_gflops = guess};
+    return (device_search){.model = model,
+                           .strategy = search_create(target),
+                           .seconds = seconds,
+                           .best_gflops = guess};
 }
 
-void search_lane_clear(search_lane *self) {
+void device_search_clear(device_search *self) {
     search_destroy(self->strategy);
 }
 
-static double longest_product_seconds(const search_lane *self) {
-    return lane_is_cpu(self) ? fmin(0.5, fmax(0.002, self->seconds / 120)) : GPU_PRODUCT_SECONDS;
+static double longest_product_seconds(const device_search *self) {
+    return runs_on_cpu(self) ? fmin(0.5, fmax(0.002, self->seconds / 120)) : GPU_PRODUCT_SECONDS;
 }
 
-static double tune_seconds(const search_lane *self, bool is_finalist) {
-    return lane_is_cpu(self) ? 0 : fmin(self->seconds, 60) * (is_finalist ? 0.006 : 0.001);
+static double tune_seconds(const device_search *self, bool is_finalist) {
+    return runs_on_cpu(self) ? 0 : fmin(self->seconds, 60) * (is_finalist ? 0.006 : 0.001);
 }
 
-static double probe_rest_seconds(const search_lane *self) {
-    return lane_is_cpu(self) ? 0 : fmin(self->seconds, 120) * 0.0025;
+static double probe_rest_seconds(const device_search *self) {
+    return runs_on_cpu(self) ? 0 : fmin(self->seconds, 120) * 0.0025;
 }
 
-double search_lane_rest_seconds(const search_lane *self) {
+double device_search_rest_seconds(const device_search *self) {
     return fmin(self->seconds, 75) * 0.04;
 }
 
-static sampling probe_sampling(const search_lane *self) {
-    if (lane_is_cpu(self))
+static sampling probe_sampling(const device_search *self) {
+    if (runs_on_cpu(self))
         return (sampling){
             .warmup = 1, .min_iters = 3, .min_seconds = fmin(0.2, self->seconds / 300)};
     return (sampling){.warmup = 3, .min_iters = 5, .min_seconds = GPU_WINDOW_SECONDS};
 }
 
-static sampling winner_sampling(const search_lane *self) {
-    if (!lane_is_cpu(self))
+static sampling winner_sampling(const device_search *self) {
+    if (!runs_on_cpu(self))
         return probe_sampling(self);
     double milliseconds = ceil(fmin(1000, self->seconds * 100));
     return (sampling){.warmup = 1, .min_iters = 5, .min_seconds = milliseconds / 1000};
 }
 
 /* Filling the operands and settling the batch take about three products more. */
-static double sampling_seconds(const search_lane *self, sampling rule) {
+static double sampling_seconds(const device_search *self, sampling rule) {
     return rule.min_seconds +
            (double)(rule.warmup + rule.min_iters + 3) * longest_product_seconds(self);
 }
 
-double search_lane_probe_seconds(const search_lane *self) {
+double device_search_probe_seconds(const device_search *self) {
     return tune_seconds(self, true) + probe_rest_seconds(self) +
            sampling_seconds(self, probe_sampling(self));
 }
 
-double search_lane_final_seconds(const search_lane *self) {
-    return search_lane_rest_seconds(self) + sampling_seconds(self, winner_sampling(self)) +
+double device_search_final_seconds(const device_search *self) {
+    return device_search_rest_seconds(self) + sampling_seconds(self, winner_sampling(self)) +
            1.25 * self->verify_seconds_an_element * self->most_elements +
-           (lane_is_cpu(self) ? CPU_PEAK_SECONDS : 0);
+           (runs_on_cpu(self) ? CPU_PEAK_SECONDS : 0);
 }
 
-static bench_case *lane_add_case(const search_lane *self, const benchmark *kind,
-                                 search_candidate candidate, plan *cases) {
+static bench_case *add_case(const device_search *self, const benchmark *kind,
+                            search_candidate candidate, plan *cases) {
     json_t *settings = json_copy(self->model->settings);
     if (candidate.algorithm)
         props_set_int(settings, "algorithm", candidate.algorithm);
@@ -91,7 +91,7 @@ static bench_case *lane_add_case(const search_lane *self, const benchmark *kind,
     return added;
 }
 
-bench_case *search_lane_add_probe(search_lane *self, double progress, plan *probes) {
+bench_case *device_search_add_probe(device_search *self, double progress, plan *probes) {
     search_limits limits = {
         .work = self->best_gflops * 1e9 * longest_product_seconds(self),
         .elements = self->verify_seconds_an_element > 0
@@ -103,7 +103,7 @@ bench_case *search_lane_add_probe(search_lane *self, double progress, plan *prob
     if (self->decided)
         return NULL;
     self->most_elements = fmax(self->most_elements, search_shape_elements(next.shape));
-    bench_case *added = lane_add_case(self, search_probe_benchmark(), next, probes);
+    bench_case *added = add_case(self, search_probe_benchmark(), next, probes);
     added->origin = CASE_DEFAULT_SWEEP;
     added->sampling = probe_sampling(self);
     props_set_bool(added->settings, "verify", self->verify_seconds_an_element == 0);
@@ -112,7 +112,7 @@ bench_case *search_lane_add_probe(search_lane *self, double progress, plan *prob
     return added;
 }
 
-void search_lane_learn(search_lane *self, const result *probe) {
+void device_search_learn(device_search *self, const result *probe) {
     search_report(self->strategy, probe->rate.median,
                   props_int(json_object_get(probe->details, "algorithm"), "place", 0));
     self->probes++;
@@ -129,9 +129,8 @@ void search_lane_learn(search_lane *self, const result *probe) {
     self->best_gflops = fmax(self->best_gflops, probe->rate.median);
 }
 
-bench_case *search_lane_add_winner(const search_lane *self, plan *winners) {
-    bench_case *added =
-        lane_add_case(self, &gemm_benchmark, search_leader(self->strategy), winners);
+bench_case *device_search_add_winner(const device_search *self, plan *winners) {
+    bench_case *added = add_case(self, &gemm_benchmark, search_leader(self->strategy), winners);
     added->origin = self->model->origin;
     added->sampling = winner_sampling(self);
     return added;

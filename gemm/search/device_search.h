@@ -5,7 +5,7 @@
 #include "gemm/search/strategy.h"
 #include "measure/plan.h"
 
-typedef struct search_lane {
+typedef struct device_search {
     const bench_case *model; /* gives all but the shape and the algorithm */
     search *strategy;
     double seconds; /* for the whole search */
@@ -15,19 +15,19 @@ typedef struct search_lane {
     double most_elements;
     bool decided;
     bool failed; /* by an error that has been reported; it has no winner */
-} search_lane;
+} device_search;
 
-search_lane search_lane_of(const bench_case *model, double seconds);
-void search_lane_clear(search_lane *self);
+device_search device_search_of(const bench_case *model, double seconds);
+void device_search_clear(device_search *self);
 
 /* Adds its next probe to the plan, or returns NULL once it has decided. */
-bench_case *search_lane_add_probe(search_lane *self, double progress, plan *probes);
-void search_lane_learn(search_lane *self, const result *probe);
+bench_case *device_search_add_probe(device_search *self, double progress, plan *probes);
+void device_search_learn(device_search *self, const result *probe);
 /* After at least one probe has been added. */
-bench_case *search_lane_add_winner(const search_lane *self, plan *winners);
+bench_case *device_search_add_winner(const device_search *self, plan *winners);
 
 /* How long the device idles before the winner is measured. */
-double search_lane_rest_seconds(const search_lane *self);
+double device_search_rest_seconds(const device_search *self);
 /* Generous estimates of the next probe, and of resting and then measuring the winner. */
-double search_lane_probe_seconds(const search_lane *self);
-double search_lane_final_seconds(const search_lane *self);
+double device_search_probe_seconds(const device_search *self);
+double device_search_final_seconds(const device_search *self);

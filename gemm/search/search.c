@@ -13,7 +13,7 @@
 /* Searches that probe at the same time, one on each device. */
 typedef struct heat {
     session *session;
-    search_lane *lanes;
+    device_search *searches;
     size_t count;
     double start, end;
     double slowest_step; /* seconds; the first, which loads the libraries, is left out */
@@ -31,8 +31,8 @@ status search_check_options(const options *given) {
 static double heat_last_start(const heat *self) {
     double step = self->slowest_step, final = 0;
     for (size_t i = 0; i < self->count; i++) {
-        step = fmax(step, search_lane_probe_seconds(&self->lanes[i]));
-        final = fmax(final, search_lane_final_seconds(&self->lanes[i]));
+        step = fmax(step, device_search_probe_seconds(&self->searches[i]));
+        final = fmax(final, device_search_final_seconds(&self->searches[i]));
     }
     const options *given = self->session->options;
     if (options_given(given, "min-time-ms"))
@@ -72,7 +72,7 @@ static void report_failures(run *record, const run *probed) {
 static bool heat_step(heat *self, double progress) {
     plan probes = {0};
     for (size_t i = 0; i < self->count; i++) {
-        bench_case *added = search_lane_add_probe(&self->lanes[i], progress, &probes);
+        bench_case *added = device_search_add_probe(&self->searches[i], progress, &probes);
         if (added)
             added->joins_previous = probes.count > 1;
     }
@@ -80,8 +80,8 @@ static bool heat_step(heat *self, double progress) {
     run *probed = run_create();
     runner_measure(&probes, probed, heat_observe, self);
     for (size_t i = 0, taken = 0; i < self->count; i++)
-        if (!self->lanes[i].decided)
-            search_lane_learn(&self->lanes[i], probed->results[taken++]);
+        if (!self->searches[i].decided)
+            device_search_learn(&self->searches[i], probed->results[taken++]);
     report_failures(self->session->record, probed);
     run_destroy(probed);
     if (!watchdog_abandoned())
@@ -107,17 +107,17 @@ static void rest_for(double seconds) {
         clock_sleep(fmin(0.05, seconds));
 }
 
-static void describe_winner(result *measured, const search_lane *lane, const char *command) {
+static void describe_winner(result *measured, const device_search *searched, const char *command) {
     if (measured->status != RESULT_OK)
         return;
     json_t *summary = json_object();
-    props_set_int(summary, "shapes", (int64_t)search_shapes_tried(lane->strategy));
-    props_set_int(summary, "probes", lane->probes);
-    props_set_real(summary, "rest_seconds", search_lane_rest_seconds(lane));
+    props_set_int(summary, "shapes", (int64_t)search_shapes_tried(searched->strategy));
+    props_set_int(summary, "probes", searched->probes);
+    props_set_real(summary, "rest_seconds", device_search_rest_seconds(searched));
     props_set_text(summary, "command", command);
     props_set(measured->details, "search", summary);
     result_label(measured, "winner of a search, measured afresh");
-    say("the best of %zu shapes on %s; to repeat it: %s", search_shapes_tried(lane->strategy),
+    say("the best of %zu shapes on %s; to repeat it: %s", search_shapes_tried(searched->strategy),
         measured->device, command);
 }
 
@@ -126,13 +126,13 @@ static status heat_measure_winners(heat *self) {
     char **commands = xcalloc(self->count, sizeof *commands);
     double rest = 0;
     for (size_t i = 0; i < self->count; i++) {
-        if (self->lanes[i].failed)
+        if (self->searches[i].failed)
             continue;
-        bench_case *added = search_lane_add_winner(&self->lanes[i], &winners);
+        bench_case *added = device_search_add_winner(&self->searches[i], &winners);
         added->joins_previous = winners.count > 1;
         commands[i] = search_command_for(added, self->session->options);
-        if (self->lanes[i].verify_seconds_an_element > 0)
-            rest = fmax(rest, search_lane_rest_seconds(&self->lanes[i]));
+        if (self->searches[i].verify_seconds_an_element > 0)
+            rest = fmax(rest, device_search_rest_seconds(&self->searches[i]));
     }
     rest_for(rest);
     run *record = self->session->record;
@@ -140,7 +140,7 @@ static status heat_measure_winners(heat *self) {
     status outcome = session_measure(self->session, &winners);
     for (size_t i = 0; i < self->count; i++) {
         if (commands[i] && outcome == STATUS_OK)
-            describe_winner(record->results[next++], &self->lanes[i], commands[i]);
+            describe_winner(record->results[next++], &self->searches[i], commands[i]);
         free(commands[i]);
     }
     free(commands);
@@ -151,23 +151,23 @@ static status heat_measure_winners(heat *self) {
 static void heat_choose_starts(heat *self) {
     plan unused = {0};
     for (size_t i = 0; i < self->count; i++)
-        search_lane_add_probe(&self->lanes[i], 0, &unused);
+        device_search_add_probe(&self->searches[i], 0, &unused);
     plan_clear(&unused);
 }
 
 static status heat_run(session *owner, bench_case *const *cases, size_t count, double seconds) {
-    heat self = {owner, xcalloc(count, sizeof *self.lanes), count, .start = clock_now()};
+    heat self = {owner, xcalloc(count, sizeof *self.searches), count, .start = clock_now()};
     self.end = self.start + seconds;
     for (size_t i = 0; i < count; i++)
-        self.lanes[i] = search_lane_of(cases[i], seconds);
+        self.searches[i] = device_search_of(cases[i], seconds);
     if (owner->dry_run)
         heat_choose_starts(&self);
     else
         heat_probe(&self);
     status outcome = heat_measure_winners(&self);
     for (size_t i = 0; i < count; i++)
-        search_lane_clear(&self.lanes[i]);
-    free(self.lanes);
+        device_search_clear(&self.searches[i]);
+    free(self.searches);
     return outcome;
 }
 

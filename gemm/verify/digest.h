@@ -27,7 +27,7 @@ typedef struct digest {
 tile tile_create(const gemm_problem *problem, size_t first_row, size_t first_column);
 void tile_destroy(tile *self);
 
-/* One zeroed digest for each member of a team. */
+/* One zeroed digest for each thread of a pool. */
 digest *digests_create(const tile *area, int count);
 /* Adds the others to the first. */
 void digests_merge(const tile *area, digest *parts, int count);
@@ -41,8 +41,8 @@ void line_spread(const double *line, size_t count, double scale, double square_s
                  double *squares);
 
 /* These two fill parts[0], using the others on the way. */
-MUST_CHECK status digest_inputs(const gemm_problem *problem, const tile *area, team *helpers,
+MUST_CHECK status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool *helpers,
                                 digest *parts);
 /* STATUS_WRONG for an element that is not finite or, with `whole`, not a whole number. */
-MUST_CHECK status digest_output(const gemm_problem *problem, const tile *area, team *helpers,
+MUST_CHECK status digest_output(const gemm_problem *problem, const tile *area, thread_pool *helpers,
                                 stream *queue, const void *c, bool whole, digest *parts);

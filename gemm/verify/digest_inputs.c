@@ -27,14 +27,15 @@ static void add_probes(const tile *area, double *const lines[2], digest *into) {
     }
 }
 
-static void digest_share(void *argument, int member, int members) {
+static void digest_share(void *argument, int thread_index, int thread_count) {
     const input_job *job = argument;
     const tile *area = job->area;
-    digest *into = &job->parts[member];
+    digest *into = &job->parts[thread_index];
     double *lines[2] = {xresize(NULL, area->count[ROWS], sizeof(double)),
                         xresize(NULL, area->count[COLUMNS], sizeof(double))};
-    size_t end = job->k_first + share_start(job->k_count, member + 1, members);
-    for (size_t k = job->k_first + share_start(job->k_count, member, members); k < end; k++) {
+    size_t end = job->k_first + share_start(job->k_count, thread_index + 1, thread_count);
+    for (size_t k = job->k_first + share_start(job->k_count, thread_index, thread_count); k < end;
+         k++) {
         double sum[2], squares[2];
         for (int side = ROWS; side <= COLUMNS; side++) {
             operand_line(&job->rules[side], (uint32_t)area->first[side], (uint32_t)k, false,
@@ -51,7 +52,8 @@ static void digest_share(void *argument, int member, int members) {
     free(lines[COLUMNS]);
 }
 
-status digest_inputs(const gemm_problem *problem, const tile *area, team *helpers, digest *parts) {
+status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool *helpers,
+                     digest *parts) {
     enum { ELEMENTS_A_ROUND = 1 << 25 }; /* between two signs of life */
     size_t round = ELEMENTS_A_ROUND / (area->count[ROWS] + area->count[COLUMNS] + PROBES * PROBES);
     input_job job = {
@@ -63,10 +65,10 @@ status digest_inputs(const gemm_problem *problem, const tile *area, team *helper
     for (size_t done = 0; outcome == STATUS_OK && done < problem->k_count; done += round) {
         job.k_first = problem->k_first + done;
         job.k_count = size_min(round, problem->k_count - done);
-        team_run(helpers, digest_share, &job);
+        pool_run(helpers, digest_share, &job);
         watchdog_beat();
         outcome = watchdog_check();
     }
-    digests_merge(area, parts, team_size(helpers));
+    digests_merge(area, parts, pool_size(helpers));
     return outcome;
 }

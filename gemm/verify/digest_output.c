@@ -19,7 +19,7 @@ typedef struct output_job {
     size_t stride;    /* bytes from row to row there */
     size_t first_row, rows;
     digest *parts;
-    status_keeper *outcomes; /* one for each member */
+    status_keeper *outcomes; /* one for each thread */
 } output_job;
 
 VECTORISED static bool all_whole(const double *line, size_t count) {
@@ -51,20 +51,21 @@ static void take_probes(const tile *area, size_t row, const double *line, digest
             into->probe[i][j] = line[area->probes[COLUMNS][j]];
 }
 
-static void digest_share(void *argument, int member, int members) {
+static void digest_share(void *argument, int thread_index, int thread_count) {
     const output_job *job = argument;
     const tile *area = job->area;
-    digest *into = &job->parts[member];
-    size_t width = area->count[COLUMNS], end = share_start(job->rows, member + 1, members);
+    digest *into = &job->parts[thread_index];
+    size_t width = area->count[COLUMNS],
+           end = share_start(job->rows, thread_index + 1, thread_count);
     double *line = xresize(NULL, width, sizeof *line);
-    for (size_t i = share_start(job->rows, member, members); i < end; i++) {
+    for (size_t i = share_start(job->rows, thread_index, thread_count); i < end; i++) {
         size_t row = job->first_row + i;
         convert_load(job->type, job->band + i * job->stride, line, width);
         line_measure(line, area->weights[COLUMNS], width, &into->sums[ROWS][row],
                      &into->squares[ROWS][row]);
         /* Squares set the tolerance, so they must be well short of overflow. */
         if (!(into->squares[ROWS][row] < 1e300) || (job->whole && !all_whole(line, width))) {
-            status_keep(&job->outcomes[member], name_bad_element(job, row, line));
+            status_keep(&job->outcomes[thread_index], name_bad_element(job, row, line));
             break;
         }
         line_spread(line, width, area->weights[ROWS][row], 1, into->sums[COLUMNS],
@@ -87,10 +88,10 @@ static status download_band(stream *queue, char *to, size_t row_bytes, const cha
     return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
 }
 
-status digest_output(const gemm_problem *problem, const tile *area, team *helpers, stream *queue,
-                     const void *c, bool whole, digest *parts) {
+status digest_output(const gemm_problem *problem, const tile *area, thread_pool *helpers,
+                     stream *queue, const void *c, bool whole, digest *parts) {
     device *holder = queue->device;
-    int members = team_size(helpers);
+    int thread_count = pool_size(helpers);
     size_t size = dtype_size(problem->out_type), stride = problem->n * size;
     size_t row_bytes = area->count[COLUMNS] * size;
     size_t band_rows = size_min(BAND_BYTES / row_bytes, area->count[ROWS]);
@@ -104,7 +105,7 @@ status digest_output(const gemm_problem *problem, const tile *area, team *helper
         .whole = whole,
         .stride = staging ? row_bytes : stride,
         .parts = parts,
-        .outcomes = xcalloc((size_t)members, sizeof *job.outcomes),
+        .outcomes = xcalloc((size_t)thread_count, sizeof *job.outcomes),
     };
     for (; outcome == STATUS_OK && job.first_row < area->count[ROWS]; job.first_row += band_rows) {
         const char *from = (const char *)c + (area->first[ROWS] + job.first_row) * stride +
@@ -115,12 +116,12 @@ status digest_output(const gemm_problem *problem, const tile *area, team *helper
         if (outcome == STATUS_OK && staging)
             outcome = download_band(queue, staging, row_bytes, from, stride, job.rows);
         if (outcome == STATUS_OK)
-            team_run(helpers, digest_share, &job);
-        for (int i = 0; outcome == STATUS_OK && i < members; i++)
+            pool_run(helpers, digest_share, &job);
+        for (int i = 0; outcome == STATUS_OK && i < thread_count; i++)
             outcome = status_kept(&job.outcomes[i]);
         watchdog_beat();
     }
-    digests_merge(area, parts, members);
+    digests_merge(area, parts, thread_count);
     free(job.outcomes);
     status_keeper first = {0};
     status_keep(&first, outcome);

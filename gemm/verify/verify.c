@@ -62,20 +62,22 @@ static status compare(const tile *area, const digest *wanted, const digest *foun
                 shown->error, shown->allowed);
 }
 
-static status verify_tile(const verify_request *request, team *helpers, size_t row, size_t column) {
+static status verify_tile(const verify_request *request, thread_pool *helpers, size_t row,
+                          size_t column) {
     const gemm_problem *problem = &request->problem;
     tolerance bound = tolerance_of(problem, request->accumulator, request->partials);
     tile area = tile_create(problem, row, column);
-    int members = team_size(helpers);
-    digest *found = digests_create(&area, members), *wanted = digests_create(&area, members);
+    int thread_count = pool_size(helpers);
+    digest *found = digests_create(&area, thread_count),
+           *wanted = digests_create(&area, thread_count);
     status outcome =
         digest_output(problem, &area, helpers, request->stream, request->c, bound.exact, found);
     if (outcome == STATUS_OK)
         outcome = digest_inputs(problem, &area, helpers, wanted);
     if (outcome == STATUS_OK)
         outcome = compare(&area, wanted, found, &bound);
-    digests_destroy(wanted, members);
-    digests_destroy(found, members);
+    digests_destroy(wanted, thread_count);
+    digests_destroy(found, thread_count);
     tile_destroy(&area);
     return outcome;
 }
@@ -85,14 +87,14 @@ status verify_product(const verify_request *request) {
     size_t elements = (problem->m + problem->n) * problem->k_count + problem->m * problem->n;
     size_t threads =
         size_min(size_min((size_t)request->threads, MOST_THREADS), elements / WORTH_A_THREAD);
-    team *helpers = NULL;
+    thread_pool *helpers = NULL;
     status outcome = request->stream->device->ops->wait(request->stream);
     if (outcome == STATUS_OK)
-        outcome = team_create((int)size_max(threads, 1), &helpers);
+        outcome = pool_create((int)size_max(threads, 1), &helpers);
     for (size_t row = 0; outcome == STATUS_OK && row < problem->m; row += TILE_SIDE)
         for (size_t column = 0; outcome == STATUS_OK && column < problem->n; column += TILE_SIDE)
             outcome = verify_tile(request, helpers, row, column);
-    team_destroy(helpers);
+    pool_destroy(helpers);
     if (outcome == STATUS_WRONG && problem->init == INIT_EXACT)
         return fail(outcome, "on inputs whose product is exact, %s", error_text());
     return outcome;

@@ -27,17 +27,17 @@ typedef struct gate {
 } gate;
 
 typedef struct worker {
-    team *team;
-    int member;
+    thread_pool *pool;
+    int thread_index;
     pthread_t thread;
 } worker;
 
-struct team {
-    int members, started;
+struct thread_pool {
+    int thread_count, started;
     int pinned_cores; /* 0 if the threads float */
     int home_cpu;     /* where the creator was last put */
     worker *workers;
-    team_job *job; /* NULL ends the workers */
+    pool_job *job; /* NULL ends the workers */
     void *argument;
     gate start;
     atomic_int arrived;
@@ -52,7 +52,7 @@ static void cpu_relax(void) {
 #endif
 }
 
-/* Yielding lets a member that shares this CPU do the work that we are waiting for. */
+/* Yielding lets a thread that shares this CPU do the work that we are waiting for. */
 static bool gate_spin(gate *self, unsigned seen) {
     double deadline = clock_now() + SPIN_SECONDS;
     do {
@@ -83,54 +83,54 @@ static void gate_open(gate *self) {
 }
 
 /* Whether the caller came last, and so has let the others go. */
-static bool team_arrive(team *self) {
-    if (atomic_fetch_add(&self->arrived, 1) + 1 < self->members)
+static bool pool_arrive(thread_pool *self) {
+    if (atomic_fetch_add(&self->arrived, 1) + 1 < self->thread_count)
         return false;
     atomic_store_explicit(&self->arrived, 0, memory_order_relaxed);
     gate_open(&self->barrier);
     return true;
 }
 
-void team_barrier(team *self) {
+void pool_barrier(thread_pool *self) {
     unsigned seen = atomic_load(&self->barrier.round);
-    if (self->members > 1 && !team_arrive(self))
+    if (self->thread_count > 1 && !pool_arrive(self))
         gate_wait(&self->barrier, seen);
 }
 
 static void *worker_main(void *argument) {
     const worker *me = argument;
-    team *self = me->team;
+    thread_pool *self = me->pool;
     if (self->pinned_cores)
-        topology_bind_thread_core(me->member % self->pinned_cores);
+        topology_bind_thread_core(me->thread_index % self->pinned_cores);
     for (unsigned jobs = 0;; jobs++) {
         gate_wait(&self->start, jobs);
         if (!self->job)
             return NULL;
-        self->job(self->argument, me->member, self->members);
-        team_arrive(self);
+        self->job(self->argument, me->thread_index, self->thread_count);
+        pool_arrive(self);
     }
 }
 
-status team_create(int members, team **created) {
-    if (members < 1)
-        return fail(STATUS_USAGE, "cannot work with %d threads", members);
-    team *self = xcalloc(1, sizeof *self);
-    self->members = members;
+status pool_create(int thread_count, thread_pool **created) {
+    if (thread_count < 1)
+        return fail(STATUS_USAGE, "cannot work with %d threads", thread_count);
+    thread_pool *self = xcalloc(1, sizeof *self);
+    self->thread_count = thread_count;
     self->home_cpu = -1;
-    self->workers = xcalloc((size_t)members, sizeof *self->workers);
-    /* Only a team that loads every core alike is pinned. Smaller ones would all choose the first
+    self->workers = xcalloc((size_t)thread_count, sizeof *self->workers);
+    /* Only a pool that loads every core alike is pinned. Smaller ones would all choose the first
      * cores, and leave the rest idle. */
-    int cores = members > 1 ? topology_thread_cores() : 1;
-    self->pinned_cores = cores > 1 && members % cores == 0 ? cores : 0;
+    int cores = thread_count > 1 ? topology_thread_cores() : 1;
+    self->pinned_cores = cores > 1 && thread_count % cores == 0 ? cores : 0;
 
-    for (; self->started < members - 1; self->started++) {
+    for (; self->started < thread_count - 1; self->started++) {
         worker *next = &self->workers[self->started];
-        *next = (worker){.team = self, .member = self->started + 1};
+        *next = (worker){.pool = self, .thread_index = self->started + 1};
         int code = pthread_create(&next->thread, NULL, worker_main, next);
         if (code != 0) {
-            int number = next->member + 1;
-            team_destroy(self);
-            return fail(STATUS_FAILED, "cannot start thread %d of %d: %s", number, members,
+            int number = next->thread_index + 1;
+            pool_destroy(self);
+            return fail(STATUS_FAILED, "cannot start thread %d of %d: %s", number, thread_count,
                         strerror(code));
         }
     }
@@ -138,29 +138,29 @@ status team_create(int members, team **created) {
     return STATUS_OK;
 }
 
-int team_size(const team *self) {
-    return self->members;
+int pool_size(const thread_pool *self) {
+    return self->thread_count;
 }
 
 /* Binding the creator for each job would cost two system calls. It is moved to the core that the
  * workers leave free, where the scheduler has no reason to disturb it. */
-static void team_go_home(team *self) {
+static void pool_go_home(thread_pool *self) {
     if (!self->pinned_cores || sched_getcpu() == self->home_cpu)
         return;
     topology_visit_thread_core(0);
     self->home_cpu = sched_getcpu();
 }
 
-void team_run(team *self, team_job *job, void *argument) {
-    team_go_home(self);
+void pool_run(thread_pool *self, pool_job *job, void *argument) {
+    pool_go_home(self);
     self->job = job;
     self->argument = argument;
     gate_open(&self->start);
-    job(argument, 0, self->members);
-    team_barrier(self);
+    job(argument, 0, self->thread_count);
+    pool_barrier(self);
 }
 
-void team_destroy(team *self) {
+void pool_destroy(thread_pool *self) {
     if (!self)
         return;
     self->job = NULL;

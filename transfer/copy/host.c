@@ -18,7 +18,7 @@ typedef struct host_copy {
     int from_node, to_node; /* -1: each page lies by the thread that copies it */
     void *from, *to;
     pattern data;
-    team *workers;
+    thread_pool *workers;
 } host_copy;
 
 static status allocate_on(device *cpu, int node, size_t bytes, void **memory) {
@@ -36,14 +36,14 @@ static void describe(trial *subject) {
         self->streaming ? xstrdup(streaming_name()) : xformat("glibc %s", gnu_get_libc_version());
     /* A thread fills only the last-level cache above its own core. */
     uint64_t cache = subject->device->cache_bytes;
-    uint64_t reachable = topology_cache_bytes(3) * (uint64_t)team_size(self->workers);
+    uint64_t reachable = topology_cache_bytes(3) * (uint64_t)pool_size(self->workers);
     bounds_label_cache(measured, 2 * measured->work,
                        reachable && reachable < cache ? reachable : cache);
 }
 
 static status reset(trial *subject) {
     const host_copy *self = subject->state;
-    pattern_fill_team(self->workers, pattern_poison(self->data), 0, self->to, self->bytes);
+    pattern_fill_parallel(self->workers, pattern_poison(self->data), 0, self->to, self->bytes);
     return STATUS_OK;
 }
 
@@ -66,19 +66,19 @@ static status setup(trial *subject) {
     if (outcome == STATUS_OK)
         outcome = allocate_on(subject->device, self->to_node, self->bytes, &self->to);
     if (outcome == STATUS_OK)
-        outcome = team_create((int)props_int(params, "threads", 1), &self->workers);
+        outcome = pool_create((int)props_int(params, "threads", 1), &self->workers);
     if (outcome != STATUS_OK)
         return outcome;
     describe(subject);
     watchdog_allow((double)self->bytes / SLOWEST_BYTES_A_SECOND);
-    pattern_fill_team(self->workers, self->data, 0, self->from, self->bytes);
+    pattern_fill_parallel(self->workers, self->data, 0, self->from, self->bytes);
     return STATUS_OK;
 }
 
 static status run(trial *subject, int64_t iterations) {
     const host_copy *self = subject->state;
     if (self->streaming) {
-        streaming_copy_team(self->workers, self->to, self->from, self->bytes, iterations);
+        streaming_copy_parallel(self->workers, self->to, self->from, self->bytes, iterations);
         return STATUS_OK;
     }
     for (int64_t i = 0; i < iterations; i++) {
@@ -90,7 +90,7 @@ static status run(trial *subject, int64_t iterations) {
 
 static status verify(trial *subject) {
     const host_copy *self = subject->state;
-    status outcome = pattern_check_team(self->workers, self->data, 0, self->to, self->bytes);
+    status outcome = pattern_check_parallel(self->workers, self->data, 0, self->to, self->bytes);
     if (outcome == STATUS_OK)
         return STATUS_OK;
     if (self->from_node < 0)
@@ -103,7 +103,7 @@ static status teardown(trial *subject) {
     const host_copy *self = subject->state;
     device *cpu = subject->device;
     status_keeper keeper = {0};
-    team_destroy(self->workers);
+    pool_destroy(self->workers);
     status_keep(&keeper, cpu->ops->release(cpu, self->to));
     status_keep(&keeper, cpu->ops->release(cpu, self->from));
     return status_kept(&keeper);

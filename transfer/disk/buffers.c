@@ -10,20 +10,20 @@
 
 #define SCRATCH_BYTES ((size_t)4 << 20)
 
-static size_t pool_bytes(const disk_pool *self) {
+static size_t buffers_bytes(const disk_buffers *self) {
     return self->blocks * self->stride;
 }
 
-static char *device_block(const disk_pool *self, size_t index) {
+static char *device_block(const disk_buffers *self, size_t index) {
     return self->memory + index * self->stride;
 }
 
 /* `allocation` has the file's alignment to spare. */
-static char *aligned_start(const disk_pool *self, void *allocation) {
+static char *aligned_start(const disk_buffers *self, void *allocation) {
     return (char *)allocation + (0 - (uintptr_t)allocation) % self->file.alignment;
 }
 
-static status check_room(const disk_pool *self, double bytes) {
+static status check_room(const disk_buffers *self, double bytes) {
     device *target = self->stream->device;
     double file_in_memory = self->file.backing == DISK_MEMORY ? bytes : 0;
     if (target->kind == DEVICE_CPU)
@@ -32,8 +32,8 @@ static status check_room(const disk_pool *self, double bytes) {
     return outcome == STATUS_OK ? device_check_room(cpu_device(), file_in_memory) : outcome;
 }
 
-status disk_pool_open(disk_pool *self, stream *queue, const char *folder, size_t blocks,
-                      size_t block_bytes) {
+status disk_buffers_open(disk_buffers *self, stream *queue, const char *folder, size_t blocks,
+                         size_t block_bytes) {
     status outcome = disk_file_create(folder, &self->file);
     if (outcome != STATUS_OK)
         return outcome;
@@ -47,7 +47,7 @@ status disk_pool_open(disk_pool *self, stream *queue, const char *folder, size_t
     if (outcome == STATUS_OK)
         outcome = disk_file_reserve(&self->file, bytes);
     if (outcome == STATUS_OK)
-        outcome = queue->device->ops->allocate(queue->device, pool_bytes(self) + alignment,
+        outcome = queue->device->ops->allocate(queue->device, buffers_bytes(self) + alignment,
                                                &self->allocation);
     if (outcome != STATUS_OK)
         return outcome;
@@ -56,7 +56,7 @@ status disk_pool_open(disk_pool *self, stream *queue, const char *folder, size_t
     return STATUS_OK;
 }
 
-status disk_pool_add_bounce(disk_pool *self, size_t blocks) {
+status disk_buffers_add_bounce(disk_buffers *self, size_t blocks) {
     device *target = self->stream->device;
     void *bounce = NULL;
     status outcome = device_check_room(cpu_device(), (double)blocks * (double)self->stride);
@@ -67,18 +67,18 @@ status disk_pool_add_bounce(disk_pool *self, size_t blocks) {
     return outcome;
 }
 
-status disk_pool_close_queue(disk_pool *self) {
+status disk_buffers_close_queue(disk_buffers *self) {
     disk_queue *queue = self->queue;
     self->queue = NULL;
     return queue ? queue->close(queue) : STATUS_OK;
 }
 
-status disk_pool_close(disk_pool *self) {
+status disk_buffers_close(disk_buffers *self) {
     if (!self->has_file)
         return STATUS_OK;
     device *target = self->stream->device;
     status_keeper keeper = {0};
-    status_keep(&keeper, disk_pool_close_queue(self));
+    status_keep(&keeper, disk_buffers_close_queue(self));
     free(self->requests);
     status_keep(&keeper, target->ops->release_host(target, self->bounce));
     status_keep(&keeper, target->ops->release(target, self->allocation));
@@ -87,12 +87,12 @@ status disk_pool_close(disk_pool *self) {
 }
 
 /* Where the disk puts or takes the block of a batch's move number `index`. */
-static char *landing(const disk_pool *self, const disk_move *moves, size_t index) {
+static char *landing(const disk_buffers *self, const disk_move *moves, size_t index) {
     return self->bounce_blocks ? self->bounce + index % self->bounce_blocks * self->stride
                                : device_block(self, moves[index].on_device);
 }
 
-static status submit(disk_pool *self, bool write, const disk_move *moves, size_t index) {
+static status submit(disk_buffers *self, bool write, const disk_move *moves, size_t index) {
     self->requests[index] = (disk_request){
         .write = write,
         .offset = moves[index].in_file * self->stride,
@@ -103,7 +103,7 @@ static status submit(disk_pool *self, bool write, const disk_move *moves, size_t
 }
 
 /* While this waits for the GPU, the disk works on the other bounce blocks. */
-static status relay(disk_pool *self, bool write, const disk_move *moves, size_t index) {
+static status relay(disk_buffers *self, bool write, const disk_move *moves, size_t index) {
     const device_ops *ops = self->stream->device->ops;
     char *host = landing(self, moves, index), *block = device_block(self, moves[index].on_device);
     status outcome = write ? ops->download(self->stream, host, block, self->stride)
@@ -111,19 +111,19 @@ static status relay(disk_pool *self, bool write, const disk_move *moves, size_t 
     return outcome == STATUS_OK ? ops->wait(self->stream) : outcome;
 }
 
-static status begin_move(disk_pool *self, bool write, const disk_move *moves, size_t index) {
+static status begin_move(disk_buffers *self, bool write, const disk_move *moves, size_t index) {
     status outcome = self->bounce && write ? relay(self, write, moves, index) : STATUS_OK;
     return outcome == STATUS_OK ? submit(self, write, moves, index) : outcome;
 }
 
-static status end_move(disk_pool *self, bool write, const disk_move *moves, size_t index) {
+static status end_move(disk_buffers *self, bool write, const disk_move *moves, size_t index) {
     status outcome = self->queue->await(self->queue, &self->requests[index]);
     if (outcome == STATUS_OK && self->bounce && !write)
         outcome = relay(self, write, moves, index);
     return outcome == STATUS_OK ? watchdog_check() : outcome;
 }
 
-status disk_pool_move(disk_pool *self, bool write, const disk_move *moves, size_t count) {
+status disk_buffers_move(disk_buffers *self, bool write, const disk_move *moves, size_t count) {
     size_t window = self->bounce_blocks ? self->bounce_blocks : count;
     status outcome = STATUS_OK;
     for (size_t begun = 0, ended = 0; outcome == STATUS_OK && ended < count;)
@@ -134,7 +134,7 @@ status disk_pool_move(disk_pool *self, bool write, const disk_move *moves, size_
 
 /* Writes `data` from its position `from` on, or reads and checks it. The scratch is in huge pages:
  * on a virtual disk, a file that was first written from small ones stays slower to write. */
-static status sweep_file(disk_pool *self, disk_request span, pattern data, uint64_t from) {
+static status sweep_file(disk_buffers *self, disk_request span, pattern data, uint64_t from) {
     size_t most = size_min(span.bytes, SCRATCH_BYTES);
     device *host = cpu_device();
     void *allocation = NULL;
@@ -160,17 +160,17 @@ static status sweep_file(disk_pool *self, disk_request span, pattern data, uint6
     return status_kept(&keeper);
 }
 
-status disk_pool_fill_file(disk_pool *self, pattern data) {
+status disk_buffers_fill_file(disk_buffers *self, pattern data) {
     status outcome =
-        sweep_file(self, (disk_request){.write = true, .bytes = pool_bytes(self)}, data, 0);
+        sweep_file(self, (disk_request){.write = true, .bytes = buffers_bytes(self)}, data, 0);
     if (outcome == STATUS_OK)
         outcome = disk_file_sync(&self->file);
     if (outcome == STATUS_OK)
-        disk_file_find_cache(&self->file, pool_bytes(self));
+        disk_file_find_cache(&self->file, buffers_bytes(self));
     return outcome;
 }
 
-status disk_pool_check_file(disk_pool *self, pattern data, disk_move move) {
+status disk_buffers_check_file(disk_buffers *self, pattern data, disk_move move) {
     disk_request block = {.offset = move.in_file * self->stride, .bytes = self->stride};
     status outcome = sweep_file(self, block, data, move.on_device * self->stride);
     if (outcome == STATUS_WRONG)
@@ -178,14 +178,14 @@ status disk_pool_check_file(disk_pool *self, pattern data, disk_move move) {
     return outcome;
 }
 
-status disk_pool_fill_device(disk_pool *self, pattern data) {
+status disk_buffers_fill_device(disk_buffers *self, pattern data) {
     if (self->bounce)
         pattern_fill(pattern_poison(data), self->stride * self->blocks, self->bounce,
                      self->bounce_blocks * self->stride);
-    return pattern_fill_device(self->stream, data, 0, self->memory, pool_bytes(self));
+    return pattern_fill_device(self->stream, data, 0, self->memory, buffers_bytes(self));
 }
 
-status disk_pool_check_device(disk_pool *self, pattern data, disk_move move) {
+status disk_buffers_check_device(disk_buffers *self, pattern data, disk_move move) {
     status outcome = pattern_check_device(self->stream, data, move.in_file * self->stride,
                                           device_block(self, move.on_device), self->stride);
     if (outcome == STATUS_WRONG)

@@ -11,7 +11,7 @@
 enum { FILE_DATA, WARM_UP_DATA, TIMED_DATA };
 
 typedef struct disk_state {
-    disk_pool pool;
+    disk_buffers buffers;
     bool write;
     size_t batch;
     disk_move *moves; /* of the present iteration */
@@ -25,25 +25,25 @@ static pattern data_of(const trial *self, int variant) {
 
 /* The file is walked in order. Each lap pairs its blocks with other blocks of the device than the
  * lap before, so that a transfer which does nothing leaves wrong data behind. */
-static disk_move move_number(const disk_pool *pool, size_t number) {
-    return (disk_move){.in_file = number % pool->blocks,
-                       .on_device = (number + number / pool->blocks) % pool->blocks};
+static disk_move move_number(const disk_buffers *buffers, size_t number) {
+    return (disk_move){.in_file = number % buffers->blocks,
+                       .on_device = (number + number / buffers->blocks) % buffers->blocks};
 }
 
-static void describe_file(const disk_pool *pool, size_t block_bytes, result *described) {
+static void describe_file(const disk_buffers *buffers, size_t block_bytes, result *described) {
     static const char *const media[] = {
         [DISK_DIRECT] = "disk", [DISK_CACHED] = "cache", [DISK_MEMORY] = "memory"};
-    props_set_text(described->params, "medium", media[pool->file.backing]);
-    props_set_text(described->details, "file_system", pool->file.system);
-    if (pool->stride != block_bytes)
+    props_set_text(described->params, "medium", media[buffers->file.backing]);
+    props_set_text(described->details, "file_system", buffers->file.system);
+    if (buffers->stride != block_bytes)
         result_label(described, "blocks padded to whole sectors");
-    if (pool->file.backing == DISK_MEMORY) {
+    if (buffers->file.backing == DISK_MEMORY) {
         result_label(described, "memory, not a disk");
         result_warn(described,
                     "the folder is on %s, so this shows memory, not a disk; "
                     "point --dir at the disk to be measured",
-                    pool->file.system);
-    } else if (pool->file.backing == DISK_CACHED) {
+                    buffers->file.system);
+    } else if (buffers->file.backing == DISK_CACHED) {
         result_label(described, "page cache, no direct I/O");
         result_warn(described, "the file system refuses or ignores direct I/O, so this shows its "
                                "cache as much as the disk; point --dir at one that has O_DIRECT");
@@ -54,9 +54,9 @@ static void describe_file(const disk_pool *pool, size_t block_bytes, result *des
 static status fill_device(trial *self, int variant) {
     disk_state *state = self->state;
     state->moved = state->checked = 0;
-    return disk_pool_fill_device(&state->pool, state->write
-                                                   ? data_of(self, variant)
-                                                   : pattern_poison(data_of(self, FILE_DATA)));
+    return disk_buffers_fill_device(&state->buffers,
+                                    state->write ? data_of(self, variant)
+                                                 : pattern_poison(data_of(self, FILE_DATA)));
 }
 
 static status disk_setup(trial *self) {
@@ -69,20 +69,20 @@ static status disk_setup(trial *self) {
     self->max_batch = 1;
     self->result->work = (double)state->batch * (double)block_bytes;
 
-    status outcome = disk_pool_open(&state->pool, self->stream, props_text(settings, "dir"),
-                                    (size_t)props_int(params, "num_blocks", 0), block_bytes);
+    status outcome = disk_buffers_open(&state->buffers, self->stream, props_text(settings, "dir"),
+                                       (size_t)props_int(params, "num_blocks", 0), block_bytes);
     if (outcome != STATUS_OK)
         return outcome;
     state->moves = xcalloc(state->batch, sizeof *state->moves);
     watchdog_step("writing the file");
-    outcome = disk_pool_fill_file(&state->pool, data_of(self, FILE_DATA));
+    outcome = disk_buffers_fill_file(&state->buffers, data_of(self, FILE_DATA));
     size_t bounce_blocks = size_min((size_t)props_int(settings, "bounce_blocks", 1), state->batch);
     if (outcome == STATUS_OK)
-        outcome =
-            disk_path_open(&state->pool, props_text(params, "method"), bounce_blocks, self->result);
+        outcome = disk_path_open(&state->buffers, props_text(params, "method"), bounce_blocks,
+                                 self->result);
     if (outcome != STATUS_OK)
         return outcome;
-    describe_file(&state->pool, block_bytes, self->result);
+    describe_file(&state->buffers, block_bytes, self->result);
     return fill_device(self, WARM_UP_DATA);
 }
 
@@ -90,8 +90,8 @@ static status check_reads(trial *self) {
     disk_state *state = self->state;
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && state->checked < state->moved)
-        outcome = disk_pool_check_device(&state->pool, data_of(self, FILE_DATA),
-                                         move_number(&state->pool, state->checked++));
+        outcome = disk_buffers_check_device(&state->buffers, data_of(self, FILE_DATA),
+                                            move_number(&state->buffers, state->checked++));
     return outcome;
 }
 
@@ -105,7 +105,7 @@ static status disk_reset(trial *self) {
  * stands idle. */
 static status make_room_for_reads(trial *self) {
     disk_state *state = self->state;
-    size_t blocks = state->pool.blocks;
+    size_t blocks = state->buffers.blocks;
     if (blocks == 1) /* it has no other to be paired with */
         return disk_reset(self);
     /* A new lap skips one of the device's blocks. */
@@ -118,33 +118,33 @@ static status disk_before_sample(trial *self, int64_t iterations) {
     disk_state *state = self->state;
     status outcome = state->write ? STATUS_OK : make_room_for_reads(self);
     for (size_t i = 0; i < state->batch; i++)
-        state->moves[i] = move_number(&state->pool, state->moved++);
+        state->moves[i] = move_number(&state->buffers, state->moved++);
     return outcome;
 }
 
 static status disk_run(trial *self, int64_t iterations) {
     (void)iterations; /* always 1 */
     disk_state *state = self->state;
-    return disk_pool_move(&state->pool, state->write, state->moves, state->batch);
+    return disk_buffers_move(&state->buffers, state->write, state->moves, state->batch);
 }
 
 /* Writes are read back only at the end: a pause would let the disk empty its write cache, and
  * flatter it. */
 static status check_last_writes(trial *self) {
     disk_state *state = self->state;
-    disk_file_drop_cache(&state->pool.file);
+    disk_file_drop_cache(&state->buffers.file);
     status outcome = STATUS_OK;
-    for (size_t number = state->moved - size_min(state->moved, state->pool.blocks);
+    for (size_t number = state->moved - size_min(state->moved, state->buffers.blocks);
          outcome == STATUS_OK && number < state->moved; number++)
-        outcome = disk_pool_check_file(&state->pool, data_of(self, TIMED_DATA),
-                                       move_number(&state->pool, number));
+        outcome = disk_buffers_check_file(&state->buffers, data_of(self, TIMED_DATA),
+                                          move_number(&state->buffers, number));
     return outcome;
 }
 
 static status disk_verify(trial *self) {
     disk_state *state = self->state;
     result_set_metric(self->result, "p99", self->result->seconds.p99, "s");
-    status outcome = disk_path_confirm(&state->pool, self->result);
+    status outcome = disk_path_confirm(&state->buffers, self->result);
     if (outcome != STATUS_OK)
         return outcome;
     return state->write ? check_last_writes(self) : check_reads(self);
@@ -153,7 +153,7 @@ static status disk_verify(trial *self) {
 static status disk_teardown(trial *self) {
     disk_state *state = self->state;
     free(state->moves);
-    return disk_pool_close(&state->pool);
+    return disk_buffers_close(&state->buffers);
 }
 
 const benchmark disk_benchmark = {

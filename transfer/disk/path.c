@@ -16,12 +16,13 @@ static void name_path(result *described, const char *engine) {
     props_set_text(described->params, "method", engine);
 }
 
-static status open_gds(disk_pool *pool) {
-    device *gpu = pool->stream->device;
+static status open_gds(disk_buffers *buffers) {
+    device *gpu = buffers->stream->device;
     if (gpu->kind == DEVICE_CPU)
         return fail(STATUS_UNSUPPORTED, "GPUDirect Storage needs a GPU");
     watchdog_step("opening cuFile");
-    return disk_gds_open(&pool->file, gpu, pool->memory, pool->blocks * pool->stride, &pool->queue);
+    return disk_gds_open(&buffers->file, gpu, buffers->memory, buffers->blocks * buffers->stride,
+                         &buffers->queue);
 }
 
 static status name_gds(result *described) {
@@ -30,11 +31,11 @@ static status name_gds(result *described) {
 }
 
 /* Reads one block, to see which way it goes. */
-static status require_gpudirect(disk_pool *pool) {
+static status require_gpudirect(disk_buffers *buffers) {
     gds_route route = GDS_UNKNOWN;
-    status outcome = disk_pool_move(pool, false, &(disk_move){0}, 1);
+    status outcome = disk_buffers_move(buffers, false, &(disk_move){0}, 1);
     if (outcome == STATUS_OK)
-        outcome = disk_gds_route(pool->queue, &route);
+        outcome = disk_gds_route(buffers->queue, &route);
     if (outcome == STATUS_OK && route == GDS_COMPAT)
         return fail(STATUS_UNSUPPORTED, "cuFile is in compatibility mode");
     if (outcome == STATUS_OK && route == GDS_UNKNOWN && access(NVIDIA_FS, F_OK) != 0)
@@ -44,56 +45,58 @@ static status require_gpudirect(disk_pool *pool) {
 
 /* Leaves the pool without a queue if GPUDirect is not to be had. A transfer that fails is an
  * error, since another path would hide it. */
-static status try_gds(disk_pool *pool, result *described) {
-    status outcome = open_gds(pool);
+static status try_gds(disk_buffers *buffers, result *described) {
+    status outcome = open_gds(buffers);
     bool opened = outcome == STATUS_OK;
     if (opened)
-        outcome = require_gpudirect(pool);
+        outcome = require_gpudirect(buffers);
     if (outcome == STATUS_OK)
         return name_gds(described);
     if (opened && outcome != STATUS_UNSUPPORTED)
         return outcome;
     result_label(described, "no GPUDirect");
     props_set_text(described->details, "no_gpudirect", error_text());
-    outcome = disk_pool_close_queue(pool); /* which repeats a refused transfer's error */
+    outcome = disk_buffers_close_queue(buffers); /* which repeats a refused transfer's error */
     return outcome == STATUS_UNSUPPORTED ? STATUS_OK : outcome;
 }
 
-static status open_host_queue(disk_pool *pool, const char *asked, result *described) {
+static status open_host_queue(disk_buffers *buffers, const char *asked, result *described) {
     if (!asked || strcmp(asked, "uring") == 0) {
-        size_t blocks = pool->bounce ? pool->bounce_blocks : pool->blocks;
+        size_t blocks = buffers->bounce ? buffers->bounce_blocks : buffers->blocks;
         name_path(described, "uring");
-        status outcome = disk_uring_open(&pool->file, pool->bounce ? pool->bounce : pool->memory,
-                                         blocks * pool->stride, &pool->queue);
+        status outcome =
+            disk_uring_open(&buffers->file, buffers->bounce ? buffers->bounce : buffers->memory,
+                            blocks * buffers->stride, &buffers->queue);
         if (outcome == STATUS_OK || asked)
             return outcome;
         result_label(described, "%s", error_text());
     }
     name_path(described, "posix");
-    return disk_posix_open(&pool->file, &pool->queue);
+    return disk_posix_open(&buffers->file, &buffers->queue);
 }
 
-status disk_path_open(disk_pool *pool, const char *asked, size_t bounce_blocks, result *described) {
+status disk_path_open(disk_buffers *buffers, const char *asked, size_t bounce_blocks,
+                      result *described) {
     if (asked && strcmp(asked, "gds") == 0) {
-        status outcome = open_gds(pool);
+        status outcome = open_gds(buffers);
         return outcome == STATUS_OK ? name_gds(described) : outcome;
     }
-    if (pool->stream->device->kind == DEVICE_CPU)
-        return open_host_queue(pool, asked, described);
-    status outcome = asked ? STATUS_OK : try_gds(pool, described);
-    if (outcome != STATUS_OK || pool->queue)
+    if (buffers->stream->device->kind == DEVICE_CPU)
+        return open_host_queue(buffers, asked, described);
+    status outcome = asked ? STATUS_OK : try_gds(buffers, described);
+    if (outcome != STATUS_OK || buffers->queue)
         return outcome;
     props_set_int(described->params, "bounce_blocks", (int64_t)bounce_blocks);
     result_label(described, "staged through pinned host memory");
-    outcome = disk_pool_add_bounce(pool, bounce_blocks);
-    return outcome == STATUS_OK ? open_host_queue(pool, asked, described) : outcome;
+    outcome = disk_buffers_add_bounce(buffers, bounce_blocks);
+    return outcome == STATUS_OK ? open_host_queue(buffers, asked, described) : outcome;
 }
 
-status disk_path_confirm(disk_pool *pool, result *described) {
+status disk_path_confirm(disk_buffers *buffers, result *described) {
     if (!props_is(described->params, "method", "gds"))
         return STATUS_OK;
     gds_route route = GDS_UNKNOWN;
-    status outcome = disk_gds_route(pool->queue, &route);
+    status outcome = disk_gds_route(buffers->queue, &route);
     if (outcome != STATUS_OK || route == GDS_DIRECT)
         return outcome;
     if (route == GDS_COMPAT) {

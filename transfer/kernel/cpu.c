@@ -107,21 +107,22 @@ typedef struct batch {
     int64_t iterations;
 } batch;
 
-static void move_share(void *argument, int member, int members) {
+static void move_share(void *argument, int thread_index, int thread_count) {
     const batch *work = argument;
     const kernel_job *job = work->job;
-    part own = {job->from, job->to, share_start(job->count, member, members),
-                share_start(job->count, member + 1, members)};
+    part own = {job->from, job->to, share_start(job->count, thread_index, thread_count),
+                share_start(job->count, thread_index + 1, thread_count)};
     for (int64_t i = 0; i < work->iterations; i++)
         move_any(job->in, job->out, own);
 }
 
 /* Not memset, which would bypass the cache at this size. */
-static void flush_share(void *argument, int member, int members) {
+static void flush_share(void *argument, int thread_index, int thread_count) {
     const kernel_job *job = argument;
     volatile char *scratch = job->scratch;
-    size_t end = share_start(job->scratch_bytes, member + 1, members);
-    for (size_t at = share_start(job->scratch_bytes, member, members); at < end; at += LINE)
+    size_t end = share_start(job->scratch_bytes, thread_index + 1, thread_count);
+    for (size_t at = share_start(job->scratch_bytes, thread_index, thread_count); at < end;
+         at += LINE)
         scratch[at] = 1;
 }
 
@@ -134,16 +135,16 @@ static status prepare(trial *subject, kernel_job *job) {
 static status run(trial *subject, const kernel_job *job, int64_t iterations) {
     (void)subject;
     if (job->tuned)
-        streaming_copy_team(job->workers, job->to, job->from, job->count * KERNEL_WIDE_BYTES,
-                            iterations);
+        streaming_copy_parallel(job->workers, job->to, job->from, job->count * KERNEL_WIDE_BYTES,
+                                iterations);
     else
-        team_run(job->workers, move_share, &(batch){job, iterations});
+        pool_run(job->workers, move_share, &(batch){job, iterations});
     return STATUS_OK;
 }
 
 static status flush(trial *subject, const kernel_job *job) {
     (void)subject;
-    team_run(job->workers, flush_share, (void *)job);
+    pool_run(job->workers, flush_share, (void *)job);
     return STATUS_OK;
 }
 

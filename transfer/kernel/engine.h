@@ -5,7 +5,7 @@
 #include "thread/pool.h"
 #include "transfer/element.h"
 
-/* The benchmark owns the memory and the team. */
+/* The benchmark owns the memory and the thread pool. */
 typedef struct kernel_job {
     bool tuned; /* 16 bytes an element; the types are not used */
     element_type in, out;
@@ -14,8 +14,8 @@ typedef struct kernel_job {
     void *scratch;  /* of a cold case: twice the cache */
     size_t scratch_bytes;
 
-    team *workers;  /* on the CPU */
-    void *function; /* on a GPU, which chooses what is 0 of these */
+    thread_pool *workers; /* on the CPU */
+    void *function;       /* on a GPU, which chooses what is 0 of these */
     unsigned threads, blocks;
 } kernel_job;
 

@@ -74,7 +74,7 @@ static status fill(trial *subject, pattern data, void *memory, size_t bytes) {
     const kernel_case *self = subject->state;
     if (!self->job.workers)
         return pattern_fill_device(subject->stream, data, 0, memory, bytes);
-    pattern_fill_team(self->job.workers, data, 0, memory, bytes);
+    pattern_fill_parallel(self->job.workers, data, 0, memory, bytes);
     return STATUS_OK;
 }
 
@@ -92,7 +92,7 @@ static status setup(trial *subject) {
     if (outcome == STATUS_OK && job->scratch_bytes)
         outcome = target->ops->allocate(target, job->scratch_bytes, &job->scratch);
     if (outcome == STATUS_OK && target->kind == DEVICE_CPU)
-        outcome = team_create((int)props_int(subject->spec->params, "threads", 1), &job->workers);
+        outcome = pool_create((int)props_int(subject->spec->params, "threads", 1), &job->workers);
     if (outcome == STATUS_OK)
         outcome = fill(subject, self->input, job->from, self->in_bytes);
     if (outcome != STATUS_OK)
@@ -123,7 +123,7 @@ static status verify(trial *subject) {
     result *measured = subject->result;
     status outcome =
         job->workers
-            ? pattern_check_team(job->workers, self->output, 0, job->to, self->out_bytes)
+            ? pattern_check_parallel(job->workers, self->output, 0, job->to, self->out_bytes)
             : pattern_check_device(subject->stream, self->output, 0, job->to, self->out_bytes);
     if (outcome == STATUS_WRONG)
         return fail(outcome, "the kernel's output on %s: %s", subject->device->id, error_text());
@@ -136,7 +136,7 @@ static status teardown(trial *subject) {
     const kernel_job *job = &((const kernel_case *)subject->state)->job;
     device *target = subject->device;
     status_keeper keeper = {0};
-    team_destroy(job->workers);
+    pool_destroy(job->workers);
     status_keep(&keeper, target->ops->release(target, job->scratch));
     status_keep(&keeper, target->ops->release(target, job->to));
     status_keep(&keeper, target->ops->release(target, job->from));

@@ -82,38 +82,41 @@ status pattern_check(pattern data, uint64_t offset, const void *host, size_t byt
 
 typedef struct shared_span {
     pattern_span whole;
-    pattern_tally *tallies; /* one for each member */
+    pattern_tally *tallies; /* one for each thread */
 } shared_span;
 
-static pattern_span span_share(pattern_span whole, int member, int members) {
-    size_t start = share_start(whole.bytes, member, members);
-    return span_part(whole, start, share_start(whole.bytes, member + 1, members) - start);
+static pattern_span span_share(pattern_span whole, int thread_index, int thread_count) {
+    size_t start = share_start(whole.bytes, thread_index, thread_count);
+    return span_part(whole, start,
+                     share_start(whole.bytes, thread_index + 1, thread_count) - start);
 }
 
-static void fill_share(void *argument, int member, int members) {
+static void fill_share(void *argument, int thread_index, int thread_count) {
     const shared_span *shared = argument;
-    span_fill(span_share(shared->whole, member, members));
+    span_fill(span_share(shared->whole, thread_index, thread_count));
 }
 
-static void check_share(void *argument, int member, int members) {
+static void check_share(void *argument, int thread_index, int thread_count) {
     const shared_span *shared = argument;
-    shared->tallies[member] = span_check(span_share(shared->whole, member, members));
+    shared->tallies[thread_index] =
+        span_check(span_share(shared->whole, thread_index, thread_count));
 }
 
-void pattern_fill_team(team *workers, pattern data, uint64_t offset, void *host, size_t bytes) {
+void pattern_fill_parallel(thread_pool *workers, pattern data, uint64_t offset, void *host,
+                           size_t bytes) {
     shared_span shared = {.whole = span_of(data, offset, host, bytes)};
-    team_run(workers, fill_share, &shared);
+    pool_run(workers, fill_share, &shared);
 }
 
-status pattern_check_team(team *workers, pattern data, uint64_t offset, const void *host,
-                          size_t bytes) {
-    int members = team_size(workers);
+status pattern_check_parallel(thread_pool *workers, pattern data, uint64_t offset, const void *host,
+                              size_t bytes) {
+    int thread_count = pool_size(workers);
     shared_span shared = {span_of(data, offset, host, bytes),
-                          xcalloc((size_t)members, sizeof(pattern_tally))};
-    team_run(workers, check_share, &shared);
+                          xcalloc((size_t)thread_count, sizeof(pattern_tally))};
+    pool_run(workers, check_share, &shared);
     pattern_tally tally = {0};
-    for (int i = 0; i < members; i++)
-        tally_append(&tally, shared.tallies[i], span_share(shared.whole, i, members).bytes);
+    for (int i = 0; i < thread_count; i++)
+        tally_append(&tally, shared.tallies[i], span_share(shared.whole, i, thread_count).bytes);
     free(shared.tallies);
     return pattern_judge(tally, offset, bytes);
 }

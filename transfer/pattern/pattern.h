@@ -20,10 +20,11 @@ pattern pattern_poison(pattern data);
 void pattern_fill(pattern data, uint64_t offset, void *host, size_t bytes);
 MUST_CHECK status pattern_check(pattern data, uint64_t offset, const void *host, size_t bytes);
 
-/* The same on a team's threads, each touching its own part of the memory. */
-void pattern_fill_team(team *workers, pattern data, uint64_t offset, void *host, size_t bytes);
-MUST_CHECK status pattern_check_team(team *workers, pattern data, uint64_t offset, const void *host,
-                                     size_t bytes);
+/* The same on a pool's threads, each touching its own part of the memory. */
+void pattern_fill_parallel(thread_pool *workers, pattern data, uint64_t offset, void *host,
+                           size_t bytes);
+MUST_CHECK status pattern_check_parallel(thread_pool *workers, pattern data, uint64_t offset,
+                                         const void *host, size_t bytes);
 
 /* The same for memory of the stream's device, after the work queued there; both wait. A GPU does
  * this by kernels, so that no copy engine takes part in proving its own copies. A check allocates

@@ -30,7 +30,7 @@ static status stand_by(double since) {
 
 /* Waits until at most `keep` operations are in flight. */
 static status drain(mover *self, size_t keep) {
-    fabric *net = self->near->fabric;
+    transport *net = self->near->transport;
     double idle_since = 0;
     for (unsigned idle = 0;;) {
         size_t in_flight = 0;
@@ -49,8 +49,8 @@ static status drain(mover *self, size_t keep) {
 }
 
 static status complete_at_far_side(mover *self) {
-    fabric *net = self->near->fabric;
-    status outcome = drain(self, FABRIC_WINDOW - 1);
+    transport *net = self->near->transport;
+    status outcome = drain(self, TRANSPORT_WINDOW - 1);
     if (outcome == STATUS_OK)
         outcome = net->flush(net);
     return outcome == STATUS_OK ? drain(self, 0) : outcome;
@@ -63,13 +63,13 @@ static status post_block(mover *self, uint64_t number) {
     status outcome = watchdog_check();
     if (outcome != STATUS_OK)
         return outcome;
-    return near->fabric->post(
-        near->fabric, near->job.write, region + job_offset(&near->job, near->pool, number),
+    return near->transport->post(
+        near->transport, near->job.write, region + job_offset(&near->job, near->pool, number),
         job_offset(&near->job, self->far_is_staged, number), job_block_bytes(&near->job, number));
 }
 
 static status ask_to_stage(mover *self, uint64_t number) {
-    fabric *net = self->near->fabric;
+    transport *net = self->near->transport;
     size_t slot = number % job_slots(&self->near->job);
     self->asked[slot] = job_tag(&self->near->job, number);
     return net->post(net, true, &self->asked[slot], offsetof(side_signals, asked) + slot, 1);
@@ -81,7 +81,7 @@ static bool is_staged(const mover *self, uint64_t number) {
 }
 
 static status await_staged(mover *self, uint64_t number) {
-    fabric *net = self->near->fabric;
+    transport *net = self->near->transport;
     status outcome = STATUS_OK;
     for (double started = clock_now(); outcome == STATUS_OK && !is_staged(self, number);) {
         outcome = net->post(net, false, self->served, offsetof(side_signals, served), SIDE_SLOTS);
@@ -105,7 +105,7 @@ static status write_blocks(mover *self, uint64_t first, uint64_t end) {
     size_t slots = job_slots(&near->job);
     status outcome = STATUS_OK;
     for (uint64_t number = first; outcome == STATUS_OK && number < end; number++) {
-        outcome = drain(self, (near->pool ? slots : FABRIC_WINDOW) - 1);
+        outcome = drain(self, (near->pool ? slots : TRANSPORT_WINDOW) - 1);
         if (outcome == STATUS_OK && near->pool)
             outcome = side_stage(near, number);
         if (outcome == STATUS_OK && self->far_is_staged && number > first)
@@ -133,7 +133,7 @@ static status finish_read(mover *self, uint64_t number, uint64_t end) {
 static status read_blocks(mover *self, uint64_t first, uint64_t end) {
     size_t slots = job_slots(&self->near->job);
     bool staged = self->far_is_staged || self->near->pool;
-    uint64_t window = !staged ? FABRIC_WINDOW : slots > 1 ? 2 : 1;
+    uint64_t window = !staged ? TRANSPORT_WINDOW : slots > 1 ? 2 : 1;
     status outcome = STATUS_OK;
     for (uint64_t number = first;
          outcome == STATUS_OK && self->far_is_staged && number < first + slots; number++)

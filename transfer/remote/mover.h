@@ -1,4 +1,4 @@
-/* The client's loop over blocks: it keeps the fabric busy while either side stages. */
+/* The client's loop over blocks: it keeps the transport busy while either side stages. */
 #pragma once
 
 #include "transfer/remote/side.h"

@@ -7,7 +7,7 @@ status ucx_probe(char **description) {
                                "(libucx-dev) and build again");
 }
 
-status fabric_open(bool loopback, fabric **opened) {
+status transport_open(bool loopback, transport **opened) {
     (void)loopback, (void)opened;
     return ucx_probe(NULL);
 }

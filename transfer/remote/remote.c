@@ -71,8 +71,8 @@ static status connect_side(trial *self, side_job job) {
     status outcome = side_open(&state->side, job, self->stream, false, connection->ends.loopback);
     watchdog_step("connecting through UCX");
     if (outcome == STATUS_OK)
-        outcome = state->side.fabric->connect(state->side.fabric, state->offer,
-                                              connection->ends.same_host, &chosen);
+        outcome = state->side.transport->connect(state->side.transport, state->offer,
+                                                 connection->ends.same_host, &chosen);
     if (outcome != STATUS_OK)
         return outcome;
     state->mover =

@@ -55,8 +55,8 @@ static status open_direct(side *self) {
         ucx_allocates(self) ? STATUS_OK : target->ops->allocate(target, bytes, &self->own_buffer);
     void *memory = self->own_buffer;
     if (outcome == STATUS_OK)
-        outcome =
-            self->fabric->map(self->fabric, &memory, self->job.bytes, target->kind != DEVICE_CPU);
+        outcome = self->transport->map(self->transport, &memory, self->job.bytes,
+                                       target->kind != DEVICE_CPU);
     self->buffer = memory;
     return outcome;
 }
@@ -72,7 +72,7 @@ static status open_staged(side *self) {
         outcome = target->ops->allocate_host(target, bytes, &self->own_pool);
     void *pool = self->own_pool;
     if (outcome == STATUS_OK)
-        outcome = self->fabric->map(self->fabric, &pool, bytes, false);
+        outcome = self->transport->map(self->transport, &pool, bytes, false);
     if (outcome != STATUS_OK)
         return outcome;
     self->buffer = self->own_buffer;
@@ -84,10 +84,10 @@ status side_open(side *self, side_job job, stream *queue, bool is_server, bool l
     *self = (side){.job = job, .stream = queue, .is_server = is_server};
     status outcome = device_check_room(queue->device, (double)job.bytes);
     if (outcome == STATUS_OK)
-        outcome = fabric_open(loopback, &self->fabric);
+        outcome = transport_open(loopback, &self->transport);
     if (outcome != STATUS_OK)
         return outcome;
-    bool staged = job.pool || (queue->device->kind != DEVICE_CPU && !self->fabric->serves_cuda);
+    bool staged = job.pool || (queue->device->kind != DEVICE_CPU && !self->transport->serves_cuda);
     outcome = staged ? open_staged(self) : open_direct(self);
     if (outcome != STATUS_OK)
         return outcome;
@@ -97,9 +97,9 @@ status side_open(side *self, side_job job, stream *queue, bool is_server, bool l
 
 status side_close(side *self) {
     status_keeper keeper = {0};
-    if (self->fabric) {
+    if (self->transport) {
         device *target = self->stream->device;
-        status_keep(&keeper, self->fabric->close(self->fabric));
+        status_keep(&keeper, self->transport->close(self->transport));
         status_keep(&keeper, target->ops->release_host(target, self->own_pool));
         status_keep(&keeper, target->ops->release(target, self->own_buffer));
     }

@@ -1,4 +1,4 @@
-/* One side of a case, on the client or the server: the buffer on its device, the fabric, and the
+/* One side of a case, on the client or the server: the buffer on its device, the transport, and the
  * registered pool that the buffer passes through if it is staged. One thread, attached to the
  * device, uses it.
  *
@@ -32,7 +32,7 @@ typedef struct side {
     side_job job;
     stream *stream;
     bool is_server;
-    fabric *fabric;
+    transport *transport;
     char *buffer;
     char *pool;                  /* NULL if the buffer itself is registered */
     void *own_buffer, *own_pool; /* those that came from the device, not from UCX */

@@ -31,8 +31,8 @@ typedef struct flight {
     CUevent computed, reduced;
 } flight;
 
-typedef struct nccl_port {
-    port base;
+typedef struct nccl_endpoint {
+    endpoint base;
     nccl_comm comm;
     CUstream products, sums; /* the same, unless they overlap */
     CUevent started;
@@ -40,7 +40,7 @@ typedef struct nccl_port {
     CUevent ping;
     flight flights[MOST_IN_FLIGHT];
     size_t queued, landed;
-} nccl_port;
+} nccl_endpoint;
 
 static void describe(dtype type, result *notes) {
     result_label(notes, "NCCL %s sums in %s", nccl.version, dtype_name(type));
@@ -98,8 +98,8 @@ static status nccl_create(const collective *form, result *notes, collective **cr
     return STATUS_OK;
 }
 
-static status nccl_open(const port *form, port **opened) {
-    nccl_port *self = xcalloc(1, sizeof *self);
+static status nccl_open(const endpoint *form, endpoint **opened) {
+    nccl_endpoint *self = xcalloc(1, sizeof *self);
     self->base = *form;
     self->products = self->sums = cuda_stream_handle(form->stream);
     *opened = &self->base;
@@ -122,31 +122,31 @@ static status nccl_open(const port *form, port **opened) {
     return outcome;
 }
 
-static status nccl_connect(port *self) {
+static status nccl_connect(endpoint *self) {
     const nccl_group *group = (nccl_group *)self->shared;
     nccl_comm comm = NULL;
-    seat_wait(self->seat, "starting NCCL");
+    rank_slot_wait(self->slot, "starting NCCL");
     status outcome =
-        NCCL_CALL(ncclCommInitRank, &comm, group->base.size, group->id, self->seat->rank);
+        NCCL_CALL(ncclCommInitRank, &comm, group->base.size, group->id, self->slot->rank);
     if (outcome == STATUS_OK)
-        ((nccl_port *)self)->comm = comm;
+        ((nccl_endpoint *)self)->comm = comm;
     return outcome;
 }
 
 /* In a stuck sum every GPU looks alike, but only a hung one fails to serve an idle stream. */
-static status ping(const nccl_port *self, bool *pending) {
-    const seat *own = self->base.seat;
+static status ping(const nccl_endpoint *self, bool *pending) {
+    const rank_slot *own = self->base.slot;
     CUresult code = *pending ? cuda_driver.cuEventQuery(self->ping) : CUDA_SUCCESS;
     if (code == CUDA_ERROR_NOT_READY) /* a driver may send work only once it is asked about it */
         code = cuda_driver.cuEventQuery(self->ping);
-    roll_report_mute(own->roll, own->rank, code == CUDA_ERROR_NOT_READY);
+    rank_status_report_mute(own->statuses, own->rank, code == CUDA_ERROR_NOT_READY);
     if (code != CUDA_SUCCESS)
         return code == CUDA_ERROR_NOT_READY ? STATUS_OK : cuda_check(code, "cuEventQuery");
     *pending = true;
     return CUDA_CALL(cuEventRecord, self->ping, cuda_stream_handle(self->idle));
 }
 
-static status event_await(const nccl_port *self, CUevent event, bool pings) {
+static status event_await(const nccl_endpoint *self, CUevent event, bool pings) {
     bool pending = false;
     for (double since = clock_now(), pinged = since;; backoff_pause(since)) {
         CUresult code = cuda_driver.cuEventQuery(event);
@@ -157,7 +157,7 @@ static status event_await(const nccl_port *self, CUevent event, bool pings) {
         if (outcome == STATUS_OK)
             outcome = nccl_check(trouble, "ncclAllReduce");
         if (outcome == STATUS_OK)
-            outcome = roll_check(self->base.seat->roll);
+            outcome = rank_status_check(self->base.slot->statuses);
         if (outcome == STATUS_OK && pings && clock_now() - pinged > PING_SECONDS) {
             outcome = ping(self, &pending);
             pinged = clock_now();
@@ -167,27 +167,27 @@ static status event_await(const nccl_port *self, CUevent event, bool pings) {
     }
 }
 
-static status land_oldest(nccl_port *self) {
+static status land_oldest(nccl_endpoint *self) {
     const flight *oldest = &self->flights[self->landed++ % MOST_IN_FLIGHT];
-    seat_work(self->base.seat, STEP_MULTIPLYING);
+    rank_slot_work(self->base.slot, STEP_MULTIPLYING);
     status outcome = event_await(self, oldest->computed, false);
     if (outcome != STATUS_OK)
         return outcome;
-    seat_wait(self->base.seat, STEP_REDUCING);
+    rank_slot_wait(self->base.slot, STEP_REDUCING);
     return event_await(self, oldest->reduced, true);
 }
 
-static const flight *newest_flight(const nccl_port *self) {
+static const flight *newest_flight(const nccl_endpoint *self) {
     return &self->flights[(self->queued - 1) % MOST_IN_FLIGHT];
 }
 
-static status nccl_begin(port *self) {
-    nccl_port *own = (nccl_port *)self;
+static status nccl_begin(endpoint *self) {
+    nccl_endpoint *own = (nccl_endpoint *)self;
     return CUDA_CALL(cuEventRecord, own->started, own->products);
 }
 
-static status nccl_sum(port *self, void *data, size_t count) {
-    nccl_port *own = (nccl_port *)self;
+static status nccl_sum(endpoint *self, void *data, size_t count) {
+    nccl_endpoint *own = (nccl_endpoint *)self;
     status outcome = own->queued - own->landed == MOST_IN_FLIGHT ? land_oldest(own) : STATUS_OK;
     const flight *next = &own->flights[own->queued++ % MOST_IN_FLIGHT];
     if (outcome == STATUS_OK)
@@ -196,14 +196,14 @@ static status nccl_sum(port *self, void *data, size_t count) {
         outcome = CUDA_CALL(cuStreamWaitEvent, own->sums, next->computed, 0);
     if (outcome != STATUS_OK)
         return outcome;
-    seat_wait(self->seat, STEP_REDUCING); /* the first of a size connects to the peers */
+    rank_slot_wait(self->slot, STEP_REDUCING); /* the first of a size connects to the peers */
     outcome = NCCL_CALL(ncclAllReduce, data, data, count, nccl_type_of(self->shared->type),
                         NCCL_OP_SUM, own->comm, own->sums);
     return outcome == STATUS_OK ? CUDA_CALL(cuEventRecord, next->reduced, own->sums) : outcome;
 }
 
-static status nccl_end(port *self) {
-    nccl_port *own = (nccl_port *)self;
+static status nccl_end(endpoint *self) {
+    nccl_endpoint *own = (nccl_endpoint *)self;
     if (own->sums == own->products)
         return STATUS_OK;
     return CUDA_CALL(cuStreamWaitEvent, own->products, newest_flight(own)->reduced, 0);
@@ -216,8 +216,8 @@ static status seconds_between(CUevent first, CUevent second, double *seconds) {
     return outcome;
 }
 
-static status nccl_wait(port *self, lap *newest) {
-    nccl_port *own = (nccl_port *)self;
+static status nccl_wait(endpoint *self, iteration_times *newest) {
+    nccl_endpoint *own = (nccl_endpoint *)self;
     const flight *last = newest_flight(own);
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && own->landed < own->queued)
@@ -234,10 +234,10 @@ static void event_destroy(CUevent event, status_keeper *first) {
         status_keep(first, CUDA_CALL(cuEventDestroy, event));
 }
 
-static status nccl_close(port *self) {
-    nccl_port *own = (nccl_port *)self;
+static status nccl_close(endpoint *self) {
+    nccl_endpoint *own = (nccl_endpoint *)self;
     status_keeper first = {0};
-    if (own->comm && roll_raised(self->seat->roll))
+    if (own->comm && rank_status_raised(self->slot->statuses))
         status_keep(&first, NCCL_CALL(ncclCommAbort, own->comm));
     else if (own->comm)
         status_keep(&first, NCCL_CALL(ncclCommDestroy, own->comm));

@@ -25,7 +25,7 @@ typedef struct blas_plan {
     gemm_call call;
     device *cpu;
     widened operands[2];
-    team *wideners; /* NULL if the library takes the type as it is */
+    thread_pool *wideners; /* NULL if the library takes the type as it is */
 } blas_plan;
 
 static bool is_16_bit(dtype type) {
@@ -76,7 +76,7 @@ static status prepare_widening(blas_plan *self, int threads) {
                                   .columns = call->trans_b ? call->k : call->n,
                                   .stride = call->ldb};
     size_t worthwhile = 1 + (call->m + call->n) * call->k / WORTH_A_THREAD;
-    status outcome = team_create((int)size_min((size_t)threads, worthwhile), &self->wideners);
+    status outcome = pool_create((int)size_min((size_t)threads, worthwhile), &self->wideners);
     for (int i = 0; i < 2 && outcome == STATUS_OK; i++) {
         widened *operand = &self->operands[i];
         size_t bytes = operand->rows * operand->columns * sizeof(float);
@@ -92,7 +92,7 @@ static status blas_release(engine_plan *prepared) {
     status_keeper first = {0};
     for (int i = 0; i < 2; i++)
         status_keep(&first, self->cpu->ops->release(self->cpu, self->operands[i].to));
-    team_destroy(self->wideners);
+    pool_destroy(self->wideners);
     free(self);
     return status_kept(&first);
 }
@@ -118,14 +118,15 @@ static status blas_prepare(const engine_request *request, result *notes, engine_
     return STATUS_OK;
 }
 
-static void widen_share(void *argument, int member, int members) {
+static void widen_share(void *argument, int thread_index, int thread_count) {
     const blas_plan *self = argument;
     for (int i = 0; i < 2; i++) {
         const widened *operand = &self->operands[i];
         size_t total = operand->rows * operand->columns,
-               end = share_start(total, member + 1, members);
+               end = share_start(total, thread_index + 1, thread_count);
         size_t width = operand->stride == operand->columns ? total : operand->columns;
-        for (size_t at = share_start(total, member, members), count; at < end; at += count) {
+        for (size_t at = share_start(total, thread_index, thread_count), count; at < end;
+             at += count) {
             count = size_min(end - at, width - at % width);
             convert_widen(self->call.type,
                           operand->from + at / width * operand->stride + at % width,
@@ -141,7 +142,7 @@ static status blas_multiply(engine_plan *prepared, const void *a, const void *b,
     if (self->wideners) {
         self->operands[0].from = a;
         self->operands[1].from = b;
-        team_run(self->wideners, widen_share, self);
+        pool_run(self->wideners, widen_share, self);
         a = self->operands[0].to;
         b = self->operands[1].to;
         call.lda = self->operands[0].columns;

@@ -7,7 +7,7 @@
 #include <cublasLt.h>
 
 /* The first place that is proposed for a key is the answer to every later proposal. */
-int cublas_ledger_agree(const char *key, int proposed);
+int cublas_decisions_agree(const char *key, int proposed);
 
-void cublas_ledger_drop(const device *gpu, const cublasLtMatmulAlgo_t *algorithm);
-bool cublas_ledger_is_dropped(const device *gpu, const cublasLtMatmulAlgo_t *algorithm);
+void cublas_decisions_drop(const device *gpu, const cublasLtMatmulAlgo_t *algorithm);
+bool cublas_decisions_is_dropped(const device *gpu, const cublasLtMatmulAlgo_t *algorithm);

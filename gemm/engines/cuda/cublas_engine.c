@@ -56,7 +56,7 @@ static status plan_agree(cublas_plan *self, const engine_request *request, resul
                         call->k, call->lda, call->ldb, call->ldc, call->type, call->out_type,
                         call->trans_a, call->trans_b, props_bool(request->params, "fast_accum"),
                         self->through_graphs, self->choice.usable, self->choice.offered);
-    int place = cublas_ledger_agree(key, self->choice.place);
+    int place = cublas_decisions_agree(key, self->choice.place);
     free(key);
     return place == self->choice.place
                ? STATUS_OK
@@ -204,7 +204,7 @@ static status cublas_engine_swap_algorithm(engine_plan *prepared) {
 
 static void cublas_engine_drop_algorithm(engine_plan *prepared) {
     const cublas_plan *self = (cublas_plan *)prepared;
-    cublas_ledger_drop(self->product.stream->device, &self->choice.algorithm);
+    cublas_decisions_drop(self->product.stream->device, &self->choice.algorithm);
 }
 
 static status cublas_engine_release(engine_plan *prepared) {

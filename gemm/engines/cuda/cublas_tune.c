@@ -37,7 +37,7 @@ static status offers_read(offers *self, const cublas_product *product) {
     status outcome = cublas_product_algorithms(product, self->algorithms, &self->count);
     for (int i = 0; i < self->count; i++) {
         self->is_dropped[i] =
-            cublas_ledger_is_dropped(product->stream->device, &self->algorithms[i]);
+            cublas_decisions_is_dropped(product->stream->device, &self->algorithms[i]);
         self->usable += !self->is_dropped[i];
     }
     if (outcome == STATUS_OK && self->usable == 0)

@@ -79,11 +79,11 @@ blocking blocking_choose(const gemm_call *call, const kernel *micro, int threads
 }
 
 span blocking_task(size_t total, int threads, size_t least, size_t task) {
-    size_t crew = (size_t)threads, first = 0, left = total;
-    for (;; task -= crew) {
-        bool last = threads == 1 || left / 2 / crew < least;
+    size_t thread_count = (size_t)threads, first = 0, left = total;
+    for (;; task -= thread_count) {
+        bool last = threads == 1 || left / 2 / thread_count < least;
         size_t round = last ? left : left / 2;
-        if (task < crew)
+        if (task < thread_count)
             return (span){first + share_start(round, (int)task, threads),
                           first + share_start(round, (int)task + 1, threads)};
         if (last)

@@ -19,7 +19,7 @@ struct driver {
     gemm_call call;
     const kernel *micro;
     blocking blocks;
-    team *team;
+    thread_pool *pool;
     shared_sweep *sweeps;
     char *memory; /* each thread's block of B, then the slab */
     /* The job in hand: a slab's rows of C, and its depth of A and B. */
@@ -30,8 +30,8 @@ struct driver {
     atomic_size_t next_task;
 };
 
-static size_t b_offset(const blocking *blocks, int member) {
-    return (size_t)member * size_round_up(blocks->b_bytes, PAGE);
+static size_t b_offset(const blocking *blocks, int thread_index) {
+    return (size_t)thread_index * size_round_up(blocks->b_bytes, PAGE);
 }
 
 size_t driver_bytes(const blocking *blocks) {
@@ -45,23 +45,23 @@ static char *slab_at(const driver *self, size_t row, size_t deep) {
            (deep / blocks->depth * blocks->slab_rows + row) * blocks->row_bytes;
 }
 
-/* A member starts with the task of its own number, which keeps a small product's data in the same
+/* A thread starts with the task of its own number, which keeps a small product's data in the same
  * caches from one call to the next. */
-static void tasks_run(driver *self, team_job *job) {
+static void tasks_run(driver *self, pool_job *job) {
     atomic_store(&self->next_task, (size_t)self->blocks.threads);
-    team_run(self->team, job, self);
+    pool_run(self->pool, job, self);
 }
 
 static size_t task_claim(driver *self) {
     return atomic_fetch_add_explicit(&self->next_task, 1, memory_order_relaxed);
 }
 
-static void slab_pack(void *argument, int member, int members) {
-    (void)members;
+static void slab_pack(void *argument, int thread_index, int thread_count) {
+    (void)thread_count;
     driver *self = argument;
-    size_t depth = self->blocks.depth, groups = size_divide_up(self->a.lanes, PACK_ROWS);
+    size_t depth = self->blocks.depth, groups = size_divide_up(self->a.lines, PACK_ROWS);
     size_t tasks = groups * size_divide_up(self->a.depth, depth);
-    for (size_t task = (size_t)member; task < tasks; task = task_claim(self)) {
+    for (size_t task = (size_t)thread_index; task < tasks; task = task_claim(self)) {
         size_t row = task % groups * PACK_ROWS, deep = task / groups * depth;
         pack_rows(block_part(self->a, row, PACK_ROWS, deep, depth), slab_at(self, row, deep),
                   self->blocks.row_bytes);
@@ -69,9 +69,9 @@ static void slab_pack(void *argument, int member, int members) {
 }
 
 /* One thread leads a part of C through the slab's whole depth, so sums keep their order. */
-static void part_multiply(const driver *self, span rows, size_t column, int member) {
+static void part_multiply(const driver *self, span rows, size_t column, int thread_index) {
     const blocking *blocks = &self->blocks;
-    char *packed = self->memory + b_offset(blocks, member);
+    char *packed = self->memory + b_offset(blocks, thread_index);
     const kernel *micro = self->micro;
     size_t size = dtype_size(self->call.out_type);
     sweep work = {.micro = micro,
@@ -85,44 +85,44 @@ static void part_multiply(const driver *self, span rows, size_t column, int memb
         block b = block_part(self->b, column, blocks->width, deep, blocks->depth);
         work.a = blocks->slab_bytes ? slab_at(self, rows.first, deep)
                                     : block_part(self->a, rows.first, 0, deep, 0).first;
-        work.columns = b.lanes;
+        work.columns = b.lines;
         work.steps = block_steps(b);
         work.accumulate = self->accumulate || deep > 0;
         pack_panels(b, micro->columns, packed, blocks->panel_bytes);
-        for (size_t panel = 0; micro->finish_panel && panel * micro->columns < b.lanes; panel++)
+        for (size_t panel = 0; micro->finish_panel && panel * micro->columns < b.lines; panel++)
             micro->finish_panel(packed + panel * blocks->panel_bytes, work.steps);
-        shared_sweep_run(&self->sweeps[member], &work);
+        shared_sweep_run(&self->sweeps[thread_index], &work);
     }
 }
 
 /* Tiles are numbered down each block of columns in turn, so that a run of them needs few blocks of
  * B. Within a block, a row of tiles belongs to the run that holds its last tile. */
-static void tiles_multiply(const driver *self, span tiles, int member) {
+static void tiles_multiply(const driver *self, span tiles, int thread_index) {
     size_t wide = self->micro->columns, panels = self->blocks.width / wide;
-    size_t high = size_divide_up(self->a.lanes, TILE_ROWS),
-           all_panels = size_divide_up(self->b.lanes, wide);
+    size_t high = size_divide_up(self->a.lines, TILE_ROWS),
+           all_panels = size_divide_up(self->b.lines, wide);
     for (size_t panel = tiles.first / (panels * high) * panels; panel * high < tiles.end;
          panel += panels) {
         size_t start = panel * high, across = size_min(panels, all_panels - panel);
         span rows = {(size_max(tiles.first, start) - start) / across * TILE_ROWS,
-                     size_min((tiles.end - start) / across * TILE_ROWS, self->a.lanes)};
+                     size_min((tiles.end - start) / across * TILE_ROWS, self->a.lines)};
         if (rows.first < rows.end)
-            part_multiply(self, rows, panel * wide, member);
+            part_multiply(self, rows, panel * wide, thread_index);
     }
 }
 
-static void slab_multiply(void *argument, int member, int members) {
+static void slab_multiply(void *argument, int thread_index, int thread_count) {
     driver *self = argument;
     size_t wide = self->micro->columns;
-    size_t total = size_divide_up(self->a.lanes, TILE_ROWS) * size_divide_up(self->b.lanes, wide);
+    size_t total = size_divide_up(self->a.lines, TILE_ROWS) * size_divide_up(self->b.lines, wide);
     size_t least = TASK_LEAST_ROWS / TILE_ROWS * (self->blocks.width / wide);
-    for (size_t task = (size_t)member;; task = task_claim(self)) {
-        span tiles = blocking_task(total, members, least, task);
+    for (size_t task = (size_t)thread_index;; task = task_claim(self)) {
+        span tiles = blocking_task(total, thread_count, least, task);
         if (tiles.first == tiles.end)
             break;
-        tiles_multiply(self, tiles, member);
+        tiles_multiply(self, tiles, thread_index);
     }
-    shared_sweep_help(self->sweeps, member, members);
+    shared_sweep_help(self->sweeps, thread_index, thread_count);
 }
 
 void driver_multiply(driver *self, const void *a, const void *b, void *c) {
@@ -144,32 +144,32 @@ void driver_multiply(driver *self, const void *a, const void *b, void *c) {
 }
 
 /* Takes the page faults now, and puts each block of B on its thread's NUMA node. */
-static void memory_touch(void *argument, int member, int members) {
+static void memory_touch(void *argument, int thread_index, int thread_count) {
     driver *self = argument;
     const blocking *blocks = &self->blocks;
-    size_t first = share_start(blocks->slab_bytes, member, members);
-    memset(self->memory + b_offset(blocks, member), 0, blocks->b_bytes);
+    size_t first = share_start(blocks->slab_bytes, thread_index, thread_count);
+    memset(self->memory + b_offset(blocks, thread_index), 0, blocks->b_bytes);
     memset(slab_at(self, 0, 0) + first, 0,
-           share_start(blocks->slab_bytes, member + 1, members) - first);
+           share_start(blocks->slab_bytes, thread_index + 1, thread_count) - first);
 }
 
 status driver_create(const gemm_call *call, const kernel *micro, const blocking *blocks,
                      driver **created) {
-    team *crew = NULL;
-    status outcome = team_create(blocks->threads, &crew);
+    thread_pool *pool = NULL;
+    status outcome = pool_create(blocks->threads, &pool);
     if (outcome != STATUS_OK)
         return outcome;
     void *memory = NULL;
     outcome = cpu_device()->ops->allocate(cpu_device(), driver_bytes(blocks), &memory);
     if (outcome != STATUS_OK) {
-        team_destroy(crew);
+        pool_destroy(pool);
         return outcome;
     }
     driver *self = xmalloc(sizeof *self);
     *self =
-        (driver){.call = *call, .micro = micro, .blocks = *blocks, .team = crew, .memory = memory};
+        (driver){.call = *call, .micro = micro, .blocks = *blocks, .pool = pool, .memory = memory};
     self->sweeps = xcalloc((size_t)blocks->threads, sizeof *self->sweeps);
-    team_run(crew, memory_touch, self);
+    pool_run(pool, memory_touch, self);
     *created = self;
     return STATUS_OK;
 }
@@ -177,7 +177,7 @@ status driver_create(const gemm_call *call, const kernel *micro, const blocking 
 status driver_destroy(driver *self) {
     status outcome = cpu_device()->ops->release(cpu_device(), self->memory);
     free(self->sweeps);
-    team_destroy(self->team);
+    pool_destroy(self->pool);
     free(self);
     return outcome;
 }

@@ -42,34 +42,34 @@ static inline word_traits word_traits_of(word_format format) {
     }
 }
 
-/* Part of an operand. Its lanes are rows of A or columns of B, and its depth runs along K. */
+/* Part of an operand. Its lines are rows of A or columns of B, and its depth runs along K. */
 typedef struct block {
     word_format format;
     const char *first;
     size_t stride; /* bytes from one stored row to the next */
-    bool along_k;  /* a stored row is one lane; or else it is one depth of every lane */
-    size_t lanes;
+    bool along_k;  /* a stored row is one line; or else it is one depth of every line */
+    size_t lines;
     size_t depth; /* in elements; zeros complete the last word */
 } block;
 
-/* What starts at that lane and depth, cut to the block's own edges. */
-static inline block block_part(block whole, size_t lane, size_t lanes, size_t deep, size_t depth) {
+/* What starts at that line and depth, cut to the block's own edges. */
+static inline block block_part(block whole, size_t line, size_t lines, size_t deep, size_t depth) {
     size_t size = word_traits_of(whole.format).element_bytes;
     block part = whole;
     part.first +=
-        whole.along_k ? lane * whole.stride + deep * size : deep * whole.stride + lane * size;
-    part.lanes = size_min(lanes, whole.lanes - lane);
+        whole.along_k ? line * whole.stride + deep * size : deep * whole.stride + line * size;
+    part.lines = size_min(lines, whole.lines - line);
     part.depth = size_min(depth, whole.depth - deep);
     return part;
 }
 
-/* Words in one lane. */
+/* Words in one line. */
 static inline size_t block_steps(block part) {
     return size_divide_up(part.depth, word_traits_of(part.format).elements);
 }
 
-/* For A: each lane's words in order, with lanes `stride` bytes apart. */
+/* For A: each line's words in order, with lines `stride` bytes apart. */
 void pack_rows(block from, char *to, size_t stride);
-/* For B: panels of `width` lanes (a power of two), `stride` bytes apart, each holding its lanes'
+/* For B: panels of `width` lines (a power of two), `stride` bytes apart, each holding its lines'
  * words step after step. Zeros complete the last panel. */
 void pack_panels(block from, size_t width, char *to, size_t stride);

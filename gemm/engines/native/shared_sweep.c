@@ -42,13 +42,13 @@ static void neighbour_help(shared_sweep *other) {
     }
 }
 
-void shared_sweep_help(shared_sweep *all, int member, int members) {
-    atomic_store(&all[member].busy, false);
+void shared_sweep_help(shared_sweep *all, int thread_index, int thread_count) {
+    atomic_store(&all[thread_index].busy, false);
     for (bool busy = true; busy;) {
         busy = false;
         for (int flip = 1; flip < NEIGHBOURS; flip++) {
-            int other = member ^ flip;
-            if (other < members && atomic_load(&all[other].busy)) {
+            int other = thread_index ^ flip;
+            if (other < thread_count && atomic_load(&all[other].busy)) {
                 neighbour_help(&all[other]);
                 busy = true;
             }

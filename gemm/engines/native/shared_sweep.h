@@ -19,4 +19,4 @@ typedef struct shared_sweep {
 /* By its owner. Returns when all of `work` is done, by whomever. */
 void shared_sweep_run(shared_sweep *self, const sweep *work);
 /* By an owner whose own work has ended: helps its neighbours among `all` until theirs has. */
-void shared_sweep_help(shared_sweep *all, int member, int members);
+void shared_sweep_help(shared_sweep *all, int thread_index, int thread_count);

@@ -45,37 +45,37 @@ static void convert_plainly(block from, char *to, size_t stride) {
     word_traits word = word_traits_of(from.format);
     size_t size = word.element_bytes;
     if (from.along_k && from.depth) {
-        for (size_t lane = 0; lane < from.lanes; lane++)
+        for (size_t line = 0; line < from.lines; line++)
             for (size_t deep = 0, step = 0; deep < from.depth; deep += word.elements, step++)
-                word_make(from.format, from.first + lane * from.stride + deep * size, size,
+                word_make(from.format, from.first + line * from.stride + deep * size, size,
                           size_min(word.elements, from.depth - deep),
-                          to + lane * stride + step * word.bytes);
-    } else if (from.lanes) {
+                          to + line * stride + step * word.bytes);
+    } else if (from.lines) {
         for (size_t deep = 0; deep < from.depth; deep += word.elements, to += stride)
-            for (size_t lane = 0; lane < from.lanes; lane++)
-                word_make(from.format, from.first + deep * from.stride + lane * size, from.stride,
-                          size_min(word.elements, from.depth - deep), to + lane * word.bytes);
+            for (size_t line = 0; line < from.lines; line++)
+                word_make(from.format, from.first + deep * from.stride + line * size, from.stride,
+                          size_min(word.elements, from.depth - deep), to + line * word.bytes);
     }
 }
 
 void words_convert(block from, char *to, size_t stride) {
     word_traits word = word_traits_of(from.format);
-    size_t lanes = 0, steps = 0; /* the corner that vectors cover */
+    size_t lines = 0, steps = 0; /* the corner that vectors cover */
 #ifdef __x86_64__
     if (word.bytes == 4 && cpu_has(CPU_AVX2)) {
-        lanes = from.lanes - (from.along_k ? 0 : from.lanes % AVX2_WORDS);
+        lines = from.lines - (from.along_k ? 0 : from.lines % AVX2_WORDS);
         steps = from.depth / word.elements;
         steps -= from.along_k ? steps % AVX2_WORDS : 0;
-        words_convert_avx2(block_part(from, 0, lanes, 0, steps * word.elements), to, stride);
+        words_convert_avx2(block_part(from, 0, lines, 0, steps * word.elements), to, stride);
     }
 #endif
     size_t depth = steps * word.elements;
     if (depth < from.depth)
-        convert_plainly(block_part(from, 0, lanes, depth, from.depth),
+        convert_plainly(block_part(from, 0, lines, depth, from.depth),
                         to + steps * (from.along_k ? word.bytes : stride), stride);
-    if (lanes < from.lanes)
-        convert_plainly(block_part(from, lanes, from.lanes, 0, from.depth),
-                        to + lanes * (from.along_k ? stride : word.bytes), stride);
+    if (lines < from.lines)
+        convert_plainly(block_part(from, lines, from.lines, 0, from.depth),
+                        to + lines * (from.along_k ? stride : word.bytes), stride);
 }
 
 void words_transpose(const char *from, size_t from_stride, size_t rows, size_t columns,

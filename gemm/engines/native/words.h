@@ -3,7 +3,7 @@
 
 #include "gemm/engines/native/pack.h"
 
-/* Turns a block into words, and keeps its orientation: a row of `to` is a lane if the block is
+/* Turns a block into words, and keeps its orientation: a row of `to` is a line if the block is
  * stored along K, or else a step. */
 void words_convert(block from, char *to, size_t stride);
 void words_transpose(const char *from, size_t from_stride, size_t rows, size_t columns,

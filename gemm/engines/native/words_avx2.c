@@ -26,7 +26,7 @@ AVX2_INLINE __m256i offset_add(word_format format, __m256i bytes) {
     return format == WORD_I8_QUAD_OFFSET ? _mm256_xor_si256(bytes, _mm256_set1_epi8(-128)) : bytes;
 }
 
-/* Eight steps of one lane. */
+/* Eight steps of one line. */
 AVX2_INLINE __m256i words_along(word_format format, const char *from) {
     switch (format) {
     case WORD_F16_WIDE:
@@ -44,7 +44,7 @@ AVX2_INLINE __m128i byte_pairs(const char *from, size_t stride) {
     return _mm_unpacklo_epi8(load_8(from), load_8(from + stride));
 }
 
-/* One step of eight lanes. */
+/* One step of eight lines. */
 AVX2_INLINE __m256i words_across(word_format format, const char *from, size_t stride) {
     switch (format) {
     case WORD_BF16_PAIR:
@@ -64,16 +64,16 @@ AVX2_INLINE void convert_as(word_format format, block from, char *to, size_t str
     word_traits word = word_traits_of(format);
     size_t steps = from.depth / word.elements, size = word.element_bytes;
     if (from.along_k) {
-        for (size_t lane = 0; lane < from.lanes; lane++, from.first += from.stride, to += stride)
+        for (size_t line = 0; line < from.lines; line++, from.first += from.stride, to += stride)
             for (size_t step = 0; step < steps; step += AVX2_WORDS)
                 _mm256_storeu_si256((__m256i_u *)(to + step * word.bytes),
                                     words_along(format, from.first + step * word.elements * size));
         return;
     }
     for (; steps > 0; steps--, from.first += word.elements * from.stride, to += stride)
-        for (size_t lane = 0; lane < from.lanes; lane += AVX2_WORDS)
-            _mm256_storeu_si256((__m256i_u *)(to + lane * word.bytes),
-                                words_across(format, from.first + lane * size, from.stride));
+        for (size_t line = 0; line < from.lines; line += AVX2_WORDS)
+            _mm256_storeu_si256((__m256i_u *)(to + line * word.bytes),
+                                words_across(format, from.first + line * size, from.stride));
 }
 
 /* A constant format gives each case loops of its own. */

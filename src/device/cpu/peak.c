@@ -16,9 +16,9 @@ static const double WARM_UP_SECONDS = 0.02, TIMED_SECONDS = 0.08;
 enum { SLICE_ROUNDS = 25000, LEAST_SLICES = 16 };
 
 typedef struct peak_trial {
-    team *team;
+    thread_pool *pool;
     peak_loop loop;
-    double *best; /* each member's shortest slice, in seconds */
+    double *best; /* each thread's shortest slice, in seconds */
 } peak_trial;
 
 static double slice_best(peak_loop loop, double seconds) {
@@ -32,21 +32,21 @@ static double slice_best(peak_loop loop, double seconds) {
     return best;
 }
 
-static void trial_run(void *argument, int member, int members) {
-    (void)members;
+static void trial_run(void *argument, int thread_index, int thread_count) {
+    (void)thread_count;
     peak_trial *trial = argument;
-    team_barrier(trial->team);
+    pool_barrier(trial->pool);
     slice_best(trial->loop, WARM_UP_SECONDS);
-    trial->best[member] = slice_best(trial->loop, TIMED_SECONDS);
+    trial->best[thread_index] = slice_best(trial->loop, TIMED_SECONDS);
 }
 
 /* NaN if the timer is too coarse to see a slice. */
-static double loop_gflops(team *crew, peak_loop loop) {
-    peak_trial trial = {crew, loop, xcalloc((size_t)team_size(crew), sizeof(double))};
-    team_run(crew, trial_run, &trial);
+static double loop_gflops(thread_pool *pool, peak_loop loop) {
+    peak_trial trial = {pool, loop, xcalloc((size_t)pool_size(pool), sizeof(double))};
+    pool_run(pool, trial_run, &trial);
     double total = 0;
-    for (int member = 0; member < team_size(crew); member++)
-        total += (double)loop.operations * SLICE_ROUNDS / trial.best[member] / 1e9;
+    for (int thread_index = 0; thread_index < pool_size(pool); thread_index++)
+        total += (double)loop.operations * SLICE_ROUNDS / trial.best[thread_index] / 1e9;
     free(trial.best);
     return isfinite(total) ? total : NAN;
 }
@@ -58,13 +58,13 @@ double cpu_peak_gflops(dtype type, int threads) {
     int count = peak_loops_for(type, loops), cores = topology_thread_cores();
     /* One thread fills a core's pipes. Two would each find slices with the core to itself, and
      * count it twice. */
-    team *crew = NULL;
-    if (team_create(threads < cores ? threads : cores, &crew) != STATUS_OK)
+    thread_pool *pool = NULL;
+    if (pool_create(threads < cores ? threads : cores, &pool) != STATUS_OK)
         return NAN;
     double best = NAN;
     for (int i = 0; i < count; i++)
-        best = fmax(best, loop_gflops(crew, loops[i]));
-    team_destroy(crew);
+        best = fmax(best, loop_gflops(pool, loops[i]));
+    pool_destroy(pool);
     return best;
 }
 

@@ -30,15 +30,15 @@ static void a_part_equals_the_whole_at_any_offset_and_address(void **state) {
 }
 
 static void the_first_wrong_byte_is_named(void **state) {
-    team *workers = *state;
+    thread_pool *workers = *state;
     unsigned char memory[ROOM + 8];
     pattern data = pattern_create(3, 0);
     for (int round = 0; round < ROUNDS; round++) {
         unsigned char *start = memory + below(8);
         size_t bytes = 2 + below(round % 2 ? 20 : ROOM - 2), first = below(bytes - 1);
         uint64_t offset = ((uint64_t)1 << 40) + below(64);
-        pattern_fill_team(workers, data, offset, start, bytes);
-        assert_ok(pattern_check_team(workers, data, offset, start, bytes));
+        pattern_fill_parallel(workers, data, offset, start, bytes);
+        assert_ok(pattern_check_parallel(workers, data, offset, start, bytes));
         start[first] ^= (unsigned char)(1 << below(8));
         start[first + 1 + below(bytes - first - 1)] ^= 0x80;
         char wanted[100];
@@ -46,7 +46,7 @@ static void the_first_wrong_byte_is_named(void **state) {
                  (unsigned long long)offset + first);
         assert_int_equal(pattern_check(data, offset, start, bytes), STATUS_WRONG);
         assert_string_equal(error_text(), wanted);
-        assert_int_equal(pattern_check_team(workers, data, offset, start, bytes), STATUS_WRONG);
+        assert_int_equal(pattern_check_parallel(workers, data, offset, start, bytes), STATUS_WRONG);
         assert_string_equal(error_text(), wanted);
     }
 }
@@ -99,21 +99,21 @@ static void a_streaming_copy_moves_its_bytes_and_no_others(void **state) {
     for (int round = 0; round < ROUNDS; round++) {
         size_t bytes = below(round % 2 ? 200 : ROOM), source = below(64), at = 1 + below(64);
         memset(to, GUARD, sizeof to);
-        streaming_copy_team(*state, to + at, from + source, bytes, 1);
+        streaming_copy_parallel(*state, to + at, from + source, bytes, 1);
         assert_memory_equal(to + at, from + source, bytes);
         assert_true(to[at - 1] == GUARD && to[at + bytes] == GUARD);
     }
 }
 
-static int start_team(void **state) {
-    team *workers = NULL;
-    status outcome = team_create(3, &workers);
+static int start_pool(void **state) {
+    thread_pool *workers = NULL;
+    status outcome = pool_create(3, &workers);
     *state = workers;
     return outcome;
 }
 
-static int end_team(void **state) {
-    team_destroy(*state);
+static int end_pool(void **state) {
+    pool_destroy(*state);
     return 0;
 }
 
@@ -127,5 +127,5 @@ int main(void) {
         cmocka_unit_test(numbers_convert_exactly),
         cmocka_unit_test(a_streaming_copy_moves_its_bytes_and_no_others),
     };
-    return cmocka_run_group_tests(tests, start_team, end_team);
+    return cmocka_run_group_tests(tests, start_pool, end_pool);
 }

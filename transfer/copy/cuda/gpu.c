@@ -1,5 +1,5 @@
-/* Copies to, from, within and between GPUs. An iteration copies each lane once. The case's device
- * queues the copies that go forth, and its events time everything. */
+/* Copies to, from, within and between GPUs. An iteration copies each buffer pair once. The case's
+ * device queues the copies that go forth, and its events time everything. */
 #include "base/alloc.h"
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
@@ -13,12 +13,12 @@
 #define SLOWEST_BYTES_A_SECOND 1e8
 
 /* A source and a destination of their own, with their own data. */
-typedef struct lane {
+typedef struct buffer_pair {
     place source, target;
     stream *queue;
     void *from, *to;
     pattern data;
-} lane;
+} buffer_pair;
 
 typedef struct gpu_copy {
     size_t bytes;
@@ -27,8 +27,8 @@ typedef struct gpu_copy {
     device *peer;   /* the destination, if it is another GPU */
     stream *second; /* on the peer, or else for the way back of a duplex copy */
     CUevent fork, join;
-    lane *lanes; /* in a duplex copy, the odd ones go back */
-    size_t lane_count;
+    buffer_pair *pairs; /* in a duplex copy, the odd ones go back */
+    size_t pair_count;
     int64_t batch; /* of the newest sample */
 } gpu_copy;
 
@@ -117,19 +117,19 @@ static void describe(trial *subject) {
         measured->peak = bounds_link_gbs(gpu) * (self->duplex ? 2 : 1);
 }
 
-static status prepare_lanes(trial *subject, size_t count) {
+static status prepare_pairs(trial *subject, size_t count) {
     gpu_copy *self = subject->state;
     uint64_t seed = (uint64_t)props_int(subject->spec->settings, "seed", 1);
-    self->lanes = xcalloc(count, sizeof *self->lanes);
+    self->pairs = xcalloc(count, sizeof *self->pairs);
     status outcome = STATUS_OK;
-    while (outcome == STATUS_OK && self->lane_count < count) {
-        bool back = self->duplex && self->lane_count % 2;
-        lane *next = &self->lanes[self->lane_count];
-        *next = (lane){
+    while (outcome == STATUS_OK && self->pair_count < count) {
+        bool back = self->duplex && self->pair_count % 2;
+        buffer_pair *next = &self->pairs[self->pair_count];
+        *next = (buffer_pair){
             .source = back ? self->target : self->source,
             .target = back ? self->source : self->target,
             .queue = back ? self->second : subject->stream,
-            .data = pattern_create(seed, self->lane_count++),
+            .data = pattern_create(seed, self->pair_count++),
         };
         watchdog_step("preparing a copy from %s to %s", place_name(next->source),
                       place_name(next->target));
@@ -149,8 +149,8 @@ static status setup(trial *subject) {
     self->blocking = props_is(params, "method", "blocking");
     self->duplex = props_bool(params, "duplex");
     self->peer = subject->spec->context;
-    size_t lanes = (size_t)props_int(params, "copies", 1) * (self->duplex ? 2 : 1);
-    double work = subject->result->work = (double)self->bytes * (double)lanes;
+    size_t pairs = (size_t)props_int(params, "copies", 1) * (self->duplex ? 2 : 1);
+    double work = subject->result->work = (double)self->bytes * (double)pairs;
 
     status outcome = self->peer || self->duplex ? open_second(subject) : STATUS_OK;
     self->source = place_of(params, "src", subject->stream);
@@ -162,7 +162,7 @@ static status setup(trial *subject) {
     if (outcome == STATUS_OK) {
         describe(subject);
         watchdog_allow(work / SLOWEST_BYTES_A_SECOND);
-        outcome = prepare_lanes(subject, lanes);
+        outcome = prepare_pairs(subject, pairs);
     }
     return come_home(subject, outcome);
 }
@@ -170,14 +170,14 @@ static status setup(trial *subject) {
 static status reset(trial *subject) {
     const gpu_copy *self = subject->state;
     status outcome = STATUS_OK;
-    for (size_t i = 0; i < self->lane_count && outcome == STATUS_OK; i++) {
-        const lane *each = &self->lanes[i];
+    for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++) {
+        const buffer_pair *each = &self->pairs[i];
         outcome = place_fill(each->target, pattern_poison(each->data), each->to, self->bytes);
     }
     return come_home(subject, outcome);
 }
 
-static status lane_queue(const gpu_copy *self, const lane *each) {
+static status pair_queue(const gpu_copy *self, const buffer_pair *each) {
     device *gpu = each->queue->device;
     if (each->source.kind != PLACE_DEVICE)
         return gpu->ops->upload(each->queue, each->to, each->from, self->bytes);
@@ -198,7 +198,7 @@ static status run_blocking(trial *subject, int64_t iterations) {
     const device_ops *ops = subject->device->ops;
     status outcome = STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++) {
-        outcome = lane_queue(self, self->lanes);
+        outcome = pair_queue(self, self->pairs);
         if (outcome == STATUS_OK)
             outcome = ops->wait(subject->stream);
     }
@@ -211,8 +211,8 @@ static status run_async(trial *subject, int64_t iterations) {
     status outcome =
         self->duplex ? cuda_stream_follow(self->second, subject->stream, self->fork) : STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
-        for (size_t j = 0; j < self->lane_count && outcome == STATUS_OK; j++)
-            outcome = lane_queue(self, &self->lanes[j]);
+        for (size_t j = 0; j < self->pair_count && outcome == STATUS_OK; j++)
+            outcome = pair_queue(self, &self->pairs[j]);
     if (outcome == STATUS_OK && self->duplex)
         outcome = cuda_stream_follow(subject->stream, self->second, self->join);
     return outcome;
@@ -231,7 +231,7 @@ static status run(trial *subject, int64_t iterations) {
 }
 
 /* A source that has gone bad too clears the link of blame. */
-static status lane_verify(const lane *each, size_t bytes) {
+static status pair_verify(const buffer_pair *each, size_t bytes) {
     const char *from = place_name(each->source), *to = place_name(each->target);
     status_keeper arrival = {0};
     status_keep(&arrival, place_check(each->target, each->data, each->to, bytes));
@@ -246,9 +246,9 @@ static status lane_verify(const lane *each, size_t bytes) {
 static status verify(trial *subject) {
     const gpu_copy *self = subject->state;
     status outcome = STATUS_OK;
-    for (size_t i = 0; i < self->lane_count && outcome == STATUS_OK; i++) {
-        const lane *each = &self->lanes[i];
-        outcome = lane_verify(each, self->bytes);
+    for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++) {
+        const buffer_pair *each = &self->pairs[i];
+        outcome = pair_verify(each, self->bytes);
         if (outcome == STATUS_WRONG && each->queue->device != subject->device)
             props_set(subject->result->details, "culprit",
                       json_pack("{s:s}", "device", each->queue->device->id));
@@ -283,11 +283,11 @@ static status teardown(trial *subject) {
     status_keep(&keeper, drain(subject->stream));
     if (self->second)
         status_keep(&keeper, drain(self->second));
-    for (size_t i = self->lane_count; i-- > 0;) {
-        status_keep(&keeper, place_release(self->lanes[i].target, self->lanes[i].to));
-        status_keep(&keeper, place_release(self->lanes[i].source, self->lanes[i].from));
+    for (size_t i = self->pair_count; i-- > 0;) {
+        status_keep(&keeper, place_release(self->pairs[i].target, self->pairs[i].to));
+        status_keep(&keeper, place_release(self->pairs[i].source, self->pairs[i].from));
     }
-    free(self->lanes);
+    free(self->pairs);
     if (self->second)
         status_keep(&keeper, close_second(self));
     status_keep(&keeper, attach(subject->device));

@@ -105,7 +105,7 @@ static status prepare(target *self, const json_t *request, json_t *offer) {
     if (outcome == STATUS_OK)
         outcome = side_open(&self->side, job, self->stream, true, self->loopback);
     if (outcome == STATUS_OK)
-        outcome = self->side.fabric->offer(self->side.fabric, offer);
+        outcome = self->side.transport->offer(self->side.transport, offer);
     if (outcome != STATUS_OK) {
         status_keeper keeper = {0};
         status_keep(&keeper, outcome);
@@ -123,7 +123,7 @@ static status obey(target *self, const message *request, json_t *answer) {
         return prepare(self, request->body, answer);
     if (request->kind == MESSAGE_RELEASE)
         return release(self);
-    if (!self->side.fabric || !self->side.job.write)
+    if (!self->side.transport || !self->side.job.write)
         return fail(STATUS_FAILED, "no buffer is open for writing");
     return request->kind == MESSAGE_POISON ? side_poison(&self->side) : side_check(&self->side);
 }
@@ -165,7 +165,7 @@ static status work_until_request(target *self) {
     watchdog_step("moving data");
     status outcome = STATUS_OK;
     for (double worked_at = clock_now(); outcome == STATUS_OK && !peer_has_message(self->server);) {
-        bool worked = self->side.fabric->progress(self->side.fabric);
+        bool worked = self->side.transport->progress(self->side.transport);
         outcome = stage_if_asked(self, &worked);
         if (worked)
             worked_at = clock_now();
@@ -186,7 +186,7 @@ static status serve(void *argument) {
     status outcome = welcome(self);
     watchdog_allow(0);
     while (outcome == STATUS_OK) {
-        outcome = self->side.fabric ? work_until_request(self) : STATUS_OK;
+        outcome = self->side.transport ? work_until_request(self) : STATUS_OK;
         if (outcome == STATUS_OK)
             outcome = answer_request(self);
     }

@@ -11,8 +11,8 @@
 
 #define CLOSE_SECONDS 2.0
 
-typedef struct ucx_fabric {
-    fabric base;
+typedef struct ucx_transport {
+    transport base;
     ucp_context_h context;
     ucp_worker_h worker;
     ucp_mem_h region;
@@ -23,12 +23,12 @@ typedef struct ucx_fabric {
     ucp_rkey_h key;
     uint64_t far_address;
     ucs_status_t endpoint_error;
-    void *requests[FABRIC_WINDOW]; /* a ring; NULL for an operation that ended at once */
+    void *requests[TRANSPORT_WINDOW]; /* a ring; NULL for an operation that ended at once */
     size_t started, ended;
-} ucx_fabric;
+} ucx_transport;
 
-static status fabric_map(fabric *base, void **memory, size_t bytes, bool on_gpu) {
-    ucx_fabric *self = (ucx_fabric *)base;
+static status transport_map(transport *base, void **memory, size_t bytes, bool on_gpu) {
+    ucx_transport *self = (ucx_transport *)base;
     ucp_mem_map_params_t wanted = {
         .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
                       UCP_MEM_MAP_PARAM_FIELD_FLAGS | UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
@@ -50,8 +50,8 @@ static status fabric_map(fabric *base, void **memory, size_t bytes, bool on_gpu)
     return outcome;
 }
 
-static status fabric_offer(fabric *base, json_t *body) {
-    ucx_fabric *self = (ucx_fabric *)base;
+static status transport_offer(transport *base, json_t *body) {
+    ucx_transport *self = (ucx_transport *)base;
     ucp_address_t *worker = NULL;
     void *key = NULL;
     size_t bytes = 0;
@@ -71,10 +71,10 @@ static status fabric_offer(fabric *base, json_t *body) {
 
 static void note_failure(void *argument, ucp_ep_h endpoint, ucs_status_t code) {
     (void)endpoint;
-    ((ucx_fabric *)argument)->endpoint_error = code;
+    ((ucx_transport *)argument)->endpoint_error = code;
 }
 
-static status create_endpoint(ucx_fabric *self, const json_t *offer, bool same_host) {
+static status create_endpoint(ucx_transport *self, const json_t *offer, bool same_host) {
     size_t bytes = 0;
     unsigned char *worker = message_bytes(offer, "worker", &bytes);
     ucp_ep_params_t wanted = {
@@ -91,7 +91,7 @@ static status create_endpoint(ucx_fabric *self, const json_t *offer, bool same_h
     return outcome;
 }
 
-static status unpack_key(ucx_fabric *self, const json_t *offer) {
+static status unpack_key(ucx_transport *self, const json_t *offer) {
     size_t bytes = 0;
     unsigned char *packed = message_bytes(offer, "key", &bytes);
     ucp_rkey_h key = NULL;
@@ -102,7 +102,7 @@ static status unpack_key(ucx_fabric *self, const json_t *offer) {
     return outcome;
 }
 
-static route find_route(const ucx_fabric *self) {
+static route find_route(const ucx_transport *self) {
     char *info = NULL;
     size_t length = 0;
     FILE *text = open_memstream(&info, &length);
@@ -116,8 +116,9 @@ static route find_route(const ucx_fabric *self) {
     return found;
 }
 
-static status fabric_connect(fabric *base, const json_t *offer, bool same_host, route *chosen) {
-    ucx_fabric *self = (ucx_fabric *)base;
+static status transport_connect(transport *base, const json_t *offer, bool same_host,
+                                route *chosen) {
+    ucx_transport *self = (ucx_transport *)base;
     status outcome = create_endpoint(self, offer, same_host);
     if (outcome == STATUS_OK)
         outcome = unpack_key(self, offer);
@@ -126,15 +127,16 @@ static status fabric_connect(fabric *base, const json_t *offer, bool same_host, 
     return outcome;
 }
 
-static status remember(ucx_fabric *self, void *request, const char *call) {
+static status remember(ucx_transport *self, void *request, const char *call) {
     if (UCS_PTR_IS_ERR(request))
         return ucx_check(UCS_PTR_STATUS(request), call);
-    self->requests[self->started++ % FABRIC_WINDOW] = request;
+    self->requests[self->started++ % TRANSPORT_WINDOW] = request;
     return STATUS_OK;
 }
 
-static status fabric_post(fabric *base, bool write, void *near, uint64_t far_offset, size_t bytes) {
-    ucx_fabric *self = (ucx_fabric *)base;
+static status transport_post(transport *base, bool write, void *near, uint64_t far_offset,
+                             size_t bytes) {
+    ucx_transport *self = (ucx_transport *)base;
     ucp_request_param_t how = {0};
 #if UCP_API_VERSION >= UCP_VERSION(1, 13)
     if ((uintptr_t)near - (uintptr_t)self->memory < self->bytes) {
@@ -150,16 +152,16 @@ static status fabric_post(fabric *base, bool write, void *near, uint64_t far_off
                     "ucp_get_nbx");
 }
 
-static status fabric_flush(fabric *base) {
-    ucx_fabric *self = (ucx_fabric *)base;
+static status transport_flush(transport *base) {
+    ucx_transport *self = (ucx_transport *)base;
     return remember(self, ucx.ucp_ep_flush_nbx(self->endpoint, &(ucp_request_param_t){0}),
                     "ucp_ep_flush_nbx");
 }
 
-static status fabric_reap(fabric *base, size_t *in_flight) {
-    ucx_fabric *self = (ucx_fabric *)base;
+static status transport_reap(transport *base, size_t *in_flight) {
+    ucx_transport *self = (ucx_transport *)base;
     for (; self->ended < self->started; self->ended++) {
-        void *request = self->requests[self->ended % FABRIC_WINDOW];
+        void *request = self->requests[self->ended % TRANSPORT_WINDOW];
         ucs_status_t code = request ? ucx.ucp_request_check_status(request) : UCS_OK;
         if (code == UCS_INPROGRESS)
             break;
@@ -172,31 +174,31 @@ static status fabric_reap(fabric *base, size_t *in_flight) {
     return ucx_check(self->endpoint_error, "the UCX connection failed");
 }
 
-static bool fabric_progress(fabric *base) {
-    return ucx.ucp_worker_progress(((ucx_fabric *)base)->worker) > 0;
+static bool transport_progress(transport *base) {
+    return ucx.ucp_worker_progress(((ucx_transport *)base)->worker) > 0;
 }
 
-static status close_endpoint(ucx_fabric *self) {
+static status close_endpoint(ucx_transport *self) {
     void *request = ucx.ucp_ep_close_nbx(self->endpoint, &(ucp_request_param_t){0});
     if (!UCS_PTR_IS_PTR(request))
         return ucx_check(UCS_PTR_STATUS(request), "ucp_ep_close_nbx");
     ucs_status_t code;
     for (double until = clock_now() + CLOSE_SECONDS;
          (code = ucx.ucp_request_check_status(request)) == UCS_INPROGRESS && clock_now() < until;)
-        if (!fabric_progress(&self->base))
+        if (!transport_progress(&self->base))
             sched_yield();
     ucx.ucp_request_free(request);
     return ucx_check(code, "ucp_ep_close_nbx");
 }
 
 /* An endpoint with unfinished operations would never close; it goes with its worker. */
-static status fabric_close(fabric *base) {
-    ucx_fabric *self = (ucx_fabric *)base;
+static status transport_close(transport *base) {
+    ucx_transport *self = (ucx_transport *)base;
     status_keeper keeper = {0};
     bool idle = self->ended == self->started && self->endpoint_error == UCS_OK;
     for (; self->ended < self->started; self->ended++)
-        if (self->requests[self->ended % FABRIC_WINDOW])
-            ucx.ucp_request_free(self->requests[self->ended % FABRIC_WINDOW]);
+        if (self->requests[self->ended % TRANSPORT_WINDOW])
+            ucx.ucp_request_free(self->requests[self->ended % TRANSPORT_WINDOW]);
     if (self->key)
         ucx.ucp_rkey_destroy(self->key);
     if (self->endpoint && idle)
@@ -232,7 +234,7 @@ static bool moves_gpu_memory(void) {
     return major > 1 || minor >= 16;
 }
 
-static status create_worker(ucx_fabric *self) {
+static status create_worker(ucx_transport *self) {
     ucp_context_attr_t about = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
     ucp_worker_params_t wanted = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                   .thread_mode = UCS_THREAD_MODE_SINGLE};
@@ -246,28 +248,28 @@ static status create_worker(ucx_fabric *self) {
     return outcome;
 }
 
-status fabric_open(bool loopback, fabric **opened) {
+status transport_open(bool loopback, transport **opened) {
     ucp_context_h context = NULL;
     status outcome = ucx_load();
     if (outcome == STATUS_OK)
         outcome = create_context(loopback, &context);
     if (outcome != STATUS_OK)
         return outcome;
-    ucx_fabric *self = xcalloc(1, sizeof *self);
-    self->base = (fabric){.map = fabric_map,
-                          .offer = fabric_offer,
-                          .connect = fabric_connect,
-                          .post = fabric_post,
-                          .flush = fabric_flush,
-                          .reap = fabric_reap,
-                          .progress = fabric_progress,
-                          .close = fabric_close};
+    ucx_transport *self = xcalloc(1, sizeof *self);
+    self->base = (transport){.map = transport_map,
+                             .offer = transport_offer,
+                             .connect = transport_connect,
+                             .post = transport_post,
+                             .flush = transport_flush,
+                             .reap = transport_reap,
+                             .progress = transport_progress,
+                             .close = transport_close};
     self->context = context;
     status_keeper keeper = {0};
     status_keep(&keeper, create_worker(self));
     if (keeper.first == STATUS_OK)
         *opened = &self->base;
     else
-        status_keep(&keeper, fabric_close(&self->base));
+        status_keep(&keeper, transport_close(&self->base));
     return status_kept(&keeper);
 }

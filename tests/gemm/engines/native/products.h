@@ -64,13 +64,13 @@ static inline size_t product_c_bytes(product self) {
     return stored_count(self.call.m, self.call.n, self.call.ldc) * dtype_size(self.call.out_type);
 }
 
-static inline double *lanes_load(dtype type, const void *from, size_t lanes, size_t k, size_t ld,
+static inline double *lines_load(dtype type, const void *from, size_t lines, size_t k, size_t ld,
                                  bool along_k) {
-    double *values = xcalloc(lanes * k, sizeof *values);
-    for (size_t lane = 0; lane < lanes; lane++)
+    double *values = xcalloc(lines * k, sizeof *values);
+    for (size_t line = 0; line < lines; line++)
         for (size_t deep = 0; deep < k; deep++)
-            values[lane * k + deep] =
-                number_load(type, from, along_k ? lane * ld + deep : deep * ld + lane);
+            values[line * k + deep] =
+                number_load(type, from, along_k ? line * ld + deep : deep * ld + line);
     return values;
 }
 
@@ -78,8 +78,8 @@ static inline double *lanes_load(dtype type, const void *from, size_t lanes, siz
  * last place of the sum of magnitudes; so may the f64 reference. */
 static inline void product_check(product self, const char *name) {
     gemm_call call = self.call;
-    double *a = lanes_load(call.type, self.a, call.m, call.k, call.lda, !call.trans_a);
-    double *b = lanes_load(call.type, self.b, call.n, call.k, call.ldb, call.trans_b);
+    double *a = lines_load(call.type, self.a, call.m, call.k, call.lda, !call.trans_a);
+    double *b = lines_load(call.type, self.b, call.n, call.k, call.ldb, call.trans_b);
     double unit = call.type == DTYPE_I8 ? 0 : call.type == DTYPE_F64 ? 0x1p-52 : 0x1p-24;
     size_t size = dtype_size(call.out_type);
     for (size_t row = 0; row < call.m; row++) {

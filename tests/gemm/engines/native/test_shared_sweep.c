@@ -22,26 +22,26 @@ static void multiply(const tile *work) {
     work->c[0]++;
 }
 
-static void job(void *argument, int member, int members) {
+static void job(void *argument, int thread_index, int thread_count) {
     static const kernel counter = {.b_format = WORD_F32, .columns = 1, .multiply = multiply};
     sweep work = {&counter, a[0], a[0], c[0], WORD, 0, WORD, TILES * TILE_ROWS, 1, 1, true};
-    is_owner = member == 0;
+    is_owner = thread_index == 0;
     atomic_store(&sweeps[0].busy, true);
-    team_barrier(argument);
+    pool_barrier(argument);
     for (int done = 1; is_owner && done <= SWEEPS; done++) {
         shared_sweep_run(&sweeps[0], &work);
         for (size_t row = 0; row < TILES; row++)
             early_sweeps += c[row * TILE_ROWS][0] != done;
     }
-    shared_sweep_help(sweeps, member, members);
+    shared_sweep_help(sweeps, thread_index, thread_count);
 }
 
 static void a_helped_sweep_does_every_tile_once_before_it_returns(void **state) {
     (void)state;
-    team *crew = NULL;
-    assert_ok(team_create(2, &crew));
-    team_run(crew, job, crew);
-    team_destroy(crew);
+    thread_pool *pool = NULL;
+    assert_ok(pool_create(2, &pool));
+    pool_run(pool, job, pool);
+    pool_destroy(pool);
     assert_int_equal(early_sweeps, 0);
     assert_int_equal(c[(TILES - 1) * TILE_ROWS][0], SWEEPS);
 }
