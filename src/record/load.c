@@ -2,14 +2,15 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
-#include "record/parse.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#define JSON_SPACES " \t\r\n"
+#define UTF8_BOM "\xef\xbb\xbf"
 
 void run_list_add(run_list *self, run *taken) {
     self->items = xresize((void *)self->items, self->count + 1, sizeof *self->items);
@@ -23,69 +24,86 @@ void run_list_clear(run_list *self) {
     *self = (run_list){0};
 }
 
+/* Whether objects and lists nest more than `levels` deep, with `value` as the first level. */
+static bool is_deeper_than(json_t *value, int levels) {
+    if (!json_is_object(value) && !json_is_array(value))
+        return false;
+    bool deeper = levels == 0;
+    for (void *each = json_object_iter(value); each && !deeper;
+         each = json_object_iter_next(value, each))
+        deeper = is_deeper_than(json_object_iter_value(each), levels - 1);
+    for (size_t i = 0; i < json_array_size(value) && !deeper; i++)
+        deeper = is_deeper_than(json_array_get(value, i), levels - 1);
+    return deeper;
+}
+
+static status fail_as_too_deep(void) {
+    return fail(STATUS_USAGE, "it nests deeper than the limit of %d levels", LOAD_MAX_DEPTH);
+}
+
+/* Says why Jansson refused `text`, in words that tell the user what happened to the file. */
+static status fail_as_malformed(const char *text, size_t length, const json_error_t *error) {
+    enum json_error_code code = json_error_code(error);
+    size_t first = strspn(text, JSON_SPACES);
+    if (first == length)
+        return fail(STATUS_USAGE, "it is empty");
+    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)
+        return fail(STATUS_USAGE, "it is UTF-16; save it as UTF-8");
+    if (code == json_error_stack_overflow)
+        return fail_as_too_deep();
+    /* A cut inside a number, a word or a multibyte character looks like a malformed one. */
+    bool at_end = code == json_error_premature_end_of_input || (size_t)error->position >= length ||
+                  (code == json_error_invalid_utf8 && (unsigned char)text[length - 1] >= 0x80);
+    if (text[first] == '{' && at_end && code != json_error_end_of_input_expected)
+        return fail(STATUS_USAGE, "it is cut short: the JSON ends early, at line %d", error->line);
+    return fail(STATUS_USAGE, "it is not valid JSON: line %d: %s", error->line, error->text);
+}
+
+status load_text(const char *text, size_t length, run_list *runs) {
+    if (strncmp(text, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
+        text += strlen(UTF8_BOM);
+        length -= strlen(UTF8_BOM);
+    }
+    json_error_t error;
+    json_t *root = json_loadb(text, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
+    if (!root)
+        return fail_as_malformed(text, length, &error);
+    status outcome =
+        is_deeper_than(root, LOAD_MAX_DEPTH) ? fail_as_too_deep() : load_document(root, runs);
+    json_decref(root);
+    return outcome;
+}
+
 static status fail_by_errno(void) {
     char buffer[128];
     return fail(STATUS_USAGE, "%s", strerror_r(errno, buffer, sizeof buffer));
 }
 
-static status check_file(const struct stat *facts) {
-    if (!S_ISREG(facts->st_mode))
+static status load_path(const char *path, run_list *runs) {
+    /* The kind of file is checked first, because opening a device can act on it, and opening a pipe
+     * can wait for ever. */
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return fail_by_errno();
+    if (!S_ISREG(facts.st_mode))
         return fail(STATUS_USAGE, "it is not a regular file");
-    if ((size_t)facts->st_size > LOAD_MAX_BYTES)
+    size_t size = (size_t)facts.st_size;
+    if (size > LOAD_MAX_BYTES)
         return fail(STATUS_USAGE, "it is larger than the limit of %s",
                     format_bytes(LOAD_MAX_BYTES).text);
-    return STATUS_OK;
-}
-
-static status parse_file_text(const char *text, size_t length, json_t **root) {
-    if (strncmp(text, "\xff\xfe", 2) == 0 || strncmp(text, "\xfe\xff", 2) == 0)
-        return fail(STATUS_USAGE, "it is UTF-16; save it as UTF-8");
-    size_t mark = strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    if (mark + strspn(text + mark, " \t\r\n") == length)
-        return fail(STATUS_USAGE, "it is empty");
-    return parse_json(text + mark, length - mark, root);
-}
-
-static status parse_descriptor(int descriptor, json_t **root) {
-    struct stat facts;
-    status outcome = fstat(descriptor, &facts) == 0 ? check_file(&facts) : fail_by_errno();
-    if (outcome != STATUS_OK)
-        return outcome;
-    size_t size = (size_t)facts.st_size, length = 0;
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fail_by_errno();
     char *text = xmalloc(size + 1);
-    for (ssize_t got = 1; outcome == STATUS_OK && got && length < size;) {
-        got = read(descriptor, text + length, size - length);
-        if (got > 0)
-            length += (size_t)got;
-        else if (got < 0 && errno != EINTR)
-            outcome = fail_by_errno();
-    }
+    size_t length = fread(text, 1, size, file);
     text[length] = '\0';
-    if (outcome == STATUS_OK)
-        outcome = parse_file_text(text, length, root);
+    status outcome = ferror(file) ? fail_by_errno() : load_text(text, length, runs);
+    (void)fclose(file); /* nothing was written, so nothing can be lost */
     free(text);
     return outcome;
 }
 
-static status parse_file(const char *path, json_t **root) {
-    /* Merely opening a device can act on it, and opening a pipe can wait for ever. */
-    struct stat facts;
-    status outcome = stat(path, &facts) == 0 ? check_file(&facts) : fail_by_errno();
-    if (outcome != STATUS_OK)
-        return outcome;
-    int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
-    if (descriptor < 0)
-        return fail_by_errno();
-    outcome = parse_descriptor(descriptor, root);
-    close(descriptor);
-    return outcome;
-}
-
 status load_file(const char *path, run_list *runs) {
-    json_t *root = NULL;
-    status outcome = parse_file(path, &root);
-    if (outcome == STATUS_OK)
-        outcome = load_document(root, runs);
-    json_decref(root);
+    status outcome = load_path(path, runs);
     return outcome == STATUS_OK ? outcome : fail(outcome, "%s: %s", path, error_text());
 }

@@ -1,9 +1,10 @@
-/* Saved result files, back into records. Nothing here is shared, so threads may load at once. */
+/* Loads saved result files into records. Several threads may load at once. */
 #pragma once
 
 #include "record/run.h"
 
 #define LOAD_MAX_BYTES ((size_t)256 << 20)
+enum { LOAD_MAX_DEPTH = 32 };
 
 /* Owns its runs. Start it zeroed. */
 typedef struct run_list {
@@ -20,6 +21,8 @@ void run_list_clear(run_list *self);
  * A file is not taken at its word. An ok result with no rate, or with a rate that is not verified,
  * loads as an error, and the verdict is raised to what the results and findings support. */
 MUST_CHECK status load_file(const char *path, run_list *runs);
+/* The same from the contents of a file, which have a NUL after their `length` bytes. */
+MUST_CHECK status load_text(const char *text, size_t length, run_list *runs);
 /* The same from a parsed document, whose values the runs then share. */
 MUST_CHECK status load_document(json_t *root, run_list *runs);
 

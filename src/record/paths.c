@@ -1,4 +1,4 @@
-/* From the paths that a user names to the files to load. */
+/* Expands the files and folders that a user names into a list of files to load. */
 #include "base/alloc.h"
 #include "record/load.h"
 
@@ -11,8 +11,8 @@
 
 typedef struct walk {
     path_list *files;
-    json_t *seen; /* by identity, which also ends a loop of links */
-    size_t met;   /* files, repeats included */
+    json_t *seen; /* files and folders, by device and inode, so that a loop of links ends */
+    size_t met; /* how many files were met, counting repeats and folders that were listed before */
 } walk;
 
 static bool first_sight(walk *self, const struct stat *facts) {
@@ -24,12 +24,13 @@ static bool first_sight(walk *self, const struct stat *facts) {
     return first;
 }
 
+/* `facts` is NULL for a path that cannot be opened, which is listed so that loading reports it. */
 static void add_file(walk *self, const char *path, const struct stat *facts) {
     path_list *files = self->files;
     self->met++;
     if (facts && !first_sight(self, facts))
         return;
-    files->items = xresize((void *)files->items, files->count + 1, sizeof *files->items);
+    files->items = xgrow((void *)files->items, files->count, sizeof *files->items);
     files->items[files->count++] = xstrdup(path);
 }
 
@@ -42,7 +43,7 @@ static bool is_json(const char *name) {
     return dot && strcasecmp(dot, ".json") == 0;
 }
 
-/* False, with errno set, if it cannot be listed. */
+/* Returns false, with errno set, if the folder cannot be listed. */
 static bool add_folder(walk *self, const char *folder, const struct stat *own) {
     if (!first_sight(self, own)) {
         self->met++;

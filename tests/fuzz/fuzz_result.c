@@ -8,21 +8,11 @@
 #include "judge/node/summary.h"
 #include "judge/verdict.h"
 #include "record/load.h"
-#include "record/parse.h"
 #include "report/report.h"
 
 #include "base/text.h"
 
 #include <math.h>
-
-static status load_text(const char *text, size_t size, run_list *runs) {
-    json_t *root = NULL;
-    status outcome = parse_json(text, size, &root);
-    if (outcome == STATUS_OK)
-        outcome = load_document(root, runs);
-    json_decref(root);
-    return outcome;
-}
 
 static char *written(const char *format, run *const *runs, size_t count) {
     char *text = NULL;

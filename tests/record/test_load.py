@@ -67,6 +67,30 @@ class Loading(records.Case):
         details = {"far": [1.7976931348623157e308]}
         self.assertEqual(self.again(run([gemm()], details=details), 0)["details"], details)
 
+    def test_awkward_values_load_as_they_were_saved(self):
+        details = {"whole": [2**63 - 1, -2**63, 2**53 + 1], "small": [5e-324, 1e-7],
+                   "text": ["\x01\x7f\"\\", "\u00e9\u4e2d\U0001f600"], "\u00e9" * 200: None}
+        self.assertEqual(self.again(run([gemm()], details=details), 0)["details"], details)
+
+    def test_32_levels_load_and_33_do_not(self):
+        def nested(levels):
+            # The record and its details are the first two levels.
+            inner = json.loads("[" * (levels - 2) + "]" * (levels - 2))
+            return run([gemm()], details={"deep": inner})
+        self.assertEqual(self.again(nested(32), 0)["details"], nested(32)["details"])
+        save(self.folder / "deep.json", nested(33))
+        self.refused("report", "deep.json", saying=["deep.json", "limit of 32 levels"])
+
+    def test_a_file_cut_at_any_byte_is_called_cut_short(self):
+        whole = json.dumps({**MINIMAL, "summary": "\u00e9\n\u4e2d", "details": {"a": None}},
+                           ensure_ascii=False).encode()
+        (self.folder / "runs").mkdir()
+        for length in range(1, len(whole) + 1):
+            (self.folder / "runs" / f"{length}.json").write_bytes(whole[:length])
+        complaints = self.gemmbench("report", "runs", "--output=csv", code=4).stderr.splitlines()
+        self.assertEqual([line for line in complaints if "cut short" not in line], [])
+        self.assertEqual(len(complaints), len(whole) - 1)
+
     def test_an_edited_file_cannot_pass(self):
         for verdict, code, record in [
             ("wrong", 3, run([gemm(), gemm(status="wrong", reason="element 3")])),
@@ -93,7 +117,8 @@ class Loading(records.Case):
     def test_each_fault_has_its_message(self):
         good = json.dumps(run([gemm()]))
         for text, saying in [
-            ("", "empty"), (good[:700], "cut short"), (good[:-1], "cut short"),
+            ("", "empty"), ("\ufeff\r\n", "empty"),
+            (good[:700], "cut short"), (good[:-1], "cut short"),
             ("rate,host\n", "not valid JSON"), (good + "}", "not valid JSON"),
             (good.replace('"verdict"', '"verdict": "fail", "verdict"'), "duplicate"),
             ("[" * 100000, "limit of 32 levels"), (good.encode("utf-16"), "UTF-16"),
