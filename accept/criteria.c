@@ -16,9 +16,9 @@ static void add_option_limit(acceptance_criteria *self, const options *given, co
     if (!options_given(given, option + 2))
         return;
     json_t *row = json_object();
-    props_set_text(row, "option", option);
-    props_set_text(row, "unit", unit);
-    props_set_real(row, "min", options_real(given, option + 2));
+    props_set_text(row, KEY_OPTION, option);
+    props_set_text(row, KEY_UNIT, unit);
+    props_set_real(row, KEY_MIN, options_real(given, option + 2));
     list_add(self->limits, row);
 }
 
@@ -75,7 +75,7 @@ static bool applies_to_plan(const json_t *row, const run *record, const plan *ca
         const bench_case *spec = cases->cases[i];
         result *planned = trial_blank_result(spec);
         if (spec->benchmark->has_regime)
-            props_set_text(planned->params, "regime",
+            props_set_text(planned->params, KEY_REGIME,
                            accept_case_settles(spec) ? "sustained" : "burst");
         applies = limit_applies(row, likeness_device(record, planned), planned);
         result_destroy(planned);
@@ -90,7 +90,7 @@ status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *
     bool any_applies = false, misfit = false;
     for (size_t i = 0; i < json_array_size(self->limits) && !misfit; i++) {
         const json_t *row = json_array_get(self->limits, i);
-        if (props_text(row, "option"))
+        if (props_text(row, KEY_OPTION))
             continue;
         if (applies_to_plan(row, record, cases))
             any_applies = true;
@@ -99,11 +99,11 @@ status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *
     }
     if (!idle || (any_applies && !misfit))
         return STATUS_OK;
-    const char *name = props_text(json_array_get(record->devices, 0), "name");
+    const char *name = props_text(json_array_get(record->devices, 0), KEY_NAME);
     error_set("this limit matches nothing that is measured here, on %s; --dry-run without --limits "
               "lists the cases",
               name ? name : "no device");
-    return table_blame(props_text(idle, "file"), props_int(idle, "line", 0));
+    return table_blame(props_text(idle, KEY_FILE), props_int(idle, "line", 0));
 }
 
 static status count_gpus(void *count) {

@@ -105,8 +105,8 @@ node_watch *accept_health_begin(session *self) {
     json_t *details = self->record->details;
     double started = clock_now();
     on_each_gpu(watch, start_gpu, self->record);
-    props_set_real(details, "startup_seconds",
-                   props_real(details, "startup_seconds") + clock_now() - started);
+    props_set_real(details, KEY_STARTUP_SECONDS,
+                   props_real(details, KEY_STARTUP_SECONDS) + clock_now() - started);
     self->conclude = accept_health_conclude;
     return watch;
 }
@@ -120,7 +120,7 @@ void accept_health_end(session *self, node_watch *watch, const criteria *rules) 
         if (!gpu->abandoned && gpu->report)
             props_set(reports, gpu->device->id, gpu->report);
     }
-    props_set(self->record->details, "health", reports);
+    props_set(self->record->details, KEY_HEALTH, reports);
     if (!self->dry_run) {
         hardware_judge(self->record);
         speed_judge(self->record, rules ? rules : &(criteria){0});

@@ -80,7 +80,7 @@ static status add_products(const planner *self, const benchmark *kind,
     free(ordered.items);
     for (size_t i = first; i < cases->count; i++) {
         bench_case *spec = cases->cases[i];
-        props_set_real(spec->settings, "fill", GEMM_FILL_PERCENT);
+        props_set_real(spec->settings, SETTING_FILL, GEMM_FILL_PERCENT);
         spec->sampling = *rule;
         if (spec->device->kind == DEVICE_CPU)
             spec->joins_previous = false;
@@ -93,8 +93,8 @@ static void use_f16_on_old_gpus(const planner *self, size_t first) {
     for (size_t i = first; i < self->cases->count; i++) {
         const bench_case *spec = self->cases->cases[i];
         if (spec->origin != CASE_ASKED && spec->device->kind != DEVICE_CPU &&
-            spec->device->capability < FIRST_WITH_BF16 && props_is(spec->params, "dtype", "bf16"))
-            props_set_text(spec->params, "dtype", "f16");
+            spec->device->capability < FIRST_WITH_BF16 && props_is(spec->params, KEY_DTYPE, "bf16"))
+            props_set_text(spec->params, KEY_DTYPE, "f16");
     }
 }
 
@@ -103,14 +103,14 @@ static void use_f16_on_old_gpus(const planner *self, size_t first) {
 static void use_published_size(const planner *self, size_t first) {
     for (size_t i = first; i < self->cases->count; i++) {
         json_t *params = self->cases->cases[i]->params;
-        if (self->cases->cases[i]->device->kind == DEVICE_CPU || props_is(params, "dtype", "f32") ||
-            props_is(params, "dtype", "f64"))
+        if (self->cases->cases[i]->device->kind == DEVICE_CPU ||
+            props_is(params, KEY_DTYPE, "f32") || props_is(params, KEY_DTYPE, "f64"))
             continue;
-        props_set_int(params, "m", MODEL_PRODUCT_SIZE);
-        props_set_int(params, "n", MODEL_PRODUCT_SIZE);
-        props_set_int(params, "k", MODEL_PRODUCT_SIZE);
-        if (props_is(params, "dtype", "tf32"))
-            props_set_text(params, "layout", "nt");
+        props_set_int(params, KEY_M, MODEL_PRODUCT_SIZE);
+        props_set_int(params, KEY_N, MODEL_PRODUCT_SIZE);
+        props_set_int(params, KEY_K, MODEL_PRODUCT_SIZE);
+        if (props_is(params, KEY_DTYPE, "tf32"))
+            props_set_text(params, KEY_LAYOUT, "nt");
     }
 }
 
@@ -147,8 +147,8 @@ static void add_host_links(const planner *self, const char *host_end) {
         if (!props_is(spec->params, host_end, COPY_HOST))
             continue;
         bench_case *link = accept_case_repeat(self->cases, spec);
-        if (!self->thorough && props_int(link->params, "size_bytes", 0) > QUICK_LINK_BYTES)
-            props_set_int(link->params, "size_bytes", QUICK_LINK_BYTES);
+        if (!self->thorough && props_int(link->params, KEY_SIZE_BYTES, 0) > QUICK_LINK_BYTES)
+            props_set_int(link->params, KEY_SIZE_BYTES, QUICK_LINK_BYTES);
     }
     if (self->gpus.count > 1 && session_together(self->session, false))
         copy_plan_join(self->cases, first);
@@ -158,8 +158,8 @@ static void add_host_links(const planner *self, const char *host_end) {
 static void add_transfers(const planner *self) {
     size_t first = self->cases->count;
     add_memory(self);
-    add_host_links(self, "src");
-    add_host_links(self, "dst");
+    add_host_links(self, KEY_SRC);
+    add_host_links(self, KEY_DST);
     if (self->thorough)
         copy_plan_peers(self->cases, &self->gpus, self->session->settings);
     for (size_t i = first; i < self->cases->count; i++)
@@ -173,9 +173,9 @@ static void add_sharded(const planner *self) {
     const bench_case *alone = self->cases->cases[0];
     json_t *params = json_deep_copy(alone->params);
     if (!options_given(self->session->options, "size")) {
-        props_set_int(params, "m", SHARDED_SIZE);
-        props_set_int(params, "n", SHARDED_SIZE);
-        props_set_int(params, "k", SHARDED_K_EACH * (int64_t)self->gpus.count);
+        props_set_int(params, KEY_M, SHARDED_SIZE);
+        props_set_int(params, KEY_N, SHARDED_SIZE);
+        props_set_int(params, KEY_K, SHARDED_K_EACH * (int64_t)self->gpus.count);
     }
     sharded_plan_add(self->cases, &self->gpus, params, self->session->settings, 1)->origin =
         alone->origin;
@@ -205,8 +205,8 @@ static void require_essentials(const plan *cases) {
     for (size_t i = 0; i < cases->count; i++) {
         bench_case *spec = cases->cases[i];
         bool has_bf16 = spec->device->capability >= FIRST_WITH_BF16;
-        if (!props_text(spec->params, "dtype") || props_is(spec->params, "dtype", "f32") ||
-            (has_bf16 && props_is(spec->params, "dtype", "bf16")))
+        if (!props_text(spec->params, KEY_DTYPE) || props_is(spec->params, KEY_DTYPE, "f32") ||
+            (has_bf16 && props_is(spec->params, KEY_DTYPE, "bf16")))
             spec->origin = CASE_ASKED;
     }
 }

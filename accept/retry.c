@@ -19,11 +19,11 @@ typedef struct measuring {
 
 static json_t *describe_attempt(const result *attempt) {
     json_t *kept = json_object();
-    props_set_real(kept, "rate", attempt->rate.median);
-    props_set(kept, "sensors", json_incref(attempt->sensors));
-    props_set(kept, "metrics", json_incref(attempt->metrics));
-    props_set(kept, "series", json_incref(attempt->series));
-    props_set(kept, "details", json_incref(attempt->details));
+    props_set_real(kept, KEY_RATE, attempt->rate.median);
+    props_set(kept, KEY_SENSORS, json_incref(attempt->sensors));
+    props_set(kept, KEY_METRICS, json_incref(attempt->metrics));
+    props_set(kept, KEY_SERIES, json_incref(attempt->series));
+    props_set(kept, KEY_DETAILS, json_incref(attempt->details));
     return kept;
 }
 
@@ -34,8 +34,8 @@ static void keep_warnings(result *kept, const result *dropped) {
 
 static void replace_result(run *record, size_t index, result *second, bool was_too_slow) {
     json_t *kept = describe_attempt(record->results[index]);
-    props_set_bool(kept, "too_slow", was_too_slow);
-    props_set(second->details, "first_attempt", kept);
+    props_set_bool(kept, KEY_TOO_SLOW, was_too_slow);
+    props_set(second->details, KEY_FIRST_ATTEMPT, kept);
     keep_warnings(second, record->results[index]);
     result_label(second, "second attempt");
     result_destroy(record->results[index]);
@@ -43,9 +43,9 @@ static void replace_result(run *record, size_t index, result *second, bool was_t
 }
 
 static void add_later_attempt(result *first, result *second) {
-    if (!json_object_get(first->details, "later_attempts"))
-        props_set(first->details, "later_attempts", json_array());
-    list_add(json_object_get(first->details, "later_attempts"), describe_attempt(second));
+    if (!json_object_get(first->details, KEY_LATER_ATTEMPTS))
+        props_set(first->details, KEY_LATER_ATTEMPTS, json_array());
+    list_add(json_object_get(first->details, KEY_LATER_ATTEMPTS), describe_attempt(second));
     result_destroy(second);
 }
 

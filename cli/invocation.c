@@ -25,7 +25,7 @@ static run *begin_record(int count, char **words) {
         list_add(record->command, value_text(words[i]));
     struct utsname system;
     require_zero(uname(&system), "uname");
-    props_set_text(record->host, "name", system.nodename);
+    props_set_text(record->host, KEY_NAME, system.nodename);
     props_set_text(record->host, "kernel", system.release);
     props_set_text(record->host, "architecture", system.machine);
     return record;
@@ -34,16 +34,16 @@ static run *begin_record(int count, char **words) {
 static status start(session *self, const command *chosen) {
     const options *given = self->options;
     if (options_list(given, "seed")) {
-        props_set_int(self->settings, "seed", options_int(given, "seed"));
-        props_set_int(self->record->details, "seed", options_int(given, "seed"));
+        props_set_int(self->settings, SETTING_SEED, options_int(given, "seed"));
+        props_set_int(self->record->details, KEY_SEED, options_int(given, "seed"));
     }
     if (self->dry_run)
-        props_set_bool(self->record->details, "dry_run", true);
+        props_set_bool(self->record->details, KEY_DRY_RUN, true);
     double hang = options_real(given, "hang-timeout");
     status outcome = watchdog_start(fmax(0, options_real(given, "deadline")),
                                     isnan(hang) ? DEFAULT_HANG_SECONDS : hang);
     if (outcome == STATUS_OK && !self->silent)
-        outcome = outputs_open(given, props_text(self->record->host, "name"), &self->outputs);
+        outcome = outputs_open(given, props_text(self->record->host, KEY_NAME), &self->outputs);
     if (outcome != STATUS_OK)
         return outcome;
     if (chosen->measures)
@@ -93,7 +93,7 @@ static void set_verdict(session *self, const command *chosen) {
 
 static void judge(session *self, const command *chosen, status outcome) {
     run *record = self->record;
-    if (chosen->measures && !json_object_get(record->details, "health"))
+    if (chosen->measures && !json_object_get(record->details, KEY_HEALTH))
         hardware_warn_of_throttling(record);
     if (outcome == STATUS_OK && watchdog_signal())
         outcome = fail(STATUS_STOPPED, "stopped by signal %d", watchdog_signal());

@@ -91,7 +91,7 @@ status libraries_list(json_t *rows) {
         if (outcome == STATUS_STOPPED)
             return outcome;
         json_t *row = json_object();
-        props_set_text(row, "library", libraries[i].name);
+        props_set_text(row, KEY_LIBRARY, libraries[i].name);
         props_set_bool(row, "loaded", outcome == STATUS_OK);
         props_set_text(row, "detail", outcome == STATUS_OK ? job.description : error_text());
         list_add(rows, row);

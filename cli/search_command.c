@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "gemm/engines/engine.h"
 
 #include <stdlib.h>
 
@@ -28,17 +29,17 @@ static void add_real(char **line, const char *name, double value) {
 }
 
 static void add_problem(char **line, const json_t *params) {
-    add_integer(line, "-m", props_int(params, "m", 0));
-    add_integer(line, "-n", props_int(params, "n", 0));
-    add_integer(line, "-k", props_int(params, "k", 0));
-    add_text(line, "--dtype", props_text(params, "dtype"));
-    add_text(line, "--layout", props_text(params, "layout"));
-    if (!props_is(params, "init", "uniform"))
-        add_text(line, "--init", props_text(params, "init"));
-    if (json_object_get(params, "fast_accum"))
-        add_text(line, "--fast-accum", props_bool(params, "fast_accum") ? "on" : "off");
-    if (json_object_get(params, "threads"))
-        add_integer(line, "--threads", props_int(params, "threads", 0));
+    add_integer(line, "-m", props_int(params, KEY_M, 0));
+    add_integer(line, "-n", props_int(params, KEY_N, 0));
+    add_integer(line, "-k", props_int(params, KEY_K, 0));
+    add_text(line, "--dtype", props_text(params, KEY_DTYPE));
+    add_text(line, "--layout", props_text(params, KEY_LAYOUT));
+    if (!props_is(params, KEY_INIT, "uniform"))
+        add_text(line, "--init", props_text(params, KEY_INIT));
+    if (json_object_get(params, KEY_FAST_ACCUM))
+        add_text(line, "--fast-accum", props_bool(params, KEY_FAST_ACCUM) ? "on" : "off");
+    if (json_object_get(params, KEY_THREADS))
+        add_integer(line, "--threads", props_int(params, KEY_THREADS, 0));
 }
 
 static void add_sampling(char **line, const sampling *rule, const options *given) {
@@ -62,11 +63,11 @@ static void add_sampling(char **line, const sampling *rule, const options *given
 char *search_command_for(const bench_case *winner, const options *given) {
     char *line = xformat("gemmbench gemm -b %s", winner->device->id);
     add_problem(&line, winner->params);
-    add_text(&line, "--engine", props_text(winner->settings, "engine"));
+    add_text(&line, "--engine", props_text(winner->settings, SETTING_ENGINE));
     if (winner->device->kind == DEVICE_CPU)
-        add_text(&line, "--blas", props_text(winner->settings, "blas"));
-    if (json_object_get(winner->settings, "algorithm"))
-        add_integer(&line, "--algorithm", props_int(winner->settings, "algorithm", 0));
+        add_text(&line, "--blas", props_text(winner->settings, SETTING_BLAS));
+    if (json_object_get(winner->settings, SETTING_ALGORITHM))
+        add_integer(&line, "--algorithm", props_int(winner->settings, SETTING_ALGORITHM, 0));
     if (options_given(given, "seed"))
         add_integer(&line, "--seed", options_int(given, "seed"));
     add_sampling(&line, &winner->sampling, given);

@@ -7,6 +7,7 @@
 #include "cli/output/outputs.h"
 #include "cli/output/progress.h"
 #include "device/cpu/cpu.h"
+#include "gemm/engines/engine.h"
 #include "judge/node/algorithm.h"
 #include "judge/verdict.h"
 #include "measure/trial.h"
@@ -54,8 +55,8 @@ status session_select_named(session *self, const json_t *names) {
     job->names = json_deep_copy(names);
     double started = clock_now();
     status outcome = watchdog_call("the driver", "starting", select_devices, job);
-    if (!json_object_get(self->record->details, "startup_seconds"))
-        props_set_real(self->record->details, "startup_seconds", clock_now() - started);
+    if (!json_object_get(self->record->details, KEY_STARTUP_SECONDS))
+        props_set_real(self->record->details, KEY_STARTUP_SECONDS, clock_now() - started);
     if (outcome == STATUS_STOPPED)
         return outcome; // NOLINT(clang-analyzer-unix.Malloc): the thread left behind keeps the job
     for (size_t i = 0; outcome == STATUS_OK && i < job->devices.count; i++) {
@@ -154,7 +155,7 @@ static void observe(void *context, size_t done, size_t total, const case_view *v
 static void list_only(session *self, const plan *cases) {
     for (size_t i = 0; i < cases->count; i++) {
         result *listed = trial_blank_result(cases->cases[i]);
-        xreplace(&listed->engine, props_text(cases->cases[i]->settings, "engine"));
+        xreplace(&listed->engine, props_text(cases->cases[i]->settings, SETTING_ENGINE));
         result_reject(listed, RESULT_SKIPPED, "dry run");
         run_add_result(self->record, listed);
     }

@@ -24,7 +24,7 @@ static status gemm_verify(trial *self) {
     workload *product = self->state;
     double idle_since = clock_now();
     status outcome = workload_verify(product, product->operands.c);
-    if (outcome == STATUS_OK && props_bool(self->spec->settings, "rested"))
+    if (outcome == STATUS_OK && props_bool(self->spec->settings, SETTING_RESTED))
         outcome = rested_measure(self, product, idle_since);
     if (outcome == STATUS_OK)
         outcome = workload_verify_exact(product);
@@ -52,8 +52,8 @@ static void take(json_t *params, const json_t *chosen, const char *key, json_t *
 }
 
 json_t *gemm_params(const device *target, const json_t *chosen) {
-    bool on_gpu = target->kind != DEVICE_CPU, is_fp8 = props_is(chosen, "dtype", "fp8");
-    bool needs_nt = on_gpu && (is_fp8 || props_is(chosen, "dtype", "i8"));
+    bool on_gpu = target->kind != DEVICE_CPU, is_fp8 = props_is(chosen, KEY_DTYPE, "fp8");
+    bool needs_nt = on_gpu && (is_fp8 || props_is(chosen, KEY_DTYPE, "i8"));
     json_t *params = json_object();
     take(params, chosen, "name", NULL);
     take(params, chosen, "m", NULL);

@@ -21,7 +21,7 @@ workload workload_of(const trial *measured) {
         .spec = measured->spec,
         .problem = gemm_problem_of(measured->spec),
         .stream = measured->stream,
-        .threads = (int)props_int(measured->spec->params, "threads", share > 1 ? share : 1),
+        .threads = (int)props_int(measured->spec->params, KEY_THREADS, share > 1 ? share : 1),
     };
 }
 
@@ -227,6 +227,6 @@ double workload_peak(const workload *self, const result *notes) {
     if (may_use_matrix_unit(self))
         return NAN;
     device *target = self->stream->device;
-    int threads = (int)props_int(notes->params, "threads", self->threads);
+    int threads = (int)props_int(notes->params, KEY_THREADS, self->threads);
     return target->ops->peak_gflops(target, self->problem.type, threads);
 }

@@ -7,7 +7,7 @@
 
 static status baseline_measure(shard_baseline *self, session *owner, const bench_case *sharded) {
     plan alone = {0};
-    plan_add(&alone, &gemm_benchmark, sharded->device, json_object_get(self->problem, "params"),
+    plan_add(&alone, &gemm_benchmark, sharded->device, json_object_get(self->problem, KEY_PARAMS),
              sharded->settings)
         ->origin = CASE_DEFAULT_SWEEP;
     status outcome = session_measure(owner, &alone);
@@ -28,8 +28,8 @@ status shard_baseline_compare(shard_baseline *self, session *owner, const bench_
     if (measured->status != RESULT_OK)
         return STATUS_OK;
     json_t *problem = json_object();
-    props_set(problem, "params", gemm_params(sharded->device, sharded->params));
-    props_set_text(problem, "engine", measured->engine);
+    props_set(problem, KEY_PARAMS, gemm_params(sharded->device, sharded->params));
+    props_set_text(problem, KEY_ENGINE, measured->engine);
     bool known = json_equal(problem, self->problem);
     json_decref(self->problem);
     self->problem = problem;

@@ -48,7 +48,7 @@ static status sharded_setup(trial *self) {
     gemm_problem whole = gemm_problem_of(self->spec);
     self->result->work = gemm_work(&whole);
     self->sample_seconds = SAMPLE_SECONDS;
-    if (self->device->kind != DEVICE_CPU && props_int(self->spec->params, "shards", 1) > 1)
+    if (self->device->kind != DEVICE_CPU && props_int(self->spec->params, KEY_SHARDS, 1) > 1)
         xreplace(&self->result->device, "gpu");
     status outcome = local_shards_open(self, &state->local);
     state->in_step = outcome != STATUS_OK;
@@ -148,7 +148,7 @@ static status sharded_teardown(trial *self) {
 }
 
 const benchmark sharded_benchmark = {
-    .name = "shard",
+    .name = BENCHMARK_SHARD,
     .unit = UNIT_GFLOPS,
     .work_counts = "2*M*N*K",
     .has_regime = true,
@@ -170,10 +170,10 @@ bench_case *sharded_plan_placed(plan *cases, const placement *placed, const json
     placement_save(placed, own);
     bench_case *added = plan_add(cases, &sharded_benchmark, placed->devices.items[0], params, own);
     json_decref(own);
-    props_set_int(added->params, "shards", placed->shards);
-    props_set_int(added->params, "hosts", placed->hosts);
+    props_set_int(added->params, KEY_SHARDS, placed->shards);
+    props_set_int(added->params, KEY_HOSTS, placed->hosts);
     props_set_text(added->params, "variant", panels > 1 ? "pipelined" : "sequential");
-    props_set_int(added->params, "panels", panels);
+    props_set_int(added->params, KEY_PANELS, panels);
     return added;
 }
 
@@ -185,7 +185,7 @@ bench_case *sharded_plan_add(plan *cases, const device_list *gpus, const json_t 
 
 void sharded_add_findings(run *record) {
     for (size_t i = 0; i < record->result_count; i++) {
-        const json_t *blamed = json_object_get(record->results[i]->details, "blamed");
+        const json_t *blamed = json_object_get(record->results[i]->details, KEY_BLAMED);
         for (size_t j = 0; j < json_array_size(blamed); j++)
             blame_add_finding(record, json_array_get(blamed, j));
     }

@@ -7,7 +7,7 @@
 #include <string.h>
 
 json_t *blame_who(const json_t *source) {
-    static const char *const keys[] = {"rank", "host", "device"};
+    static const char *const keys[] = {KEY_RANK, KEY_HOST, KEY_DEVICE};
     json_t *who = json_object();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         json_t *value = json_object_get(source, keys[i]);
@@ -23,27 +23,27 @@ json_t *blame_create(const json_t *who, verdict outcome, const char *kind, const
     char *message = xformat_list(format, arguments);
     va_end(arguments);
     json_t *entry = blame_who(who);
-    props_set_text(entry, "verdict", verdict_name(outcome));
-    props_set_text(entry, "kind", kind);
-    props_set_text(entry, "message", message);
+    props_set_text(entry, KEY_VERDICT, verdict_name(outcome));
+    props_set_text(entry, KEY_KIND, kind);
+    props_set_text(entry, KEY_MESSAGE, message);
     free(message);
     return entry;
 }
 
 void blame_list(result *into, json_t *entry) {
-    if (!json_object_get(into->details, "blamed"))
-        props_set(into->details, "blamed", json_array());
-    list_add(json_object_get(into->details, "blamed"), entry);
+    if (!json_object_get(into->details, KEY_BLAMED))
+        props_set(into->details, KEY_BLAMED, json_array());
+    list_add(json_object_get(into->details, KEY_BLAMED), entry);
 }
 
 void blame_add_finding(run *record, const json_t *entry) {
-    const char *message = props_text(entry, "message");
+    const char *message = props_text(entry, KEY_MESSAGE);
     for (size_t i = 0; i < record->finding_count; i++)
         if (strcmp(record->findings[i]->message, message) == 0)
             return;
     finding *added =
-        run_add_finding(record, (verdict)text_find(VERDICT_NAMES, props_text(entry, "verdict")),
-                        props_text(entry, "kind"), props_text(entry, "device"), "%s", message);
-    xreplace(&added->host, props_text(entry, "host"));
-    props_set(added->details, "rank", json_deep_copy(json_object_get(entry, "rank")));
+        run_add_finding(record, (verdict)text_find(VERDICT_NAMES, props_text(entry, KEY_VERDICT)),
+                        props_text(entry, KEY_KIND), props_text(entry, KEY_DEVICE), "%s", message);
+    xreplace(&added->host, props_text(entry, KEY_HOST));
+    props_set(added->details, KEY_RANK, json_deep_copy(json_object_get(entry, KEY_RANK)));
 }

@@ -18,16 +18,16 @@ status faults_of_task(rank_threads *threads, rank_slot *const *slots, int count,
         if (theirs == STATUS_OK)
             continue;
         json_t *fault = rank_status_describe(slots[i]->statuses, slots[i]->rank);
-        props_set_text(fault, "name", rank_status_name(slots[i]->statuses, slots[i]->rank).text);
-        props_set_int(fault, "status", theirs);
-        props_set_text(fault, "error", error_text());
+        props_set_text(fault, KEY_NAME, rank_status_name(slots[i]->statuses, slots[i]->rank).text);
+        props_set_int(fault, KEY_STATUS, theirs);
+        props_set_text(fault, KEY_ERROR, error_text());
         list_add(own, fault);
     }
     return job_concatenate(own, faults);
 }
 
 static status status_of(const json_t *fault) {
-    return (status)props_int(fault, "status", STATUS_FAILED);
+    return (status)props_int(fault, KEY_STATUS, STATUS_FAILED);
 }
 
 static int gravity_of(const json_t *fault) {
@@ -58,16 +58,16 @@ static status blame_gravest(const json_t *faults, const char *what, result *into
     for (size_t i = 0; i < json_array_size(faults); i++) {
         const json_t *each = json_array_get(faults, i);
         if (wrong && each == first) /* the runner makes its finding */
-            props_set(into->details, "culprit", blame_who(each));
+            props_set(into->details, KEY_CULPRIT, blame_who(each));
         else if (gravity_of(each) == gravity_of(first) && gravity_of(each) > 0)
             blame_list(into,
                        blame_create(each, wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
                                     wrong ? "wrong" : "missing", "%s%s: %s",
-                                    props_text(each, "name"), what, props_text(each, "error")));
+                                    props_text(each, KEY_NAME), what, props_text(each, KEY_ERROR)));
     }
     char *others = count > 1 ? xformat("; %d ranks in all", count) : xstrdup("");
-    status outcome = fail(status_of(first), "%s%s: %s%s", props_text(first, "name"), what,
-                          props_text(first, "error"), others);
+    status outcome = fail(status_of(first), "%s%s: %s%s", props_text(first, KEY_NAME), what,
+                          props_text(first, KEY_ERROR), others);
     free(others);
     return outcome;
 }
@@ -78,9 +78,9 @@ status faults_conclude(const json_t *faults, int ranks, result *into) {
         return STATUS_OK;
     int alike = 0;
     for (size_t i = 0; i < json_array_size(faults); i++)
-        alike += props_is(json_array_get(faults, i), "error", props_text(first, "error"));
+        alike += props_is(json_array_get(faults, i), KEY_ERROR, props_text(first, KEY_ERROR));
     if (alike == ranks)
-        return fail(status_of(first), "%s", props_text(first, "error"));
+        return fail(status_of(first), "%s", props_text(first, KEY_ERROR));
     return blame_gravest(faults, "", into);
 }
 
@@ -94,19 +94,19 @@ status faults_conclude_checks(const json_t *of_sums, const json_t *of_partials, 
         return faults_conclude(sum ? of_sums : of_partials, ranks, into);
     if (sums < ranks || ranks == 1)
         return blame_gravest(of_sums, " holds a wrong sum", into);
-    props_set(into->details, "culprit", blame_who(NULL));
+    props_set(into->details, KEY_CULPRIT, blame_who(NULL));
     return fail(STATUS_WRONG,
                 "the sum is wrong on every rank, but no partial product was when computed again, "
                 "so the fault is in the all-reduce or does not repeat: %s",
-                props_text(sum, "error"));
+                props_text(sum, KEY_ERROR));
 }
 
 status faults_conclude_unexplained(const json_t *of_sums, result *into) {
     int count;
     const json_t *sum = gravest_of(of_sums, &count);
-    props_set(into->details, "culprit", blame_who(NULL));
+    props_set(into->details, KEY_CULPRIT, blame_who(NULL));
     return fail(status_of(sum), "%s; the search for the rank at fault was cut short: %s",
-                props_text(sum, "error"), error_text());
+                props_text(sum, KEY_ERROR), error_text());
 }
 
 json_t *faults_of_alarm(rank_status *ranks) {

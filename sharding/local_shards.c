@@ -30,7 +30,7 @@ static void shard_place(local_shards *self, int index, trial *measured) {
     each->orders = &self->orders;
     each->device = placed->devices.items[(size_t)index % placed->devices.count];
     each->lent_stream = index == 0 ? measured->stream : NULL;
-    each->notes = result_create("shard", each->device->id, NULL);
+    each->notes = result_create(BENCHMARK_SHARD, each->device->id, NULL);
     if (each->device->kind == DEVICE_CPU) {
         int share = topology_cores() / placed->core_sharers;
         each->crowded = self->orders.threads > share ||
@@ -52,8 +52,8 @@ static status local_shards_gather(local_shards *self, trial *measured) {
         .shards = placed->shards,
         .own_shards = count,
         .host_shards = placed->host_shards,
-        .threads = (int)props_int(spec->params, "threads", placed->threads),
-        .panels = (int)props_int(spec->params, "panels", 1),
+        .threads = (int)props_int(spec->params, KEY_THREADS, placed->threads),
+        .panels = (int)props_int(spec->params, KEY_PANELS, 1),
     };
     self->orders.init = self->orders.whole.init;
     if (self->orders.whole.k < (size_t)placed->shards)
@@ -102,7 +102,7 @@ static status local_shards_connect(local_shards *self, result *into) {
     if (outcome != STATUS_OK)
         return outcome;
     notes_adopt(self->shards[0].notes, into);
-    props_set_int(into->details, "panels", (int64_t)self->shards[0].panels.count);
+    props_set_int(into->details, KEY_PANELS, (int64_t)self->shards[0].panels.count);
     rank_status_allow(self->statuses,
                       slowest_sum_seconds(self) + CONNECT_SECONDS_A_RANK * orders->shards);
     return rank_threads_run_together(self->threads, shard_connect);
@@ -180,7 +180,7 @@ status local_shards_verify(local_shards *self, result *into) {
 static status gather_dropped(const local_shards *self, json_t **dropped) {
     json_t *own = json_array();
     for (int i = 0; i < self->orders.own_shards; i++) {
-        json_t *wrong = json_object_get(self->shards[i].notes->details, "wrong_algorithm");
+        json_t *wrong = json_object_get(self->shards[i].notes->details, KEY_WRONG_ALGORITHM);
         if (wrong)
             list_add(own, json_incref(wrong));
     }
@@ -194,9 +194,9 @@ bool local_shards_drops_algorithm(local_shards *self, result *into) {
                              gather_dropped(self, &dropped) == STATUS_OK &&
                              json_array_size(dropped) > 0;
     if (is_librarys_fault) {
-        (void)json_object_del(into->details, "blamed");
-        (void)json_object_del(into->details, "culprit");
-        props_set(into->details, "wrong_algorithm", json_incref(json_array_get(dropped, 0)));
+        (void)json_object_del(into->details, KEY_BLAMED);
+        (void)json_object_del(into->details, KEY_CULPRIT);
+        props_set(into->details, KEY_WRONG_ALGORITHM, json_incref(json_array_get(dropped, 0)));
     }
     json_decref(dropped);
     json_decref(faults);

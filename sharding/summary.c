@@ -21,20 +21,20 @@ json_t *summary_of_shard(const shard *source) {
     device *target = source->device;
     json_t *told = rank_status_describe(own->statuses, own->rank);
     double least;
-    props_set_int(told, "k", (int64_t)source->product.problem.k_count);
-    props_set_real(told, "compute_seconds", median_of(&source->compute, &least));
+    props_set_int(told, KEY_K, (int64_t)source->product.problem.k_count);
+    props_set_real(told, KEY_COMPUTE_SECONDS, median_of(&source->compute, &least));
     props_set_real(told, "wait_seconds", median_of(&source->wait, NULL));
     props_set_real(told, "communication_seconds", median_of(&source->communication, NULL));
-    props_set_real(told, "least_compute_seconds", least);
-    props_set_text(told, "name", rank_status_name(own->statuses, own->rank).text);
-    props_set_text(told, "model", target->name);
-    props_set_text(told, "uuid", *target->uuid ? target->uuid : NULL);
-    props_set_text(told, "library", source->notes->library);
-    props_set_bool(told, "left_out_algorithm", algorithm_was_left_out(source->notes));
-    props_set_bool(told, "crowded", source->crowded);
-    props_set(told, "warnings", json_deep_copy(source->notes->warnings));
+    props_set_real(told, KEY_LEAST_COMPUTE_SECONDS, least);
+    props_set_text(told, KEY_NAME, rank_status_name(own->statuses, own->rank).text);
+    props_set_text(told, KEY_MODEL, target->name);
+    props_set_text(told, KEY_UUID, *target->uuid ? target->uuid : NULL);
+    props_set_text(told, KEY_LIBRARY, source->notes->library);
+    props_set_bool(told, KEY_LEFT_OUT_ALGORITHM, algorithm_was_left_out(source->notes));
+    props_set_bool(told, KEY_CROWDED, source->crowded);
+    props_set(told, KEY_WARNINGS, json_deep_copy(source->notes->warnings));
     if (target->kind != DEVICE_CPU) /* a CPU's would be measured while other ranks run on it */
-        props_set_real(told, "peak", workload_peak(&source->product, source->notes));
+        props_set_real(told, KEY_PEAK, workload_peak(&source->product, source->notes));
     return told;
 }
 
@@ -46,16 +46,16 @@ static json_t *row_of(const json_t *rank, const char *const *keys) {
 }
 
 static void write_tables(const json_t *ranks, const gemm_problem *whole, result *into) {
-    static const char *const times[] = {"k", "compute_seconds", "wait_seconds",
+    static const char *const times[] = {KEY_K, KEY_COMPUTE_SECONDS, "wait_seconds",
                                         "communication_seconds", NULL};
-    static const char *const identity[] = {"model", "uuid", "library", NULL};
+    static const char *const identity[] = {KEY_MODEL, KEY_UUID, KEY_LIBRARY, NULL};
     json_t *table = json_array(), *devices = json_array();
     for (size_t i = 0; i < json_array_size(ranks); i++) {
         const json_t *rank = json_array_get(ranks, i);
         json_t *row = row_of(rank, times);
-        double work = gemm_work(whole) * props_real(rank, "k") / (double)whole->k;
+        double work = gemm_work(whole) * props_real(rank, KEY_K) / (double)whole->k;
         props_set_real(row, "compute_gflops",
-                       result_rate(work, props_real(rank, "compute_seconds")));
+                       result_rate(work, props_real(rank, KEY_COMPUTE_SECONDS)));
         list_add(table, row);
         list_add(devices, row_of(rank, identity));
     }
@@ -67,15 +67,15 @@ static void write_tables(const json_t *ranks, const gemm_problem *whole, result 
 static void write_warnings(const json_t *ranks, result *into) {
     json_t *seen = json_array();
     for (size_t i = 0; i < json_array_size(ranks); i++) {
-        const json_t *rank = json_array_get(ranks, i), *lines = json_object_get(rank, "warnings");
+        const json_t *rank = json_array_get(ranks, i), *lines = json_object_get(rank, KEY_WARNINGS);
         for (size_t j = 0; j < json_array_size(lines); j++) {
             const char *line = json_string_value(json_array_get(lines, j));
             size_t known = json_array_size(seen);
             list_add_once(seen, line);
             if (i > 0 && json_array_size(seen) > known)
-                result_warn(into, "%s: %s", props_text(rank, "name"), line);
+                result_warn(into, "%s: %s", props_text(rank, KEY_NAME), line);
         }
-        if (props_bool(rank, "crowded"))
+        if (props_bool(rank, KEY_CROWDED))
             result_label(into, "more threads than cores");
     }
     json_decref(seen);
@@ -86,9 +86,9 @@ static void write_warnings(const json_t *ranks, result *into) {
 static void write_bandwidths(const shard_orders *orders, double seconds, result *into) {
     double bytes = shard_message_bytes(orders), ranks = orders->shards;
     double rate = orders->panels == 1 && ranks > 1 ? result_rate(bytes, seconds) : NAN;
-    props_set_real(into->details, "message_bytes", bytes);
+    props_set_real(into->details, KEY_MESSAGE_BYTES, bytes);
     result_set_metric(into, "algorithm_bandwidth", rate, UNIT_GBS);
-    result_set_metric(into, "bus_bandwidth", rate * 2 * (ranks - 1) / ranks, UNIT_GBS);
+    result_set_metric(into, KEY_BUS_BANDWIDTH, rate * 2 * (ranks - 1) / ranks, UNIT_GBS);
 }
 
 void summary_write(const json_t *ranks, const shard_orders *orders, result *into) {
@@ -96,16 +96,16 @@ void summary_write(const json_t *ranks, const shard_orders *orders, result *into
     double communication = props_real(slowest, "communication_seconds");
     write_tables(ranks, &orders->whole, into);
     write_warnings(ranks, into);
-    result_set_metric(into, "compute", props_real(slowest, "compute_seconds"), "s");
+    result_set_metric(into, "compute", props_real(slowest, KEY_COMPUTE_SECONDS), "s");
     result_set_metric(into, "communication", communication, "s");
     write_bandwidths(orders, communication, into);
     into->peak = 0;
     for (size_t i = 0; i < json_array_size(ranks); i++)
-        into->peak += props_real(json_array_get(ranks, i), "peak");
+        into->peak += props_real(json_array_get(ranks, i), KEY_PEAK);
     if (orders->shards == 1)
         return;
     props_set(into->details, "straggler", blame_who(slowest));
-    result_label(into, "straggler: %s", props_text(slowest, "name"));
+    result_label(into, "straggler: %s", props_text(slowest, KEY_NAME));
     if (orders->panels == 1) /* overlapped sums take time from the products */
         straggler_judge(ranks, into);
 }
@@ -115,5 +115,5 @@ void summary_compare(result *into, double alone_gflops) {
     props_set_real(into->details, "unsharded_gflops", alone_gflops);
     result_set_metric(into, "speedup", speedup, "");
     result_set_metric(into, "scaling_efficiency",
-                      100 * speedup / props_real(into->params, "shards"), "%");
+                      100 * speedup / props_real(into->params, KEY_SHARDS), "%");
 }

@@ -44,13 +44,13 @@ bool bounds_label_cache(result *measured, double footprint, uint64_t cache_bytes
 }
 
 double bounds_link_gbs(const device *gpu) {
-    double generation = props_real(gpu->facts, "pcie_card_gen");
+    double generation = props_real(gpu->facts, KEY_PCIE_CARD_GEN);
 #ifndef __x86_64__
     generation = 0; /* Grace and POWER9 use NVLink, which not every driver reports */
 #endif
-    double width =
-        fmax(props_real(gpu->facts, "pcie_card_width"), props_real(gpu->facts, "pcie_max_width"));
-    return props_is(gpu->facts, "host_link", "pcie") ? pcie_lane_gbs(generation) * width : NAN;
+    double width = fmax(props_real(gpu->facts, KEY_PCIE_CARD_WIDTH),
+                        props_real(gpu->facts, KEY_PCIE_MAX_WIDTH));
+    return props_is(gpu->facts, KEY_HOST_LINK, "pcie") ? pcie_lane_gbs(generation) * width : NAN;
 }
 
 status bounds_check_peak(const result *measured) {

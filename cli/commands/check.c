@@ -40,9 +40,9 @@ static const axis check_options[] = {
 static void note_times(run *record, const char *level, double seconds) {
     json_t *row = json_object();
     props_set_text(row, "level", level);
-    props_set_real(row, "driver_start_seconds", props_real(record->details, "startup_seconds"));
+    props_set_real(row, "driver_start_seconds", props_real(record->details, KEY_STARTUP_SECONDS));
     props_set_real(row, "check_seconds", seconds);
-    props_set(record->tables, "time", json_pack("[o]", row));
+    props_set(record->tables, KEY_TIME, json_pack("[o]", row));
 }
 
 static status measure_and_judge(session *self, const plan *cases, const criteria *rules) {

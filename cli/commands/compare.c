@@ -66,7 +66,7 @@ static status read_fleet(const path_list *files, fleet *into, run *record) {
         if (job.errors[i]) {
             finding *added = fleet_report(record, NULL, NULL, VERDICT_INCOMPLETE, "unreadable",
                                           "%s", job.errors[i]);
-            props_set_text(added->details, "file", files->items[i]);
+            props_set_text(added->details, KEY_FILE, files->items[i]);
             say("%s", job.errors[i]); /* a list of hosts has no place for it */
         }
         free(job.errors[i]);

@@ -78,7 +78,7 @@ static void tell_what_to_expect(const session *self, const plan *cases) {
     bool duplex = false;
     double turns = 0;
     for (size_t i = 0; i < cases->count; i++) {
-        duplex = duplex || props_bool(cases->cases[i]->params, "duplex");
+        duplex = duplex || props_bool(cases->cases[i]->params, KEY_DUPLEX);
         turns += !cases->cases[i]->joins_previous;
     }
     const options *given = self->options;

@@ -69,24 +69,24 @@ static status try_folder(void *folder) {
 
 static json_t *params_of(const json_t *choice, const device *target) {
     const char *near = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
-    bool write = props_is(choice, "op", "write");
+    bool write = props_is(choice, KEY_OP, "write");
     int64_t block = (int64_t)block_bytes(choice), batch = props_int(choice, "blocks-per-batch", 0);
     json_t *params = json_object();
-    props_set_text(params, "src", write ? near : DISK_END);
-    props_set_text(params, "dst", write ? DISK_END : near);
-    props_set_text(params, "method", props_text(choice, "io"));
-    props_set_int(params, "size_bytes", block * batch);
-    props_set_int(params, "block_bytes", block);
-    props_set_int(params, "blocks_per_batch", batch);
-    props_set_int(params, "num_blocks", props_int(choice, "num-blocks", 0));
+    props_set_text(params, KEY_SRC, write ? near : DISK_END);
+    props_set_text(params, KEY_DST, write ? DISK_END : near);
+    props_set_text(params, KEY_METHOD, props_text(choice, "io"));
+    props_set_int(params, KEY_SIZE_BYTES, block * batch);
+    props_set_int(params, KEY_BLOCK_BYTES, block);
+    props_set_int(params, KEY_BLOCKS_PER_BATCH, batch);
+    props_set_int(params, KEY_NUM_BLOCKS, props_int(choice, "num-blocks", 0));
     return params;
 }
 
 static status measure(session *self, const json_t *choices) {
     const options *given = self->options;
     /* Not props_set_text: a path need not be UTF-8. */
-    props_set(self->settings, "dir", json_string_nocheck(options_text(given, "dir")));
-    props_set_int(self->settings, "bounce_blocks", options_int(given, "num-bounce-blocks"));
+    props_set(self->settings, SETTING_DIR, json_string_nocheck(options_text(given, "dir")));
+    props_set_int(self->settings, SETTING_BOUNCE_BLOCKS, options_int(given, "num-bounce-blocks"));
     plan cases = {0};
     for (size_t i = 0; i < json_array_size(choices); i++)
         for (size_t j = 0; j < self->devices.count; j++) {

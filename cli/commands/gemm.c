@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
 #include "gemm/benchmark.h"
+#include "gemm/engines/engine.h"
 #include "gemm/search/search.h"
 
 static const gemm_defaults defaults = {{4096, 4096, 4096}, {4096, 4096, 4096}, "f16", "f16"};
@@ -17,7 +18,7 @@ static const axis own_options[] = {
 static status pin_algorithm(session *self) {
     if (!options_given(self->options, "algorithm"))
         return STATUS_OK;
-    props_set_int(self->settings, "algorithm", options_int(self->options, "algorithm"));
+    props_set_int(self->settings, SETTING_ALGORITHM, options_int(self->options, "algorithm"));
     for (size_t i = 0; i < self->devices.count; i++)
         if (self->devices.items[i]->kind != DEVICE_CPU)
             return STATUS_OK;
@@ -35,7 +36,7 @@ static status run_gemm(session *self) {
     if (outcome == STATUS_OK)
         outcome = pin_algorithm(self);
     /* A search rests the GPU before every measurement. */
-    props_set_bool(self->settings, "rested", !options_given(self->options, "search"));
+    props_set_bool(self->settings, SETTING_RESTED, !options_given(self->options, "search"));
     if (outcome == STATUS_OK)
         outcome = gemm_options_plan(self, &gemm_benchmark, &defaults, &self->devices,
                                     session_together(self, true), &cases);

@@ -32,19 +32,19 @@ static void add_axis(json_t *axes, const char *param, json_t *values) {
 static status expand(session *self, json_t *method, bool on_cpu, json_t **combinations) {
     const options *given = self->options;
     bool stride = strcmp(json_string_value(method), "stride") == 0;
-    json_t *axes = json_pack("{s:[O]}", "method", method);
-    add_axis(axes, "size_bytes", options_list(given, "bytes"));
+    json_t *axes = json_pack("{s:[O]}", KEY_METHOD, method);
+    add_axis(axes, KEY_SIZE_BYTES, options_list(given, "bytes"));
     if (stride) {
-        add_axis(axes, "type", options_list(given, "type"));
-        add_axis(axes, "out_type", options_list(given, "out-type"));
+        add_axis(axes, KEY_TYPE, options_list(given, "type"));
+        add_axis(axes, KEY_OUT_TYPE, options_list(given, "out-type"));
     }
     if (stride && !on_cpu) {
-        add_axis(axes, "block_size", options_list(given, "block-size"));
-        add_axis(axes, "num_blocks", options_list(given, "num-blocks"));
+        add_axis(axes, KEY_BLOCK_SIZE, options_list(given, "block-size"));
+        add_axis(axes, KEY_NUM_BLOCKS, options_list(given, "num-blocks"));
     }
     if (on_cpu)
-        add_axis(axes, "threads", session_threads(self));
-    add_axis(axes, "mode", options_list(given, "mode"));
+        add_axis(axes, KEY_THREADS, session_threads(self));
+    add_axis(axes, KEY_MODE, options_list(given, "mode"));
     status outcome = axes_expand(axes, combinations);
     json_decref(axes);
     return outcome;

@@ -33,12 +33,12 @@ static const axis overview_options[] = {
 };
 
 static void shorten_link(json_t *params, size_t devices) {
-    bool is_link = props_is(params, "src", COPY_HOST) != props_is(params, "dst", COPY_HOST);
-    int64_t bytes = props_int(params, "size_bytes", 0);
+    bool is_link = props_is(params, KEY_SRC, COPY_HOST) != props_is(params, KEY_DST, COPY_HOST);
+    int64_t bytes = props_int(params, KEY_SIZE_BYTES, 0);
     while (is_link && bytes > LEAST_LINK_BYTES &&
            2 * (int64_t)devices * bytes > BYTES_FOR_ALL_LINKS)
         bytes /= 2;
-    props_set_int(params, "size_bytes", bytes);
+    props_set_int(params, KEY_SIZE_BYTES, bytes);
 }
 
 static void plan_copies(session *self, plan *cases) {
@@ -62,8 +62,8 @@ static void plan_sharded(const session *self, plan *cases) {
     for (size_t i = 0; gpus.count > 1 && i < cases->count; i++) {
         const bench_case *whole = cases->cases[i];
         if (whole->benchmark != &gemm_benchmark || whole->device != gpus.items[0] ||
-            text_find("f16,bf16,f32,f64", props_text(whole->params, "dtype")) < 0 ||
-            props_int(whole->params, "k", 0) < (int64_t)gpus.count)
+            text_find("f16,bf16,f32,f64", props_text(whole->params, KEY_DTYPE)) < 0 ||
+            props_int(whole->params, KEY_K, 0) < (int64_t)gpus.count)
             continue;
         bench_case *added = sharded_plan_add(cases, &gpus, whole->params, whole->settings, 1);
         added->origin = CASE_DEFAULT;
@@ -75,7 +75,7 @@ static void plan_sharded(const session *self, plan *cases) {
 
 static status run_overview(session *self) {
     plan cases = {0};
-    props_set_bool(self->settings, "rested", true);
+    props_set_bool(self->settings, SETTING_RESTED, true);
     status outcome = gemm_options_check(self);
     if (outcome == STATUS_OK)
         outcome = session_select_devices(self);

@@ -34,7 +34,7 @@ static const axis own_options[] = {
 static status fit_blocks(const options *given, const json_t *all, json_t *fitting) {
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *choice = json_array_get(all, i);
-        int64_t bytes = props_int(choice, "bytes", 0), block = props_int(choice, "block-size", 0);
+        int64_t bytes = props_int(choice, KEY_BYTES, 0), block = props_int(choice, "block-size", 0);
         if (block > bytes && options_given(given, "block-size"))
             return fail(STATUS_USAGE, "--block-size %s is more than --bytes %s",
                         format_bytes((double)block).text, format_bytes((double)bytes).text);
@@ -57,14 +57,14 @@ static status expand_choices(const options *given, json_t *choices) {
 
 static void plan_case(session *self, const json_t *choice, device *target, client *connection,
                       plan *cases) {
-    const char *mode = props_text(choice, "mode");
+    const char *mode = props_text(choice, KEY_MODE);
     const char *near = mode[0] == 'h' ? COPY_HOST : target->kind == DEVICE_CPU ? "gpu" : target->id;
     const char *far = mode[2] == 'h' ? "remote:host" : "remote:gpu";
-    bool write = props_is(choice, "op", "write");
-    json_t *params = json_pack("{ssss ssss sn sOsO}", "mode", mode, "op", props_text(choice, "op"),
-                               "src", write ? near : far, "dst", write ? far : near, "method",
-                               "size_bytes", json_object_get(choice, "bytes"), "block_size",
-                               json_object_get(choice, "block-size"));
+    bool write = props_is(choice, KEY_OP, "write");
+    json_t *params = json_pack(
+        "{ssss ssss sn sOsO}", KEY_MODE, mode, KEY_OP, props_text(choice, KEY_OP), KEY_SRC,
+        write ? near : far, KEY_DST, write ? far : near, KEY_METHOD, KEY_SIZE_BYTES,
+        json_object_get(choice, KEY_BYTES), KEY_BLOCK_SIZE, json_object_get(choice, "block-size"));
     bench_case *added = plan_add(cases, &remote_benchmark, target, params, self->settings);
     added->context = connection;
     added->origin = options_given(self->options, "mode") ? CASE_ASKED : CASE_DEFAULT;
@@ -74,12 +74,13 @@ static void plan_case(session *self, const json_t *choice, device *target, clien
 /* A mode that starts at a device has a case for each GPU. Without one, the CPU stands in to say so.
  */
 static status measure(session *self, const json_t *choices, client *connection) {
-    props_set_bool(self->settings, "buffer_pool", options_given(self->options, "buffer-pool"));
+    props_set_bool(self->settings, SETTING_BUFFER_POOL,
+                   options_given(self->options, "buffer-pool"));
     plan cases = {0};
     for (size_t i = 0; i < json_array_size(choices); i++) {
         const json_t *choice = json_array_get(choices, i);
         size_t before = cases.count;
-        for (size_t j = 0; props_text(choice, "mode")[0] == 'd' && j < self->devices.count; j++)
+        for (size_t j = 0; props_text(choice, KEY_MODE)[0] == 'd' && j < self->devices.count; j++)
             if (self->devices.items[j]->kind != DEVICE_CPU)
                 plan_case(self, choice, self->devices.items[j], connection, &cases);
         if (cases.count == before)

@@ -74,7 +74,7 @@ static void plan_variants(const session *self, const bench_case *problem, const 
                                                 (int)json_integer_value(json_array_get(panels, i)));
         added->origin = problem->origin;
         if (added->device->kind == DEVICE_CPU && !options_given(self->options, "threads"))
-            props_set_int(added->params, "threads", placed->threads);
+            props_set_int(added->params, KEY_THREADS, placed->threads);
     }
 }
 
@@ -88,7 +88,7 @@ static status plan_cases(session *self, const placement *launched, plan *cases) 
         for (size_t j = 0; outcome == STATUS_OK && j < (counts ? counts : 1); j++) {
             const bench_case *problem = problems.cases[i];
             placement placed;
-            outcome = place(self, launched, j, props_int(problem->params, "k", 0), &placed);
+            outcome = place(self, launched, j, props_int(problem->params, KEY_K, 0), &placed);
             if (outcome == STATUS_OK)
                 plan_variants(self, problem, &placed, cases);
             if (cases->count > MAX_CASES)

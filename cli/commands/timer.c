@@ -17,7 +17,7 @@ static status run_timer(session *self) {
         for (size_t j = 0; j < self->devices.count; j++) {
             bench_case *added =
                 plan_add(&cases, &timer_benchmark, self->devices.items[j], NULL, self->settings);
-            props_set_real(added->params, "duration",
+            props_set_real(added->params, KEY_DURATION,
                            json_number_value(json_array_get(durations, i)));
             added->joins_previous = j > 0 && session_together(self, false);
         }

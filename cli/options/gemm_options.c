@@ -42,7 +42,7 @@ static void add_axis(json_t *axes, const options *given, const char *name) {
 static json_t *axes_of(const session *self, const char *dtypes) {
     json_t *axes = json_object(), *shapes = json_object_get(self->settings, "shapes");
     if (shapes)
-        props_set(axes, "shape", json_incref(shapes));
+        props_set(axes, KEY_SHAPE, json_incref(shapes));
     static const char *const names[] = {"size",   "m",    "n",      "k",      "dtype",
                                         "layout", "init", "engine", "threads"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -51,7 +51,7 @@ static json_t *axes_of(const session *self, const char *dtypes) {
             json_t *defaults = json_array();
             const axis row = {"dtype", 0, AXIS_DTYPE, .many = true};
             require_zero(axis_parse(&row, dtypes, defaults), "reading the default types");
-            props_set(axes, "dtype", defaults);
+            props_set(axes, KEY_DTYPE, defaults);
         }
     }
     return axes;
@@ -85,7 +85,7 @@ status gemm_options_check(session *self) {
     if (shapes)
         props_set(self->settings, "shapes", shapes);
     if (options_given(given, "blas"))
-        props_set(self->settings, "blas", json_string_nocheck(options_text(given, "blas")));
+        props_set(self->settings, SETTING_BLAS, json_string_nocheck(options_text(given, "blas")));
     json_t *axes = axes_of(self, NULL);
     outcome = axes_expand(axes, &combinations);
     json_decref(combinations);
@@ -96,22 +96,22 @@ status gemm_options_check(session *self) {
 /* Leaves out engines of the other kind of device, unless none would be left: that is an error,
  * which the case reports. */
 static void keep_engines_for(json_t *axes, device_kind kind) {
-    json_t *asked = json_object_get(axes, "engine"), *fitting = json_array();
+    json_t *asked = json_object_get(axes, KEY_ENGINE), *fitting = json_array();
     for (size_t i = 0; i < json_array_size(asked); i++)
         if (engine_named(json_string_value(json_array_get(asked, i)), kind))
             list_add(fitting, json_incref(json_array_get(asked, i)));
     if (json_array_size(fitting))
-        props_set(axes, "engine", json_incref(fitting));
+        props_set(axes, KEY_ENGINE, json_incref(fitting));
     json_decref(fitting);
 }
 
 static void resolve_shape(json_t *chosen, const int64_t fallback[3]) {
-    json_t *shape = json_object_get(chosen, "shape");
+    json_t *shape = json_object_get(chosen, KEY_SHAPE);
     if (shape)
         require_zero(json_object_update(chosen, shape), "json_object_update");
     for (size_t i = 0; i < COUNT_OF(dimensions); i++)
         props_set_int(chosen, dimensions[i],
-                      props_int(chosen, dimensions[i], props_int(chosen, "size", fallback[i])));
+                      props_int(chosen, dimensions[i], props_int(chosen, KEY_SIZE, fallback[i])));
 }
 
 static status combinations_for(const session *self, const gemm_defaults *defaults, device_kind kind,
@@ -120,19 +120,19 @@ static status combinations_for(const session *self, const gemm_defaults *default
     json_t *axes = axes_of(self, on_cpu ? defaults->cpu_dtypes : defaults->gpu_dtypes), *all = NULL;
     keep_engines_for(axes, kind);
     if (!on_cpu)
-        props_set(axes, "threads", json_array());
+        props_set(axes, KEY_THREADS, json_array());
     status outcome = axes_expand(axes, &all);
     const json_t *modes = options_list(self->options, "fast-accum");
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *chosen = json_array_get(all, i);
         resolve_shape(chosen, on_cpu ? defaults->cpu_shape : defaults->gpu_shape);
-        if (on_cpu || !props_is(chosen, "dtype", "fp8")) {
+        if (on_cpu || !props_is(chosen, KEY_DTYPE, "fp8")) {
             list_add(list, json_incref(chosen));
             continue;
         }
         for (size_t mode = 0; mode < (modes ? json_array_size(modes) : 2); mode++) {
             json_t *variant = json_copy(chosen);
-            props_set_bool(variant, "fast_accum",
+            props_set_bool(variant, KEY_FAST_ACCUM,
                            modes ? !strcmp(json_string_value(json_array_get(modes, mode)), "on")
                                  : mode);
             list_add(list, variant);
@@ -146,8 +146,8 @@ static status combinations_for(const session *self, const gemm_defaults *default
 static bench_case *add_case(const session *self, const benchmark *kind, device *target,
                             const json_t *chosen, plan *cases) {
     json_t *params = gemm_params(target, chosen), *settings = json_copy(self->settings);
-    if (props_text(chosen, "engine"))
-        props_set_text(settings, "engine", props_text(chosen, "engine"));
+    if (props_text(chosen, KEY_ENGINE))
+        props_set_text(settings, SETTING_ENGINE, props_text(chosen, KEY_ENGINE));
     bench_case *added = plan_add(cases, kind, target, params, settings);
     added->origin = options_given(self->options, "dtype") ? CASE_ASKED : CASE_DEFAULT;
     json_decref(settings);

@@ -102,8 +102,8 @@ static json_t *terms_of(const session *self) {
     if (shapes)
         props_set(shaping, "shapes", json_deep_copy(shapes));
     json_t *terms = json_object();
-    props_set_text(terms, "version", GEMMBENCH_VERSION);
-    props_set_text(terms, "name", rank_status_name(job_rank_status(), job_rank()).text);
+    props_set_text(terms, KEY_VERSION, GEMMBENCH_VERSION);
+    props_set_text(terms, KEY_NAME, rank_status_name(job_rank_status(), job_rank()).text);
     props_set(terms, "options", shaping);
     return terms;
 }
@@ -120,10 +120,11 @@ static const char *first_difference(json_t *one, const json_t *other) {
 }
 
 static status terms_compare(const json_t *first, const json_t *other) {
-    const char *names[] = {props_text(first, "name"), props_text(other, "name")};
-    if (!props_is(other, "version", props_text(first, "version")))
+    const char *names[] = {props_text(first, KEY_NAME), props_text(other, KEY_NAME)};
+    if (!props_is(other, KEY_VERSION, props_text(first, KEY_VERSION)))
         return fail(STATUS_USAGE, "the ranks disagree on the version: %s runs %s and %s runs %s",
-                    names[0], props_text(first, "version"), names[1], props_text(other, "version"));
+                    names[0], props_text(first, KEY_VERSION), names[1],
+                    props_text(other, KEY_VERSION));
     json_t *sets[] = {json_object_get(first, "options"), json_object_get(other, "options")};
     const char *option = first_difference(sets[0], sets[1]);
     if (!option)

@@ -1,6 +1,7 @@
 #include "fabric/job/job.h"
 
 #include "base/alloc.h"
+#include "record/keys.h"
 #include "thread/backoff.h"
 #include "thread/watchdog.h"
 
@@ -161,16 +162,16 @@ static status first_error(const json_t *outcomes) {
     int alike = 0;
     for (size_t rank = 0; rank < json_array_size(outcomes); rank++) {
         const json_t *each = json_array_get(outcomes, rank);
-        if (!first && props_text(each, "error"))
+        if (!first && props_text(each, KEY_ERROR))
             first = each;
-        alike += first && props_is(each, "error", props_text(first, "error"));
+        alike += first && props_is(each, KEY_ERROR, props_text(first, KEY_ERROR));
     }
     if (!first)
         return STATUS_OK;
-    status kind = (status)props_int(first, "status", STATUS_FAILED);
+    status kind = (status)props_int(first, KEY_STATUS, STATUS_FAILED);
     if (alike == facts.size)
-        return fail(kind, "%s", props_text(first, "error"));
-    return fail(kind, "%s: %s", props_text(first, "name"), props_text(first, "error"));
+        return fail(kind, "%s", props_text(first, KEY_ERROR));
+    return fail(kind, "%s: %s", props_text(first, KEY_NAME), props_text(first, KEY_ERROR));
 }
 
 status job_agree(status own) {
@@ -178,9 +179,9 @@ status job_agree(status own) {
         return own;
     json_t *told = json_object(), *outcomes = NULL;
     if (own != STATUS_OK) {
-        props_set_int(told, "status", own);
-        props_set_text(told, "error", error_text());
-        props_set_text(told, "name", rank_status_name(ranks, facts.rank).text);
+        props_set_int(told, KEY_STATUS, own);
+        props_set_text(told, KEY_ERROR, error_text());
+        props_set_text(told, KEY_NAME, rank_status_name(ranks, facts.rank).text);
     }
     status outcome = job_gather(told, &outcomes);
     if (outcome == STATUS_OK)

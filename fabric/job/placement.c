@@ -5,6 +5,7 @@
 #include "device/host/limits.h"
 #include "device/host/topology.h"
 #include "fabric/job/job.h"
+#include "record/keys.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -18,12 +19,12 @@ static const struct {
     const char *key;
     size_t offset;
 } counts[] = {
-    {"shards", offsetof(placement, shards)},
-    {"hosts", offsetof(placement, hosts)},
+    {KEY_SHARDS, offsetof(placement, shards)},
+    {KEY_HOSTS, offsetof(placement, hosts)},
     {"host_shards", offsetof(placement, host_shards)},
     {"core_sharers", offsetof(placement, core_sharers)},
     {"core_slot", offsetof(placement, core_slot)},
-    {"threads", offsetof(placement, threads)},
+    {KEY_THREADS, offsetof(placement, threads)},
 };
 
 /* A quota is taken to cover all the shards of the host, as a container's does. */
@@ -72,8 +73,8 @@ static int neighbours_count(const json_t *everyone, placement *self) {
     int local_rank = 0;
     for (int rank = 0; rank < job_size(); rank++) {
         const json_t *other = json_array_get(everyone, (size_t)rank);
-        list_add_once(hosts, props_text(other, "host"));
-        if (!props_is(other, "host", props_text(own, "host")))
+        list_add_once(hosts, props_text(other, KEY_HOST));
+        if (!props_is(other, KEY_HOST, props_text(own, KEY_HOST)))
             continue;
         bool shares = masks_overlap(props_text(own, "cpus"), props_text(other, "cpus"));
         self->host_shards++;
@@ -90,19 +91,19 @@ static status devices_check(const json_t *everyone) {
     const json_t *first = json_array_get(everyone, 0);
     for (size_t rank = 1; rank < json_array_size(everyone); rank++) {
         const json_t *own = json_array_get(everyone, rank);
-        const char *uuid = props_text(own, "uuid"), *host = props_text(own, "host");
-        if (props_is(own, "device", "cpu") != props_is(first, "device", "cpu"))
+        const char *uuid = props_text(own, KEY_UUID), *host = props_text(own, KEY_HOST);
+        if (props_is(own, KEY_DEVICE, "cpu") != props_is(first, KEY_DEVICE, "cpu"))
             return fail(STATUS_FAILED,
                         "rank 0 has %s on %s, but rank %zu has %s on %s: all shards need one kind "
                         "of device (-b gpu says why a GPU is missing)",
-                        props_text(first, "device"), props_text(first, "host"), rank,
-                        props_text(own, "device"), host);
+                        props_text(first, KEY_DEVICE), props_text(first, KEY_HOST), rank,
+                        props_text(own, KEY_DEVICE), host);
         for (size_t before = 0; *uuid && before < rank; before++)
-            if (props_is(json_array_get(everyone, before), "uuid", uuid))
+            if (props_is(json_array_get(everyone, before), KEY_UUID, uuid))
                 return fail(STATUS_FAILED,
                             "ranks %zu and %zu would share one GPU (%s on %s, %s): start one rank "
                             "for each GPU, and let each see its own",
-                            before, rank, props_text(own, "device"), host, uuid);
+                            before, rank, props_text(own, KEY_DEVICE), host, uuid);
     }
     return STATUS_OK;
 }
@@ -128,7 +129,7 @@ status placement_in_job(const device_list *visible, placement *placed) {
 
     self.devices = (device_list){visible->items + local_rank % visible->count, 1};
     rank_status_enter(job_rank_status(), job_rank(), self.devices.items[0]->id);
-    outcome = introduce("uuid", self.devices.items[0]->uuid, &everyone);
+    outcome = introduce(KEY_UUID, self.devices.items[0]->uuid, &everyone);
     if (outcome != STATUS_OK)
         return outcome;
     outcome = devices_check(everyone);
@@ -149,7 +150,7 @@ void placement_save(const placement *self, json_t *settings) {
         props_set_int(saved, counts[i].key, *(const int *)((const char *)self + counts[i].offset));
     for (size_t i = 0; i < self->devices.count; i++)
         list_add(names, value_text(self->devices.items[i]->id));
-    props_set(saved, "devices", names);
+    props_set(saved, KEY_DEVICES, names);
     props_set(settings, "placement", saved);
 }
 
@@ -157,5 +158,5 @@ status placement_load(const json_t *settings, placement *loaded) {
     const json_t *saved = json_object_get(settings, "placement");
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         *(int *)((char *)loaded + counts[i].offset) = (int)props_int(saved, counts[i].key, 0);
-    return inventory_select(json_object_get(saved, "devices"), &loaded->devices);
+    return inventory_select(json_object_get(saved, KEY_DEVICES), &loaded->devices);
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "record/keys.h"
 #include "thread/lock.h"
 #include "thread/watchdog.h"
 
@@ -129,9 +130,9 @@ json_t *rank_status_describe(rank_status *self, int rank) {
     rank_status_entry entry =
         rank == NOBODY ? (rank_status_entry){0} : rank_status_read(self, rank);
     json_t *who = json_object();
-    props_set(who, "rank", rank == NOBODY ? json_null() : json_integer(rank));
-    props_set_text(who, "host", *entry.host ? entry.host : NULL);
-    props_set_text(who, "device", *entry.device ? entry.device : NULL);
+    props_set(who, KEY_RANK, rank == NOBODY ? json_null() : json_integer(rank));
+    props_set_text(who, KEY_HOST, *entry.host ? entry.host : NULL);
+    props_set_text(who, KEY_DEVICE, *entry.device ? entry.device : NULL);
     return who;
 }
 

@@ -34,7 +34,7 @@ void burn_configure(bench_case *spec, double seconds, double fill_percent) {
                                 .min_seconds = seconds - settling,
                                 .is_duration = true};
     json_t *settings = spec->settings ? json_copy(spec->settings) : json_object();
-    props_set_real(settings, "fill", fill_percent);
+    props_set_real(settings, SETTING_FILL, fill_percent);
     json_decref(spec->settings);
     spec->settings = settings;
 }
@@ -46,7 +46,7 @@ static status open_outputs(trial *self) {
     status outcome = STATUS_OK;
     if (self->device->kind != DEVICE_CPU)
         outcome = self->device->ops->free_memory(self->device, &free_bytes);
-    double share = props_real(self->spec->settings, "fill") / 100;
+    double share = props_real(self->spec->settings, SETTING_FILL) / 100;
     double spare = fmax(SPARE_BYTES, SPARE_SHARE * (double)free_bytes);
     double bytes = fmin((double)free_bytes * fmax(share, 0), (double)free_bytes - spare);
     if (outcome == STATUS_OK)
@@ -94,7 +94,7 @@ static status report_mismatch(trial *self, const ring_mismatch *bad, double now)
     uint64_t poison = 0x0101010101010101ULL * state->outputs.span.poison >> (64 - 4 * digits);
     utc_text when = clock_utc();
     json_t *evidence = json_object();
-    props_set_text(evidence, "time", when.text);
+    props_set_text(evidence, KEY_TIME, when.text);
     props_set_real(evidence, "elapsed_seconds", now);
     props_set_int(evidence, "output", output);
     props_set_int(evidence, "row", (int64_t)bad->row);
@@ -115,7 +115,7 @@ static void show_progress(trial *self) {
     burn *state = self->state;
     const timeline *history = &state->history;
     json_t *row = json_object();
-    props_set_text(row, "device", self->device->id);
+    props_set_text(row, KEY_DEVICE, self->device->id);
     props_set_real(row, "elapsed_seconds", history->now);
     props_set_int(row, "outputs_checked", state->checked);
     props_set_real(row, "burst_gflops", timeline_rate(history, &history->burst));
@@ -163,7 +163,7 @@ static status compared_gemm_verify(trial *self) {
     require_zero(json_object_clear(measured->tables), "json_object_clear");
     require_zero(json_object_clear(measured->series), "json_object_clear");
     props_set_int(measured->details, "outputs_checked", state->checked);
-    props_set(measured->details, "sensors_of_whole_burn", sensors_of_all_work(self->sensors));
+    props_set(measured->details, KEY_SENSORS_OF_WHOLE_BURN, sensors_of_all_work(self->sensors));
     measured->peak = workload_peak(&state->product, measured);
     return STATUS_OK;
 }
@@ -182,7 +182,7 @@ static status burn_verify(trial *self) {
     result_set_metric(measured, "sustained", settled ? measured->rate.median : NAN, UNIT_GFLOPS);
     result_set_metric(measured, "worst_window", timeline_rate(history, &history->worst),
                       UNIT_GFLOPS);
-    result_set_metric(measured, "throttled",
+    result_set_metric(measured, KEY_THROTTLED,
                       history->throttling_known ? history->throttled_seconds : NAN, "s");
     result_set_metric(measured, "checking", 100 * state->check_seconds / state->busy_seconds, "%");
     props_set_real(measured->details, "worst_window_at_seconds", history->worst.end);
@@ -199,7 +199,7 @@ static status burn_teardown(trial *self) {
 }
 
 const benchmark burn_benchmark = {
-    .name = "burn",
+    .name = BENCHMARK_BURN,
     .unit = UNIT_GFLOPS,
     .work_counts = "2*M*N*K",
     .has_regime = true,

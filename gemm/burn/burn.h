@@ -4,6 +4,8 @@
 
 #include "measure/plan.h"
 
+#define SETTING_FILL "fill" /* the percentage of a GPU's free memory that holds outputs */
+
 extern const benchmark burn_benchmark;
 /* Compares every output in the same way, but gives the result of a plain "gemm". */
 extern const benchmark compared_gemm_benchmark;

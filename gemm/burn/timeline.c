@@ -4,7 +4,7 @@
 
 static const struct {
     const char *name, *unit;
-} readings[READING_COUNT] = {{"clock_mhz", "MHz"}, {"power_w", "W"}, {"temperature_c", "C"}};
+} readings[READING_COUNT] = {{KEY_CLOCK_MHZ, "MHz"}, {KEY_POWER_W, "W"}, {KEY_TEMPERATURE_C, "C"}};
 
 double timeline_rate(const timeline *self, const timeline_span *span) {
     return result_rate(self->work * span->products, span->seconds);
@@ -64,8 +64,8 @@ bool timeline_add(timeline *self, double now, int64_t products, double seconds,
         sample.reading_counts[i] = !isnan(value);
     }
     span_extend(&self->window, &sample);
-    self->throttling_known |= json_is_boolean(json_object_get(sensors, "throttled"));
-    if (props_bool(sensors, "throttled"))
+    self->throttling_known |= json_is_boolean(json_object_get(sensors, KEY_THROTTLED));
+    if (props_bool(sensors, KEY_THROTTLED))
         self->throttled_seconds += now - self->now;
     self->now = now;
     if (now - self->latest.end < self->window_seconds)
@@ -76,12 +76,13 @@ bool timeline_add(timeline *self, double now, int64_t products, double seconds,
 
 static json_t *add_series(result *into, const char *name, const char *unit) {
     json_t *values = json_array();
-    props_set(into->series, name, json_pack("{ssso}", "unit", unit, "values", values));
+    props_set(into->series, name, json_pack("{ssso}", KEY_UNIT, unit, "values", values));
     return values;
 }
 
 void timeline_write(const timeline *self, result *into) {
-    json_t *times = add_series(into, "time", "s"), *rates = add_series(into, "rate", UNIT_GFLOPS);
+    json_t *times = add_series(into, KEY_TIME, "s"),
+           *rates = add_series(into, KEY_RATE, UNIT_GFLOPS);
     for (size_t i = 0; i < self->point_count; i++) {
         list_add(times, value_real(self->points[i].end));
         list_add(rates, value_real(timeline_rate(self, &self->points[i])));

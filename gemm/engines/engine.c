@@ -39,7 +39,7 @@ const engine *engine_named(const char *name, device_kind kind) {
 static const char *default_name(const bench_case *spec, dtype type) {
     if (spec->device->kind != DEVICE_CPU)
         return "cublas";
-    if (props_text(spec->settings, "blas"))
+    if (props_text(spec->settings, SETTING_BLAS))
         return "blas";
     if (type == DTYPE_I8)
         return "native";
@@ -52,7 +52,7 @@ static const char *default_name(const bench_case *spec, dtype type) {
 }
 
 status engine_choose(const bench_case *spec, dtype type, const engine **chosen) {
-    const char *name = props_text(spec->settings, "engine");
+    const char *name = props_text(spec->settings, SETTING_ENGINE);
     if (!name)
         name = default_name(spec, type);
     const engine *found = engine_named(name, spec->device->kind);

@@ -73,10 +73,14 @@ typedef struct engine {
     status (*release)(engine_plan *prepared);
 } engine;
 
+/* The settings of a case that engines read. */
+#define SETTING_ENGINE "engine"       /* one of ENGINE_NAMES */
+#define SETTING_BLAS "blas"           /* the BLAS library to load */
+#define SETTING_ALGORITHM "algorithm" /* a place in the library's list, from 1 */
+
 extern const engine blas_engine, native_engine, cublas_engine;
 
 /* NULL unless this build has it for that kind of device. */
 const engine *engine_named(const char *name, device_kind kind);
-/* The engine that a case's settings name under "engine", or else the default for its device and
- * type. */
+/* The engine that a case's settings name, or else the default for its device and type. */
 MUST_CHECK status engine_choose(const bench_case *spec, dtype type, const engine **chosen);

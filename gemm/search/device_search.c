@@ -1,6 +1,7 @@
 #include "gemm/search/device_search.h"
 
 #include "gemm/benchmark.h"
+#include "gemm/engines/engine.h"
 #include "gemm/search/probe.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ device_search device_search_of(const bench_case *model, double seconds) {
     const device *target = model->device;
     /* Until the first probe: a modest core, or a GPU's f32 rate. */
     double guess = target->kind == DEVICE_CPU
-                       ? 10.0 * (double)props_int(model->params, "threads", 1)
+                       ? 10.0 * (double)props_int(model->params, KEY_THREADS, 1)
                        : fmax(1, target->units * target->clock_mhz * 256 / 1e3);
     return (device_search){.model = model,
                            .strategy = search_create(target),
@@ -82,12 +83,12 @@ static bench_case *add_case(const device_search *self, const benchmark *kind,
                             search_candidate candidate, plan *cases) {
     json_t *settings = json_copy(self->model->settings);
     if (candidate.algorithm)
-        props_set_int(settings, "algorithm", candidate.algorithm);
+        props_set_int(settings, SETTING_ALGORITHM, candidate.algorithm);
     bench_case *added = plan_add(cases, kind, self->model->device, self->model->params, settings);
     json_decref(settings);
-    props_set_int(added->params, "m", candidate.shape.m);
-    props_set_int(added->params, "n", candidate.shape.n);
-    props_set_int(added->params, "k", candidate.shape.k);
+    props_set_int(added->params, KEY_M, candidate.shape.m);
+    props_set_int(added->params, KEY_N, candidate.shape.n);
+    props_set_int(added->params, KEY_K, candidate.shape.k);
     return added;
 }
 
@@ -114,7 +115,7 @@ bench_case *device_search_add_probe(device_search *self, double progress, plan *
 
 void device_search_learn(device_search *self, const result *probe) {
     search_report(self->strategy, probe->rate.median,
-                  props_int(json_object_get(probe->details, "algorithm"), "place", 0));
+                  props_int(json_object_get(probe->details, KEY_ALGORITHM), KEY_PLACE, 0));
     self->probes++;
     self->failed = probe->status == RESULT_ERROR || probe->status == RESULT_WRONG;
     self->decided = self->failed;

@@ -114,7 +114,7 @@ static void describe_winner(result *measured, const device_search *searched, con
     props_set_int(summary, "shapes", (int64_t)search_shapes_tried(searched->strategy));
     props_set_int(summary, "probes", searched->probes);
     props_set_real(summary, "rest_seconds", device_search_rest_seconds(searched));
-    props_set_text(summary, "command", command);
+    props_set_text(summary, KEY_COMMAND, command);
     props_set(measured->details, "search", summary);
     result_label(measured, "winner of a search, measured afresh");
     say("the best of %zu shapes on %s; to repeat it: %s", search_shapes_tried(searched->strategy),

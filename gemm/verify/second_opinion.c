@@ -18,9 +18,9 @@ bool second_opinion_drops_algorithm(workload *product, result *notes) {
         prove_swapped(product) != STATUS_WRONG || strcmp(first.text, error_text()) != 0)
         return false;
     product->engine->drop_algorithm(product->plan);
-    json_t *wrong = json_deep_copy(json_object_get(notes->details, "algorithm"));
-    props_set_text(wrong, "error", first.text);
-    props_set(notes->details, "wrong_algorithm", wrong);
+    json_t *wrong = json_deep_copy(json_object_get(notes->details, KEY_ALGORITHM));
+    props_set_text(wrong, KEY_ERROR, first.text);
+    props_set(notes->details, KEY_WRONG_ALGORITHM, wrong);
     return true;
 }
 

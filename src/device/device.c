@@ -22,20 +22,20 @@ static void set_known_count(json_t *entry, const char *key, uint64_t count) {
 
 json_t *device_describe(const device *self) {
     json_t *entry = json_object();
-    props_set_text(entry, "id", self->id);
-    props_set_text(entry, "name", self->name);
-    set_known_text(entry, "uuid", self->uuid);
-    props_set_text(entry, "kind", self->kind == DEVICE_CPU ? "cpu" : "gpu");
-    set_known_text(entry, "pci", self->pci);
-    set_known_count(entry, "memory_bytes", self->memory_bytes);
-    set_known_count(entry, "cache_bytes", self->cache_bytes);
-    set_known_count(entry, "units", (uint64_t)self->units);
-    props_set(entry, "compute_capability",
+    props_set_text(entry, KEY_ID, self->id);
+    props_set_text(entry, KEY_NAME, self->name);
+    set_known_text(entry, KEY_UUID, self->uuid);
+    props_set_text(entry, KEY_KIND, self->kind == DEVICE_CPU ? "cpu" : "gpu");
+    set_known_text(entry, KEY_PCI, self->pci);
+    set_known_count(entry, KEY_MEMORY_BYTES, self->memory_bytes);
+    set_known_count(entry, KEY_CACHE_BYTES, self->cache_bytes);
+    set_known_count(entry, KEY_UNITS, (uint64_t)self->units);
+    props_set(entry, KEY_COMPUTE_CAPABILITY,
               self->capability ? json_sprintf("%d.%d", self->capability / 10, self->capability % 10)
                                : json_null());
-    props_set_real(entry, "max_clock_mhz", self->clock_mhz);
-    props_set_real(entry, "peak_gbs", self->peak_gbs);
-    props_set_text(entry, "fault", self->fault);
+    props_set_real(entry, KEY_MAX_CLOCK_MHZ, self->clock_mhz);
+    props_set_real(entry, KEY_PEAK_GBS, self->peak_gbs);
+    props_set_text(entry, KEY_FAULT, self->fault);
     json_t *facts = json_deep_copy(self->facts);
     require_zero(json_object_update_missing(entry, facts), "json_object_update_missing");
     json_decref(facts);

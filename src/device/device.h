@@ -5,6 +5,7 @@
 #include "base/dtype.h"
 #include "base/props.h"
 #include "base/status.h"
+#include "device/keys.h"
 #include "device/models.h"
 
 typedef struct device device;

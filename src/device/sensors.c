@@ -196,7 +196,7 @@ static json_t *summarise(sensor_watch *self, const sensor_totals *totals) {
     json_t *summary = sensor_totals_describe(totals);
     lock_drop(&self->lock);
     if (self->cpu)
-        props_set_real(summary, "busy_cores", self->busy_cores);
+        props_set_real(summary, KEY_BUSY_CORES, self->busy_cores);
     return summary;
 }
 

@@ -6,13 +6,13 @@ static const struct {
     const char *key;
     bool by_highest; /* a link idles at a lower speed, and heat matters at its worst */
 } sensors[SENSOR_COUNT] = {
-    [SENSOR_CLOCK] = {"clock_mhz", false},
-    [SENSOR_MEMORY_CLOCK] = {"memory_clock_mhz", false},
-    [SENSOR_POWER] = {"power_w", false},
-    [SENSOR_TEMPERATURE] = {"temperature_c", true},
+    [SENSOR_CLOCK] = {KEY_CLOCK_MHZ, false},
+    [SENSOR_MEMORY_CLOCK] = {KEY_MEMORY_CLOCK_MHZ, false},
+    [SENSOR_POWER] = {KEY_POWER_W, false},
+    [SENSOR_TEMPERATURE] = {KEY_TEMPERATURE_C, true},
     [SENSOR_MEMORY_TEMPERATURE] = {"memory_temperature_c", true},
-    [SENSOR_PCIE_GEN] = {"pcie_gen", true},
-    [SENSOR_PCIE_WIDTH] = {"pcie_width", true},
+    [SENSOR_PCIE_GEN] = {KEY_PCIE_GEN, true},
+    [SENSOR_PCIE_WIDTH] = {KEY_PCIE_WIDTH, true},
 };
 
 const char *throttle_name(throttle reason) {
@@ -41,7 +41,7 @@ json_t *sensor_sample_describe(const sensor_sample *self) {
     json_t *readings = json_object();
     for (sensor i = 0; i < SENSOR_COUNT; i++)
         props_set_real(readings, sensors[i].key, self->values[i]);
-    props_set(readings, "throttled",
+    props_set(readings, KEY_THROTTLED,
               self->knows_throttle ? json_boolean(is_throttled(self)) : json_null());
     return readings;
 }
@@ -79,7 +79,7 @@ static json_t *describe_reasons(const sensor_totals *self) {
 
 json_t *sensor_totals_describe(const sensor_totals *self) {
     json_t *summary = json_object();
-    props_set_int(summary, "samples", self->samples);
+    props_set_int(summary, KEY_SAMPLES, self->samples);
     for (sensor i = 0; i < SENSOR_COUNT; i++) {
         double mean = ratio(self->of[i].sum, self->of[i].count);
         bool highest = sensors[i].by_highest && self->of[i].count > 0;
@@ -91,6 +91,6 @@ json_t *sensor_totals_describe(const sensor_totals *self) {
                    self->of[SENSOR_POWER].count ? self->of[SENSOR_POWER].most : NAN);
     props_set_real(summary, "throttled_percent",
                    ratio(100 * (double)self->throttled, self->knew_throttle));
-    props_set(summary, "throttle_samples", describe_reasons(self));
+    props_set(summary, KEY_THROTTLE_SAMPLES, describe_reasons(self));
     return summary;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/props.h"
+#include "device/keys.h"
 
 typedef enum sensor {
     SENSOR_CLOCK,

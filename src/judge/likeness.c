@@ -11,7 +11,7 @@ const json_t *likeness_device(const run *record, const result *measured) {
     if (entry || !measured->device || strcmp(measured->device, "gpu") != 0)
         return entry;
     for (size_t i = 0; i < json_array_size(record->devices); i++)
-        if (props_is(json_array_get(record->devices, i), "kind", "gpu"))
+        if (props_is(json_array_get(record->devices, i), KEY_KIND, "gpu"))
             return json_array_get(record->devices, i);
     return NULL;
 }
@@ -29,8 +29,8 @@ bool likeness_pairs_differ(const run *record, const result *measured) {
     if (likeness_route(measured) != ROUTE_PEER)
         return false;
     const json_t *source = run_device(record, measured->device);
-    const json_t *target = run_device(record, props_text(measured->params, "dst"));
-    const gpu_model *known = model_of(props_text(source, "name"));
+    const json_t *target = run_device(record, props_text(measured->params, KEY_DST));
+    const gpu_model *known = model_of(props_text(source, KEY_NAME));
     return model_has_figures(known) &&
            (known->wiring != NVLINK_UNIFORM || (target && !evidence_same_model(source, target)));
 }
@@ -39,8 +39,8 @@ bool likeness_pair_has_nvlinks(const run *record, const result *measured) {
     const json_t *source = run_device(record, measured->device);
     const gpu_model *known = evidence_spec(source).model;
     return likeness_route(measured) == ROUTE_PEER && known && known->wiring == NVLINK_UNIFORM &&
-           !model_is_slice(props_text(source, "name")) &&
-           evidence_same_model(source, run_device(record, props_text(measured->params, "dst")));
+           !model_is_slice(props_text(source, KEY_NAME)) &&
+           evidence_same_model(source, run_device(record, props_text(measured->params, KEY_DST)));
 }
 
 bool likeness_pair_may_be_slower(const run *record, const result *measured) {
@@ -52,23 +52,23 @@ bool likeness_pair_may_be_slower(const run *record, const result *measured) {
 
 json_t *likeness_params(const run *record, const result *measured) {
     json_t *params = json_deep_copy(measured->params);
-    props_set(params, "name", json_null());
+    props_set(params, KEY_NAME, json_null());
     if (likeness_pairs_differ(record, measured))
         return params;
-    forget_gpu_number(params, "src", measured->device);
-    forget_gpu_number(params, "dst", measured->device);
+    forget_gpu_number(params, KEY_SRC, measured->device);
+    forget_gpu_number(params, KEY_DST, measured->device);
     return params;
 }
 
 char *likeness_key(const run *record, const result *measured) {
     const json_t *entry = likeness_device(record, measured);
     json_t *parts = json_array();
-    list_add(parts, value_text(props_text(entry, "name")));
-    list_add(parts, json_integer(is_gpu(measured->device) ? props_int(entry, "units", 0) : 0));
+    list_add(parts, value_text(props_text(entry, KEY_NAME)));
+    list_add(parts, json_integer(is_gpu(measured->device) ? props_int(entry, KEY_UNITS, 0) : 0));
     list_add(parts, value_text(measured->benchmark));
     list_add(parts, value_text(measured->engine));
     list_add(parts, value_text(measured->unit));
-    list_add(parts, value_text(props_text(measured->details, "path")));
+    list_add(parts, value_text(props_text(measured->details, KEY_PATH)));
     list_add(parts, likeness_params(record, measured));
     char *key = json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(parts);
@@ -77,9 +77,9 @@ char *likeness_key(const run *record, const result *measured) {
 }
 
 route likeness_route(const result *measured) {
-    const char *src = props_text(measured->params, "src");
-    const char *dst = props_text(measured->params, "dst");
-    if (strcmp(measured->benchmark, "copy") != 0 || !src || !dst)
+    const char *src = props_text(measured->params, KEY_SRC);
+    const char *dst = props_text(measured->params, KEY_DST);
+    if (strcmp(measured->benchmark, BENCHMARK_COPY) != 0 || !src || !dst)
         return ROUTE_NONE;
     if (is_gpu(src) != is_gpu(dst))
         return is_gpu(dst) ? ROUTE_H2D : ROUTE_D2H;
@@ -95,14 +95,14 @@ char *likeness_title(const result *measured) {
     if (likeness_is_host_link(measured))
         return xstrdup(likeness_route(measured) == ROUTE_H2D ? "h2d copy" : "d2h copy");
     if (likeness_route(measured) == ROUTE_PEER)
-        return xformat("copy to %s", props_text(params, "dst"));
-    if (strcmp(measured->benchmark, "kernel") == 0)
+        return xformat("copy to %s", props_text(params, KEY_DST));
+    if (strcmp(measured->benchmark, BENCHMARK_KERNEL) == 0)
         return xstrdup("memory kernel");
-    if (!props_text(params, "dtype"))
+    if (!props_text(params, KEY_DTYPE))
         return xstrdup(measured->benchmark);
-    bool sustained =
-        props_is(params, "regime", "sustained") && strcmp(measured->benchmark, "gemm") == 0;
+    bool sustained = props_is(params, KEY_REGIME, "sustained") &&
+                     strcmp(measured->benchmark, BENCHMARK_GEMM) == 0;
     return xformat("%s%s%s %s", sustained ? "sustained " : "",
-                   props_bool(params, "fast_accum") ? "fast " : "", props_text(params, "dtype"),
+                   props_bool(params, KEY_FAST_ACCUM) ? "fast " : "", props_text(params, KEY_DTYPE),
                    measured->benchmark);
 }

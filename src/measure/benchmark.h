@@ -57,6 +57,9 @@ typedef enum case_origin {
     CASE_DEFAULT_SWEEP, /* on that or STATUS_TOO_LARGE */
 } case_origin;
 
+/* The setting that seeds a case's data. Each feature's header declares the other settings. */
+#define SETTING_SEED "seed"
+
 /* Immutable once its plan runs. */
 typedef struct bench_case {
     const benchmark *benchmark;

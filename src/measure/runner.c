@@ -119,16 +119,16 @@ static void group_show(group *self, runner_observer *observer, void *context, si
 }
 
 static void report_wrong(run *record, const result *wrong) {
-    const char *type = props_text(wrong->params, "dtype");
+    const char *type = props_text(wrong->params, KEY_DTYPE);
     finding *found =
         run_add_finding(record, VERDICT_WRONG, "wrong", wrong->device, "%s%s%s: %s",
                         type ? type : "", type ? " " : "", wrong->benchmark, wrong->reason);
     const char *key;
     json_t *value;
-    json_object_foreach (json_object_get(wrong->details, "culprit"), key, value) {
-        if (strcmp(key, "host") == 0)
+    json_object_foreach (json_object_get(wrong->details, KEY_CULPRIT), key, value) {
+        if (strcmp(key, KEY_HOST) == 0)
             xreplace(&found->host, json_string_value(value));
-        else if (strcmp(key, "device") == 0)
+        else if (strcmp(key, KEY_DEVICE) == 0)
             xreplace(&found->device, json_string_value(value));
         else
             props_set(found->details, key, json_deep_copy(value));

@@ -245,7 +245,7 @@ status sampler_run(trial *subject) {
     /* The rate is the median's, so the regime is that of the middle of the timed span. */
     bool sustained = warmed + self.elapsed / 2 >= SUSTAINED_AFTER_SECONDS;
     if (kind->has_regime && self.taken.count > 0)
-        props_set_text(subject->result->params, "regime", sustained ? "sustained" : "burst");
+        props_set_text(subject->result->params, KEY_REGIME, sustained ? "sustained" : "burst");
     if (outcome == STATUS_OK)
         outcome = stay_loaded(&self, PHASE_SAMPLED);
     json_decref(subject->result->sensors);

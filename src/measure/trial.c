@@ -63,8 +63,8 @@ static status attach(trial *self) {
 }
 
 static void add_power_metrics(result *measured) {
-    double power = props_real(measured->sensors, "power_w");
-    result_set_metric(measured, "clock", props_real(measured->sensors, "clock_mhz"), "MHz");
+    double power = props_real(measured->sensors, KEY_POWER_W);
+    result_set_metric(measured, "clock", props_real(measured->sensors, KEY_CLOCK_MHZ), "MHz");
     result_set_metric(measured, "power", power, "W");
     result_set_metric(measured, "efficiency", measured->rate.median / power, "GFLOP/s/W");
 }

@@ -133,28 +133,28 @@ static json_t *quantities_of(const decoder *self, const char *group, const char 
     json_object_foreach (all.object, name, value) {
         decoder one = inside(&all, name);
         member(&one, key, type);
-        member(&one, "unit", JSON_STRING);
+        member(&one, KEY_UNIT, JSON_STRING);
     }
     return all.object;
 }
 
 static void decode_figures(const decoder *self, result *item) {
-    decoder seconds = inside(self, "seconds"), rate = inside(self, "rate");
+    decoder seconds = inside(self, "seconds"), rate = inside(self, KEY_RATE);
     item->work = number_of(self, "work");
-    item->iterations = count_of(self, "iterations");
-    item->samples = count_of(self, "samples");
+    item->iterations = count_of(self, KEY_ITERATIONS);
+    item->samples = count_of(self, KEY_SAMPLES);
     item->setup_seconds = number_of(self, "setup_seconds");
-    item->seconds.median = number_of(&seconds, "median");
+    item->seconds.median = number_of(&seconds, KEY_MEDIAN);
     item->seconds.mean = number_of(&seconds, "mean");
-    item->seconds.min = number_of(&seconds, "min");
+    item->seconds.min = number_of(&seconds, KEY_MIN);
     item->seconds.max = number_of(&seconds, "max");
     item->seconds.p99 = number_of(&seconds, "p99");
     item->seconds.low = number_of(&seconds, "ci95_low");
     item->seconds.high = number_of(&seconds, "ci95_high");
-    item->rate.median = number_of(&rate, "median");
+    item->rate.median = number_of(&rate, KEY_MEDIAN);
     item->rate.best = number_of(&rate, "best");
     item->rate.worst = number_of(&rate, "worst");
-    item->peak = number_of(self, "peak");
+    item->peak = number_of(self, KEY_PEAK);
 }
 
 static void doubt_result(result *item) {
@@ -179,23 +179,24 @@ static void make_whole(json_t *params) {
 }
 
 static result *decode_result(const decoder *self) {
-    result *item = result_create(required_text(self, "benchmark"), text_of(self, "device"), NULL);
-    item->status = (result_status)choice_of(self, "status", RESULT_STATUS_NAMES);
+    result *item =
+        result_create(required_text(self, KEY_BENCHMARK), text_of(self, KEY_DEVICE), NULL);
+    item->status = (result_status)choice_of(self, KEY_STATUS, RESULT_STATUS_NAMES);
     item->verified = json_is_true(member(self, "verified", JSON_TRUE));
-    item->engine = xstrdup(text_of(self, "engine"));
-    item->library = xstrdup(text_of(self, "library"));
-    item->reason = xstrdup(text_of(self, "reason"));
+    item->engine = xstrdup(text_of(self, KEY_ENGINE));
+    item->library = xstrdup(text_of(self, KEY_LIBRARY));
+    item->reason = xstrdup(text_of(self, KEY_REASON));
     item->work_counts = xstrdup(text_of(self, "work_counts"));
-    item->unit = xstrdup(text_of(self, "unit"));
-    share(&item->params, member(self, "params", JSON_OBJECT));
+    item->unit = xstrdup(text_of(self, KEY_UNIT));
+    share(&item->params, member(self, KEY_PARAMS, JSON_OBJECT));
     make_whole(item->params);
-    share(&item->warnings, list_of(self, "warnings", JSON_STRING));
+    share(&item->warnings, list_of(self, KEY_WARNINGS, JSON_STRING));
     share(&item->labels, list_of(self, "labels", JSON_STRING));
     share(&item->metrics, quantities_of(self, "metrics", "value", JSON_REAL));
     share(&item->series, quantities_of(self, "series", "values", JSON_ARRAY));
     share(&item->tables, tables_of(self));
-    share(&item->sensors, member(self, "sensors", JSON_OBJECT));
-    share(&item->details, member(self, "details", JSON_OBJECT));
+    share(&item->sensors, member(self, KEY_SENSORS, JSON_OBJECT));
+    share(&item->details, member(self, KEY_DETAILS, JSON_OBJECT));
     decode_figures(self, item);
     doubt_result(item);
     return item;
@@ -204,8 +205,9 @@ static result *decode_result(const decoder *self) {
 /* A finding need not state its verdict, and cannot state a milder one than its severity. */
 static verdict finding_verdict(const decoder *self, const char *kind) {
     bool fails = choice_of(self, "severity", "warn,fail") == 1;
-    verdict stated = text_of(self, "verdict") ? (verdict)choice_of(self, "verdict", VERDICT_NAMES)
-                                              : VERDICT_PASS;
+    verdict stated = text_of(self, KEY_VERDICT)
+                         ? (verdict)choice_of(self, KEY_VERDICT, VERDICT_NAMES)
+                         : VERDICT_PASS;
     if (stated > VERDICT_WARN || !fails)
         return stated > VERDICT_WARN ? stated : VERDICT_WARN;
     if (strcmp(kind, "wrong") == 0)
@@ -214,10 +216,10 @@ static verdict finding_verdict(const decoder *self, const char *kind) {
 }
 
 static void decode_finding(const decoder *self, run *record) {
-    const char *kind = required_text(self, "kind"), *message = text_of(self, "message"), *key;
+    const char *kind = required_text(self, KEY_KIND), *message = text_of(self, KEY_MESSAGE), *key;
     finding *added = run_add_finding(record, finding_verdict(self, kind), kind,
-                                     text_of(self, "device"), "%s", message ? message : "");
-    xreplace(&added->host, text_of(self, "host"));
+                                     text_of(self, KEY_DEVICE), "%s", message ? message : "");
+    xreplace(&added->host, text_of(self, KEY_HOST));
     json_t *value;
     json_object_foreach (self->object, key, value)
         if (text_find("severity,kind,host,device,message,verdict", key) < 0)
@@ -227,7 +229,7 @@ static void decode_finding(const decoder *self, run *record) {
 static void doubt_verdict(run *record) {
     /* A list of devices and a comparison measure nothing, and have tables or findings to show. */
     bool has_other_use = json_object_size(record->tables) ||
-                         json_object_get(record->details, "groups") || record->finding_count;
+                         json_object_get(record->details, KEY_GROUPS) || record->finding_count;
     bool must_measure = record->result_count ? !report_is_dry_run(record) : !has_other_use;
     verdict supported = verdict_of(record, must_measure);
     if (supported <= record->verdict)
@@ -241,28 +243,28 @@ static void doubt_verdict(run *record) {
 }
 
 static void decode_devices(const decoder *self, run *record) {
-    share(&record->devices, list_of(self, "devices", JSON_OBJECT));
+    share(&record->devices, list_of(self, KEY_DEVICES, JSON_OBJECT));
     for (size_t i = 0; i < json_array_size(record->devices); i++) {
         decoder entry = element(self, "devices", record->devices, i);
-        required_text(&entry, "id");
-        text_of(&entry, "name");
-        text_of(&entry, "uuid");
+        required_text(&entry, KEY_ID);
+        text_of(&entry, KEY_NAME);
+        text_of(&entry, KEY_UUID);
     }
 }
 
 static run *decode_run(const decoder *self) {
     run *record = run_create();
-    decoder tool = inside(self, "tool"), host = inside(self, "host");
-    record->version = xstrdup(text_of(&tool, "version"));
+    decoder tool = inside(self, "tool"), host = inside(self, KEY_HOST);
+    record->version = xstrdup(text_of(&tool, KEY_VERSION));
     record->started = xstrdup(text_of(self, "started"));
     record->finished = xstrdup(text_of(self, "finished"));
     record->summary = xstrdup(text_of(self, "summary"));
-    record->verdict = (verdict)choice_of(self, "verdict", VERDICT_NAMES);
-    text_of(&host, "name");
+    record->verdict = (verdict)choice_of(self, KEY_VERDICT, VERDICT_NAMES);
+    text_of(&host, KEY_NAME);
     share(&record->host, host.object);
-    share(&record->command, list_of(self, "command", JSON_STRING));
+    share(&record->command, list_of(self, KEY_COMMAND, JSON_STRING));
     share(&record->tables, tables_of(self));
-    share(&record->details, member(self, "details", JSON_OBJECT));
+    share(&record->details, member(self, KEY_DETAILS, JSON_OBJECT));
     decode_devices(self, record);
     json_t *results = list_of(self, "results", JSON_OBJECT);
     for (size_t i = 0; i < json_array_size(results); i++) {
@@ -279,7 +281,7 @@ static run *decode_run(const decoder *self) {
 }
 
 static status check_identity(json_t *root) {
-    const char *tool = props_text(json_object_get(root, "tool"), "name");
+    const char *tool = props_text(json_object_get(root, "tool"), KEY_NAME);
     json_t *schema = json_object_get(root, "schema");
     if (!schema)
         return fail(STATUS_USAGE, "not a gemmbench result file: it has no \"schema\"");

@@ -97,13 +97,13 @@ void result_label(result *self, const char *format, ...) {
 
 void result_set_metric(result *self, const char *name, double value, const char *unit) {
     json_t *metric = json_object();
-    props_set_real(metric, "value", value);
-    props_set_text(metric, "unit", unit);
+    props_set_real(metric, KEY_VALUE, value);
+    props_set_text(metric, KEY_UNIT, unit);
     props_set(self->metrics, name, metric);
 }
 
 double result_metric(const result *self, const char *name) {
-    return props_real(json_object_get(self->metrics, name), "value");
+    return props_real(json_object_get(self->metrics, name), KEY_VALUE);
 }
 
 void result_reject(result *self, result_status outcome, const char *reason) {
@@ -131,7 +131,7 @@ bool result_exceeds_peak(const result *self, const gpu_spec *gpu) {
     double boost = 1;
     if (gpu && self->unit && strcmp(self->unit, UNIT_GFLOPS) == 0)
         boost = fmax(gpu->model && gpu->model->is_consumer ? CONSUMER_BOOST : 1,
-                     props_real(self->sensors, "clock_mhz") / gpu->clock_mhz);
+                     props_real(self->sensors, KEY_CLOCK_MHZ) / gpu->clock_mhz);
     return self->rate.median > self->peak * boost * PEAK_MARGIN;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/props.h"
 #include "device/models.h"
+#include "record/keys.h"
 
 typedef enum result_status { RESULT_OK, RESULT_SKIPPED, RESULT_ERROR, RESULT_WRONG } result_status;
 #define RESULT_STATUS_NAMES "ok,skipped,error,wrong"

@@ -60,7 +60,7 @@ finding *run_add_finding(run *self, verdict outcome, const char *kind, const cha
     *added = (finding){
         .verdict = outcome,
         .kind = xstrdup(kind),
-        .host = xstrdup(props_text(self->host, "name")),
+        .host = xstrdup(props_text(self->host, KEY_NAME)),
         .device = xstrdup(device_id),
         .message = xformat_list(format, arguments),
         .details = json_object(),
@@ -73,7 +73,7 @@ finding *run_add_finding(run *self, verdict outcome, const char *kind, const cha
 
 json_t *run_device(const run *self, const char *device_id) {
     for (size_t i = 0; device_id && i < json_array_size(self->devices); i++)
-        if (props_is(json_array_get(self->devices, i), "id", device_id))
+        if (props_is(json_array_get(self->devices, i), KEY_ID, device_id))
             return json_array_get(self->devices, i);
     return NULL;
 }

@@ -25,9 +25,9 @@ static json_t *seconds_to_json(const result *item) {
     if (isnan(item->seconds.median))
         return json_null();
     json_t *seconds = json_object();
-    props_set_real(seconds, "median", item->seconds.median);
+    props_set_real(seconds, KEY_MEDIAN, item->seconds.median);
     props_set_real(seconds, "mean", item->seconds.mean);
-    props_set_real(seconds, "min", item->seconds.min);
+    props_set_real(seconds, KEY_MIN, item->seconds.min);
     props_set_real(seconds, "max", item->seconds.max);
     props_set_real(seconds, "p99", item->seconds.p99);
     props_set_real(seconds, "ci95_low", item->seconds.low);
@@ -39,7 +39,7 @@ static json_t *rate_to_json(const result *item) {
     if (item->status != RESULT_OK || isnan(item->rate.median))
         return json_null();
     json_t *rate = json_object();
-    props_set_real(rate, "median", item->rate.median);
+    props_set_real(rate, KEY_MEDIAN, item->rate.median);
     props_set_real(rate, "best", item->rate.best);
     props_set_real(rate, "worst", item->rate.worst);
     return rate;
@@ -47,42 +47,42 @@ static json_t *rate_to_json(const result *item) {
 
 static json_t *result_to_json(const result *item) {
     json_t *entry = json_object();
-    props_set_text(entry, "benchmark", item->benchmark);
-    props_set_text(entry, "device", item->device);
-    props_set(entry, "params", object_or_empty(item->params));
-    props_set_text(entry, "engine", item->engine);
-    props_set_text(entry, "library", item->library);
-    props_set_text(entry, "status", result_status_name(item->status));
-    props_set_text(entry, "reason", item->reason);
+    props_set_text(entry, KEY_BENCHMARK, item->benchmark);
+    props_set_text(entry, KEY_DEVICE, item->device);
+    props_set(entry, KEY_PARAMS, object_or_empty(item->params));
+    props_set_text(entry, KEY_ENGINE, item->engine);
+    props_set_text(entry, KEY_LIBRARY, item->library);
+    props_set_text(entry, KEY_STATUS, result_status_name(item->status));
+    props_set_text(entry, KEY_REASON, item->reason);
     props_set_bool(entry, "verified", item->verified);
-    props_set(entry, "warnings", list_or_empty(item->warnings));
+    props_set(entry, KEY_WARNINGS, list_or_empty(item->warnings));
     props_set(entry, "labels", list_or_empty(item->labels));
     props_set(entry, "work", whole_or_real(item->work));
     props_set_text(entry, "work_counts", item->work_counts);
-    props_set(entry, "iterations", count_or_null(item->iterations));
-    props_set(entry, "samples", count_or_null(item->samples));
+    props_set(entry, KEY_ITERATIONS, count_or_null(item->iterations));
+    props_set(entry, KEY_SAMPLES, count_or_null(item->samples));
     props_set_real(entry, "setup_seconds", item->setup_seconds);
     props_set(entry, "seconds", seconds_to_json(item));
     props_set_real(entry, "noise_percent", result_noise_percent(item));
-    props_set_text(entry, "unit", item->unit);
-    props_set(entry, "rate", rate_to_json(item));
-    props_set_real(entry, "peak", item->peak);
-    props_set(entry, "metrics", object_or_empty(item->metrics));
+    props_set_text(entry, KEY_UNIT, item->unit);
+    props_set(entry, KEY_RATE, rate_to_json(item));
+    props_set_real(entry, KEY_PEAK, item->peak);
+    props_set(entry, KEY_METRICS, object_or_empty(item->metrics));
     props_set(entry, "tables", object_or_empty(item->tables));
-    props_set(entry, "series", object_or_empty(item->series));
-    props_set(entry, "sensors", object_or_empty(item->sensors));
-    props_set(entry, "details", object_or_empty(item->details));
+    props_set(entry, KEY_SERIES, object_or_empty(item->series));
+    props_set(entry, KEY_SENSORS, object_or_empty(item->sensors));
+    props_set(entry, KEY_DETAILS, object_or_empty(item->details));
     return entry;
 }
 
 static json_t *finding_to_json(const finding *item) {
     json_t *entry = json_object();
     props_set_text(entry, "severity", finding_severity(item));
-    props_set_text(entry, "kind", item->kind);
-    props_set_text(entry, "host", item->host);
-    props_set_text(entry, "device", item->device);
-    props_set_text(entry, "message", item->message);
-    props_set_text(entry, "verdict", verdict_name(item->verdict));
+    props_set_text(entry, KEY_KIND, item->kind);
+    props_set_text(entry, KEY_HOST, item->host);
+    props_set_text(entry, KEY_DEVICE, item->device);
+    props_set_text(entry, KEY_MESSAGE, item->message);
+    props_set_text(entry, KEY_VERDICT, verdict_name(item->verdict));
     const char *key;
     json_t *value;
     json_object_foreach (item->details, key, value)
@@ -155,8 +155,8 @@ static void print_result(printer *self, const result *item) {
 
 static void print_header(printer *self, const char *version) {
     json_t *tool = json_object();
-    props_set_text(tool, "name", "gemmbench");
-    props_set_text(tool, "version", version);
+    props_set_text(tool, KEY_NAME, "gemmbench");
+    props_set_text(tool, KEY_VERSION, version);
     printer_open(self, NULL, '{');
     printer_value(self, "schema", json_integer(RUN_SCHEMA));
     printer_value(self, "tool", tool);

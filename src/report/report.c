@@ -50,9 +50,9 @@ verdict report_verdict(const run *const *runs, size_t count) {
 }
 
 const char *report_host(const run *record) {
-    return props_text(record->host, "name");
+    return props_text(record->host, KEY_NAME);
 }
 
 bool report_is_dry_run(const run *record) {
-    return props_bool(record->details, "dry_run");
+    return props_bool(record->details, KEY_DRY_RUN);
 }

@@ -11,8 +11,8 @@
 #define COPY_HOST "host"
 
 /* What the copies within the host and those of a GPU have in common. */
-#define COPY_BENCHMARK_FIELDS                                      \
-    .name = "copy", .unit = UNIT_GBS, .work_counts = "bytes once", \
+#define COPY_BENCHMARK_FIELDS                                              \
+    .name = BENCHMARK_COPY, .unit = UNIT_GBS, .work_counts = "bytes once", \
     .sampling = {.warmup = 3, .min_iters = 5, .min_seconds = 1}
 
 extern const benchmark copy_benchmark;      /* within the host */

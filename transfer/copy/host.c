@@ -51,11 +51,11 @@ static status setup(trial *subject) {
     host_copy *self = subject->state;
     const json_t *params = subject->spec->params;
     *self = (host_copy){
-        .streaming = props_is(params, "method", "streaming"),
-        .bytes = (size_t)props_int(params, "size_bytes", 0),
+        .streaming = props_is(params, KEY_METHOD, "streaming"),
+        .bytes = (size_t)props_int(params, KEY_SIZE_BYTES, 0),
         .from_node = (int)props_int(params, "src_node", -1),
         .to_node = (int)props_int(params, "dst_node", -1),
-        .data = pattern_create((uint64_t)props_int(subject->spec->settings, "seed", 1), 0),
+        .data = pattern_create((uint64_t)props_int(subject->spec->settings, SETTING_SEED, 1), 0),
     };
     if (self->from_node >= 0 && !topology_bind_node(self->from_node))
         return fail(STATUS_UNSUPPORTED, "this process may not run on NUMA node %d",
@@ -66,7 +66,7 @@ static status setup(trial *subject) {
     if (outcome == STATUS_OK)
         outcome = allocate_on(subject->device, self->to_node, self->bytes, &self->to);
     if (outcome == STATUS_OK)
-        outcome = pool_create((int)props_int(params, "threads", 1), &self->workers);
+        outcome = pool_create((int)props_int(params, KEY_THREADS, 1), &self->workers);
     if (outcome != STATUS_OK)
         return outcome;
     describe(subject);

@@ -46,16 +46,16 @@ static bench_case *add_case(const planner *self, device *target, const char *src
 #endif
     bench_case *added = plan_add(self->cases, kind, target, NULL, self->sweep->settings);
     added->origin = self->sweep->origin;
-    props_set_text(added->params, "src", src);
-    props_set_text(added->params, "dst", dst);
-    props_set_text(added->params, "method", method);
-    props_set_int(added->params, "size_bytes", self->bytes);
+    props_set_text(added->params, KEY_SRC, src);
+    props_set_text(added->params, KEY_DST, dst);
+    props_set_text(added->params, KEY_METHOD, method);
+    props_set_int(added->params, KEY_SIZE_BYTES, self->bytes);
     return added;
 }
 
 static bench_case *add_host(const planner *self, const char *method, int64_t threads) {
     bench_case *added = add_case(self, cpu_device(), COPY_HOST, COPY_HOST, method);
-    props_set_int(added->params, "threads", threads);
+    props_set_int(added->params, KEY_THREADS, threads);
     return added;
 }
 
@@ -89,18 +89,18 @@ static bench_case *add_gpu(const planner *self, device *gpu, route way, device *
                                  how.copies ? "async" : "blocking");
     added->context = peer;
     if (way == ROUTE_UP || way == ROUTE_DOWN)
-        props_set_text(added->params, "memory", how.pageable ? "pageable" : "pinned");
+        props_set_text(added->params, KEY_MEMORY, how.pageable ? "pageable" : "pinned");
     if (how.copies)
-        props_set_int(added->params, "copies", how.copies);
+        props_set_int(added->params, KEY_COPIES, how.copies);
     if (how.duplex)
-        props_set_bool(added->params, "duplex", true);
+        props_set_bool(added->params, KEY_DUPLEX, true);
     return added;
 }
 
 void copy_plan_join(plan *cases, size_t first) {
     for (size_t i = first; i < cases->count; i++) {
         cases->cases[i]->joins_previous = i > first;
-        props_set_bool(cases->cases[i]->params, "together", true);
+        props_set_bool(cases->cases[i]->params, KEY_TOGETHER, true);
     }
 }
 

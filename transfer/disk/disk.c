@@ -20,7 +20,8 @@ typedef struct disk_state {
 } disk_state;
 
 static pattern data_of(const trial *self, int variant) {
-    return pattern_create((uint64_t)props_int(self->spec->settings, "seed", 1), (uint64_t)variant);
+    return pattern_create((uint64_t)props_int(self->spec->settings, SETTING_SEED, 1),
+                          (uint64_t)variant);
 }
 
 /* The file is walked in order. Each lap pairs its blocks with other blocks of the device than the
@@ -62,23 +63,25 @@ static status fill_device(trial *self, int variant) {
 static status disk_setup(trial *self) {
     disk_state *state = self->state;
     const json_t *params = self->spec->params, *settings = self->spec->settings;
-    size_t block_bytes = (size_t)props_int(params, "block_bytes", 0);
-    state->write = props_is(params, "dst", DISK_END);
-    state->batch = (size_t)props_int(params, "blocks_per_batch", 0);
+    size_t block_bytes = (size_t)props_int(params, KEY_BLOCK_BYTES, 0);
+    state->write = props_is(params, KEY_DST, DISK_END);
+    state->batch = (size_t)props_int(params, KEY_BLOCKS_PER_BATCH, 0);
     self->host_clock = true;
     self->max_batch = 1;
     self->result->work = (double)state->batch * (double)block_bytes;
 
-    status outcome = disk_buffers_open(&state->buffers, self->stream, props_text(settings, "dir"),
-                                       (size_t)props_int(params, "num_blocks", 0), block_bytes);
+    status outcome =
+        disk_buffers_open(&state->buffers, self->stream, props_text(settings, SETTING_DIR),
+                          (size_t)props_int(params, KEY_NUM_BLOCKS, 0), block_bytes);
     if (outcome != STATUS_OK)
         return outcome;
     state->moves = xcalloc(state->batch, sizeof *state->moves);
     watchdog_step("writing the file");
     outcome = disk_buffers_fill_file(&state->buffers, data_of(self, FILE_DATA));
-    size_t bounce_blocks = size_min((size_t)props_int(settings, "bounce_blocks", 1), state->batch);
+    size_t bounce_blocks =
+        size_min((size_t)props_int(settings, SETTING_BOUNCE_BLOCKS, 1), state->batch);
     if (outcome == STATUS_OK)
-        outcome = disk_path_open(&state->buffers, props_text(params, "method"), bounce_blocks,
+        outcome = disk_path_open(&state->buffers, props_text(params, KEY_METHOD), bounce_blocks,
                                  self->result);
     if (outcome != STATUS_OK)
         return outcome;
@@ -157,7 +160,7 @@ static status disk_teardown(trial *self) {
 }
 
 const benchmark disk_benchmark = {
-    .name = "disk",
+    .name = BENCHMARK_DISK,
     .unit = UNIT_GBS,
     .work_counts = "bytes once",
     .sampling = {.warmup = 3, .min_iters = 5, .iterations = 100},

@@ -13,7 +13,7 @@
 
 static void name_path(result *described, const char *engine) {
     xreplace(&described->engine, engine);
-    props_set_text(described->params, "method", engine);
+    props_set_text(described->params, KEY_METHOD, engine);
 }
 
 static status open_gds(disk_buffers *buffers) {
@@ -86,14 +86,14 @@ status disk_path_open(disk_buffers *buffers, const char *asked, size_t bounce_bl
     status outcome = asked ? STATUS_OK : try_gds(buffers, described);
     if (outcome != STATUS_OK || buffers->queue)
         return outcome;
-    props_set_int(described->params, "bounce_blocks", (int64_t)bounce_blocks);
+    props_set_int(described->params, KEY_BOUNCE_BLOCKS, (int64_t)bounce_blocks);
     result_label(described, "staged through pinned host memory");
     outcome = disk_buffers_add_bounce(buffers, bounce_blocks);
     return outcome == STATUS_OK ? open_host_queue(buffers, asked, described) : outcome;
 }
 
 status disk_path_confirm(disk_buffers *buffers, result *described) {
-    if (!props_is(described->params, "method", "gds"))
+    if (!props_is(described->params, KEY_METHOD, "gds"))
         return STATUS_OK;
     gds_route route = GDS_UNKNOWN;
     status outcome = disk_gds_route(buffers->queue, &route);

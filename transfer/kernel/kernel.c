@@ -36,13 +36,13 @@ static void read_case(trial *subject) {
     kernel_case *self = subject->state;
     const json_t *params = subject->spec->params;
     kernel_job *job = &self->job;
-    job->tuned = props_is(params, "method", "tuned");
-    job->in = type_of(params, "type", ELEMENT_U8);
-    job->out = type_of(params, "out_type", job->in);
-    job->threads = (unsigned)props_int(params, "block_size", 0);
-    job->blocks = (unsigned)props_int(params, "num_blocks", 0);
+    job->tuned = props_is(params, KEY_METHOD, "tuned");
+    job->in = type_of(params, KEY_TYPE, ELEMENT_U8);
+    job->out = type_of(params, KEY_OUT_TYPE, job->in);
+    job->threads = (unsigned)props_int(params, KEY_BLOCK_SIZE, 0);
+    job->blocks = (unsigned)props_int(params, KEY_NUM_BLOCKS, 0);
     size_t in_width = job->tuned ? KERNEL_WIDE_BYTES : element_bytes(job->in);
-    job->count = (uint64_t)props_int(params, "size_bytes", 0) / in_width;
+    job->count = (uint64_t)props_int(params, KEY_SIZE_BYTES, 0) / in_width;
     self->in_bytes = job->count * in_width;
     /* In floating point first: a widened size may pass 64 bits, and is then refused for room. */
     double out_bytes =
@@ -50,10 +50,10 @@ static void read_case(trial *subject) {
     self->out_bytes = (size_t)fmin(out_bytes, 0x1p63);
     subject->result->work = (double)self->in_bytes + out_bytes;
 
-    pattern data = pattern_create((uint64_t)props_int(subject->spec->settings, "seed", 1), 0);
+    pattern data = pattern_create((uint64_t)props_int(subject->spec->settings, SETTING_SEED, 1), 0);
     self->input = job->in == job->out ? data : pattern_as_numbers(data, job->in, job->out);
     self->output = job->in == job->out ? data : pattern_as_numbers(data, job->out, job->in);
-    if (props_is(params, "mode", "cold")) {
+    if (props_is(params, KEY_MODE, "cold")) {
         uint64_t cache = subject->device->cache_bytes;
         job->scratch_bytes = 2 * (cache ? cache : UNKNOWN_CACHE_BYTES);
         subject->max_batch = 1;
@@ -66,7 +66,7 @@ static void describe(trial *subject) {
     bool cached = bounds_label_cache(measured, measured->work, subject->device->cache_bytes);
     measured->peak = cached ? NAN : subject->device->peak_gbs;
     props_set_int(measured->details, "elements", (int64_t)self->job.count);
-    if ((int64_t)self->in_bytes != props_int(measured->params, "size_bytes", 0))
+    if ((int64_t)self->in_bytes != props_int(measured->params, KEY_SIZE_BYTES, 0))
         result_label(measured, "whole elements only");
 }
 
@@ -92,7 +92,7 @@ static status setup(trial *subject) {
     if (outcome == STATUS_OK && job->scratch_bytes)
         outcome = target->ops->allocate(target, job->scratch_bytes, &job->scratch);
     if (outcome == STATUS_OK && target->kind == DEVICE_CPU)
-        outcome = pool_create((int)props_int(subject->spec->params, "threads", 1), &job->workers);
+        outcome = pool_create((int)props_int(subject->spec->params, KEY_THREADS, 1), &job->workers);
     if (outcome == STATUS_OK)
         outcome = fill(subject, self->input, job->from, self->in_bytes);
     if (outcome != STATUS_OK)
@@ -144,7 +144,7 @@ static status teardown(trial *subject) {
 }
 
 const benchmark kernel_benchmark = {
-    .name = "kernel",
+    .name = BENCHMARK_KERNEL,
     .unit = UNIT_GBS,
     .work_counts = "bytes read plus written",
     .sampling = {.warmup = 2, .min_iters = 5, .min_seconds = 0.5},
@@ -160,8 +160,8 @@ const benchmark kernel_benchmark = {
 bench_case *kernel_plan_add(plan *cases, device *target, const json_t *params, json_t *settings) {
     bench_case *added = plan_add(cases, &kernel_benchmark, target, NULL, settings);
     const char *end = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
-    props_set_text(added->params, "src", end);
-    props_set_text(added->params, "dst", end);
+    props_set_text(added->params, KEY_SRC, end);
+    props_set_text(added->params, KEY_DST, end);
     json_t *own = json_deep_copy(params);
     require_zero(json_object_update(added->params, own), "json_object_update");
     json_decref(own);
@@ -171,10 +171,10 @@ bench_case *kernel_plan_add(plan *cases, device *target, const json_t *params, j
 void kernel_plan_tuned(plan *cases, const device_list *devices, int threads, json_t *settings) {
     for (size_t i = 0; i < devices->count; i++) {
         device *target = devices->items[i];
-        json_t *params = json_pack("{s:s, s:s, s:I}", "method", "tuned", "mode", "batched",
-                                   "size_bytes", (json_int_t)bounds_large_size(target));
+        json_t *params = json_pack("{s:s, s:s, s:I}", KEY_METHOD, "tuned", KEY_MODE, "batched",
+                                   KEY_SIZE_BYTES, (json_int_t)bounds_large_size(target));
         if (target->kind == DEVICE_CPU)
-            props_set_int(params, "threads", threads);
+            props_set_int(params, KEY_THREADS, threads);
         kernel_plan_add(cases, target, params, settings)->origin = CASE_DEFAULT;
         json_decref(params);
     }

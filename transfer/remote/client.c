@@ -1,5 +1,6 @@
 #include "transfer/remote/client.h"
 
+#include "record/keys.h"
 #include "thread/watchdog.h"
 
 static status await_admission(wire *line, bool *must_wait) {
@@ -10,7 +11,7 @@ static status await_admission(wire *line, bool *must_wait) {
         outcome = wire_receive(line, WIRE_SERVER_SILENCE, &said);
     }
     if (said.kind == MESSAGE_DROP)
-        outcome = fail(STATUS_FAILED, "refused: %s", props_text(said.body, "reason"));
+        outcome = fail(STATUS_FAILED, "refused: %s", props_text(said.body, KEY_REASON));
     else if (outcome == STATUS_OK && said.kind != MESSAGE_ADMITTED)
         outcome = fail(STATUS_FAILED, "spoke out of turn");
     *must_wait = props_bool(said.body, "busy");
@@ -49,7 +50,7 @@ static status expect(client *self, message_kind kind, json_t **body) {
     status outcome = peer_receive(self->peer, &said);
     if (said.kind == MESSAGE_REFUSAL)
         outcome =
-            fail(refusal_status(said.body), "the server: %s", props_text(said.body, "reason"));
+            fail(refusal_status(said.body), "the server: %s", props_text(said.body, KEY_REASON));
     else if (outcome == STATUS_OK && said.kind != kind)
         outcome = fail(STATUS_FAILED, "the server spoke out of turn");
     if (outcome == STATUS_OK && body)

@@ -16,11 +16,11 @@ typedef struct remote_state {
 
 static side_job job_of(const bench_case *spec) {
     return (side_job){
-        .write = props_is(spec->params, "op", "write"),
-        .pool = props_bool(spec->settings, "buffer_pool"),
-        .bytes = (size_t)props_int(spec->params, "size_bytes", 0),
-        .block = (size_t)props_int(spec->params, "block_size", 0),
-        .seed = (uint64_t)props_int(spec->settings, "seed", 1),
+        .write = props_is(spec->params, KEY_OP, "write"),
+        .pool = props_bool(spec->settings, SETTING_BUFFER_POOL),
+        .bytes = (size_t)props_int(spec->params, KEY_SIZE_BYTES, 0),
+        .block = (size_t)props_int(spec->params, KEY_BLOCK_SIZE, 0),
+        .seed = (uint64_t)props_int(spec->settings, SETTING_SEED, 1),
     };
 }
 
@@ -29,9 +29,9 @@ static json_t *request_of(const side_job *job, bool far_gpu) {
     props_set_bool(request, "write", job->write);
     props_set_bool(request, "gpu", far_gpu);
     props_set_bool(request, "pool", job->pool);
-    props_set_int(request, "bytes", (int64_t)job->bytes);
+    props_set_int(request, KEY_BYTES, (int64_t)job->bytes);
     props_set_int(request, "block", (int64_t)job->block);
-    props_set_int(request, "seed", (int64_t)job->seed);
+    props_set_int(request, KEY_SEED, (int64_t)job->seed);
     return request;
 }
 
@@ -48,7 +48,7 @@ static void describe(trial *self, const route *chosen) {
     const remote_state *state = self->state;
     const client *connection = self->spec->context;
     result *described = self->result;
-    props_set_text(described->params, "method", chosen->transport);
+    props_set_text(described->params, KEY_METHOD, chosen->transport);
     describe_staging(&state->mover, described);
     if (*chosen->lanes)
         result_label(described, "over %s%s", chosen->lanes,
@@ -60,7 +60,7 @@ static void describe(trial *self, const route *chosen) {
         result_label(described, "fits in cache");
     json_t *server = json_deep_copy(connection->welcome);
     json_t *about = json_object_get(state->offer, "about");
-    props_set(server, "device", about ? json_deep_copy(about) : json_null());
+    props_set(server, KEY_DEVICE, about ? json_deep_copy(about) : json_null());
     props_set(described->details, "server", server);
 }
 
@@ -83,7 +83,7 @@ static status connect_side(trial *self, side_job job) {
 
 static status remote_setup(trial *self) {
     remote_state *state = self->state;
-    const char *mode = props_text(self->spec->params, "mode");
+    const char *mode = props_text(self->spec->params, KEY_MODE);
     side_job job = job_of(self->spec);
     self->host_clock = true;
     self->sample_seconds = SAMPLE_SECONDS;
@@ -130,7 +130,7 @@ static status remote_teardown(trial *self) {
 }
 
 const benchmark remote_benchmark = {
-    .name = "remote",
+    .name = BENCHMARK_REMOTE,
     .unit = UNIT_GBS,
     .work_counts = "bytes once",
     .sampling = {.warmup = 2, .min_iters = 5, .min_seconds = 0.5},

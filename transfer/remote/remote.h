@@ -2,10 +2,12 @@
  *
  * A case's parameters: `mode` (h2d: this host's memory and the server's GPU), `op`, `size_bytes`,
  * `block_size`, `src` and `dst`. The result's `method` is UCX's transport, and its `staged` says
- * which sides went through a pool: "none", "local", "remote" or "both". Settings: `seed`,
- * `buffer_pool`. Its context is a client whose turn has come. */
+ * which sides went through a pool: "none", "local", "remote" or "both". Its context is a client
+ * whose turn has come. */
 #pragma once
 
 #include "measure/benchmark.h"
+
+#define SETTING_BUFFER_POOL "buffer_pool" /* a flag: stage the data through registered pools */
 
 extern const benchmark remote_benchmark;

@@ -50,7 +50,7 @@ static status spin(trial *subject, double seconds) {
 
 static status setup(trial *subject) {
     timer_case *self = subject->state;
-    self->asked = props_real(subject->spec->params, "duration");
+    self->asked = props_real(subject->spec->params, KEY_DURATION);
     subject->max_batch = 1;
     watchdog_allow(2 * self->asked);
 #ifdef HAVE_CUDA
@@ -136,7 +136,7 @@ static status verify(trial *subject) {
     result *measured = subject->result, host = {0};
     samples_summarise(&self->by_host, &host);
     double median = measured->seconds.median;
-    result_set_metric(measured, "error", 100 * (median - self->asked) / self->asked, "%");
+    result_set_metric(measured, KEY_ERROR, 100 * (median - self->asked) / self->asked, "%");
     result_set_metric(measured, "host_time", host.seconds.median, "s");
     result_set_metric(measured, "launch_overhead", fmax(0, host.seconds.median - self->asked), "s");
     result_set_metric(measured, "noise", 100 * (measured->seconds.p99 - median) / median, "%");
@@ -153,7 +153,7 @@ static status teardown(trial *subject) {
 }
 
 const benchmark timer_benchmark = {
-    .name = "timer",
+    .name = BENCHMARK_TIMER,
     .sampling = {.warmup = 2, .min_iters = 5, .min_seconds = 0.25},
     .state_bytes = sizeof(timer_case),
     .setup = setup,

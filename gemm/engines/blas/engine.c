@@ -38,7 +38,7 @@ static status blas_check(const engine_request *request, double *extra_bytes) {
         return fail(STATUS_UNSUPPORTED, "a BLAS on the CPU has no %s product",
                     dtype_name(call->type));
     blas_library library;
-    status outcome = blas_library_open(props_text(request->settings, "blas"), &library);
+    status outcome = blas_library_open(props_text(request->settings, SETTING_BLAS), &library);
     if (outcome != STATUS_OK)
         return outcome;
     bool as_it_is = blas_has_routine(&library, call->type);
@@ -62,8 +62,8 @@ static void describe(const blas_plan *self, int asked, result *notes) {
                     "%s runs %d of the %d threads asked for: install its threaded build, or "
                     "one made for more cores",
                     self->library.name, threads, asked);
-        if (json_object_get(notes->params, "threads"))
-            props_set_int(notes->params, "threads", threads);
+        if (json_object_get(notes->params, KEY_THREADS))
+            props_set_int(notes->params, KEY_THREADS, threads);
     }
 }
 
@@ -102,7 +102,7 @@ static status blas_prepare(const engine_request *request, result *notes, engine_
     self->base = (engine_plan){&blas_engine, ACCUMULATOR_ROUNDED};
     self->call = request->call;
     self->cpu = request->stream->device;
-    status outcome = blas_library_open(props_text(request->settings, "blas"), &self->library);
+    status outcome = blas_library_open(props_text(request->settings, SETTING_BLAS), &self->library);
     if (outcome == STATUS_OK && !blas_has_routine(&self->library, self->call.type)) {
         result_label(notes, "widened to f32");
         outcome = prepare_widening(self, request->threads);

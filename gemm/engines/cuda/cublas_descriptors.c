@@ -42,7 +42,7 @@ static status operation_build(cublas_descriptors *self, const cublas_library *li
         outcome = CUBLAS_CALL(library, cublasLtMatmulDescSetAttribute, self->operation,
                               CUBLASLT_MATMUL_DESC_TRANSB, &second, sizeof second);
     if (outcome == STATUS_OK && call->type == DTYPE_FP8 &&
-        props_bool(request->params, "fast_accum"))
+        props_bool(request->params, KEY_FAST_ACCUM))
         outcome = CUBLAS_CALL(library, cublasLtMatmulDescSetAttribute, self->operation,
                               CUBLASLT_MATMUL_DESC_FAST_ACCUM, &fast, sizeof fast);
     return outcome;

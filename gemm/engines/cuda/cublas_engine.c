@@ -54,7 +54,7 @@ static status plan_agree(cublas_plan *self, const engine_request *request, resul
     char *key = xformat("%s, %d SMs, %s, %zu %zu %zu, %zu %zu %zu, %d %d, %d %d, %d %d, %d of %d",
                         gpu->name, gpu->units, self->product.library->title, call->m, call->n,
                         call->k, call->lda, call->ldb, call->ldc, call->type, call->out_type,
-                        call->trans_a, call->trans_b, props_bool(request->params, "fast_accum"),
+                        call->trans_a, call->trans_b, props_bool(request->params, KEY_FAST_ACCUM),
                         self->through_graphs, self->choice.usable, self->choice.offered);
     int place = cublas_decisions_agree(key, self->choice.place);
     free(key);
@@ -64,7 +64,7 @@ static status plan_agree(cublas_plan *self, const engine_request *request, resul
 }
 
 static status plan_choose(cublas_plan *self, const engine_request *request, result *notes) {
-    int64_t place = props_int(request->settings, "algorithm", 0);
+    int64_t place = props_int(request->settings, SETTING_ALGORITHM, 0);
     double seconds = props_real(request->settings, "tune_seconds");
     status outcome = place ? cublas_tune_pinned(&self->product, place, &self->choice) : STATUS_OK;
     if (outcome != STATUS_OK || self->choice.place)
@@ -85,10 +85,10 @@ static status plan_describe_algorithm(const cublas_plan *self, result *notes) {
         {"split_k", CUBLASLT_ALGO_CONFIG_SPLITK_NUM},
     };
     json_t *algorithm = json_object();
-    props_set(notes->details, "algorithm", algorithm);
-    props_set_int(algorithm, "place", self->choice.place);
+    props_set(notes->details, KEY_ALGORITHM, algorithm);
+    props_set_int(algorithm, KEY_PLACE, self->choice.place);
     props_set_int(algorithm, "offered", self->choice.offered);
-    props_set_int(algorithm, "left_out", self->choice.offered - self->choice.usable);
+    props_set_int(algorithm, KEY_LEFT_OUT, self->choice.offered - self->choice.usable);
     props_set_int(algorithm, "timed", self->choice.timed);
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
         int32_t value = 0;
@@ -109,7 +109,7 @@ static void plan_describe(const cublas_plan *self, const engine_request *request
     props_set_int(notes->details, "workspace_bytes", (int64_t)self->product.workspace_bytes);
     if (request->call.type == DTYPE_FP8)
         result_label(notes, "%s accumulation",
-                     props_bool(request->params, "fast_accum") ? "fast" : "full");
+                     props_bool(request->params, KEY_FAST_ACCUM) ? "fast" : "full");
     if (self->through_graphs)
         result_label(notes, "CUDA graphs");
     cublas_environment_record(notes);

@@ -161,8 +161,8 @@ static void describe_cpu(void) {
     cpu->cache_bytes = topology_total_cache_bytes();
     double quota = host_cpu_quota("");
     cpu->units = host_default_threads(topology_cores(), quota);
-    props_set_int(cpu->facts, "cores", topology_cores());
-    props_set_real(cpu->facts, "cpu_quota", quota);
+    props_set_int(cpu->facts, KEY_CORES, topology_cores());
+    props_set_real(cpu->facts, KEY_CPU_QUOTA, quota);
     json_t *features = json_array();
     for (cpu_feature feature = 0; feature < CPU_FEATURE_COUNT; feature++)
         if (cpu_has(feature))

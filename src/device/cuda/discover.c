@@ -71,8 +71,8 @@ static void gpu_add_facts(device *gpu) {
     char version[24];
     snprintf(version, sizeof version, "%d.%d", cuda_driver_version() / 1000,
              cuda_driver_version() % 1000 / 10);
-    props_set_text(gpu->facts, "cuda_driver", version);
-    props_set_bool(gpu->facts, "mig", model_is_slice(gpu->name));
+    props_set_text(gpu->facts, KEY_CUDA_DRIVER, version);
+    props_set_bool(gpu->facts, KEY_MIG, model_is_slice(gpu->name));
     gpu_spec spec = device_spec(gpu);
     props_set_real(gpu->facts, "tensor_clock_mhz", gpu_spec_tensor_mhz(&spec));
 }

@@ -61,8 +61,8 @@ static double read_ecc_mode(health_watch *self) {
 }
 
 static void read_remapping(health_watch *self, json_t *counters) {
-    static const char *const keys[] = {"remapped_corrected", "remapped_uncorrected",
-                                       "remap_pending", "remap_failed"};
+    static const char *const keys[] = {KEY_REMAPPED_CORRECTED, KEY_REMAPPED_UNCORRECTED,
+                                       KEY_REMAP_PENDING, KEY_REMAP_FAILED};
     unsigned rows[COUNT_OF(keys)] = {0};
     bool known = ASK(self, nvmlDeviceGetRemappedRows, &rows[0], &rows[1], &rows[2], &rows[3]);
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -73,8 +73,8 @@ static void read_remapping(health_watch *self, json_t *counters) {
 static void read_retirement(health_watch *self, json_t *counters) {
     nvmlEnableState_t pending = 0;
     bool known = ASK(self, nvmlDeviceGetRetiredPagesPendingStatus, &pending);
-    set_count(counters, "retirement_pending", known ? (double)(pending == NV_ENABLED) : NAN);
-    set_count(counters, "retired_pages",
+    set_count(counters, KEY_RETIREMENT_PENDING, known ? (double)(pending == NV_ENABLED) : NAN);
+    set_count(counters, KEY_RETIRED_PAGES,
               ask_field(self, "the count of retired pages", NV_FIELD_RETIRED_CORRECTED) +
                   ask_field(self, "the count of retired pages", NV_FIELD_RETIRED_UNCORRECTED));
 }
@@ -141,9 +141,9 @@ static void read_nvlinks(health_watch *self, json_t *counters) {
         if (state != NV_ENABLED)
             list_add(down, json_integer(link));
     }
-    set_count(counters, "nvlinks", links);
-    set_count(counters, "nvlinks_up", any_failed ? NAN : up);
-    props_set(counters, "nvlinks_down", down);
+    set_count(counters, KEY_NVLINKS, links);
+    set_count(counters, KEY_NVLINKS_UP, any_failed ? NAN : up);
+    props_set(counters, KEY_NVLINKS_DOWN, down);
 }
 
 /* In a container NVML may give the host's ids, so this process can be listed under another. */
@@ -160,7 +160,7 @@ static void read_processes(nvmlDevice_t slice, bool may_be_listed, json_t *count
             list_add(ids, json_integer(listed[i].pid));
     }
     double others = fmax(0, (double)count - (found_self || may_be_listed));
-    set_count(counters, "other_processes",
+    set_count(counters, KEY_OTHER_PROCESSES,
               code == NV_SUCCESS || code == NV_TOO_SMALL ? others : NAN);
     props_set(counters, "process_ids", ids);
 }
@@ -168,19 +168,19 @@ static void read_processes(nvmlDevice_t slice, bool may_be_listed, json_t *count
 static json_t *read_counters(health_watch *self, bool after_work) {
     json_t *counters = json_object();
     unsigned replays = 0, mhz = 0;
-    props_set_text(counters, "time", clock_utc().text);
-    set_count(counters, "recovery_action",
+    props_set_text(counters, KEY_TIME, clock_utc().text);
+    set_count(counters, KEY_RECOVERY_ACTION,
               ask_field(self, "the recovery action", NV_FIELD_RECOVERY_ACTION));
-    set_count(counters, "ecc_enabled", read_ecc_mode(self));
-    set_count(counters, "ecc_corrected", read_ecc(self, NV_ECC_CORRECTED));
-    set_count(counters, "ecc_uncorrected", read_ecc(self, NV_ECC_UNCORRECTED));
-    set_count(counters, "sram_threshold_exceeded", read_sram_threshold(self));
+    set_count(counters, KEY_ECC_ENABLED, read_ecc_mode(self));
+    set_count(counters, KEY_ECC_CORRECTED, read_ecc(self, NV_ECC_CORRECTED));
+    set_count(counters, KEY_ECC_UNCORRECTED, read_ecc(self, NV_ECC_UNCORRECTED));
+    set_count(counters, KEY_SRAM_THRESHOLD_EXCEEDED, read_sram_threshold(self));
     read_remapping(self, counters);
     read_retirement(self, counters);
     bool knows_replays = ASK(self, nvmlDeviceGetPcieReplayCounter, &replays);
-    set_count(counters, "pcie_replays", knows_replays ? (double)replays : NAN);
+    set_count(counters, KEY_PCIE_REPLAYS, knows_replays ? (double)replays : NAN);
     read_nvlinks(self, counters);
-    props_set_text(counters, "fabric", read_fabric(self));
+    props_set_text(counters, KEY_FABRIC, read_fabric(self));
     read_processes(self->gpu.slice, after_work, counters);
     /* Every GPU has a clock, so this finds a lost one that supports none of the above. */
     (void)ASK(self, nvmlDeviceGetClockInfo, NV_CLOCK_SM, &mhz);
@@ -234,22 +234,22 @@ health_watch *health_start(const device *subject) {
     self->report = json_object();
     self->unread = json_array();
     self->readable = nvml_gpu_find(subject, &self->gpu) == STATUS_OK;
-    props_set_text(self->report, "unavailable", self->readable ? NULL : error_text());
+    props_set_text(self->report, KEY_UNAVAILABLE, self->readable ? NULL : error_text());
     self->lost = self->gpu.error == NV_GPU_LOST;
     self->needs_reset = self->gpu.error == NV_NEEDS_RESET;
     if (self->readable)
         open_events(self);
-    props_set(self->report, "before", self->readable ? read_counters(self, false) : json_null());
+    props_set(self->report, KEY_BEFORE, self->readable ? read_counters(self, false) : json_null());
     return self;
 }
 
 json_t *health_stop(health_watch *watch) {
     json_t *report = watch->report;
-    props_set(report, "after", watch->readable ? read_counters(watch, true) : json_null());
-    props_set(report, "xids", read_xids(watch));
-    props_set_bool(report, "lost", watch->lost);
-    props_set_bool(report, "needs_reset", watch->needs_reset);
-    props_set(report, "unread", watch->unread);
+    props_set(report, KEY_AFTER, watch->readable ? read_counters(watch, true) : json_null());
+    props_set(report, KEY_XIDS, read_xids(watch));
+    props_set_bool(report, KEY_LOST, watch->lost);
+    props_set_bool(report, KEY_NEEDS_RESET, watch->needs_reset);
+    props_set(report, KEY_UNREAD, watch->unread);
     close_events(watch);
     free(watch);
     return report;

@@ -59,7 +59,7 @@ status nvml_library_probe(char **description) {
 static nvmlReturn_t look_up(const device *gpu, nvml_gpu *found) {
     nvmlReturn_t code = NVML_CALL(nvmlDeviceGetHandleByUUID, gpu->uuid, &found->slice);
     found->board = found->slice;
-    if (code == NV_SUCCESS && props_bool(gpu->facts, "mig"))
+    if (code == NV_SUCCESS && props_bool(gpu->facts, KEY_MIG))
         code = NVML_CALL(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, found->slice, &found->board);
     if (code == NV_SUCCESS || !*gpu->pci)
         return code;

@@ -27,12 +27,12 @@ static void identify_path(device *gpu, double widest, bool in_guest) {
     pcie_path path = pcie_path_read("", gpu->pci);
     if (in_guest) /* /proc/cpuinfo says so only on x86 */
         path = (pcie_path){path.card_width, NAN, NAN, NAN, true};
-    props_set(gpu->facts, "pcie_card_width", whole(path.card_width));
-    props_set(gpu->facts, "pcie_max_width",
+    props_set(gpu->facts, KEY_PCIE_CARD_WIDTH, whole(path.card_width));
+    props_set(gpu->facts, KEY_PCIE_MAX_WIDTH,
               whole(path.slot_width < widest ? path.slot_width : widest));
-    props_set(gpu->facts, "pcie_root_gen", whole(path.root_generation));
-    props_set(gpu->facts, "pcie_root_width", whole(path.root_width));
-    props_set_bool(gpu->facts, "pcie_path_hidden", path.hidden);
+    props_set(gpu->facts, KEY_PCIE_ROOT_GEN, whole(path.root_generation));
+    props_set(gpu->facts, KEY_PCIE_ROOT_WIDTH, whole(path.root_width));
+    props_set_bool(gpu->facts, KEY_PCIE_PATH_HIDDEN, path.hidden);
 }
 
 void nvml_identify(device *gpu) {
@@ -44,25 +44,25 @@ void nvml_identify(device *gpu) {
     char version[TEXT_CAPACITY] = "";
     bool known = calls->nvmlSystemGetDriverVersion &&
                  calls->nvmlSystemGetDriverVersion(version, sizeof version - 1) == NV_SUCCESS;
-    props_set_text(facts, "driver", known ? version : NULL);
+    props_set_text(facts, KEY_DRIVER, known ? version : NULL);
     props_set(facts, "serial", read_text(calls->nvmlDeviceGetSerial, board));
     props_set(facts, "part_number", read_text(calls->nvmlDeviceGetBoardPartNumber, board));
-    props_set(facts, "module_id", whole(nvml_number(calls->nvmlDeviceGetModuleId, board)));
-    props_set(facts, "vbios", read_text(calls->nvmlDeviceGetVbiosVersion, board));
-    props_set_real(facts, "power_limit_w",
+    props_set(facts, KEY_MODULE_ID, whole(nvml_number(calls->nvmlDeviceGetModuleId, board)));
+    props_set(facts, KEY_VBIOS, read_text(calls->nvmlDeviceGetVbiosVersion, board));
+    props_set_real(facts, KEY_POWER_LIMIT_W,
                    positive(nvml_number(calls->nvmlDeviceGetEnforcedPowerLimit, board)) / 1e3);
-    props_set_real(facts, "default_power_limit_w",
+    props_set_real(facts, KEY_DEFAULT_POWER_LIMIT_W,
                    positive(nvml_number(calls->nvmlDeviceGetPowerManagementDefaultLimit, board)) /
                        1e3);
     bool c2c = readable && nvml_field(board, NV_FIELD_C2C_LINKS) > 0;
-    props_set_text(facts, "host_link", c2c ? "c2c" : readable ? "pcie" : NULL);
-    props_set(facts, "pcie_card_gen",
+    props_set_text(facts, KEY_HOST_LINK, c2c ? "c2c" : readable ? "pcie" : NULL);
+    props_set(facts, KEY_PCIE_CARD_GEN,
               whole(positive(nvml_number(calls->nvmlDeviceGetGpuMaxPcieLinkGeneration, board))));
-    props_set(facts, "pcie_max_gen",
+    props_set(facts, KEY_PCIE_MAX_GEN,
               whole(positive(nvml_number(calls->nvmlDeviceGetMaxPcieLinkGeneration, board))));
     double mode = nvml_number(calls->nvmlDeviceGetVirtualizationMode, board);
     const char *guest = mode == NV_PASSTHROUGH ? "passthrough" : mode == NV_VGPU ? "vgpu" : NULL;
-    props_set_text(facts, "virtualization", guest || isnan(mode) ? guest : "none");
+    props_set_text(facts, KEY_VIRTUALIZATION, guest || isnan(mode) ? guest : "none");
     identify_path(gpu, positive(nvml_number(calls->nvmlDeviceGetMaxPcieLinkWidth, board)),
                   guest != NULL);
 }

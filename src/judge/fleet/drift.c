@@ -67,14 +67,14 @@ static size_t match(const fleet *self, const fleet *baseline, thresholds limits,
 static json_t *report_change(const fleet *self, const change *moved, run *into) {
     const fleet_place *here = &moved->now->place, *there = &moved->before->place;
     const json_t *group = json_object_get(self->groups, moved->now->group);
-    const char *unit = props_text(group, "unit");
+    const char *unit = props_text(group, KEY_UNIT);
     bool stayed = strcmp(here->host, there->host) == 0 && strcmp(here->id, there->id) == 0;
     char *was = stayed ? NULL : xformat("%s %s", there->host, there->id);
     json_t *row = json_object();
-    props_set_text(row, "host", here->host);
-    props_set_text(row, "device", here->id);
-    props_set_text(row, "case", props_text(group, "case"));
-    props_set_real(row, "before", moved->before->rate);
+    props_set_text(row, KEY_HOST, here->host);
+    props_set_text(row, KEY_DEVICE, here->id);
+    props_set_text(row, KEY_CASE, props_text(group, KEY_CASE));
+    props_set_real(row, KEY_BEFORE, moved->before->rate);
     props_set_real(row, "now", moved->now->rate);
     props_set_real(row, "change_percent", 100 * (moved->share - 1));
     props_set_text(row, "was", was);
@@ -82,11 +82,11 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
         const cause_text *why = cause_describe(moved->now->cause);
         finding *added = fleet_report(
             into, here->host, here->id, moved->verdict, "drift",
-            "%s: %s %s is %.1f%% under its own %s of %s%s%s: %s; %s", props_text(group, "case"),
+            "%s: %s %s is %.1f%% under its own %s of %s%s%s: %s; %s", props_text(group, KEY_CASE),
             format_number(moved->now->rate).text, unit ? unit : "", 100 * (1 - moved->share),
             format_number(moved->before->rate).text, there->started, was ? ", when it was " : "",
             was ? was : "", why->words, why->remedy);
-        summary_set_brief(added, "%s %.0f%% slower than it was", props_text(group, "case"),
+        summary_set_brief(added, "%s %.0f%% slower than it was", props_text(group, KEY_CASE),
                           100 * (1 - moved->share));
         props_set_real(added->details, "shortfall_percent", 100 * (1 - moved->share));
         props_set_text(added->details, "identity", here->identity);

@@ -64,8 +64,8 @@ static uint64_t hash_of(uint64_t hash, const char *text) {
 static const char *peer_of(const run *record, const result *measured) {
     if (likeness_route(measured) != ROUTE_PEER)
         return "";
-    const char *id = props_text(measured->params, "dst");
-    const char *uuid = props_text(run_device(record, id), "uuid");
+    const char *id = props_text(measured->params, KEY_DST);
+    const char *uuid = props_text(run_device(record, id), KEY_UUID);
     return uuid ? uuid : id;
 }
 
@@ -91,7 +91,7 @@ static reading read_result(const run *record, const result *measured) {
     self.likeness = likeness_key(record, measured);
     text_append(&self.likeness, " ", self.is_doubtful ? "in doubt" : NULL);
     self.group = xformat("%s %.0f", self.likeness,
-                         props_real(likeness_device(record, measured), "power_limit_w"));
+                         props_real(likeness_device(record, measured), KEY_POWER_LIMIT_W));
     self.expected = expectation_of(record, measured);
     self.by_model = expectation_judge(&self.expected, measured);
     self.may_differ =
@@ -105,11 +105,11 @@ static reading read_result(const run *record, const result *measured) {
 static fleet_place place_of(const intake *self, const char *host, const char *id) {
     fleet *all = self->fleet;
     const json_t *entry = host == self->host ? run_device(self->record, id) : NULL;
-    const char *uuid = props_text(entry, "uuid"), *pci = props_text(entry, "pci");
+    const char *uuid = props_text(entry, KEY_UUID), *pci = props_text(entry, KEY_PCI);
     fleet_place place = {host, kept(all, id), host, NULL, self->started};
     if (id)
         place.identity = uuid ? kept(all, uuid) : kept_and_freed(all, xformat("%s %s", host, id));
-    if (uuid && pci && !props_bool(entry, "mig")) /* slices share their address */
+    if (uuid && pci && !props_bool(entry, KEY_MIG)) /* slices share their address */
         place.slot = kept_and_freed(all, xformat("%s %s", host, pci));
     return place;
 }
@@ -134,12 +134,12 @@ static void add_trait(const intake *self, const fleet_place *place, const char *
 
 static void add_device(const intake *self, const fleet_place *place) {
     static const char *const names[][2] = {
-        {"driver", "driver"}, {"vbios", "VBIOS"}, {"cuda_driver", "driver's CUDA"}};
+        {KEY_DRIVER, "driver"}, {KEY_VBIOS, "VBIOS"}, {KEY_CUDA_DRIVER, "driver's CUDA"}};
     const json_t *entry = run_device(self->record, place->id);
-    const char *model = props_text(entry, "name");
+    const char *model = props_text(entry, KEY_NAME);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         add_trait(self, place, model, names[i][1], props_text(entry, names[i][0]));
-    double watts = props_real(entry, "power_limit_w");
+    double watts = props_real(entry, KEY_POWER_LIMIT_W);
     char *limit = isnan(watts) ? NULL : xformat("%.0f W", watts);
     add_trait(self, place, model, "power limit", limit);
     free(limit);
@@ -150,16 +150,16 @@ static void add_device(const intake *self, const fleet_place *place) {
 static json_t *describe_group(const run *record, const result *measured) {
     const json_t *entry = likeness_device(record, measured);
     json_t *group = json_object(), *params = likeness_params(record, measured);
-    props_set_text(group, "model", props_text(entry, "name"));
-    props_set_text(group, "benchmark", measured->benchmark);
-    props_set(group, "params", params);
-    props_set_text(group, "engine", measured->engine);
-    props_set_text(group, "path", props_text(measured->details, "path"));
-    props_set_text(group, "unit", measured->unit);
-    props_set_real(group, "power_limit_w", props_real(entry, "power_limit_w"));
+    props_set_text(group, KEY_MODEL, props_text(entry, KEY_NAME));
+    props_set_text(group, KEY_BENCHMARK, measured->benchmark);
+    props_set(group, KEY_PARAMS, params);
+    props_set_text(group, KEY_ENGINE, measured->engine);
+    props_set_text(group, KEY_PATH, props_text(measured->details, KEY_PATH));
+    props_set_text(group, KEY_UNIT, measured->unit);
+    props_set_real(group, KEY_POWER_LIMIT_W, props_real(entry, KEY_POWER_LIMIT_W));
     char *title =
         likeness_route(measured) == ROUTE_PEER ? xstrdup("peer copy") : likeness_title(measured);
-    props_set_text(group, "case", title);
+    props_set_text(group, KEY_CASE, title);
     free(title);
     return group;
 }
@@ -199,7 +199,7 @@ static void add_fault(intake *self, const finding *found, const uint64_t *topic)
                     (char *)kept(all, found->device), (char *)kept(all, found->message),
                     found->details ? json_deep_copy(found->details) : json_object()},
     };
-    props_set_text(fault.finding.details, "file", self->source);
+    props_set_text(fault.finding.details, KEY_FILE, self->source);
     for (size_t i = 0; !topic && host == self->host && i < self->record->result_count; i++)
         if (result_is_on(self->record->results[i], found->device) &&
             self->record->results[i]->status != RESULT_SKIPPED)
@@ -233,7 +233,7 @@ static void add_failure(intake *self, const result *measured, const reading *rea
                      NULL};
     /* A sharded product's own finding names the rank at fault, which this host need not hold. */
     if (has_finding(self->record, measured, found.verdict) ||
-        json_object_get(measured->details, "culprit"))
+        json_object_get(measured->details, KEY_CULPRIT))
         return;
     found.message = xformat("%s: %s", measured->benchmark,
                             measured->reason ? measured->reason : "no reason given");
@@ -283,7 +283,7 @@ static bool add_results(intake *self) {
         /* The built-in engine's "library" is its kernel, which follows from the type. */
         if (each->engine && strcmp(each->engine, "native") != 0) {
             char *name = xformat("%s library", each->engine);
-            add_trait(self, &place, props_text(likeness_device(self->record, each), "name"), name,
+            add_trait(self, &place, props_text(likeness_device(self->record, each), KEY_NAME), name,
                       each->library);
             free(name);
         }
@@ -298,12 +298,12 @@ static void add_gpu_count(const intake *self) {
     const json_t *devices = self->record->devices, *first = NULL;
     size_t gpus = 0;
     for (size_t i = 0; i < json_array_size(devices); i++)
-        if (props_is(json_array_get(devices, i), "kind", "gpu") && gpus++ == 0)
+        if (props_is(json_array_get(devices, i), KEY_KIND, "gpu") && gpus++ == 0)
             first = json_array_get(devices, i);
-    if (!props_text(first, "name"))
+    if (!props_text(first, KEY_NAME))
         return;
     fleet_place place = place_of(self, self->host, NULL);
-    char *hosts = xformat("hosts with %s", props_text(first, "name"));
+    char *hosts = xformat("hosts with %s", props_text(first, KEY_NAME));
     char *count = xformat("%zu", gpus);
     add_trait(self, &place, hosts, "GPU count", count);
     free(count);
@@ -341,7 +341,7 @@ static void add_findings(intake *self) {
 
 static void add_run(intake *self) {
     const run *record = self->record;
-    const char *host = props_text(record->host, "name");
+    const char *host = props_text(record->host, KEY_NAME);
     self->host = kept(self->fleet, host ? host : self->source);
     double started = clock_parse(record->started); /* a run of unknown age replaces no other */
     self->started = kept(self->fleet, isnan(started) ? "" : clock_utc_of(started).text);

@@ -36,8 +36,8 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     const fleet_sample *sample = worst->sample;
     const json_t *group = json_object_get(self->groups, sample->group);
     const cause_text *why = cause_describe(sample->cause);
-    const char *unit = worst->is_of_all_reduce ? UNIT_GBS : props_text(group, "unit");
-    const char *title = worst->is_of_all_reduce ? "all-reduce" : props_text(group, "case");
+    const char *unit = worst->is_of_all_reduce ? UNIT_GBS : props_text(group, KEY_UNIT);
+    const char *title = worst->is_of_all_reduce ? "all-reduce" : props_text(group, KEY_CASE);
     double lost = 100 * (1 - share_of(worst));
     char *more = cases > 1 ? xformat(" (the worst of %zu slow cases)", cases) : xstrdup("");
     finding *added =
@@ -46,7 +46,7 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
                      format_number(rate_of(worst)).text, unit ? unit : "", lost, worst->basis,
                      format_number(worst->reference).text, more, why->words, why->remedy);
     summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, why->words);
-    props_set_text(added->details, "case", title);
+    props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, "cause", why->name);
     props_set_real(added->details, "shortfall_percent", lost);
     props_set_text(added->details, "identity", sample->place.identity);
@@ -54,11 +54,11 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
 }
 
 static void report_clusters(const json_t *group, const spread *found, size_t count, run *into) {
-    const char *model = props_text(group, "model"), *unit = props_text(group, "unit");
+    const char *model = props_text(group, KEY_MODEL), *unit = props_text(group, KEY_UNIT);
     fleet_report(into, NULL, NULL, VERDICT_WARN, "slow",
                  "%s on %s falls into two clusters: %zu at %s and %zu at %s %s; look for what sets "
                  "them apart, such as cooling, firmware or drivers",
-                 props_text(group, "case"), model ? model : "an unnamed model", found->slow_count,
+                 props_text(group, KEY_CASE), model ? model : "an unnamed model", found->slow_count,
                  format_number(found->slow_median).text, count - found->slow_count,
                  format_number(found->fast_median).text, unit ? unit : "");
 }

@@ -19,11 +19,11 @@ static bool same_detail(const finding *one, const finding *other, const char *ke
  * the same cause. */
 static bool says_the_same(const finding *one, const finding *other) {
     if (one->verdict != other->verdict || one->kind != other->kind ||
-        !same_detail(one, other, "rank"))
+        !same_detail(one, other, KEY_RANK))
         return false;
     return one->message == other->message ||
            (one->device && text_find("slow,missing", one->kind) >= 0 &&
-            same_detail(one, other, "file") && same_detail(one, other, "cause"));
+            same_detail(one, other, KEY_FILE) && same_detail(one, other, "cause"));
 }
 
 static void report_device_faults(const fleet_fault *faults, size_t count, run *into) {

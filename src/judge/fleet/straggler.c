@@ -18,7 +18,7 @@ const json_t *straggler_find(const json_t *ranks) {
     const json_t *slowest = json_array_get(ranks, 0);
     for (size_t i = 1; i < json_array_size(ranks); i++) {
         const json_t *each = json_array_get(ranks, i);
-        if (props_real(each, "compute_seconds") > props_real(slowest, "compute_seconds"))
+        if (props_real(each, KEY_COMPUTE_SECONDS) > props_real(slowest, KEY_COMPUTE_SECONDS))
             slowest = each;
     }
     return slowest;
@@ -27,10 +27,10 @@ const json_t *straggler_find(const json_t *ranks) {
 /* On a GPU, a slice of odd length can get a far slower kernel than its neighbour's, and so can a
  * rank that had to leave an algorithm out. */
 static bool are_alike(const json_t *one, const json_t *other) {
-    int64_t k = props_int(one, "k", 0), other_k = props_int(other, "k", 0);
-    return props_is(one, "model", props_text(other, "model")) &&
-           props_bool(one, "left_out_algorithm") == props_bool(other, "left_out_algorithm") &&
-           (k == other_k || props_is(one, "device", "cpu") ||
+    int64_t k = props_int(one, KEY_K, 0), other_k = props_int(other, KEY_K, 0);
+    return props_is(one, KEY_MODEL, props_text(other, KEY_MODEL)) &&
+           props_bool(one, KEY_LEFT_OUT_ALGORITHM) == props_bool(other, KEY_LEFT_OUT_ALGORITHM) &&
+           (k == other_k || props_is(one, KEY_DEVICE, "cpu") ||
             (k % ALIGNED_K == 0 && other_k % ALIGNED_K == 0));
 }
 
@@ -41,7 +41,7 @@ static double usual_pace(const json_t *ranks, const json_t *own) {
     for (size_t i = 0; i < json_array_size(ranks); i++) {
         const json_t *other = json_array_get(ranks, i);
         if (other != own && are_alike(own, other))
-            paces[count++] = props_real(other, "k") / props_real(other, "compute_seconds");
+            paces[count++] = props_real(other, KEY_K) / props_real(other, KEY_COMPUTE_SECONDS);
     }
     double median = stats_median(paces, count);
     free(paces);
@@ -50,10 +50,10 @@ static double usual_pace(const json_t *ranks, const json_t *own) {
 
 /* CPU shards share caches and memory with whatever else runs, so they never fail. */
 static verdict verdict_on(const json_t *rank, double percent_under) {
-    double seconds = props_real(rank, "compute_seconds");
-    if (props_is(rank, "device", "cpu"))
+    double seconds = props_real(rank, KEY_COMPUTE_SECONDS);
+    if (props_is(rank, KEY_DEVICE, "cpu"))
         return percent_under >= FAIL_PERCENT && seconds >= CPU_WARN_SECONDS &&
-                       !props_bool(rank, "crowded")
+                       !props_bool(rank, KEY_CROWDED)
                    ? VERDICT_WARN
                    : VERDICT_PASS;
     if (percent_under >= FAIL_PERCENT && seconds >= GPU_FAIL_SECONDS)
@@ -65,15 +65,16 @@ static verdict verdict_on(const json_t *rank, double percent_under) {
 void straggler_judge(const json_t *ranks, result *into) {
     for (size_t i = 0; into->samples >= LEAST_SAMPLES && i < json_array_size(ranks); i++) {
         const json_t *rank = json_array_get(ranks, i);
-        double usual_seconds = props_real(rank, "k") / usual_pace(ranks, rank);
+        double usual_seconds = props_real(rank, KEY_K) / usual_pace(ranks, rank);
         /* It has the benefit of the doubt that the samples leave. */
-        verdict outcome =
-            verdict_on(rank, 100 * (1 - usual_seconds / props_real(rank, "least_compute_seconds")));
+        verdict outcome = verdict_on(
+            rank, 100 * (1 - usual_seconds / props_real(rank, KEY_LEAST_COMPUTE_SECONDS)));
         if (outcome != VERDICT_PASS)
-            blame_list(into, blame_create(
-                                 rank, outcome, "slow",
-                                 "shard: %s multiplies %s at a rate %.0f%% under the other ranks'",
-                                 props_text(rank, "name"), props_text(into->params, "dtype"),
-                                 100 * (1 - usual_seconds / props_real(rank, "compute_seconds"))));
+            blame_list(
+                into,
+                blame_create(rank, outcome, "slow",
+                             "shard: %s multiplies %s at a rate %.0f%% under the other ranks'",
+                             props_text(rank, KEY_NAME), props_text(into->params, KEY_DTYPE),
+                             100 * (1 - usual_seconds / props_real(rank, KEY_COMPUTE_SECONDS))));
     }
 }

@@ -14,15 +14,15 @@ enum { WORST_SHOWN = 3, DRIFT_SHOWN = 32 };
 
 /* Everything that sets the group apart from others. */
 static char *title_of(const json_t *group) {
-    json_t *fields = field_fold(json_object_get(group, "params"));
-    props_set_text(fields, "engine", props_text(group, "engine"));
-    props_set_text(fields, "by", props_text(group, "path"));
-    const char *model = props_text(group, "model");
+    json_t *fields = field_fold(json_object_get(group, KEY_PARAMS));
+    props_set_text(fields, KEY_ENGINE, props_text(group, KEY_ENGINE));
+    props_set_text(fields, "by", props_text(group, KEY_PATH));
+    const char *model = props_text(group, KEY_MODEL);
     char *phrases = field_phrases(fields);
     char *title =
-        xformat("%s: %s", model ? model : "unnamed model", props_text(group, "benchmark"));
+        xformat("%s: %s", model ? model : "unnamed model", props_text(group, KEY_BENCHMARK));
     text_append(&title, " ", phrases);
-    double watts = props_real(group, "power_limit_w");
+    double watts = props_real(group, KEY_POWER_LIMIT_W);
     char *limit = isnan(watts) ? NULL : xformat("limit %.0f W", watts);
     text_append(&title, ", ", limit);
     free(limit);
@@ -46,12 +46,12 @@ static void add_worst(const fleet_sample *members, size_t count, double median, 
             return;
         json_t *row = json_object();
         props_set_int(row, "group", (int64_t)number);
-        props_set_text(row, "host", next->place.host);
-        props_set_text(row, "device", next->place.id);
-        props_set_real(row, "rate", next->rate);
+        props_set_text(row, KEY_HOST, next->place.host);
+        props_set_text(row, KEY_DEVICE, next->place.id);
+        props_set_real(row, KEY_RATE, next->rate);
         props_set_real(row, "of_median_percent", 100 * next->rate / median);
-        props_set_real(row, "clock_mhz", next->clock_mhz);
-        props_set_text(row, "verdict", verdict_name(next->mark));
+        props_set_real(row, KEY_CLOCK_MHZ, next->clock_mhz);
+        props_set_text(row, KEY_VERDICT, verdict_name(next->mark));
         list_add(rows, row);
         last = next;
     }
@@ -73,7 +73,7 @@ static void add_faulty(const fleet *runs, json_t *pictures) {
         if (worst > VERDICT_WARN && place->id)
             group_add_member(picture, place->host, place->id, NAN, worst);
     }
-    if (json_array_size(json_object_get(picture, "members")) > 0)
+    if (json_array_size(json_object_get(picture, KEY_MEMBERS)) > 0)
         list_add(pictures, json_incref(picture));
     json_decref(picture);
 }
@@ -84,7 +84,7 @@ void compare_show_groups(const fleet *runs, const spread *spreads, run *into) {
         end = fleet_group_end(runs, first);
         const json_t *group = json_object_get(runs->groups, runs->samples[first].group);
         char *title = title_of(group);
-        json_t *picture = group_create(title, props_text(group, "unit"), spreads->median,
+        json_t *picture = group_create(title, props_text(group, KEY_UNIT), spreads->median,
                                        spreads->warn_below, spreads->fail_below);
         int64_t slow = 0;
         for (const fleet_sample *each = runs->samples + first; each < runs->samples + end; each++) {
@@ -94,22 +94,22 @@ void compare_show_groups(const fleet *runs, const spread *spreads, run *into) {
         list_add(pictures, picture);
         json_t *row = json_object();
         props_set_int(row, "group", (int64_t)json_array_size(pictures));
-        props_set_int(row, "members", (int64_t)(end - first));
-        props_set_real(row, "median", spreads->median);
-        props_set_text(row, "unit", props_text(group, "unit"));
+        props_set_int(row, KEY_MEMBERS, (int64_t)(end - first));
+        props_set_real(row, KEY_MEDIAN, spreads->median);
+        props_set_text(row, KEY_UNIT, props_text(group, KEY_UNIT));
         props_set_real(row, "spread_percent",
                        end - first > 1 ? 100 * spreads->deviation / spreads->median : NAN);
         props_set_int(row, "slow", slow);
-        props_set_text(row, "case", title);
+        props_set_text(row, KEY_CASE, title);
         list_add(rows, row);
         add_worst(runs->samples + first, end - first, spreads->median, json_array_size(pictures),
                   worst);
         free(title);
     }
     add_faulty(runs, pictures);
-    props_set(into->tables, "groups", rows);
+    props_set(into->tables, KEY_GROUPS, rows);
     props_set(into->tables, "slowest", worst);
-    props_set(into->details, "groups", pictures);
+    props_set(into->details, KEY_GROUPS, pictures);
 }
 
 void compare_show_drift(json_t *rows, run *into) {
@@ -150,9 +150,9 @@ static json_t *failing_row(finding *const *findings, size_t count) {
     json_t *row = worst->verdict > VERDICT_WARN && worst->host ? json_object() : NULL;
     if (row) {
         const char *brief = props_text(worst->details, "brief");
-        props_set_text(row, "host", worst->host);
-        props_set_text(row, "verdict", verdict_name(worst->verdict));
-        props_set_text(row, "devices", devices);
+        props_set_text(row, KEY_HOST, worst->host);
+        props_set_text(row, KEY_VERDICT, verdict_name(worst->verdict));
+        props_set_text(row, KEY_DEVICES, devices);
         props_set_text(row, "why", brief ? brief : worst->message);
     }
     free(devices);
@@ -169,7 +169,7 @@ static char *summary_line(const fleet *runs, const json_t *failing) {
     char *line = xformat("%zu run%s from %zu host%s; %zu failing or missing", runs->run_count,
                          plural(runs->run_count), hosts, plural(hosts), count);
     for (size_t i = 0; i < count; i++) {
-        const char *host = props_text(json_array_get(failing, i), "host");
+        const char *host = props_text(json_array_get(failing, i), KEY_HOST);
         bool fits = strlen(line) + strlen(host) + strlen(", , ...") <= SUMMARY_MAX_BYTES;
         text_append(&line, i ? ", " : ": ", fits ? host : "...");
         if (!fits)

@@ -8,19 +8,20 @@
 #include <stdlib.h>
 
 static int64_t place_of(const result *measured, const char *key) {
-    return props_int(json_object_get(measured->details, key), "place", 0);
+    return props_int(json_object_get(measured->details, key), KEY_PLACE, 0);
 }
 
 bool algorithm_was_left_out(const result *measured) {
-    return props_int(json_object_get(measured->details, "algorithm"), "left_out", 0) > 0;
+    return props_int(json_object_get(measured->details, KEY_ALGORITHM), KEY_LEFT_OUT, 0) > 0;
 }
 
 bool algorithm_is_same(const result *one, const result *other) {
-    return place_of(one, "algorithm") == place_of(other, "algorithm");
+    return place_of(one, KEY_ALGORITHM) == place_of(other, KEY_ALGORITHM);
 }
 
 static bool same_product(const result *one, const result *other) {
-    static const char *const keys[] = {"m", "n", "k", "dtype", "layout", "init", "fast_accum"};
+    static const char *const keys[] = {KEY_M,      KEY_N,    KEY_K,         KEY_DTYPE,
+                                       KEY_LAYOUT, KEY_INIT, KEY_FAST_ACCUM};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const json_t *own = json_object_get(one->params, keys[i]);
         if (own && !json_equal(own, json_object_get(other->params, keys[i])))
@@ -34,7 +35,7 @@ static const result *find_witness(const run *record, const result *suspect, cons
     for (size_t i = 0; i < record->result_count; i++) {
         const result *other = record->results[i];
         if (other->verified && !result_is_on(other, suspect->device) &&
-            place_of(other, key) == place_of(suspect, "wrong_algorithm") &&
+            place_of(other, key) == place_of(suspect, KEY_WRONG_ALGORITHM) &&
             same_product(suspect, other) &&
             evidence_same_model(run_device(record, suspect->device),
                                 run_device(record, other->device)))
@@ -45,18 +46,19 @@ static const result *find_witness(const run *record, const result *suspect, cons
 
 /* For the caller to free. Only a fault on several GPUs is sure to be the library's. */
 static char *advise(const run *record, const result *suspect) {
-    if (props_int(suspect->params, "shards", 1) > 1 ||
-        find_witness(record, suspect, "wrong_algorithm"))
+    if (props_int(suspect->params, KEY_SHARDS, 1) > 1 ||
+        find_witness(record, suspect, KEY_WRONG_ALGORITHM))
         return xstrdup("Other GPUs show the same, so try another version of it");
     return xformat("Repeat the case with --algorithm %lld of gemm on another GPU of this model: if "
                    "it is right there, this GPU is faulty",
-                   (long long)place_of(suspect, "wrong_algorithm"));
+                   (long long)place_of(suspect, KEY_WRONG_ALGORITHM));
 }
 
 static void judge_one(run *record, result *measured) {
-    const char *error = props_text(json_object_get(measured->details, "wrong_algorithm"), "error");
-    long long place = place_of(measured, "wrong_algorithm");
-    const result *witness = find_witness(record, measured, "algorithm");
+    const char *error =
+        props_text(json_object_get(measured->details, KEY_WRONG_ALGORITHM), KEY_ERROR);
+    long long place = place_of(measured, KEY_WRONG_ALGORITHM);
+    const result *witness = find_witness(record, measured, KEY_ALGORITHM);
     char *title = likeness_title(measured);
     if (witness) {
         char *reason =
@@ -80,7 +82,7 @@ static void judge_one(run *record, result *measured) {
 
 void algorithm_judge(run *record, size_t first) {
     for (size_t i = first; i < record->result_count; i++)
-        if (place_of(record->results[i], "wrong_algorithm") &&
+        if (place_of(record->results[i], KEY_WRONG_ALGORITHM) &&
             record->results[i]->status != RESULT_WRONG)
             judge_one(record, record->results[i]);
 }

@@ -71,23 +71,23 @@ PRINTF_LIKE(3, 4) static bool blame(diagnosis *self, cause found, const char *fo
 static bool blame_throttle(diagnosis *self, cause found, const result *measured, throttle reason) {
     if (!evidence_throttled(measured, reason))
         return false;
-    double degrees = props_real(measured->sensors, "temperature_c");
+    double degrees = props_real(measured->sensors, KEY_TEMPERATURE_C);
     char heat[32] = "";
     if (!isnan(degrees))
         snprintf(heat, sizeof heat, ", at %.0f C", degrees);
     return blame(self, found, "in %.0f of %.0f samples%s",
                  evidence_throttle_samples(measured->sensors, reason),
-                 props_real(measured->sensors, "samples"), heat);
+                 props_real(measured->sensors, KEY_SAMPLES), heat);
 }
 
 static bool blame_host_link(diagnosis *self, const run *record, const json_t *gpu,
                             const json_t *health, const result *measured) {
     if (!likeness_is_host_link(measured) || !evidence_on_pcie(gpu))
         return false;
-    double width = props_real(measured->sensors, "pcie_width");
-    double generation = props_real(measured->sensors, "pcie_gen");
-    double widest = fmax(props_real(gpu, "pcie_max_width"), props_real(gpu, "pcie_card_width"));
-    double fastest = fmax(props_real(gpu, "pcie_max_gen"), props_real(gpu, "pcie_card_gen"));
+    double width = props_real(measured->sensors, KEY_PCIE_WIDTH);
+    double generation = props_real(measured->sensors, KEY_PCIE_GEN);
+    double widest = fmax(props_real(gpu, KEY_PCIE_MAX_WIDTH), props_real(gpu, KEY_PCIE_CARD_WIDTH));
+    double fastest = fmax(props_real(gpu, KEY_PCIE_MAX_GEN), props_real(gpu, KEY_PCIE_CARD_GEN));
     if (width < widest && !evidence_narrow_by_design(record, gpu, width))
         return blame(self, CAUSE_NARROW_LINK, "x%.0f of x%.0f", width, widest);
     if (generation < fastest)
@@ -106,26 +106,26 @@ static bool blame_peer_link(diagnosis *self, const run *record, const result *me
     if (likeness_route(measured) != ROUTE_PEER)
         return false;
     return blame_nvlinks(self, record, measured->device) ||
-           blame_nvlinks(self, record, props_text(measured->params, "dst")) ||
-           (props_is(measured->details, "path", "host") &&
+           blame_nvlinks(self, record, props_text(measured->params, KEY_DST)) ||
+           (props_is(measured->details, KEY_PATH, "host") &&
             blame(self, CAUSE_NO_PEER_ACCESS, "%s", ""));
 }
 
 static bool blame_lowered_limit(diagnosis *self, const json_t *gpu, const result *measured) {
-    double limit = props_real(gpu, "power_limit_w");
+    double limit = props_real(gpu, KEY_POWER_LIMIT_W);
     bool binds = evidence_throttled(measured, THROTTLE_POWER_CAP) ||
-                 props_real(measured->sensors, "power_w") >= AT_THE_LIMIT * limit;
+                 props_real(measured->sensors, KEY_POWER_W) >= AT_THE_LIMIT * limit;
     return binds && evidence_limit_lowered(gpu) &&
            blame(self, CAUSE_POWER_LIMIT, "%.0f W of a default %.0f W", limit,
-                 props_real(gpu, "default_power_limit_w"));
+                 props_real(gpu, KEY_DEFAULT_POWER_LIMIT_W));
 }
 
 static bool blame_neighbours(diagnosis *self, const json_t *entry, const json_t *health,
                              const result *measured) {
-    double others = evidence_highest(health, "other_processes");
-    double threads = props_real(measured->params, "threads");
-    double quota = props_real(entry, "cpu_quota"), cores = props_real(entry, "cores");
-    double busy = props_real(measured->sensors, "busy_cores");
+    double others = evidence_highest(health, KEY_OTHER_PROCESSES);
+    double threads = props_real(measured->params, KEY_THREADS);
+    double quota = props_real(entry, KEY_CPU_QUOTA), cores = props_real(entry, KEY_CORES);
+    double busy = props_real(measured->sensors, KEY_BUSY_CORES);
     if (others > 0)
         return blame(self, CAUSE_OTHER_PROCESS, "%.0f on this GPU", others);
     if (quota < threads)
@@ -142,10 +142,10 @@ static bool blame_neighbours(diagnosis *self, const json_t *entry, const json_t 
 
 double cause_clock_mhz(const result *measured) {
     if (measured->unit && strcmp(measured->unit, UNIT_GFLOPS) == 0)
-        return props_real(measured->sensors, "clock_mhz");
-    bool in_memory =
-        strcmp(measured->benchmark, "kernel") == 0 || likeness_route(measured) == ROUTE_LOCAL;
-    return in_memory ? props_real(measured->sensors, "memory_clock_mhz") : NAN;
+        return props_real(measured->sensors, KEY_CLOCK_MHZ);
+    bool in_memory = strcmp(measured->benchmark, BENCHMARK_KERNEL) == 0 ||
+                     likeness_route(measured) == ROUTE_LOCAL;
+    return in_memory ? props_real(measured->sensors, KEY_MEMORY_CLOCK_MHZ) : NAN;
 }
 
 /* The clock is blamed for no more than the whole shortfall. */
@@ -163,7 +163,7 @@ diagnosis cause_find(const run *record, const result *measured, double rate, dou
     const json_t *health = evidence_health(record, measured->device);
     bool multiplies = measured->unit && strcmp(measured->unit, UNIT_GFLOPS) == 0;
     if (isnan(clock_mhz) && multiplies)
-        clock_mhz = props_real(entry, "max_clock_mhz");
+        clock_mhz = props_real(entry, KEY_MAX_CLOCK_MHZ);
     diagnosis self =
         split_shortfall(measured->rate.median / rate, cause_clock_mhz(measured) / clock_mhz);
     bool clock_is_low = multiplies && self.clock_lost > TELLING_CLOCK_LOSS;
@@ -179,7 +179,7 @@ diagnosis cause_find(const run *record, const result *measured, double rate, dou
                   (blame_throttle(&self, CAUSE_POWER_CAP, measured, THROTTLE_POWER_CAP) ||
                    blame_throttle(&self, CAUSE_CLOCK_SETTING, measured, THROTTLE_CLOCK_SETTING)));
     if (!found && !evidence_knows_throttle(measured) &&
-        isnan(props_real(measured->sensors, "clock_mhz")))
+        isnan(props_real(measured->sensors, KEY_CLOCK_MHZ)))
         self.cause = CAUSE_NO_SENSORS;
     return self;
 }
@@ -187,7 +187,7 @@ diagnosis cause_find(const run *record, const result *measured, double rate, dou
 diagnosis cause_of_slow_all_reduce(const run *record) {
     diagnosis self = {.cause = CAUSE_INTERCONNECT, .clock_lost = NAN, .per_clock_lost = NAN};
     for (size_t i = 0; i < json_array_size(record->devices); i++)
-        if (blame_nvlinks(&self, record, props_text(json_array_get(record->devices, i), "id")))
+        if (blame_nvlinks(&self, record, props_text(json_array_get(record->devices, i), KEY_ID)))
             break;
     return self;
 }

@@ -15,15 +15,15 @@
 
 /* 90 for "9.0"; 0 if it is unknown. */
 static int capability_of(const json_t *entry) {
-    const char *text = props_text(entry, "compute_capability");
+    const char *text = props_text(entry, KEY_COMPUTE_CAPABILITY);
     double number = text ? strtod(text, NULL) : 0;
     return number > 0 && number < 1000 ? (int)lround(10 * number) : 0;
 }
 
 gpu_spec evidence_spec(const json_t *entry) {
-    const char *name = props_text(entry, "name");
+    const char *name = props_text(entry, KEY_NAME);
     gpu_spec self = {evidence_is_virtual(entry) ? NULL : model_of(name), capability_of(entry),
-                     props_real(entry, "units"), props_real(entry, "max_clock_mhz")};
+                     props_real(entry, KEY_UNITS), props_real(entry, KEY_MAX_CLOCK_MHZ)};
     if (!self.model || !model_has_figures(self.model) || model_is_slice(name))
         return self;
     self.capability = self.capability ? self.capability : self.model->capability;
@@ -33,16 +33,17 @@ gpu_spec evidence_spec(const json_t *entry) {
 }
 
 bool evidence_is_virtual(const json_t *entry) {
-    return props_is(entry, "virtualization", "vgpu") || model_is_virtual(props_text(entry, "name"));
+    return props_is(entry, KEY_VIRTUALIZATION, "vgpu") ||
+           model_is_virtual(props_text(entry, KEY_NAME));
 }
 
 bool evidence_in_guest(const json_t *entry) {
-    return props_bool(entry, "pcie_path_hidden");
+    return props_bool(entry, KEY_PCIE_PATH_HIDDEN);
 }
 
 bool evidence_same_model(const json_t *entry, const json_t *other) {
-    const char *name = props_text(entry, "name");
-    return name && props_is(other, "name", name);
+    const char *name = props_text(entry, KEY_NAME);
+    return name && props_is(other, KEY_NAME, name);
 }
 
 size_t evidence_count_alike(const run *record, const json_t *entry) {
@@ -59,27 +60,29 @@ bool evidence_timer_in_doubt(const run *record, const char *device_id) {
             continue;
         const json_t *entry = run_device(record, device_id);
         gpu_spec spec = evidence_spec(entry);
-        if (props_is(entry, "kind", "gpu") && result_exceeds_peak(each, &spec))
+        if (props_is(entry, KEY_KIND, "gpu") && result_exceeds_peak(each, &spec))
             return true;
     }
     return false;
 }
 
 bool evidence_knows_throttle(const result *measured) {
-    return json_is_object(json_object_get(measured->sensors, "throttle_samples"));
+    return json_is_object(json_object_get(measured->sensors, KEY_THROTTLE_SAMPLES));
 }
 
 double evidence_throttle_samples(const json_t *sensors, throttle reason) {
-    return fmax(0, props_real(json_object_get(sensors, "throttle_samples"), throttle_name(reason)));
+    return fmax(0,
+                props_real(json_object_get(sensors, KEY_THROTTLE_SAMPLES), throttle_name(reason)));
 }
 
 bool evidence_throttled(const result *measured, throttle reason) {
     double seen = evidence_throttle_samples(measured->sensors, reason);
-    return seen > 0 && seen >= TELLING_SHARE * props_real(measured->sensors, "samples");
+    return seen > 0 && seen >= TELLING_SHARE * props_real(measured->sensors, KEY_SAMPLES);
 }
 
 bool evidence_limit_lowered(const json_t *entry) {
-    return props_real(entry, "power_limit_w") < 0.99 * props_real(entry, "default_power_limit_w");
+    return props_real(entry, KEY_POWER_LIMIT_W) <
+           0.99 * props_real(entry, KEY_DEFAULT_POWER_LIMIT_W);
 }
 
 bool evidence_ordinary_cap(const json_t *entry, const result *measured) {
@@ -90,8 +93,8 @@ bool evidence_ordinary_cap(const json_t *entry, const result *measured) {
 }
 
 bool evidence_on_pcie(const json_t *entry) {
-    const gpu_model *known = model_of(props_text(entry, "name"));
-    return !props_is(entry, "host_link", "c2c") && !(known && known->has_own_host_link);
+    const gpu_model *known = model_of(props_text(entry, KEY_NAME));
+    return !props_is(entry, KEY_HOST_LINK, "c2c") && !(known && known->has_own_host_link);
 }
 
 pcie_link evidence_pcie_link(double generation, double width) {
@@ -99,14 +102,14 @@ pcie_link evidence_pcie_link(double generation, double width) {
 }
 
 pcie_link evidence_slot_link(const json_t *entry) {
-    return evidence_pcie_link(props_real(entry, "pcie_max_gen"),
-                              props_real(entry, "pcie_max_width"));
+    return evidence_pcie_link(props_real(entry, KEY_PCIE_MAX_GEN),
+                              props_real(entry, KEY_PCIE_MAX_WIDTH));
 }
 
 pcie_link evidence_slowest_link(const json_t *entry) {
     pcie_link slot = evidence_slot_link(entry);
-    pcie_link root = evidence_pcie_link(props_real(entry, "pcie_root_gen"),
-                                        props_real(entry, "pcie_root_width"));
+    pcie_link root = evidence_pcie_link(props_real(entry, KEY_PCIE_ROOT_GEN),
+                                        props_real(entry, KEY_PCIE_ROOT_WIDTH));
     /* Gen4 x16 and Gen5 x8 are equals. */
     return root.gbs < 0.9 * slot.gbs ? root : slot;
 }
@@ -115,13 +118,13 @@ pcie_link evidence_slowest_link(const json_t *entry) {
  * and L40S (NVIDIA/k8s-test-infra) and for an A10G (influxdata/telegraf). */
 bool evidence_wired_narrow(const json_t *entry, double width) {
     const architecture *family = architecture_of(capability_of(entry));
-    bool slot_is_seen = !isnan(props_real(entry, "pcie_root_width"));
+    bool slot_is_seen = !isnan(props_real(entry, KEY_PCIE_ROOT_WIDTH));
     return width == 8 && !slot_is_seen && family && family->is_low_power;
 }
 
 static bool sibling_runs_wider(const run *record, const json_t *entry, double width) {
     for (size_t i = 0; i < record->result_count; i++)
-        if (props_real(record->results[i]->sensors, "pcie_width") > width &&
+        if (props_real(record->results[i]->sensors, KEY_PCIE_WIDTH) > width &&
             evidence_same_model(entry, run_device(record, record->results[i]->device)))
             return true;
     return false;
@@ -152,23 +155,23 @@ const char *evidence_wrong_kernel(const result *measured) {
 }
 
 const json_t *evidence_health(const run *record, const char *device_id) {
-    const json_t *reports = json_object_get(record->details, "health");
+    const json_t *reports = json_object_get(record->details, KEY_HEALTH);
     return device_id ? json_object_get(reports, device_id) : NULL;
 }
 
 double evidence_rise(const json_t *health, const char *counter) {
-    return props_real(json_object_get(health, "after"), counter) -
-           props_real(json_object_get(health, "before"), counter);
+    return props_real(json_object_get(health, KEY_AFTER), counter) -
+           props_real(json_object_get(health, KEY_BEFORE), counter);
 }
 
 double evidence_highest(const json_t *health, const char *counter) {
-    return fmax(props_real(json_object_get(health, "after"), counter),
-                props_real(json_object_get(health, "before"), counter));
+    return fmax(props_real(json_object_get(health, KEY_AFTER), counter),
+                props_real(json_object_get(health, KEY_BEFORE), counter));
 }
 
 double evidence_excess_replays(const json_t *health) {
-    double seconds = clock_parse(props_text(json_object_get(health, "after"), "time")) -
-                     clock_parse(props_text(json_object_get(health, "before"), "time"));
-    double replays = evidence_rise(health, "pcie_replays");
+    double seconds = clock_parse(props_text(json_object_get(health, KEY_AFTER), KEY_TIME)) -
+                     clock_parse(props_text(json_object_get(health, KEY_BEFORE), KEY_TIME));
+    double replays = evidence_rise(health, KEY_PCIE_REPLAYS);
     return replays > fmax(REPLAYS_ALLOWED, REPLAYS_ALLOWED_A_MINUTE * seconds / 60) ? replays : 0;
 }

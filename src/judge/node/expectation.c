@@ -63,7 +63,7 @@ verdict expectation_verdict(const expectation *self, double rate) {
 }
 
 double expectation_measured(const expectation *self, const result *measured) {
-    return self->is_of_all_reduce ? result_metric(measured, "bus_bandwidth")
+    return self->is_of_all_reduce ? result_metric(measured, KEY_BUS_BANDWIDTH)
                                   : measured->rate.median;
 }
 
@@ -89,7 +89,7 @@ static double clock_allowance(const json_t *gpu, const result *measured, double 
                               double floor) {
     if (evidence_knows_throttle(measured) && !evidence_ordinary_cap(gpu, measured))
         return 1;
-    double share = props_real(measured->sensors, "clock_mhz") / rated;
+    double share = props_real(measured->sensors, KEY_CLOCK_MHZ) / rated;
     return isnan(share) ? floor : fmin(1, fmax(share, floor));
 }
 
@@ -99,7 +99,7 @@ typedef struct shape {
 
 static shape shape_of(const result *measured) {
     const json_t *params = measured->params;
-    return (shape){props_real(params, "m"), props_real(params, "n"), props_real(params, "k")};
+    return (shape){props_real(params, KEY_M), props_real(params, KEY_N), props_real(params, KEY_K)};
 }
 
 static double shape_work(shape size) {
@@ -152,9 +152,9 @@ static double architecture_floor(gpu_spec gpu, dtype type) {
 
 /* Every published run of tf32 leaves A untransposed, and no run of a MIG slice was found. */
 static bool is_unlike_published_runs(const json_t *gpu, const result *measured, dtype type) {
-    const char *layout = props_text(measured->params, "layout");
+    const char *layout = props_text(measured->params, KEY_LAYOUT);
     return (type == DTYPE_TF32 && layout && *layout == 't') ||
-           model_is_slice(props_text(gpu, "name"));
+           model_is_slice(props_text(gpu, KEY_NAME));
 }
 
 /* The shares were measured under the power cap, so a burst reaches them too, whether or not a
@@ -202,7 +202,7 @@ static expectation of_gpu_f32(const json_t *gpu, const result *measured) {
 }
 
 static expectation of_gpu_product(const json_t *gpu, const result *measured) {
-    const char *name = props_text(measured->params, "dtype");
+    const char *name = props_text(measured->params, KEY_DTYPE);
     dtype type;
     if (!name || !dtype_parse(name, &type))
         return EXPECTATION_NONE;
@@ -223,14 +223,14 @@ int64_t expectation_cpu_size(int64_t threads) {
 
 static expectation of_cpu_f32(const result *measured) {
     const json_t *params = measured->params;
-    double edge = fmin(fmin(props_real(params, "m"), props_real(params, "n")),
-                       fmin(props_real(params, "k"), INT32_MAX));
-    double threads = fmax(1, fmin(props_real(params, "threads"), INT32_MAX));
+    double edge = fmin(fmin(props_real(params, KEY_M), props_real(params, KEY_N)),
+                       fmin(props_real(params, KEY_K), INT32_MAX));
+    double threads = fmax(1, fmin(props_real(params, KEY_THREADS), INT32_MAX));
     if (isnan(measured->peak) || edge < (double)expectation_cpu_size((int64_t)threads))
         return EXPECTATION_NONE;
     /* A library on the wrong kernel, or cores that others took, are not the CPU's fault. */
     double had =
-        fmax(CPU_LEAST_TIME, fmin(1, props_real(measured->sensors, "busy_cores") / threads));
+        fmax(CPU_LEAST_TIME, fmin(1, props_real(measured->sensors, KEY_BUSY_CORES) / threads));
     return expectation_make(CPU_SHARE * measured->peak, CPU_WARN_SHARE,
                             evidence_wrong_kernel(measured) ? 0 : CPU_FAIL_SHARE * had,
                             "%.0f%% of the measured peak", 100 * CPU_SHARE);
@@ -238,12 +238,12 @@ static expectation of_cpu_f32(const result *measured) {
 
 static expectation of_memory(const json_t *gpu, const result *measured) {
     const gpu_model *known = evidence_spec(gpu).model;
-    double peak = props_real(gpu, "peak_gbs");
+    double peak = props_real(gpu, KEY_PEAK_GBS);
     /* The shares are of the datasheet's peak, and release 0.1.0 saved twice that for a GB10. */
     if (known && known->memory_gbs > 0 && peak > known->memory_gbs)
         peak = known->memory_gbs;
-    if (!props_is(measured->params, "method", "tuned") ||
-        !(measured->work >= 4 * props_real(gpu, "cache_bytes")) ||
+    if (!props_is(measured->params, KEY_METHOD, "tuned") ||
+        !(measured->work >= 4 * props_real(gpu, KEY_CACHE_BYTES)) ||
         !lasts_long_enough(2 * measured->work, peak))
         return EXPECTATION_NONE;
     model_figure share = known && known->memory.value > 0
@@ -254,9 +254,9 @@ static expectation of_memory(const json_t *gpu, const result *measured) {
 }
 
 static bool is_plain_copy(const result *measured) {
-    return props_is(measured->params, "method", "async") &&
-           !props_is(measured->params, "memory", "pageable") &&
-           !props_bool(measured->params, "duplex") && !props_bool(measured->params, "together");
+    return props_is(measured->params, KEY_METHOD, "async") &&
+           !props_is(measured->params, KEY_MEMORY, "pageable") &&
+           !props_bool(measured->params, KEY_DUPLEX) && !props_bool(measured->params, KEY_TOGETHER);
 }
 
 /* A smaller message gives less bandwidth, but it cannot take longer than one that reaches the
@@ -282,7 +282,7 @@ static expectation of_host_link(const json_t *gpu, const result *measured) {
         return of_any_wiring(gpu, known->host_link_gbs *
                                       share_for_size(measured->work, FULL_RATE_COPY_BYTES));
     pcie_link link = evidence_slowest_link(gpu);
-    double width = props_real(measured->sensors, "pcie_width");
+    double width = props_real(measured->sensors, KEY_PCIE_WIDTH);
     if (width < link.width && evidence_wired_narrow(gpu, width))
         link = evidence_pcie_link(link.generation, width);
     double rate = PCIE_SHARE * link.gbs;
@@ -308,7 +308,7 @@ static expectation of_peer(const run *record, const json_t *gpu, const result *m
 }
 
 static expectation of_transfer(const run *record, const json_t *gpu, const result *measured) {
-    if (strcmp(measured->benchmark, "kernel") == 0)
+    if (strcmp(measured->benchmark, BENCHMARK_KERNEL) == 0)
         return of_memory(gpu, measured);
     if (is_plain_copy(measured) && likeness_is_host_link(measured))
         return of_host_link(gpu, measured);
@@ -321,19 +321,20 @@ static expectation of_transfer(const run *record, const json_t *gpu, const resul
 static bool all_are_whole_and_alike(const run *record, const json_t *gpu) {
     for (size_t i = 0; i < json_array_size(record->devices); i++) {
         const json_t *other = json_array_get(record->devices, i);
-        if (props_is(other, "kind", "gpu") && !evidence_same_model(gpu, other))
+        if (props_is(other, KEY_KIND, "gpu") && !evidence_same_model(gpu, other))
             return false;
     }
-    return !model_is_slice(props_text(gpu, "name"));
+    return !model_is_slice(props_text(gpu, KEY_NAME));
 }
 
 static expectation of_all_reduce(const run *record, const json_t *gpu, const result *measured) {
     const gpu_model *known = evidence_spec(gpu).model;
-    double bytes = props_real(measured->details, "message_bytes");
-    int64_t shards = props_int(measured->params, "shards", 0);
+    double bytes = props_real(measured->details, KEY_MESSAGE_BYTES);
+    int64_t shards = props_int(measured->params, KEY_SHARDS, 0);
     if (!known || known->all_reduce.value == 0 || !(bytes > 0) || shards < 2 ||
-        !all_are_whole_and_alike(record, gpu) || isnan(result_metric(measured, "bus_bandwidth")) ||
-        props_int(measured->params, "hosts", 0) != 1 ||
+        !all_are_whole_and_alike(record, gpu) ||
+        isnan(result_metric(measured, KEY_BUS_BANDWIDTH)) ||
+        props_int(measured->params, KEY_HOSTS, 0) != 1 ||
         (shards != known->board_gpus && known->wiring != NVLINK_UNIFORM))
         return EXPECTATION_NONE;
     double part = share_for_size(bytes, MODEL_ALL_REDUCE_BYTES);
@@ -353,15 +354,15 @@ expectation expectation_of(const run *record, const result *measured) {
     bool multiplies = text_find("gemm,burn", measured->benchmark) >= 0;
     if (!entry || measured->status != RESULT_OK || evidence_is_virtual(entry))
         return EXPECTATION_NONE;
-    if (props_is(entry, "id", "cpu"))
-        return multiplies && props_is(measured->params, "dtype", "f32") ? of_cpu_f32(measured)
-                                                                        : EXPECTATION_NONE;
+    if (props_is(entry, KEY_ID, "cpu"))
+        return multiplies && props_is(measured->params, KEY_DTYPE, "f32") ? of_cpu_f32(measured)
+                                                                          : EXPECTATION_NONE;
     if (multiplies)
         return of_gpu_product(entry, measured);
-    expectation self = strcmp(measured->benchmark, "shard") == 0
+    expectation self = strcmp(measured->benchmark, BENCHMARK_SHARD) == 0
                            ? of_all_reduce(record, entry, measured)
                            : of_transfer(record, entry, measured);
-    if (model_is_slice(props_text(entry, "name"))) /* other slices may be using the same links */
+    if (model_is_slice(props_text(entry, KEY_NAME))) /* other slices may be using the same links */
         self.fail_below = 0;
     return self;
 }
@@ -369,6 +370,7 @@ expectation expectation_of(const run *record, const result *measured) {
 bool expectation_depends_on_machine(const run *record, const result *measured) {
     const json_t *entry = likeness_device(record, measured);
     return model_has_figures(evidence_spec(entry).model) &&
-           (likeness_route(measured) == ROUTE_PEER || strcmp(measured->benchmark, "shard") == 0 ||
+           (likeness_route(measured) == ROUTE_PEER ||
+            strcmp(measured->benchmark, BENCHMARK_SHARD) == 0 ||
             (likeness_is_host_link(measured) && !evidence_on_pcie(entry)));
 }

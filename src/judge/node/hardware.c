@@ -8,7 +8,7 @@ void hardware_judge(run *record) {
     const char *unavailable = NULL;
     for (size_t i = 0; i < json_array_size(record->devices); i++) {
         const json_t *entry = json_array_get(record->devices, i);
-        health_subject gpu = {record, props_text(entry, "id"), entry, NULL};
+        health_subject gpu = {record, props_text(entry, KEY_ID), entry, NULL};
         if (!gpu.id)
             continue;
         gpu.health = evidence_health(record, gpu.id);
@@ -18,10 +18,10 @@ void hardware_judge(run *record) {
         health_judge_links(&gpu);
         health_judge_setup(&gpu);
         /* Such a GPU has failed already, so the queries that it cannot answer are not listed. */
-        if (props_bool(gpu.health, "lost") || props_bool(gpu.health, "needs_reset"))
+        if (props_bool(gpu.health, KEY_LOST) || props_bool(gpu.health, KEY_NEEDS_RESET))
             continue;
-        if (props_text(gpu.health, "unavailable"))
-            unavailable = unavailable ? unavailable : props_text(gpu.health, "unavailable");
+        if (props_text(gpu.health, KEY_UNAVAILABLE))
+            unavailable = unavailable ? unavailable : props_text(gpu.health, KEY_UNAVAILABLE);
         else if (gpu.health)
             health_judge_coverage(&gpu);
     }
@@ -34,6 +34,6 @@ void hardware_judge(run *record) {
 
 void hardware_warn_of_throttling(run *record) {
     for (size_t i = 0; i < record->result_count; i++)
-        if (props_is(likeness_device(record, record->results[i]), "kind", "gpu"))
+        if (props_is(likeness_device(record, record->results[i]), KEY_KIND, "gpu"))
             health_warn_of_throttling(record->results[i]);
 }

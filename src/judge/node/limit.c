@@ -15,13 +15,13 @@
 #define UNITS UNIT_GFLOPS ",GFLOPS,TFLOP/s,TFLOPS," UNIT_GBS ",TB/s"
 
 const table_column limit_columns[] = {
-    {"model", COLUMN_TEXT, false, 0},
-    {"benchmark", COLUMN_TEXT, false, 0},
-    {"dtype", COLUMN_TEXT, false, 0},
-    {"size", COLUMN_COUNT, false, 0},
-    {"regime", COLUMN_TEXT, false, 0},
-    {"min", COLUMN_NUMBER, true, 0},
-    {"unit", COLUMN_TEXT, false, 0},
+    {KEY_MODEL, COLUMN_TEXT, false, 0},
+    {KEY_BENCHMARK, COLUMN_TEXT, false, 0},
+    {KEY_DTYPE, COLUMN_TEXT, false, 0},
+    {KEY_SIZE, COLUMN_COUNT, false, 0},
+    {KEY_REGIME, COLUMN_TEXT, false, 0},
+    {KEY_MIN, COLUMN_NUMBER, true, 0},
+    {KEY_UNIT, COLUMN_TEXT, false, 0},
     {"note", COLUMN_TEXT, false, 0},
     {0},
 };
@@ -50,44 +50,45 @@ static status settle_choice(json_t *row, const char *column, const char *choices
 
 static status settle_dtype(json_t *row) {
     dtype type;
-    if (!cell_of(row, "dtype") || !dtype_parse(cell_of(row, "dtype"), &type))
-        return settle_choice(row, "dtype", DTYPE_INPUT_NAMES);
-    props_set_text(row, "dtype", dtype_name(type));
+    if (!cell_of(row, KEY_DTYPE) || !dtype_parse(cell_of(row, KEY_DTYPE), &type))
+        return settle_choice(row, KEY_DTYPE, DTYPE_INPUT_NAMES);
+    props_set_text(row, KEY_DTYPE, dtype_name(type));
     return STATUS_OK;
 }
 
 static status settle_unit(json_t *row) {
-    const char *benchmark = cell_of(row, "benchmark"), *unit = cell_of(row, "unit");
-    if (!benchmark && !cell_of(row, "dtype") && !unit)
+    const char *benchmark = cell_of(row, KEY_BENCHMARK), *unit = cell_of(row, KEY_UNIT);
+    if (!benchmark && !cell_of(row, KEY_DTYPE) && !unit)
         return fail(STATUS_USAGE, "name a benchmark (%s) or a dtype", BENCHMARKS);
     bool counts_flops = unit && strstr(unit, "FLOP");
     bool multiplies = benchmark ? text_find(PRODUCTS, benchmark) >= 0
-                                : cell_of(row, "dtype") != NULL || counts_flops;
+                                : cell_of(row, KEY_DTYPE) != NULL || counts_flops;
     if (unit && counts_flops != multiplies)
-        return fail(STATUS_USAGE, "%s is not measured in %s", benchmark ? benchmark : "gemm", unit);
+        return fail(STATUS_USAGE, "%s is not measured in %s",
+                    benchmark ? benchmark : BENCHMARK_GEMM, unit);
     if (unit && *unit == 'T')
-        props_set_real(row, "min", 1e3 * props_real(row, "min"));
-    props_set_text(row, "unit", multiplies ? UNIT_GFLOPS : UNIT_GBS);
+        props_set_real(row, KEY_MIN, 1e3 * props_real(row, KEY_MIN));
+    props_set_text(row, KEY_UNIT, multiplies ? UNIT_GFLOPS : UNIT_GBS);
     return STATUS_OK;
 }
 
 status limits_settle(const char *file, json_t *rows) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        props_set_text(row, "file", file);
-        if (settle_choice(row, "benchmark", BENCHMARKS) != STATUS_OK ||
+        props_set_text(row, KEY_FILE, file);
+        if (settle_choice(row, KEY_BENCHMARK, BENCHMARKS) != STATUS_OK ||
             settle_dtype(row) != STATUS_OK ||
-            settle_choice(row, "regime", "burst,sustained") != STATUS_OK ||
-            settle_choice(row, "unit", UNITS) != STATUS_OK || settle_unit(row) != STATUS_OK)
+            settle_choice(row, KEY_REGIME, "burst,sustained") != STATUS_OK ||
+            settle_choice(row, KEY_UNIT, UNITS) != STATUS_OK || settle_unit(row) != STATUS_OK)
             return table_blame(file, props_int(row, "line", 0));
     }
     return STATUS_OK;
 }
 
 static bool names_device(const char *typed, const json_t *entry) {
-    const char *kind = props_text(entry, "kind");
+    const char *kind = props_text(entry, KEY_KIND);
     return !typed || (kind && strcasecmp(typed, kind) == 0) ||
-           model_is_named(props_text(entry, "name"), typed);
+           model_is_named(props_text(entry, KEY_NAME), typed);
 }
 
 static bool names_benchmark(const char *typed, const result *measured) {
@@ -103,18 +104,18 @@ static bool allows(const json_t *row, const json_t *params, const char *column) 
 
 bool limit_applies(const json_t *row, const json_t *entry, const result *measured) {
     const json_t *params = measured->params;
-    int64_t size = props_int(row, "size", 0);
+    int64_t size = props_int(row, KEY_SIZE, 0);
     bool fits =
-        size == 0 || (props_int(params, "m", 0) == size && props_int(params, "n", 0) == size &&
-                      props_int(params, "k", 0) == size);
-    return fits && measured->unit && props_is(row, "unit", measured->unit) &&
-           names_device(cell_of(row, "model"), entry) &&
-           names_benchmark(cell_of(row, "benchmark"), measured) && allows(row, params, "dtype") &&
+        size == 0 || (props_int(params, KEY_M, 0) == size && props_int(params, KEY_N, 0) == size &&
+                      props_int(params, KEY_K, 0) == size);
+    return fits && measured->unit && props_is(row, KEY_UNIT, measured->unit) &&
+           names_device(cell_of(row, KEY_MODEL), entry) &&
+           names_benchmark(cell_of(row, KEY_BENCHMARK), measured) && allows(row, params, "dtype") &&
            allows(row, params, "regime");
 }
 
 bool limit_is_for_other_model(const json_t *row, const run *record) {
-    const char *typed = cell_of(row, "model");
+    const char *typed = cell_of(row, KEY_MODEL);
     for (size_t i = 0; i < json_array_size(record->devices); i++)
         if (names_device(typed, json_array_get(record->devices, i)))
             return false;

@@ -5,7 +5,7 @@
 #include <math.h>
 
 static double links_up(const run *record, const char *id) {
-    return props_real(json_object_get(evidence_health(record, id), "after"), "nvlinks_up");
+    return props_real(json_object_get(evidence_health(record, id), KEY_AFTER), KEY_NVLINKS_UP);
 }
 
 static double most_on_a_sibling(const run *record, const json_t *entry) {
@@ -13,7 +13,7 @@ static double most_on_a_sibling(const run *record, const json_t *entry) {
     for (size_t i = 0; i < json_array_size(record->devices); i++) {
         const json_t *other = json_array_get(record->devices, i);
         if (evidence_same_model(entry, other))
-            most = fmax(most, links_up(record, props_text(other, "id")));
+            most = fmax(most, links_up(record, props_text(other, KEY_ID)));
     }
     return most;
 }
@@ -42,9 +42,9 @@ nvlink_state nvlinks_assess(const run *record, const char *device_id) {
     const gpu_model *known = evidence_spec(entry).model;
     nvlink_wiring wiring = known ? known->wiring : NVLINK_OPTIONAL;
     double up = links_up(record, device_id), most = most_on_a_sibling(record, entry);
-    double reported = evidence_highest(health, "nvlinks");
-    if (evidence_rise(health, "nvlinks_up") < 0)
-        return (nvlink_state){VERDICT_FAIL, up, evidence_highest(health, "nvlinks_up"),
+    double reported = evidence_highest(health, KEY_NVLINKS);
+    if (evidence_rise(health, KEY_NVLINKS_UP) < 0)
+        return (nvlink_state){VERDICT_FAIL, up, evidence_highest(health, KEY_NVLINKS_UP),
                               "the run began with"};
     if (up < most && wiring != NVLINK_MESH)
         return (nvlink_state){wiring == NVLINK_UNIFORM ? VERDICT_FAIL : VERDICT_WARN, up, most,

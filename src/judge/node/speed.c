@@ -94,8 +94,8 @@ static void likes_clear(likes *self) {
 }
 
 static bool same_slot(const json_t *one, const json_t *other) {
-    return props_int(one, "pcie_max_gen", 0) == props_int(other, "pcie_max_gen", 0) &&
-           props_int(one, "pcie_max_width", 0) == props_int(other, "pcie_max_width", 0);
+    return props_int(one, KEY_PCIE_MAX_GEN, 0) == props_int(other, KEY_PCIE_MAX_GEN, 0) &&
+           props_int(one, KEY_PCIE_MAX_WIDTH, 0) == props_int(other, KEY_PCIE_MAX_WIDTH, 0);
 }
 
 static bool is_sibling(const run *record, const result *own, const result *other) {
@@ -109,7 +109,7 @@ static bool is_sibling(const run *record, const result *own, const result *other
 static bool is_uneven_card(const json_t *entry) {
     const gpu_model *known = evidence_spec(entry).model;
     return (known && known->is_consumer) ||
-           props_real(entry, "default_power_limit_w") <= SLOT_POWER_WATTS;
+           props_real(entry, KEY_DEFAULT_POWER_LIMIT_W) <= SLOT_POWER_WATTS;
 }
 
 static expectation by_unlike_pairs(const run *record, const result *measured) {
@@ -147,18 +147,18 @@ static expectation by_siblings(const run *record, const result *measured) {
 }
 
 static bool same_device(const run *one, const char *id, const run *other, const char *other_id) {
-    const char *uuid = props_text(run_device(one, id), "uuid");
+    const char *uuid = props_text(run_device(one, id), KEY_UUID);
     if (uuid)
-        return props_is(run_device(other, other_id), "uuid", uuid);
-    const char *host = props_text(one->host, "name");
-    return host && props_is(other->host, "name", host);
+        return props_is(run_device(other, other_id), KEY_UUID, uuid);
+    const char *host = props_text(one->host, KEY_NAME);
+    return host && props_is(other->host, KEY_NAME, host);
 }
 
 static bool same_ends(const run *record, const result *own, const run *saved, const result *other) {
     return same_device(record, own->device, saved, other->device) &&
            (likeness_route(own) != ROUTE_PEER ||
-            same_device(record, props_text(own->params, "dst"), saved,
-                        props_text(other->params, "dst")));
+            same_device(record, props_text(own->params, KEY_DST), saved,
+                        props_text(other->params, KEY_DST)));
 }
 
 /* The same device's own past if the baseline has it, else that of its model. */
@@ -177,10 +177,10 @@ static expectation by_baseline(const run *record, const result *measured, const 
 }
 
 static expectation limit_expectation(const json_t *row) {
-    double least = props_real(row, "min");
-    if (props_text(row, "option"))
-        return expectation_make(least, 1, 1, "%s", props_text(row, "option"));
-    const char *file = props_text(row, "file"), *slash = strrchr(file, '/');
+    double least = props_real(row, KEY_MIN);
+    if (props_text(row, KEY_OPTION))
+        return expectation_make(least, 1, 1, "%s", props_text(row, KEY_OPTION));
+    const char *file = props_text(row, KEY_FILE), *slash = strrchr(file, '/');
     return expectation_make(least, 1, 1, "%.100s, line %lld", slash ? slash + 1 : file,
                             (long long)props_int(row, "line", 0));
 }
@@ -190,7 +190,7 @@ static expectation by_limits(const run *record, const result *measured, const js
     for (size_t i = 0; i < json_array_size(limits); i++) {
         const json_t *row = json_array_get(limits, i);
         if (limit_applies(row, likeness_device(record, measured), measured) &&
-            !(props_real(row, "min") <= highest.rate))
+            !(props_real(row, KEY_MIN) <= highest.rate))
             highest = limit_expectation(row);
     }
     return highest;
@@ -215,10 +215,10 @@ static assessment assess(const run *record, const result *measured, const criter
 }
 
 static bool has_slow_rank(const result *measured) {
-    const json_t *blamed = json_object_get(measured->details, "blamed");
+    const json_t *blamed = json_object_get(measured->details, KEY_BLAMED);
     for (size_t i = 0; i < json_array_size(blamed); i++)
-        if (props_is(json_array_get(blamed, i), "kind", "slow") &&
-            props_is(json_array_get(blamed, i), "verdict", verdict_name(VERDICT_FAIL)))
+        if (props_is(json_array_get(blamed, i), KEY_KIND, "slow") &&
+            props_is(json_array_get(blamed, i), KEY_VERDICT, verdict_name(VERDICT_FAIL)))
             return true;
     return false;
 }
@@ -235,10 +235,10 @@ static void note_references(result *measured, const assessment *found) {
         if (isnan(held->rate))
             continue;
         json_t *row = json_object();
-        props_set_real(row, "rate", held->rate);
-        props_set_text(row, "unit", expectation_unit(held, measured));
+        props_set_real(row, KEY_RATE, held->rate);
+        props_set_text(row, KEY_UNIT, expectation_unit(held, measured));
         props_set_text(row, "basis", held->basis);
-        props_set_text(row, "verdict", verdict_name(expectation_judge(held, measured)));
+        props_set_text(row, KEY_VERDICT, verdict_name(expectation_judge(held, measured)));
         props_set(judged, reference_names[each], row);
         char *metric = xformat("of_%s", reference_names[each]);
         result_set_metric(measured, metric, 100 * expectation_measured(held, measured) / held->rate,
@@ -263,7 +263,7 @@ static void report_slow(run *record, const result *measured, const assessment *f
                         format_number(rate).text, expectation_unit(held, measured), lost,
                         format_number(held->rate).text, held->basis, reasons);
     summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, text->words);
-    props_set_text(added->details, "case", title);
+    props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, "cause", text->name);
     props_set_text(added->details, "against", reference_names[found->worst]);
     props_set_real(added->details, "shortfall_percent", lost);
@@ -275,12 +275,12 @@ static void report_slow(run *record, const result *measured, const assessment *f
 
 /* A GPU that is too slow only now and then is not a healthy one. */
 static void report_first_attempt(run *record, const result *second) {
-    const json_t *kept = json_object_get(second->details, "first_attempt");
-    if (!props_bool(kept, "too_slow"))
+    const json_t *kept = json_object_get(second->details, KEY_FIRST_ATTEMPT);
+    if (!props_bool(kept, KEY_TOO_SLOW))
         return;
     result first = *second;
-    first.rate.median = props_real(kept, "rate");
-    first.sensors = json_object_get(kept, "sensors");
+    first.rate.median = props_real(kept, KEY_RATE);
+    first.sensors = json_object_get(kept, KEY_SENSORS);
     diagnosis why = cause_find(record, &first, second->rate.median, cause_clock_mhz(second));
     char *title = likeness_title(second), *reasons = cause_explain(&why);
     finding *added =
@@ -289,7 +289,7 @@ static void report_first_attempt(run *record, const result *second) {
                         title, format_number(first.rate.median).text, second->unit,
                         has_rate(second) ? "was not" : "gave no rate", reasons);
     summary_set_brief(added, "%s was too slow once: %s", title, cause_describe(why.cause)->words);
-    props_set_text(added->details, "case", title);
+    props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, "cause", cause_describe(why.cause)->name);
     props_set_text(added->details, "against", SPEED_FIRST_ATTEMPT);
     free(reasons);
@@ -306,7 +306,7 @@ static void note_gaps(const run *record, result *measured, const assessment *fou
         return;
     const expectation *by_model = &found->by[BY_MODEL];
     if (by_model->is_floor)
-        list_add_once(self->models, props_text(run_device(record, measured->device), "name"));
+        list_add_once(self->models, props_text(run_device(record, measured->device), KEY_NAME));
     if (!isnan(by_model->rate))
         return;
     if (expectation_depends_on_machine(record, measured)) {

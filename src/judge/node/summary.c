@@ -53,7 +53,7 @@ static char *describe_success(const run *record) {
     for (size_t i = 0; i < record->result_count; i++)
         correct += record->results[i]->status == RESULT_OK;
     for (size_t i = 0; i < json_array_size(record->devices); i++)
-        gpus += props_is(json_array_get(record->devices, i), "kind", "gpu");
+        gpus += props_is(json_array_get(record->devices, i), KEY_KIND, "gpu");
     if (correct == 0)
         return xstrdup("nothing was measured");
     char where[40] = "the CPU";

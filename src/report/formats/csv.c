@@ -120,7 +120,7 @@ static void put_row(FILE *out, const csv_columns *columns, const run *record, co
         put_number(out, own ? item->rate.median : NAN);
     }
     json_object_foreach (columns->metrics, name, value)
-        put_number(out, props_real(json_object_get(item->metrics, name), "value"));
+        put_number(out, props_real(json_object_get(item->metrics, name), KEY_VALUE));
     put_number(out, item->seconds.max * microseconds);
     put_number(out, item->status == RESULT_OK ? result_noise_percent(item) : NAN);
     put_number(out, item->peak);

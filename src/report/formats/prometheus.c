@@ -147,8 +147,8 @@ static void add_result(feed *self, const char *labels, const result *item) {
     json_object_foreach (item->metrics, name, metric) {
         char *own = xstrdup(labels);
         add_label(&own, "metric", name);
-        add_label(&own, "unit", props_text(metric, "unit"));
-        set_sample(self, METRIC, own, props_real(metric, "value"));
+        add_label(&own, "unit", props_text(metric, KEY_UNIT));
+        set_sample(self, METRIC, own, props_real(metric, KEY_VALUE));
         free(own);
     }
 }
@@ -170,7 +170,7 @@ static void add_findings(feed *self, const run *record) {
 static void add_groups(feed *self, const json_t *groups) {
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
-        const json_t *members = json_object_get(group, "members");
+        const json_t *members = json_object_get(group, KEY_MEMBERS);
         for (size_t j = 0; j < json_array_size(members); j++) {
             const json_t *member = json_array_get(members, j), *rate = json_array_get(member, 2);
             char *labels = labels_of(json_string_value(json_array_get(member, 0)),
@@ -178,7 +178,7 @@ static void add_groups(feed *self, const json_t *groups) {
             add_label(&labels, "group", props_text(group, "title"));
             if (json_is_number(rate))
                 set_sample(self, RELATIVE, labels,
-                           json_number_value(rate) / props_real(group, "median"));
+                           json_number_value(rate) / props_real(group, KEY_MEDIAN));
             free(labels);
         }
     }
@@ -206,9 +206,9 @@ static void add_devices(feed *self, const run *record) {
     json_t *entry;
     size_t position;
     json_array_foreach (record->devices, position, entry) {
-        char *labels = labels_of(report_host(record), props_text(entry, "id"));
-        add_label(&labels, "model", props_text(entry, "name"));
-        add_label(&labels, "uuid", props_text(entry, "uuid"));
+        char *labels = labels_of(report_host(record), props_text(entry, KEY_ID));
+        add_label(&labels, "model", props_text(entry, KEY_NAME));
+        add_label(&labels, "uuid", props_text(entry, KEY_UUID));
         set_sample(self, DEVICE, labels, 1);
         free(labels);
     }
@@ -218,7 +218,7 @@ static void add_run(feed *self, const run *record) {
     json_t *seen = json_object();
     if (add_verdict(self, record)) {
         add_findings(self, record);
-        add_groups(self, json_object_get(record->details, "groups"));
+        add_groups(self, json_object_get(record->details, KEY_GROUPS));
         add_devices(self, record);
     }
     for (size_t i = 0; i < record->result_count; i++) {

@@ -168,9 +168,9 @@ static void put_troubles(const layout *report) {
         for (size_t j = 0; j < report->runs[i]->result_count; j++) {
             const result *item = report->runs[i]->results[j];
             if (item->status == RESULT_ERROR)
-                list_add(errors, json_pack("{sosososo}", "host", value_text(report->names[i]),
-                                           "device", value_text(item->device), "benchmark",
-                                           value_text(item->benchmark), "reason",
+                list_add(errors, json_pack("{sosososo}", KEY_HOST, value_text(report->names[i]),
+                                           KEY_DEVICE, value_text(item->device), KEY_BENCHMARK,
+                                           value_text(item->benchmark), KEY_REASON,
                                            value_text(item->reason)));
         }
     json_object_foreach (report->warnings, text, number) {

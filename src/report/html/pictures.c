@@ -18,7 +18,7 @@ enum { MAX_SHARES = 32, MAX_LINES = 64, MAX_HISTORIES = 16 };
 static const double warn_below = 0.95, fail_below = 0.90;
 
 const char *picture_model(const run *record, const result *item) {
-    const char *name = props_text(run_device(record, item->device), "name");
+    const char *name = props_text(run_device(record, item->device), KEY_NAME);
     return name ? name : item->device ? item->device : "";
 }
 
@@ -31,7 +31,7 @@ static json_t *slot(json_t *object, const char *key, json_t *(*create)(void)) {
 
 /* Names the ends of a copy by their roles, so that the same copy on each GPU reads the same. */
 static void generalise_ends(json_t *params, const char *own) {
-    static const char *const ends[] = {"src", "dst"};
+    static const char *const ends[] = {KEY_SRC, KEY_DST};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         const char *id = props_text(params, ends[i]);
         if (id && strncmp(id, "cuda:", 5) == 0)
@@ -45,8 +45,8 @@ static char *case_title(const result *item, const char *left_out, json_t *known)
     const char *name;
     generalise_ends(params, item->device);
     json_t *fields = field_fold(params);
-    if (item->engine && !json_object_get(fields, "engine"))
-        props_set_text(fields, "engine", item->engine);
+    if (item->engine && !json_object_get(fields, KEY_ENGINE))
+        props_set_text(fields, KEY_ENGINE, item->engine);
     json_object_del(fields, left_out);
     json_object_foreach (known, name, value)
         json_object_del(fields, name);
@@ -62,7 +62,7 @@ static double member_rate(const json_t *member) {
 }
 
 static void mark_outliers(json_t *group) {
-    json_t *members = json_object_get(group, "members"), *member;
+    json_t *members = json_object_get(group, KEY_MEMBERS), *member;
     double *rates = xcalloc(json_array_size(members) + 1, sizeof *rates);
     size_t count = 0, position;
     json_array_foreach (members, position, member)
@@ -70,7 +70,7 @@ static void mark_outliers(json_t *group) {
             rates[count++] = member_rate(member);
     double median = stats_median(rates, count);
     free(rates);
-    props_set_real(group, "median", median);
+    props_set_real(group, KEY_MEDIAN, median);
     props_set_bool(group, "unjudged", true);
     if (count < 3)
         return;
@@ -89,18 +89,19 @@ static void mark_outliers(json_t *group) {
 static void join_group(json_t *groups, const section_row *row) {
     const result *item = row->result;
     const char *model = picture_model(row->run, item);
-    char *unsized = case_title(item, "size_bytes", NULL), *key = xformat("%s: %s", model, unsized);
+    char *unsized = case_title(item, KEY_SIZE_BYTES, NULL),
+         *key = xformat("%s: %s", model, unsized);
     json_t *group = json_object_get(groups, key);
-    double size = props_real(item->params, "size_bytes");
-    if (!group || size > props_real(group, "size")) {
+    double size = props_real(item->params, KEY_SIZE_BYTES);
+    if (!group || size > props_real(group, KEY_SIZE)) {
         char *words = case_title(item, "", NULL);
         char *title = xformat("%s: %s %s", model, item->benchmark, words);
         props_set(groups, key, group = group_create(title, item->unit, NAN, NAN, NAN));
-        props_set_real(group, "size", size);
+        props_set_real(group, KEY_SIZE, size);
         free(title);
         free(words);
     }
-    if (!(size < props_real(group, "size")))
+    if (!(size < props_real(group, KEY_SIZE)))
         group_add_member(group, report_host(row->run), item->device, item->rate.median,
                          item->status == RESULT_OK      ? VERDICT_PASS
                          : item->status == RESULT_WRONG ? VERDICT_WRONG
@@ -117,7 +118,7 @@ static void add_groups(json_t *list, const section *source) {
             join_group(groups, row);
     json_object_foreach (groups, key, group) {
         mark_outliers(group);
-        if (json_array_size(json_object_get(group, "members")) > 1)
+        if (json_array_size(json_object_get(group, KEY_MEMBERS)) > 1)
             list_add(list, json_incref(group));
     }
     json_decref(groups);
@@ -138,10 +139,10 @@ static void add_shares(json_t *list, const section *source) {
 }
 
 static double size_along(const result *item, const char *axis) {
-    if (strcmp(axis, "shape") != 0)
+    if (strcmp(axis, KEY_SHAPE) != 0)
         return props_real(item->params, axis);
-    return cbrt(props_real(item->params, "m") * props_real(item->params, "n") *
-                props_real(item->params, "k"));
+    return cbrt(props_real(item->params, KEY_M) * props_real(item->params, KEY_N) *
+                props_real(item->params, KEY_K));
 }
 
 static void add_point(json_t *variants, const section *source, const section_row *row,
@@ -151,7 +152,7 @@ static void add_point(json_t *variants, const section *source, const section_row
     if (!(size > 0 && isfinite(size) && item->rate.median > 0))
         return;
     char *variant = case_title(item, axis, source->shared), *name = xstrdup(row->run_name);
-    const char *path = props_text(row->fields, "path");
+    const char *path = props_text(row->fields, KEY_PATH);
     text_append(&name, " ", path ? path : item->device);
     json_t *lines = slot(variants, variant, json_object);
     if (name && (json_object_size(lines) < MAX_LINES || json_object_get(lines, name)))
@@ -162,7 +163,7 @@ static void add_point(json_t *variants, const section *source, const section_row
 
 /* "variants" is {title: {line's name: [[size, rate]]}}; the script leaves out lone points. */
 static void add_sweeps(json_t *list, const section *source) {
-    static const char *const axes[] = {"size_bytes", "block_size", "shape"};
+    static const char *const axes[] = {KEY_SIZE_BYTES, KEY_BLOCK_SIZE, KEY_SHAPE};
     for (size_t i = 0; i < COUNT_OF(axes); i++) {
         if (json_object_get(source->shared, axes[i]))
             continue;
@@ -172,8 +173,8 @@ static void add_sweeps(json_t *list, const section *source) {
         const result *first = source->rows[0].result;
         char *shared = field_phrases(source->shared), *title = xstrdup(first->benchmark);
         text_append(&title, " ", *shared ? shared : NULL);
-        list_add(list, json_pack("{sosssoso}", "title", value_text(title), "axis", axes[i], "unit",
-                                 value_text(first->unit), "variants", variants));
+        list_add(list, json_pack("{sosssoso}", "title", value_text(title), "axis", axes[i],
+                                 KEY_UNIT, value_text(first->unit), "variants", variants));
         free(title);
         free(shared);
     }
@@ -183,17 +184,17 @@ static void add_history(json_t *list, const run *record) {
     json_t *lines = json_array();
     for (size_t i = 0; i < record->result_count; i++) {
         const result *item = record->results[i];
-        if (!json_object_get(item->series, "time"))
+        if (!json_object_get(item->series, KEY_TIME))
             continue;
         char *words = case_title(item, "", NULL), *title = xformat("%s %s", item->benchmark, words);
-        list_add(lines, json_pack("{sososO}", "title", value_text(title), "name",
-                                  value_text(item->device), "series", item->series));
+        list_add(lines, json_pack("{sososO}", "title", value_text(title), KEY_NAME,
+                                  value_text(item->device), KEY_SERIES, item->series));
         free(title);
         free(words);
     }
     if (json_array_size(lines))
         list_add(list,
-                 json_pack("{sosO}", "host", value_text(report_host(record)), "lines", lines));
+                 json_pack("{sosO}", KEY_HOST, value_text(report_host(record)), "lines", lines));
     json_decref(lines);
 }
 
@@ -216,10 +217,10 @@ static void extend(json_t *list, json_t *more) {
 
 json_t *pictures_of(const layout *report) {
     json_t *data = json_object();
-    json_t *groups = slot(data, "groups", json_array), *shares = slot(data, "shares", json_array);
+    json_t *groups = slot(data, KEY_GROUPS, json_array), *shares = slot(data, "shares", json_array);
     json_t *sweeps = slot(data, "sweeps", json_array), *peers = slot(data, "matrices", json_array);
     for (size_t i = 0; i < report->count; i++)
-        extend(groups, json_object_get(report->runs[i]->details, "groups"));
+        extend(groups, json_object_get(report->runs[i]->details, KEY_GROUPS));
     for (size_t i = 0; i < report->section_count; i++) {
         json_t *matrices = section_matrices(&report->sections[i]);
         extend(peers, matrices);

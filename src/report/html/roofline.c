@@ -31,12 +31,12 @@ static double memory_bandwidth(const run *record, const char *device_id) {
     for (size_t i = 0; i < record->result_count; i++) {
         const result *item = record->results[i];
         bool both = item->work_counts && strstr(item->work_counts, "written");
-        bool within = section_end_is_own(item, "src") && section_end_is_own(item, "dst") &&
-                      !json_object_get(item->params, "op"); /* a remote copy's far end */
+        bool within = section_end_is_own(item, KEY_SRC) && section_end_is_own(item, KEY_DST) &&
+                      !json_object_get(item->params, KEY_OP); /* a remote copy's far end */
         if (!is_measured(item, device_id, UNIT_GBS) || is_cached(item) || !(both || within))
             continue;
         double rate = item->rate.median * (both ? 1 : 2);
-        double size = props_real(item->params, "size_bytes");
+        double size = props_real(item->params, KEY_SIZE_BYTES);
         if (size > largest || (!(size < largest) && rate > best))
             best = rate;
         largest = fmax(largest, size);
@@ -46,12 +46,12 @@ static double memory_bandwidth(const run *record, const char *device_id) {
 
 /* With each matrix moved once, in the inputs' type. NaN for what is not one device's product. */
 static double intensity_of(const result *item) {
-    const char *name = props_text(item->params, "dtype");
+    const char *name = props_text(item->params, KEY_DTYPE);
     dtype type;
-    if (!name || !dtype_parse(name, &type) || json_object_get(item->params, "shards"))
+    if (!name || !dtype_parse(name, &type) || json_object_get(item->params, KEY_SHARDS))
         return NAN;
-    double m = props_real(item->params, "m"), n = props_real(item->params, "n");
-    double k = props_real(item->params, "k");
+    double m = props_real(item->params, KEY_M), n = props_real(item->params, KEY_N);
+    double k = props_real(item->params, KEY_K);
     return 2 * m * n * k / ((m * k + k * n + m * n) * (double)dtype_size(type));
 }
 
@@ -65,7 +65,7 @@ static json_t *points_of(const run *record, const char *device_id) {
             continue;
         json_t *fields = field_fold(item->params);
         char *title = field_phrases(fields);
-        list_add(points, json_pack("[sffoo]", props_text(item->params, "dtype"), intensity,
+        list_add(points, json_pack("[sffoo]", props_text(item->params, KEY_DTYPE), intensity,
                                    item->rate.median, value_real(item->peak), value_text(title)));
         free(title);
         json_decref(fields);
@@ -74,7 +74,7 @@ static json_t *points_of(const run *record, const char *device_id) {
 }
 
 static void add_roofline(json_t *by_model, const run *record, const json_t *entry) {
-    const char *id = props_text(entry, "id"), *model = props_text(entry, "name");
+    const char *id = props_text(entry, KEY_ID), *model = props_text(entry, KEY_NAME);
     if (!id || json_object_get(by_model, model ? model : id))
         return;
     double bandwidth = memory_bandwidth(record, id);

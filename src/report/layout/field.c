@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "record/keys.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static char *number_text(const char *name, const json_t *value) {
     double number = json_number_value(value);
     /* A block size counts threads or tokens in some benchmarks, and those never pass 1024. */
     bool is_size = ends_with(name, "_size") && number > 1024 && fmod(number, 1024) == 0;
-    if (is_size || ends_with(name, "_bytes") || strcmp(name, "bytes") == 0)
+    if (is_size || ends_with(name, "_bytes") || strcmp(name, KEY_BYTES) == 0)
         return xstrdup(format_bytes(number).text);
     if (ends_with(name, "_seconds") || text_find("seconds,duration", name) >= 0)
         return xstrdup(format_seconds(number).text);
@@ -95,7 +96,7 @@ char *field_phrase(const char *name, const json_t *value) {
     char *title = with_spaces(xformat("%.*s", stem, name)), *phrase;
     if (json_is_integer(value) && text_find("threads,shards", name) >= 0)
         phrase = xformat("%s %.*s", text, stem - (json_integer_value(value) == 1), title);
-    else if (json_is_integer(value) && strcmp(name, "copies") == 0)
+    else if (json_is_integer(value) && strcmp(name, KEY_COPIES) == 0)
         phrase = xformat("%s %s", text, json_integer_value(value) == 1 ? "copy" : "copies");
     else
         phrase = xformat("%s %s%s", title, text, unit);
@@ -109,7 +110,7 @@ static bool unit_scales(const char *unit) {
 }
 
 char *field_metric_title(const char *name, const json_t *metric) {
-    const char *unit = props_text(metric, "unit"), *implied;
+    const char *unit = props_text(metric, KEY_UNIT), *implied;
     int stem = stem_length(name, &implied);
     if (unit_scales(unit))
         return with_spaces(xformat("%.*s", stem, name));
@@ -120,14 +121,14 @@ char *field_metric_title(const char *name, const json_t *metric) {
 }
 
 char *field_metric_text(const json_t *metric) {
-    double value = props_real(metric, "value");
+    double value = props_real(metric, KEY_VALUE);
     if (isnan(value))
         return NULL;
-    if (props_is(metric, "unit", "s"))
+    if (props_is(metric, KEY_UNIT, "s"))
         return xstrdup(format_seconds(value).text);
-    if (props_is(metric, "unit", "B"))
+    if (props_is(metric, KEY_UNIT, "B"))
         return xstrdup(format_bytes(value).text);
-    if (props_is(metric, "unit", "%"))
+    if (props_is(metric, KEY_UNIT, "%"))
         return xformat("%.1f%%", value);
     if (value == floor(value) && fabs(value) < 1e9)
         return xformat("%.0f", value);
@@ -141,18 +142,18 @@ static void set_taken(json_t *fields, const char *key, char *text) {
 
 json_t *field_fold(const json_t *params) {
     json_t *folded = json_object(), *value;
-    long long m = props_int(params, "m", 0), n = props_int(params, "n", 0);
-    long long k = props_int(params, "k", 0);
-    const char *src = props_text(params, "src"), *dst = props_text(params, "dst"), *key;
-    bool shape = m && n && k && !json_object_get(params, "shape");
-    bool path = src && dst && !json_object_get(params, "path");
+    long long m = props_int(params, KEY_M, 0), n = props_int(params, KEY_N, 0);
+    long long k = props_int(params, KEY_K, 0);
+    const char *src = props_text(params, KEY_SRC), *dst = props_text(params, KEY_DST), *key;
+    bool shape = m && n && k && !json_object_get(params, KEY_SHAPE);
+    bool path = src && dst && !json_object_get(params, KEY_PATH);
     if (shape)
-        set_taken(folded, "shape", xformat("%lldx%lldx%lld", m, n, k));
+        set_taken(folded, KEY_SHAPE, xformat("%lldx%lldx%lld", m, n, k));
     if (path)
-        set_taken(folded, "path", xformat("%s -> %s", src, dst));
+        set_taken(folded, KEY_PATH, xformat("%s -> %s", src, dst));
     json_object_foreach ((json_t *)params, key, value) {
         bool in_shape = shape && key[0] && !key[1] && strchr("mnk", key[0]);
-        bool in_path = path && (strcmp(key, "src") == 0 || strcmp(key, "dst") == 0);
+        bool in_path = path && (strcmp(key, KEY_SRC) == 0 || strcmp(key, KEY_DST) == 0);
         if (!in_shape && !in_path && !json_is_null(value))
             props_set(folded, key, json_incref(value));
     }

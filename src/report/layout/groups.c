@@ -4,11 +4,11 @@ json_t *group_create(const char *title, const char *unit, double median, double 
                      double fail_below) {
     json_t *group = json_object();
     props_set_text(group, "title", title);
-    props_set_text(group, "unit", unit);
-    props_set_real(group, "median", median);
+    props_set_text(group, KEY_UNIT, unit);
+    props_set_real(group, KEY_MEDIAN, median);
     props_set_real(group, "warn_below", warn_below);
     props_set_real(group, "fail_below", fail_below);
-    props_set(group, "members", json_array());
+    props_set(group, KEY_MEMBERS, json_array());
     return group;
 }
 
@@ -19,5 +19,5 @@ void group_add_member(json_t *group, const char *host, const char *device_id, do
     list_add(member, value_text(device_id));
     list_add(member, value_real(rate));
     list_add(member, value_text(mark == VERDICT_PASS ? NULL : verdict_name(mark)));
-    list_add(json_object_get(group, "members"), member);
+    list_add(json_object_get(group, KEY_MEMBERS), member);
 }

@@ -75,7 +75,7 @@ static void add_columns(grid *cells, const json_t *rows, json_t *positions) {
             if (!json_object_get(positions, name) && cells->column_count < MAX_COLUMNS) {
                 char *title = field_title(name);
                 bool key = !cells->column_count ||
-                           (cells->column_count == 1 && json_object_get(positions, "host"));
+                           (cells->column_count == 1 && json_object_get(positions, KEY_HOST));
                 size_t column = grid_add_column(cells, title, key ? COLUMN_KEY : 0);
                 props_set_int(positions, name, (int64_t)column);
                 free(title);
@@ -113,7 +113,7 @@ void layout_rows(page *target, int level, const char *name, const char *detail,
 static json_t *add_named_row(json_t *rows, const char *name) {
     json_t *row = json_object();
     if (name)
-        props_set_text(row, "host", name);
+        props_set_text(row, KEY_HOST, name);
     list_add(rows, row);
     return row;
 }
@@ -126,13 +126,13 @@ static void add_device_row(json_t *rows, const char *host, json_t *entry, bool e
     json_object_foreach (entry, key, value) {
         if (!everything && text_find(brief_facts, key) < 0)
             continue;
-        if (strcmp(key, "units") == 0 && json_is_integer(value))
+        if (strcmp(key, KEY_UNITS) == 0 && json_is_integer(value))
             props_set(row, key,
                       json_sprintf("%" JSON_INTEGER_FORMAT " %s%s", json_integer_value(value),
-                                   props_is(entry, "id", "cpu") ? "core" : "SM",
+                                   props_is(entry, KEY_ID, "cpu") ? "core" : "SM",
                                    json_integer_value(value) == 1 ? "" : "s"));
         else
-            props_set(row, strcmp(key, "id") == 0 ? "device" : key, json_incref(value));
+            props_set(row, strcmp(key, KEY_ID) == 0 ? KEY_DEVICE : key, json_incref(value));
     }
 }
 
@@ -140,10 +140,10 @@ static void list_device_facts(layout *self, const char *host, json_t *entry) {
     json_t *facts = json_object(), *value;
     const char *key;
     json_object_foreach (entry, key, value)
-        if (text_find(brief_facts, key) < 0 && strcmp(key, "kind") != 0)
+        if (text_find(brief_facts, key) < 0 && strcmp(key, KEY_KIND) != 0)
             props_set(facts, key, json_incref(value));
     char *mark = xstrdup(host), *text = field_phrases(facts);
-    text_append(&mark, " ", props_text(entry, "id"));
+    text_append(&mark, " ", props_text(entry, KEY_ID));
     if (*text)
         page_note(self->page, TONE_STRONG, mark, text);
     free(text);

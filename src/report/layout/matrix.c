@@ -16,11 +16,11 @@ static bool is_gpu(const char *id) {
 /* Everything about a row but its ends, and its size unless `with_size`. */
 static char *variant_of(const section *self, const section_row *row, bool with_size) {
     json_t *fields = json_copy(row->fields);
-    json_object_del(fields, "path");
-    json_object_del(fields, "device");
-    json_object_del(fields, "engine");
+    json_object_del(fields, KEY_PATH);
+    json_object_del(fields, KEY_DEVICE);
+    json_object_del(fields, KEY_ENGINE);
     if (!with_size)
-        json_object_del(fields, "size_bytes");
+        json_object_del(fields, KEY_SIZE_BYTES);
     const char *name;
     json_t *value;
     json_object_foreach (self->shared, name, value)
@@ -31,7 +31,7 @@ static char *variant_of(const section *self, const section_row *row, bool with_s
 }
 
 static double size_of(const section *self, const json_t *position) {
-    return props_real(self->rows[json_integer_value(position)].fields, "size_bytes");
+    return props_real(self->rows[json_integer_value(position)].fields, KEY_SIZE_BYTES);
 }
 
 /* variant: [positions of its rows at its largest size], which is where links differ. */
@@ -39,12 +39,12 @@ static json_t *gather_variants(const section *self) {
     json_t *variants = json_object();
     for (size_t i = 0; i < self->count; i++) {
         const json_t *params = self->rows[i].result->params;
-        if (!is_gpu(props_text(params, "src")) || !is_gpu(props_text(params, "dst")) ||
+        if (!is_gpu(props_text(params, KEY_SRC)) || !is_gpu(props_text(params, KEY_DST)) ||
             self->rows[i].result->status == RESULT_SKIPPED)
             continue;
         char *variant = variant_of(self, &self->rows[i], false);
         json_t *members = json_object_get(variants, variant);
-        double size = props_real(params, "size_bytes");
+        double size = props_real(params, KEY_SIZE_BYTES);
         double largest = members ? size_of(self, json_array_get(members, 0)) : 0;
         if (!members || size > largest)
             props_set(variants, variant, members = json_array());
@@ -75,7 +75,7 @@ static size_t list_gpus(const section *self, const json_t *members, const char *
     size_t count = 0, crossings = 0;
     for (size_t i = 0; i < json_array_size(members); i++) {
         const json_t *params = member_at(self, members, i)->params;
-        const char *ends[] = {props_text(params, "src"), props_text(params, "dst")};
+        const char *ends[] = {props_text(params, KEY_SRC), props_text(params, KEY_DST)};
         crossings += strcmp(ends[0], ends[1]) != 0;
         for (size_t j = 0; j < COUNT_OF(ends); j++)
             if (count < MAX_GPUS && position_of(ids, count, ends[j]) == count)
@@ -102,8 +102,8 @@ static json_t *matrix_cells(const section *self, const json_t *members, const ch
     for (size_t i = 0; i < json_array_size(members); i++) {
         const result *item = member_at(self, members, i);
         json_t *row =
-            json_array_get(rows, position_of(ids, count, props_text(item->params, "src")));
-        size_t to = position_of(ids, count, props_text(item->params, "dst"));
+            json_array_get(rows, position_of(ids, count, props_text(item->params, KEY_SRC)));
+        size_t to = position_of(ids, count, props_text(item->params, KEY_DST));
         /* A pair measured twice keeps its failure. */
         if (row && to < count && !json_is_string(json_array_get(row, to)))
             require_zero(json_array_set_new(row, to, cell_of(item)), "json_array_set_new");

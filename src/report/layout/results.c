@@ -247,7 +247,7 @@ static void sheet_survey(sheet *self) {
         measured += item->status == RESULT_OK;
         verified += item->status == RESULT_OK && item->verified;
         json_object_foreach (item->metrics, name, metric)
-            if (!isnan(props_real(metric, "value")) && !json_object_get(self->metrics, name) &&
+            if (!isnan(props_real(metric, KEY_VALUE)) && !json_object_get(self->metrics, name) &&
                 json_object_size(self->metrics) < MAX_METRICS)
                 props_set(self->metrics, name, json_incref(metric));
     }

@@ -19,8 +19,8 @@ bool section_end_is_own(const result *item, const char *end) {
 }
 
 static bool device_is_in_path(const result *item) {
-    return props_text(item->params, "src") && props_text(item->params, "dst") &&
-           (section_end_is_own(item, "src") || section_end_is_own(item, "dst"));
+    return props_text(item->params, KEY_SRC) && props_text(item->params, KEY_DST) &&
+           (section_end_is_own(item, KEY_SRC) || section_end_is_own(item, KEY_DST));
 }
 
 static void fill_fields(section *self) {
@@ -31,12 +31,12 @@ static void fill_fields(section *self) {
         json_t *params = field_fold(row->result->params);
         row->fields = json_object();
         if (row->run_name)
-            props_set_text(row->fields, "host", row->run_name);
+            props_set_text(row->fields, KEY_HOST, row->run_name);
         if (!in_path && row->result->device)
-            props_set_text(row->fields, "device", row->result->device);
+            props_set_text(row->fields, KEY_DEVICE, row->result->device);
         require_zero(json_object_update_missing(row->fields, params), "json_object_update");
         if (row->result->engine)
-            props_set_text(row->fields, "engine", row->result->engine);
+            props_set_text(row->fields, KEY_ENGINE, row->result->engine);
         json_decref(params);
     }
 }
@@ -45,7 +45,7 @@ static void fill_fields(section *self) {
 static bool field_is_shared(const section *self, const char *name, const json_t *value) {
     for (const section_row *row = self->rows; row < self->rows + self->count; row++) {
         json_t *own = json_object_get(row->fields, name);
-        bool measured_only = strcmp(name, "regime") == 0 || strcmp(name, "engine") == 0;
+        bool measured_only = strcmp(name, KEY_REGIME) == 0 || strcmp(name, KEY_ENGINE) == 0;
         if (own ? !json_equal(own, value) : !measured_only || row->result->status == RESULT_OK)
             return false;
     }
@@ -62,7 +62,7 @@ static void split_fields(section *self) {
     json_object_foreach (seen, name, value) {
         if (!field_is_shared(self, name, value))
             list_add(self->varying, value_text(name));
-        else if (strcmp(name, "engine") != 0)
+        else if (strcmp(name, KEY_ENGINE) != 0)
             props_set(self->shared, name, json_incref(value));
     }
     json_decref(seen);
@@ -187,8 +187,8 @@ static void section_analyse(section *self) {
     split_fields(self);
     fill_notes(self);
     hoist_notes(self);
-    if (!group_by_size(self, "size_bytes"))
-        group_by_size(self, "block_size");
+    if (!group_by_size(self, KEY_SIZE_BYTES))
+        group_by_size(self, KEY_BLOCK_SIZE);
 }
 
 /* `positions` maps each benchmark and unit to its section; a new one gets the next. */

@@ -72,7 +72,7 @@ static status connect_peer(trial *subject) {
     status outcome = cuda_peer_connect(subject->device, self->peer, &direct);
     if (outcome != STATUS_OK)
         return outcome;
-    props_set_text(subject->result->details, "path", direct ? "direct" : "host");
+    props_set_text(subject->result->details, KEY_PATH, direct ? "direct" : "host");
     result_label(subject->result, direct ? "direct" : "through the host");
     return STATUS_OK;
 }
@@ -80,7 +80,7 @@ static status connect_peer(trial *subject) {
 static place place_of(const json_t *params, const char *end, stream *queue) {
     if (!props_is(params, end, COPY_HOST))
         return (place){PLACE_DEVICE, queue};
-    return (place){props_is(params, "memory", "pageable") ? PLACE_PAGEABLE : PLACE_PINNED, queue};
+    return (place){props_is(params, KEY_MEMORY, "pageable") ? PLACE_PAGEABLE : PLACE_PINNED, queue};
 }
 
 /* `bytes` lie at each end. Cases that start together cannot see one another's buffers yet. */
@@ -111,7 +111,7 @@ static void describe(trial *subject) {
         bounds_label_cache(measured, measured->work, gpu->cache_bytes);
     if (self->duplex)
         result_label(measured, "both directions added");
-    if (!self->blocking && props_is(measured->params, "memory", "pageable"))
+    if (!self->blocking && props_is(measured->params, KEY_MEMORY, "pageable"))
         result_label(measured, "the driver may block");
     if (!self->peer)
         measured->peak = bounds_link_gbs(gpu) * (self->duplex ? 2 : 1);
@@ -119,7 +119,7 @@ static void describe(trial *subject) {
 
 static status prepare_pairs(trial *subject, size_t count) {
     gpu_copy *self = subject->state;
-    uint64_t seed = (uint64_t)props_int(subject->spec->settings, "seed", 1);
+    uint64_t seed = (uint64_t)props_int(subject->spec->settings, SETTING_SEED, 1);
     self->pairs = xcalloc(count, sizeof *self->pairs);
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && self->pair_count < count) {
@@ -145,16 +145,16 @@ static status prepare_pairs(trial *subject, size_t count) {
 static status setup(trial *subject) {
     gpu_copy *self = subject->state;
     const json_t *params = subject->spec->params;
-    self->bytes = (size_t)props_int(params, "size_bytes", 0);
-    self->blocking = props_is(params, "method", "blocking");
-    self->duplex = props_bool(params, "duplex");
+    self->bytes = (size_t)props_int(params, KEY_SIZE_BYTES, 0);
+    self->blocking = props_is(params, KEY_METHOD, "blocking");
+    self->duplex = props_bool(params, KEY_DUPLEX);
     self->peer = subject->spec->context;
-    size_t pairs = (size_t)props_int(params, "copies", 1) * (self->duplex ? 2 : 1);
+    size_t pairs = (size_t)props_int(params, KEY_COPIES, 1) * (self->duplex ? 2 : 1);
     double work = subject->result->work = (double)self->bytes * (double)pairs;
 
     status outcome = self->peer || self->duplex ? open_second(subject) : STATUS_OK;
-    self->source = place_of(params, "src", subject->stream);
-    self->target = place_of(params, "dst", self->peer ? self->second : subject->stream);
+    self->source = place_of(params, KEY_SRC, subject->stream);
+    self->target = place_of(params, KEY_DST, self->peer ? self->second : subject->stream);
     if (outcome == STATUS_OK && self->peer)
         outcome = connect_peer(subject);
     if (outcome == STATUS_OK)
@@ -250,8 +250,8 @@ static status verify(trial *subject) {
         const buffer_pair *each = &self->pairs[i];
         outcome = pair_verify(each, self->bytes);
         if (outcome == STATUS_WRONG && each->queue->device != subject->device)
-            props_set(subject->result->details, "culprit",
-                      json_pack("{s:s}", "device", each->queue->device->id));
+            props_set(subject->result->details, KEY_CULPRIT,
+                      json_pack("{s:s}", KEY_DEVICE, each->queue->device->id));
     }
     outcome = come_home(subject, outcome);
     if (outcome == STATUS_OK && !self->blocking)

@@ -87,8 +87,8 @@ static status prepare(trial *subject, kernel_job *job) {
     status outcome = job->tuned ? tune(subject, job) : shape_job(subject->device, job, plain);
     if (outcome != STATUS_OK)
         return outcome;
-    props_set_int(subject->result->details, "block_size", job->threads);
-    props_set_int(subject->result->details, "num_blocks", job->blocks);
+    props_set_int(subject->result->details, KEY_BLOCK_SIZE, job->threads);
+    props_set_int(subject->result->details, KEY_NUM_BLOCKS, job->blocks);
     watchdog_allow((double)job->count / job->threads / job->blocks * SLOWEST_STEP_SECONDS);
     return STATUS_OK;
 }

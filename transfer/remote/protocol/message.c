@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/sizes.h"
+#include "record/keys.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +21,15 @@ static const struct {
     field_type type;
 } fields[] = {
     {MESSAGE_HELLO, "token", FIELD_BYTES},   {MESSAGE_ADMITTED, "busy", FIELD_FLAG},
-    {MESSAGE_WELCOME, "host", FIELD_TEXT},   {MESSAGE_WELCOME, "library", FIELD_TEXT},
+    {MESSAGE_WELCOME, KEY_HOST, FIELD_TEXT}, {MESSAGE_WELCOME, KEY_LIBRARY, FIELD_TEXT},
     {MESSAGE_PREPARE, "write", FIELD_FLAG},  {MESSAGE_PREPARE, "gpu", FIELD_FLAG},
-    {MESSAGE_PREPARE, "pool", FIELD_FLAG},   {MESSAGE_PREPARE, "bytes", FIELD_COUNT},
-    {MESSAGE_PREPARE, "block", FIELD_COUNT}, {MESSAGE_PREPARE, "seed", FIELD_COUNT},
+    {MESSAGE_PREPARE, "pool", FIELD_FLAG},   {MESSAGE_PREPARE, KEY_BYTES, FIELD_COUNT},
+    {MESSAGE_PREPARE, "block", FIELD_COUNT}, {MESSAGE_PREPARE, KEY_SEED, FIELD_COUNT},
     {MESSAGE_OFFER, "worker", FIELD_BYTES},  {MESSAGE_OFFER, "key", FIELD_BYTES},
     {MESSAGE_OFFER, "address", FIELD_COUNT}, {MESSAGE_OFFER, "staged", FIELD_FLAG},
-    {MESSAGE_OFFER, "device", FIELD_TEXT},   {MESSAGE_REFUSAL, "reason", FIELD_TEXT},
+    {MESSAGE_OFFER, KEY_DEVICE, FIELD_TEXT}, {MESSAGE_REFUSAL, KEY_REASON, FIELD_TEXT},
     {MESSAGE_REFUSAL, "wrong", FIELD_FLAG},  {MESSAGE_REFUSAL, "unsupported", FIELD_FLAG},
-    {MESSAGE_DROP, "reason", FIELD_TEXT},
+    {MESSAGE_DROP, KEY_REASON, FIELD_TEXT},
 };
 
 static size_t number_read(const unsigned char *bytes, int width) {

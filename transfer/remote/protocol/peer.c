@@ -1,5 +1,6 @@
 #include "transfer/remote/protocol/peer.h"
 
+#include "record/keys.h"
 #include "thread/lock.h"
 #include "thread/watchdog.h"
 
@@ -25,7 +26,7 @@ struct peer {
 
 static status deliver(peer *self, message *received) {
     if (received->kind == MESSAGE_DROP)
-        return fail(STATUS_FAILED, "gave up: %s", props_text(received->body, "reason"));
+        return fail(STATUS_FAILED, "gave up: %s", props_text(received->body, KEY_REASON));
     if (self->has_message)
         return fail(STATUS_FAILED, "spoke out of turn");
     self->inbox = *received;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "record/keys.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -72,7 +73,7 @@ status wire_beat(wire *self) {
 
 void wire_send_drop(wire *self, const char *reason) {
     json_t *body = json_object();
-    props_set_text(body, "reason", reason);
+    props_set_text(body, KEY_REASON, reason);
     if (wire_send(self, MESSAGE_DROP, body) == STATUS_OK)
         shutdown(self->fd, SHUT_WR);
     json_decref(body);

@@ -1,6 +1,7 @@
 #include "transfer/remote/server/child.h"
 
 #include "base/clock.h"
+#include "record/keys.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -38,7 +39,7 @@ status child_receive(child *self, message *received) {
     if (outcome != STATUS_OK)
         return fail(outcome, "its worker process %s", error_text());
     if (received->kind == MESSAGE_DROP) {
-        outcome = fail(STATUS_FAILED, "%s", props_text(received->body, "reason"));
+        outcome = fail(STATUS_FAILED, "%s", props_text(received->body, KEY_REASON));
         message_clear(received);
     }
     return outcome;

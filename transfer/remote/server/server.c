@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "record/keys.h"
 #include "thread/watchdog.h"
 #include "transfer/remote/protocol/address.h"
 #include "transfer/remote/server/child.h"
@@ -105,7 +106,7 @@ static status attend_worker(server *self, guest *client) {
     message said = {0};
     status outcome = child_receive(&self->worker, &said);
     if (said.kind == MESSAGE_REFUSAL && !props_bool(said.body, "unsupported"))
-        self->options->log("%s: %s", client->ends.far.text, props_text(said.body, "reason"));
+        self->options->log("%s: %s", client->ends.far.text, props_text(said.body, KEY_REASON));
     if (said.kind != MESSAGE_NONE && wire_send(client->line, said.kind, said.body) != STATUS_OK)
         outcome = fail(STATUS_FAILED, "the client %s", error_text());
     message_clear(&said);

@@ -6,6 +6,7 @@
 #include "device/cpu/cpu.h"
 #include "device/host/topology.h"
 #include "device/inventory.h"
+#include "record/keys.h"
 #include "thread/watchdog.h"
 #include "transfer/remote/protocol/peer.h"
 #include "transfer/remote/side.h"
@@ -46,7 +47,7 @@ static status welcome(target *self) {
         struct utsname system;
         require_zero(uname(&system), "uname");
         outcome = peer_send(self->server, MESSAGE_WELCOME,
-                            json_pack("{soso}", "host", value_text(system.nodename), "library",
+                            json_pack("{soso}", KEY_HOST, value_text(system.nodename), KEY_LIBRARY,
                                       value_text(library)));
     }
     free(devices.items);
@@ -65,7 +66,7 @@ static status release(target *self) {
 }
 
 static status check_request(const target *self, const json_t *request) {
-    int64_t bytes = props_int(request, "bytes", 0), block = props_int(request, "block", 0);
+    int64_t bytes = props_int(request, KEY_BYTES, 0), block = props_int(request, "block", 0);
     if (bytes > self->limits->max_bytes)
         return fail(STATUS_FAILED, "%s is more than its cap of %s (serve --max-bytes)",
                     format_bytes((double)bytes).text,
@@ -93,9 +94,9 @@ static status prepare(target *self, const json_t *request, json_t *offer) {
     side_job job = {
         .write = props_bool(request, "write"),
         .pool = props_bool(request, "pool"),
-        .bytes = (size_t)props_int(request, "bytes", 0),
+        .bytes = (size_t)props_int(request, KEY_BYTES, 0),
         .block = (size_t)props_int(request, "block", 0),
-        .seed = (uint64_t)props_int(request, "seed", 0),
+        .seed = (uint64_t)props_int(request, KEY_SEED, 0),
     };
     status outcome = release(self);
     if (outcome == STATUS_OK)
@@ -113,7 +114,7 @@ static status prepare(target *self, const json_t *request, json_t *offer) {
         return status_kept(&keeper);
     }
     props_set_bool(offer, "staged", self->side.pool);
-    props_set_text(offer, "device", self->stream->device->id);
+    props_set_text(offer, KEY_DEVICE, self->stream->device->id);
     props_set(offer, "about", device_describe(self->stream->device));
     return STATUS_OK;
 }
@@ -141,7 +142,7 @@ static status answer_request(target *self) {
     if (outcome != STATUS_OK) {
         kind = MESSAGE_REFUSAL;
         require_zero(json_object_clear(answer), "json_object_clear");
-        props_set_text(answer, "reason", error_text());
+        props_set_text(answer, KEY_REASON, error_text());
         props_set_bool(answer, "wrong", outcome == STATUS_WRONG);
         props_set_bool(answer, "unsupported", outcome == STATUS_UNSUPPORTED);
     }
@@ -203,7 +204,7 @@ void target_run(wire *line, const target_limits *limits, bool loopback) {
     /* It ends only by an error, of which the usual one is that the wire was closed. */
     if (watchdog_call("its worker", "starting", serve, &self) != STATUS_OK)
         (void)!peer_send(self.server, MESSAGE_DROP,
-                         json_pack("{so}", "reason", value_text(error_text())));
+                         json_pack("{so}", KEY_REASON, value_text(error_text())));
     if (watchdog_abandoned()) {
         peer_abandon(self.server);
         _exit(EXIT_FAILURE);

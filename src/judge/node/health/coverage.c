@@ -25,17 +25,18 @@ static bool lacks(const health_subject *gpu, const char *counter) {
 /* What a whole card of a listed model is known to have. The driver keeps these from a MIG slice. */
 static void add_counters_of_model(const health_subject *gpu, json_t *unread) {
     gpu_spec spec = evidence_spec(gpu->entry);
-    if (!spec.model || model_is_slice(props_text(gpu->entry, "name")))
+    if (!spec.model || model_is_slice(props_text(gpu->entry, KEY_NAME)))
         return;
-    bool counts_errors = spec.model->has_ecc && evidence_highest(gpu->health, "ecc_enabled") != 0;
-    if (counts_errors && lacks(gpu, "ecc_uncorrected"))
+    bool counts_errors = spec.model->has_ecc && evidence_highest(gpu->health, KEY_ECC_ENABLED) != 0;
+    if (counts_errors && lacks(gpu, KEY_ECC_UNCORRECTED))
         list_add_once(unread, "ECC counters");
-    if (counts_errors && spec.capability >= FIRST_TO_REMAP_ROWS && lacks(gpu, "remap_failed"))
+    if (counts_errors && spec.capability >= FIRST_TO_REMAP_ROWS && lacks(gpu, KEY_REMAP_FAILED))
         list_add_once(unread, "remapped rows");
-    if (counts_errors && spec.capability < FIRST_TO_REMAP_ROWS && lacks(gpu, "retirement_pending"))
+    if (counts_errors && spec.capability < FIRST_TO_REMAP_ROWS &&
+        lacks(gpu, KEY_RETIREMENT_PENDING))
         list_add_once(unread, "retired pages");
     if (spec.model->wiring >= NVLINK_MESH && evidence_count_alike(gpu->record, gpu->entry) > 1 &&
-        lacks(gpu, "nvlinks_up"))
+        lacks(gpu, KEY_NVLINKS_UP))
         list_add_once(unread, "NVLink states");
 }
 
@@ -43,10 +44,10 @@ void health_judge_coverage(const health_subject *gpu) {
     json_t *unread = json_array();
     if (lacks_throttle_sample(gpu))
         list_add_once(unread, "throttle reasons");
-    if (!json_is_array(json_object_get(gpu->health, "xids")))
+    if (!json_is_array(json_object_get(gpu->health, KEY_XIDS)))
         list_add_once(unread, "Xid events");
     add_counters_of_model(gpu, unread);
-    const json_t *failed = json_object_get(gpu->health, "unread");
+    const json_t *failed = json_object_get(gpu->health, KEY_UNREAD);
     for (size_t i = 0; i < json_array_size(failed); i++)
         if (json_is_string(json_array_get(failed, i)))
             list_add_once(unread, json_string_value(json_array_get(failed, i)));

@@ -53,9 +53,9 @@ static void judge_xid(const health_subject *gpu, json_int_t number) {
 }
 
 static void judge_recovery_action(const health_subject *gpu) {
-    int64_t action = props_int(json_object_get(gpu->health, "after"), "recovery_action", 0);
+    int64_t action = props_int(json_object_get(gpu->health, KEY_AFTER), KEY_RECOVERY_ACTION, 0);
     if (action == 0)
-        action = props_int(json_object_get(gpu->health, "before"), "recovery_action", 0);
+        action = props_int(json_object_get(gpu->health, KEY_BEFORE), KEY_RECOVERY_ACTION, 0);
     if (action == 0)
         return;
     bool known = action > 0 && action < (int64_t)COUNT_OF(recovery_actions);
@@ -66,15 +66,15 @@ static void judge_recovery_action(const health_subject *gpu) {
 }
 
 void health_judge_driver(const health_subject *gpu) {
-    if (props_bool(gpu->health, "lost"))
+    if (props_bool(gpu->health, KEY_LOST))
         health_report(gpu, VERDICT_FAIL, "lost",
                       "keep dmesg, power the node off and on, and reseat the card",
                       "lost: it has fallen off the bus");
-    const json_t *xids = json_object_get(gpu->health, "xids");
+    const json_t *xids = json_object_get(gpu->health, KEY_XIDS);
     for (size_t i = 0; i < json_array_size(xids); i++)
         judge_xid(gpu, json_integer_value(json_array_get(xids, i)));
     judge_recovery_action(gpu);
-    if (props_bool(gpu->health, "needs_reset"))
+    if (props_bool(gpu->health, KEY_NEEDS_RESET))
         health_report(gpu, VERDICT_FAIL, "needs_reset", "keep dmesg; " HEALTH_RESET,
                       "NVML reports that the GPU needs a reset");
 }

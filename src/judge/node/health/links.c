@@ -30,8 +30,9 @@ static const struct {
 
 static void judge_fabric(const health_subject *gpu) {
     for (size_t i = 0; i < COUNT_OF(fabric_faults); i++)
-        if (props_is(json_object_get(gpu->health, "after"), "fabric", fabric_faults[i].state) ||
-            props_is(json_object_get(gpu->health, "before"), "fabric", fabric_faults[i].state)) {
+        if (props_is(json_object_get(gpu->health, KEY_AFTER), KEY_FABRIC, fabric_faults[i].state) ||
+            props_is(json_object_get(gpu->health, KEY_BEFORE), KEY_FABRIC,
+                     fabric_faults[i].state)) {
             health_report(gpu, fabric_faults[i].outcome, "fabric",
                           "see the fabric manager's log, and Fabric in nvidia-smi -q", "%s",
                           fabric_faults[i].meaning);
@@ -41,7 +42,7 @@ static void judge_fabric(const health_subject *gpu) {
 
 /* " (links 3, 7)", for the caller to free; empty where they are all down. */
 static char *name_links_down(const health_subject *gpu, double up) {
-    const json_t *down = json_object_get(json_object_get(gpu->health, "after"), "nvlinks_down");
+    const json_t *down = json_object_get(json_object_get(gpu->health, KEY_AFTER), KEY_NVLINKS_DOWN);
     char *numbers = NULL;
     for (size_t i = 0; up > 0 && i < json_array_size(down); i++) {
         char *number = xformat("%lld", (long long)json_integer_value(json_array_get(down, i)));
@@ -82,8 +83,8 @@ static void judge_trained_link(const health_subject *gpu) {
     const cause_text *narrow = cause_describe(CAUSE_NARROW_LINK);
     const cause_text *slow = cause_describe(CAUSE_SLOW_LINK);
     bool saw_copies = false;
-    double width = best_reading(gpu, "pcie_width", &saw_copies);
-    double generation = best_reading(gpu, "pcie_gen", &saw_copies);
+    double width = best_reading(gpu, KEY_PCIE_WIDTH, &saw_copies);
+    double generation = best_reading(gpu, KEY_PCIE_GEN, &saw_copies);
     pcie_link slot = evidence_slot_link(gpu->entry);
     bool may_be_as_built = evidence_wired_narrow(gpu->entry, width);
     if (width < slot.width && !evidence_narrow_by_design(gpu->record, gpu->entry, width))
@@ -100,8 +101,8 @@ static double generation_of_any_cpu(double generation) {
 
 static void judge_slot(const health_subject *gpu) {
     pcie_link slot = evidence_slot_link(gpu->entry), slowest = evidence_slowest_link(gpu->entry);
-    double card_width = fmax(slot.width, props_real(gpu->entry, "pcie_card_width"));
-    double card_generation = fmax(slot.generation, props_real(gpu->entry, "pcie_card_gen"));
+    double card_width = fmax(slot.width, props_real(gpu->entry, KEY_PCIE_CARD_WIDTH));
+    double card_generation = fmax(slot.generation, props_real(gpu->entry, KEY_PCIE_CARD_GEN));
     bool is_narrow = slot.width < card_width && !evidence_wired_narrow(gpu->entry, slot.width);
     if (is_narrow || slot.generation < generation_of_any_cpu(card_generation))
         health_report(gpu, VERDICT_WARN, "slow_slot",

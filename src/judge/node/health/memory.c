@@ -16,8 +16,8 @@
 #define RETURN "return the card"
 
 static void judge_uncorrected(const health_subject *gpu) {
-    double fresh = evidence_rise(gpu->health, "ecc_uncorrected");
-    double ever = evidence_highest(gpu->health, "ecc_uncorrected");
+    double fresh = evidence_rise(gpu->health, KEY_ECC_UNCORRECTED);
+    double ever = evidence_highest(gpu->health, KEY_ECC_UNCORRECTED);
     if (fresh > 0)
         health_report(gpu, VERDICT_FAIL, "ecc", HEALTH_RESET,
                       "uncorrected ECC errors in the run: %.0f", fresh);
@@ -27,8 +27,8 @@ static void judge_uncorrected(const health_subject *gpu) {
 }
 
 static void judge_corrected(const health_subject *gpu) {
-    double fresh = evidence_rise(gpu->health, "ecc_corrected");
-    double ever = evidence_highest(gpu->health, "ecc_corrected");
+    double fresh = evidence_rise(gpu->health, KEY_ECC_CORRECTED);
+    double ever = evidence_highest(gpu->health, KEY_ECC_CORRECTED);
     if (fresh >= MOST_CORRECTED_IN_A_RUN)
         health_report(gpu, VERDICT_FAIL, "ecc", HEALTH_RESET,
                       "corrected ECC errors in the run: %.0f", fresh);
@@ -43,12 +43,12 @@ static void judge_corrected(const health_subject *gpu) {
 
 static void judge_remapping(const health_subject *gpu) {
     const json_t *health = gpu->health;
-    double fresh =
-        evidence_rise(health, "remapped_corrected") + evidence_rise(health, "remapped_uncorrected");
-    double ever = evidence_highest(health, "remapped_uncorrected");
-    if (evidence_highest(health, "remap_failed") > 0)
+    double fresh = evidence_rise(health, KEY_REMAPPED_CORRECTED) +
+                   evidence_rise(health, KEY_REMAPPED_UNCORRECTED);
+    double ever = evidence_highest(health, KEY_REMAPPED_UNCORRECTED);
+    if (evidence_highest(health, KEY_REMAP_FAILED) > 0)
         health_report(gpu, VERDICT_FAIL, "remap", RETURN, "row remapping has failed");
-    else if (evidence_highest(health, "remap_pending") > 0)
+    else if (evidence_highest(health, KEY_REMAP_PENDING) > 0)
         health_report(gpu, VERDICT_FAIL, "remap", "the bad row stays in use until the GPU is reset",
                       "a row remapping is pending");
     else if (ever > ROWS_OF_ONE_BANK)
@@ -61,12 +61,12 @@ static void judge_remapping(const health_subject *gpu) {
 }
 
 static void judge_retirement(const health_subject *gpu) {
-    double fresh = evidence_rise(gpu->health, "retired_pages");
-    double ever = evidence_highest(gpu->health, "retired_pages");
+    double fresh = evidence_rise(gpu->health, KEY_RETIRED_PAGES);
+    double ever = evidence_highest(gpu->health, KEY_RETIRED_PAGES);
     if (ever >= MOST_RETIRED_PAGES)
         health_report(gpu, VERDICT_FAIL, "retired_pages", RETURN, "retired memory pages: %.0f",
                       ever);
-    else if (evidence_highest(gpu->health, "retirement_pending") > 0)
+    else if (evidence_highest(gpu->health, KEY_RETIREMENT_PENDING) > 0)
         health_report(gpu, VERDICT_FAIL, "retired_pages",
                       "the bad page stays in use until the GPU is reset",
                       "a page retirement is pending");
@@ -77,7 +77,7 @@ static void judge_retirement(const health_subject *gpu) {
 
 void health_judge_memory(const health_subject *gpu) {
     const gpu_model *known = evidence_spec(gpu->entry).model;
-    if (known && known->has_ecc && evidence_highest(gpu->health, "ecc_enabled") == 0)
+    if (known && known->has_ecc && evidence_highest(gpu->health, KEY_ECC_ENABLED) == 0)
         health_report(gpu, VERDICT_WARN, "ecc_off",
                       "turn it on with nvidia-smi -e 1 and a reset, unless it is off on purpose",
                       "ECC is off, so memory errors are neither corrected nor counted");
@@ -86,7 +86,7 @@ void health_judge_memory(const health_subject *gpu) {
     judge_remapping(gpu);
     judge_retirement(gpu);
     /* The driver sets this flag at the threshold of NVIDIA's field diagnostic (nvml.h). */
-    if (evidence_highest(gpu->health, "sram_threshold_exceeded") > 0)
+    if (evidence_highest(gpu->health, KEY_SRAM_THRESHOLD_EXCEEDED) > 0)
         health_report(gpu, VERDICT_FAIL, "sram", RETURN,
                       "uncorrectable SRAM errors are over NVIDIA's threshold");
 }

@@ -12,8 +12,8 @@
 
 /* The module is the GPU's position on an SXM board. */
 static char *describe_slot(const json_t *entry) {
-    const char *address = props_text(entry, "pci");
-    long long module = props_int(entry, "module_id", -1);
+    const char *address = props_text(entry, KEY_PCI);
+    long long module = props_int(entry, KEY_MODULE_ID, -1);
     if (!address)
         return xstrdup("");
     return module < 0 ? xformat(" (PCI %s)", address)

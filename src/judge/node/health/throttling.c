@@ -33,9 +33,9 @@ typedef struct sightings {
 
 /* A burn's own summary leaves out the time that it took to settle. */
 static void count_attempt(sightings *self, const json_t *sensors, const json_t *details) {
-    const json_t *whole = json_object_get(details, "sensors_of_whole_burn");
+    const json_t *whole = json_object_get(details, KEY_SENSORS_OF_WHOLE_BURN);
     sensors = whole ? whole : sensors;
-    self->samples += fmax(0, props_real(sensors, "samples"));
+    self->samples += fmax(0, props_real(sensors, KEY_SAMPLES));
     for (throttle bit = 0; bit < THROTTLE_COUNT; bit++)
         self->of[bit] += evidence_throttle_samples(sensors, bit);
 }
@@ -43,13 +43,13 @@ static void count_attempt(sightings *self, const json_t *sensors, const json_t *
 /* An attempt that `check` kept may hold attempts that were kept before it. */
 static void count_attempts(sightings *self, const json_t *sensors, const json_t *details) {
     count_attempt(self, sensors, details);
-    const json_t *first = json_object_get(details, "first_attempt");
-    const json_t *later = json_object_get(details, "later_attempts");
+    const json_t *first = json_object_get(details, KEY_FIRST_ATTEMPT);
+    const json_t *later = json_object_get(details, KEY_LATER_ATTEMPTS);
     for (size_t i = 0; i <= json_array_size(later); i++) {
         const json_t *kept = i == 0 ? first : json_array_get(later, i - 1);
         if (kept)
-            count_attempts(self, json_object_get(kept, "sensors"),
-                           json_object_get(kept, "details"));
+            count_attempts(self, json_object_get(kept, KEY_SENSORS),
+                           json_object_get(kept, KEY_DETAILS));
     }
 }
 
@@ -80,7 +80,7 @@ void health_judge_throttling(const health_subject *gpu) {
         double count = seen.of[why->bit];
         bool lasting = count >= FAULT_SAMPLES || (count > 1 && count >= FAULT_SHARE * seen.samples);
         /* A CPU under full load may touch its thermal limit by design. */
-        bool fails = why->is_fault && lasting && !props_is(gpu->entry, "kind", "cpu");
+        bool fails = why->is_fault && lasting && !props_is(gpu->entry, KEY_KIND, "cpu");
         const cause_text *text = cause_describe(why->meaning);
         health_report(gpu, fails ? VERDICT_FAIL : VERDICT_WARN, text->name, text->remedy, "%s",
                       words);

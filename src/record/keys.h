@@ -1,0 +1,118 @@
+/* The keys and the benchmarks' names that results and runs carry from one folder to another.
+ * device/keys.h explains the rows. */
+#pragma once
+
+#include "device/keys.h"
+
+#define BENCHMARK_GEMM "gemm"
+#define BENCHMARK_BURN "burn"
+#define BENCHMARK_SHARD "shard"
+#define BENCHMARK_COPY "copy"
+#define BENCHMARK_KERNEL "kernel"
+#define BENCHMARK_DISK "disk"
+#define BENCHMARK_REMOTE "remote"
+#define BENCHMARK_TIMER "timer"
+
+/* A case's parameters. */
+#define PARAMETER_KEYS(KEY)                                                          \
+    KEY(KEY_M, "m", "")                                                              \
+    KEY(KEY_N, "n", "")                                                              \
+    KEY(KEY_K, "k", "")                                                              \
+    KEY(KEY_SIZE, "size", "")   /* M, N and K at once */                             \
+    KEY(KEY_SHAPE, "shape", "") /* M, N and K as one text */                         \
+    KEY(KEY_DTYPE, "dtype", "")                                                      \
+    KEY(KEY_LAYOUT, "layout", "")                                                    \
+    KEY(KEY_INIT, "init", "") /* how the operands are filled */                      \
+    KEY(KEY_FAST_ACCUM, "fast_accum", "")                                            \
+    KEY(KEY_REGIME, "regime", "") /* "burst" or "sustained" */                       \
+    KEY(KEY_THREADS, "threads", "")                                                  \
+    KEY(KEY_SHARDS, "shards", "")                                                    \
+    KEY(KEY_PANELS, "panels", "")                                                    \
+    KEY(KEY_HOSTS, "hosts", "")                                                      \
+    KEY(KEY_SRC, "src", "")                                                          \
+    KEY(KEY_DST, "dst", "")                                                          \
+    KEY(KEY_METHOD, "method", "")                                                    \
+    KEY(KEY_MEMORY, "memory", "") /* of the host: "pinned" or "pageable" */          \
+    KEY(KEY_MODE, "mode", "")                                                        \
+    KEY(KEY_OP, "op", "") /* "read" or "write" */                                    \
+    KEY(KEY_DUPLEX, "duplex", "")                                                    \
+    KEY(KEY_TOGETHER, "together", "") /* several devices copy at once */             \
+    KEY(KEY_COPIES, "copies", "")                                                    \
+    KEY(KEY_BYTES, "bytes", "B")                                                     \
+    KEY(KEY_SIZE_BYTES, "size_bytes", "B")                                           \
+    KEY(KEY_BLOCK_BYTES, "block_bytes", "B")                                         \
+    KEY(KEY_BLOCK_SIZE, "block_size", "") /* in the unit that the result declares */ \
+    KEY(KEY_NUM_BLOCKS, "num_blocks", "")                                            \
+    KEY(KEY_BLOCKS_PER_BATCH, "blocks_per_batch", "")                                \
+    KEY(KEY_BOUNCE_BLOCKS, "bounce_blocks", "")                                      \
+    KEY(KEY_TYPE, "type", "")                                                        \
+    KEY(KEY_OUT_TYPE, "out_type", "")                                                \
+    KEY(KEY_DURATION, "duration", "s")
+
+/* The members of a saved result, which tables and findings also use as their columns. */
+#define RESULT_KEYS(KEY)                  \
+    KEY(KEY_BENCHMARK, "benchmark", "")   \
+    KEY(KEY_DEVICE, "device", "")         \
+    KEY(KEY_PARAMS, "params", "")         \
+    KEY(KEY_ENGINE, "engine", "")         \
+    KEY(KEY_LIBRARY, "library", "")       \
+    KEY(KEY_STATUS, "status", "")         \
+    KEY(KEY_REASON, "reason", "")         \
+    KEY(KEY_WARNINGS, "warnings", "")     \
+    KEY(KEY_ITERATIONS, "iterations", "") \
+    KEY(KEY_UNIT, "unit", "")             \
+    KEY(KEY_RATE, "rate", "")             \
+    KEY(KEY_PEAK, "peak", "")             \
+    KEY(KEY_MIN, "min", "")               \
+    KEY(KEY_MEDIAN, "median", "")         \
+    KEY(KEY_METRICS, "metrics", "")       \
+    KEY(KEY_VALUE, "value", "")           \
+    KEY(KEY_SERIES, "series", "")         \
+    KEY(KEY_SENSORS, "sensors", "")       \
+    KEY(KEY_DETAILS, "details", "")
+
+/* A result's metrics and details, and the rows of its tables. */
+#define FIGURE_KEYS(KEY)                                                                          \
+    KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                               \
+    KEY(KEY_MESSAGE_BYTES, "message_bytes", "B")    /* of one collective call */                  \
+    KEY(KEY_PATH, "path", "")                       /* the way that a transfer really took */     \
+    KEY(KEY_ALGORITHM, "algorithm", "")             /* the one that the library ran */            \
+    KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "") /* one whose output was wrong */              \
+    KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */         \
+    KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                     \
+    KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                   \
+    KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */ \
+    KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                 \
+    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                \
+    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                    \
+    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */             \
+    KEY(KEY_RANK, "rank", "")                                                                     \
+    KEY(KEY_MODEL, "model", "")                                                                   \
+    KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                              \
+    KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                  \
+    KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */         \
+    KEY(KEY_LEFT_OUT_ALGORITHM, "left_out_algorithm", "") /* the rank dropped a wrong one */
+
+/* A run's details and tables, its findings, and the rows of a table of limits. */
+#define RUN_KEYS(KEY)                                                               \
+    KEY(KEY_HOST, "host", "")                                                       \
+    KEY(KEY_DEVICES, "devices", "")                                                 \
+    KEY(KEY_COMMAND, "command", "")                                                 \
+    KEY(KEY_VERSION, "version", "")                                                 \
+    KEY(KEY_VERDICT, "verdict", "")                                                 \
+    KEY(KEY_MESSAGE, "message", "")                                                 \
+    KEY(KEY_ERROR, "error", "")                                                     \
+    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */ \
+    KEY(KEY_FILE, "file", "")                                                       \
+    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                   \
+    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */     \
+    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see report/layout/groups.h */ \
+    KEY(KEY_MEMBERS, "members", "")                                                 \
+    KEY(KEY_SEED, "seed", "")                                                       \
+    KEY(KEY_DRY_RUN, "dry_run", "")                                                 \
+    KEY(KEY_STARTUP_SECONDS, "startup_seconds", "s")
+
+PARAMETER_KEYS(DECLARE_KEY)
+RESULT_KEYS(DECLARE_KEY)
+FIGURE_KEYS(DECLARE_KEY)
+RUN_KEYS(DECLARE_KEY)
