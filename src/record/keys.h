@@ -106,7 +106,7 @@
     KEY(KEY_FILE, "file", "")                                                       \
     KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                   \
     KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */     \
-    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see report/layout/groups.h */ \
+    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */        \
     KEY(KEY_MEMBERS, "members", "")                                                 \
     KEY(KEY_SEED, "seed", "")                                                       \
     KEY(KEY_DRY_RUN, "dry_run", "")                                                 \

@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/node/summary.h"
-#include "report/layout/field.h"
-#include "report/layout/groups.h"
+#include "record/field.h"
+#include "record/groups.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* One row a result, with a column for each parameter and metric that any result has. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/layout/field.h"
+#include "record/field.h"
 #include "report/writers.h"
 
 #include <math.h>

@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/stats.h"
 #include "base/text.h"
-#include "report/layout/field.h"
-#include "report/layout/groups.h"
+#include "record/field.h"
+#include "record/groups.h"
 #include "report/layout/section.h"
 #include "report/writers.h"
 

@@ -2,8 +2,8 @@
 #include "base/alloc.h"
 #include "base/dtype.h"
 #include "base/text.h"
+#include "record/field.h"
 #include "report/html/pictures.h"
-#include "report/layout/field.h"
 #include "report/layout/section.h"
 #include "report/writers.h"
 

@@ -1,7 +1,7 @@
 /* Copies between GPUs, by source and destination. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/layout/field.h"
+#include "record/field.h"
 #include "report/layout/section.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/layout/field.h"
+#include "record/field.h"
 #include "report/layout/section.h"
 #include "report/writers.h"
 

@@ -1,4 +1,4 @@
-#include "report/layout/groups.h"
+#include "record/groups.h"
 
 json_t *group_create(const char *title, const char *unit, double median, double warn_below,
                      double fail_below) {

@@ -1,4 +1,4 @@
-#include "report/layout/field.h"
+#include "record/field.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
