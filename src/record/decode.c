@@ -1,8 +1,8 @@
-/* From a parsed result file to its records. */
+#include "record/decode.h"
+
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/verdict.h"
-#include "record/load.h"
 #include "report/writers.h"
 
 #include <math.h>
@@ -313,7 +313,7 @@ static void decode_bundle(const decoder *self, run_list *loaded) {
     }
 }
 
-status load_document(json_t *root, run_list *runs) {
+status decode_document(json_t *root, run_list *runs) {
     status outcome = check_identity(root);
     if (outcome != STATUS_OK)
         return outcome;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "record/decode.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -11,18 +12,6 @@
 
 #define JSON_SPACES " \t\r\n"
 #define UTF8_BOM "\xef\xbb\xbf"
-
-void run_list_add(run_list *self, run *taken) {
-    self->items = xresize((void *)self->items, self->count + 1, sizeof *self->items);
-    self->items[self->count++] = taken;
-}
-
-void run_list_clear(run_list *self) {
-    for (size_t i = 0; i < self->count; i++)
-        run_destroy(self->items[i]);
-    free((void *)self->items);
-    *self = (run_list){0};
-}
 
 /* Whether objects and lists nest more than `levels` deep, with `value` as the first level. */
 static bool is_deeper_than(json_t *value, int levels) {
@@ -69,7 +58,7 @@ status load_text(const char *text, size_t length, run_list *runs) {
     if (!root)
         return fail_as_malformed(text, length, &error);
     status outcome =
-        is_deeper_than(root, LOAD_MAX_DEPTH) ? fail_as_too_deep() : load_document(root, runs);
+        is_deeper_than(root, LOAD_MAX_DEPTH) ? fail_as_too_deep() : decode_document(root, runs);
     json_decref(root);
     return outcome;
 }

@@ -6,15 +6,6 @@
 #define LOAD_MAX_BYTES ((size_t)256 << 20)
 enum { LOAD_MAX_DEPTH = 32 };
 
-/* Owns its runs. Start it zeroed. */
-typedef struct run_list {
-    run **items;
-    size_t count;
-} run_list;
-
-void run_list_add(run_list *self, run *taken);
-void run_list_clear(run_list *self);
-
 /* Appends the file's run, or each run of a bundle; on an error, none. The error is STATUS_USAGE,
  * and its text starts with the path.
  *
@@ -23,8 +14,6 @@ void run_list_clear(run_list *self);
 MUST_CHECK status load_file(const char *path, run_list *runs);
 /* The same from the contents of a file, which have a NUL after their `length` bytes. */
 MUST_CHECK status load_text(const char *text, size_t length, run_list *runs);
-/* The same from a parsed document, whose values the runs then share. */
-MUST_CHECK status load_document(json_t *root, run_list *runs);
 
 /* Owns its paths, which are bytes as given. Start it zeroed. */
 typedef struct path_list {

@@ -78,6 +78,18 @@ json_t *run_device(const run *self, const char *device_id) {
     return NULL;
 }
 
+void run_list_add(run_list *self, run *taken) {
+    self->items = xresize((void *)self->items, self->count + 1, sizeof *self->items);
+    self->items[self->count++] = taken;
+}
+
+void run_list_clear(run_list *self) {
+    for (size_t i = 0; i < self->count; i++)
+        run_destroy(self->items[i]);
+    free((void *)self->items);
+    *self = (run_list){0};
+}
+
 const char *verdict_name(verdict outcome) {
     static const char *const names[] = {"pass", "warn", "incomplete", "fail", "wrong"};
     return names[outcome];

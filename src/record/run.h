@@ -52,3 +52,12 @@ json_t *run_device(const run *self, const char *device_id);
 
 const char *verdict_name(verdict outcome);
 const char *finding_severity(const finding *self);
+
+/* Owns its runs. Start it zeroed. */
+typedef struct run_list {
+    run **items;
+    size_t count;
+} run_list;
+
+void run_list_add(run_list *self, run *taken);
+void run_list_clear(run_list *self);
