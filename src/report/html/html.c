@@ -1,6 +1,7 @@
 /* The layout as one self-contained page. Text and tables need no script; scripts add sorting,
  * filters and pictures, and only ever put the file's text into text nodes. */
 #include "report/html/pictures.h"
+#include "report/layout/rows.h"
 #include "report/writers.h"
 
 #include <stdlib.h>
@@ -177,8 +178,8 @@ static void put_troubles(const layout *report) {
         json_t *mark = json_sprintf("!%" JSON_INTEGER_FORMAT, json_integer_value(number));
         list_add(warnings, json_pack("{soss}", "note", mark, "warning", text));
     }
-    layout_rows(report->page, 2, "not measured", NULL, errors);
-    layout_rows(report->page, 2, "warnings", NULL, warnings);
+    rows_draw(report->page, 2, "not measured", NULL, errors);
+    rows_draw(report->page, 2, "warnings", NULL, warnings);
     json_decref(warnings);
     json_decref(errors);
 }

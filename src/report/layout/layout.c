@@ -3,14 +3,13 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "record/field.h"
+#include "report/layout/rows.h"
 #include "report/layout/section.h"
 #include "report/writers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* A file from elsewhere could give every row names of its own. */
-enum { MAX_COLUMNS = 128 };
 enum { MAX_WARNINGS = 10 }; /* on a narrow page */
 
 static void number_warnings(json_t *numbers, const run *record) {
@@ -66,49 +65,6 @@ void layout_title(layout *self) {
     free(title);
 }
 
-/* Gives each name in `rows` its column, in `positions`. */
-static void add_columns(grid *cells, const json_t *rows, json_t *positions) {
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const char *name;
-        json_t *value;
-        json_object_foreach (json_array_get(rows, i), name, value) {
-            if (!json_object_get(positions, name) && cells->column_count < MAX_COLUMNS) {
-                char *title = field_title(name);
-                bool key = !cells->column_count ||
-                           (cells->column_count == 1 && json_object_get(positions, KEY_HOST));
-                size_t column = grid_add_column(cells, title, key ? COLUMN_KEY : 0);
-                props_set_int(positions, name, (int64_t)column);
-                free(title);
-            }
-            if (json_is_number(value) && json_object_get(positions, name))
-                cells->columns[props_int(positions, name, 0)].flags |= COLUMN_RIGHT;
-        }
-    }
-}
-
-void layout_rows(page *target, int level, const char *name, const char *detail,
-                 const json_t *rows) {
-    grid cells = {0};
-    json_t *positions = json_object(), *value;
-    const char *key;
-    add_columns(&cells, rows, positions);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        grid_add_row(&cells);
-        json_object_foreach (json_array_get(rows, i), key, value)
-            if (json_object_get(positions, key))
-                grid_take(&cells, (size_t)props_int(positions, key, 0), TONE_PLAIN,
-                          field_text(key, value));
-    }
-    if (grid_width(&cells)) {
-        char *title = field_title(name);
-        page_heading(target, level, title, detail);
-        page_table(target, &cells);
-        free(title);
-    }
-    grid_clear(&cells);
-    json_decref(positions);
-}
-
 /* Adds a row that starts with the run's name, if it has one. */
 static json_t *add_named_row(json_t *rows, const char *name) {
     json_t *row = json_object();
@@ -159,7 +115,7 @@ void layout_devices(layout *self) {
     for (size_t i = 0; i < self->count; i++)
         json_array_foreach (self->runs[i]->devices, position, entry)
             add_device_row(rows, self->names[i], entry, everything);
-    layout_rows(self->page, 2, "devices", NULL, rows);
+    rows_draw(self->page, 2, "devices", NULL, rows);
     json_decref(rows);
     for (size_t i = 0; !everything && i < self->count; i++) {
         const run *record = self->runs[i];
@@ -188,7 +144,7 @@ void layout_tables(layout *self) {
             }
         }
     json_object_foreach (merged, name, rows)
-        layout_rows(self->page, 2, name, NULL, rows);
+        rows_draw(self->page, 2, name, NULL, rows);
     json_decref(merged);
 }
 

@@ -29,8 +29,6 @@ void layout_verdict(layout *self);
 /* All of them, in that order. */
 void layout_whole(page *target, const run *const *runs, size_t count);
 
-/* A list of flat objects as a table under a heading, with a column for each name. */
-void layout_rows(page *target, int level, const char *name, const char *detail, const json_t *rows);
 tone layout_tone(verdict outcome);
 /* As it would be typed, or NULL; the caller frees it. */
 char *layout_command(const run *record);

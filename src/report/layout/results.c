@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/field.h"
+#include "report/layout/rows.h"
 #include "report/layout/section.h"
 #include "report/writers.h"
 
@@ -271,7 +272,7 @@ static void draw_row_tables(const section *source, page *target) {
         json_t *rows;
         json_object_foreach (row->result->tables, name, rows) {
             char *title = section_row_title(source, row);
-            layout_rows(target, 3, name, title, rows);
+            rows_draw(target, 3, name, title, rows);
             free(title);
         }
     }

@@ -1,0 +1,51 @@
+#include "report/layout/rows.h"
+
+#include "record/field.h"
+#include "record/keys.h"
+
+#include <stdlib.h>
+
+/* A file from elsewhere could give every row names of its own. */
+enum { MAX_COLUMNS = 128 };
+
+/* Gives each name in `rows` its column, in `positions`. */
+static void add_columns(grid *cells, const json_t *rows, json_t *positions) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *name;
+        json_t *value;
+        json_object_foreach (json_array_get(rows, i), name, value) {
+            if (!json_object_get(positions, name) && cells->column_count < MAX_COLUMNS) {
+                char *title = field_title(name);
+                bool key = !cells->column_count ||
+                           (cells->column_count == 1 && json_object_get(positions, KEY_HOST));
+                size_t column = grid_add_column(cells, title, key ? COLUMN_KEY : 0);
+                props_set_int(positions, name, (int64_t)column);
+                free(title);
+            }
+            if (json_is_number(value) && json_object_get(positions, name))
+                cells->columns[props_int(positions, name, 0)].flags |= COLUMN_RIGHT;
+        }
+    }
+}
+
+void rows_draw(page *target, int level, const char *name, const char *detail, const json_t *rows) {
+    grid cells = {0};
+    json_t *positions = json_object(), *value;
+    const char *key;
+    add_columns(&cells, rows, positions);
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        grid_add_row(&cells);
+        json_object_foreach (json_array_get(rows, i), key, value)
+            if (json_object_get(positions, key))
+                grid_take(&cells, (size_t)props_int(positions, key, 0), TONE_PLAIN,
+                          field_text(key, value));
+    }
+    if (grid_width(&cells)) {
+        char *title = field_title(name);
+        page_heading(target, level, title, detail);
+        page_table(target, &cells);
+        free(title);
+    }
+    grid_clear(&cells);
+    json_decref(positions);
+}
