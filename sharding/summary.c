@@ -91,6 +91,20 @@ static void write_bandwidths(const shard_orders *orders, double seconds, result 
     result_set_metric(into, KEY_BUS_BANDWIDTH, rate * 2 * (ranks - 1) / ranks, UNIT_GBS);
 }
 
+static void blame_stragglers(const json_t *ranks, result *into) {
+    for (size_t i = 0; i < json_array_size(ranks); i++) {
+        const json_t *rank = json_array_get(ranks, i);
+        double percent_under;
+        verdict outcome = straggler_judge(ranks, rank, into->samples, &percent_under);
+        if (outcome != VERDICT_PASS)
+            blame_list(into, blame_create(
+                                 rank, outcome, "slow",
+                                 "shard: %s multiplies %s at a rate %.0f%% under the other ranks'",
+                                 props_text(rank, KEY_NAME), props_text(into->params, KEY_DTYPE),
+                                 percent_under));
+    }
+}
+
 void summary_write(const json_t *ranks, const shard_orders *orders, result *into) {
     const json_t *slowest = straggler_find(ranks);
     double communication = props_real(slowest, "communication_seconds");
@@ -107,7 +121,7 @@ void summary_write(const json_t *ranks, const shard_orders *orders, result *into
     props_set(into->details, "straggler", blame_who(slowest));
     result_label(into, "straggler: %s", props_text(slowest, KEY_NAME));
     if (orders->panels == 1) /* overlapped sums take time from the products */
-        straggler_judge(ranks, into);
+        blame_stragglers(ranks, into);
 }
 
 void summary_compare(result *into, double alone_gflops) {

@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/stats.h"
-#include "sharding/blame.h"
 
 #include <stdlib.h>
 
@@ -62,19 +61,13 @@ static verdict verdict_on(const json_t *rank, double percent_under) {
                                                                         : VERDICT_PASS;
 }
 
-void straggler_judge(const json_t *ranks, result *into) {
-    for (size_t i = 0; into->samples >= LEAST_SAMPLES && i < json_array_size(ranks); i++) {
-        const json_t *rank = json_array_get(ranks, i);
-        double usual_seconds = props_real(rank, KEY_K) / usual_pace(ranks, rank);
-        /* It has the benefit of the doubt that the samples leave. */
-        verdict outcome = verdict_on(
-            rank, 100 * (1 - usual_seconds / props_real(rank, KEY_LEAST_COMPUTE_SECONDS)));
-        if (outcome != VERDICT_PASS)
-            blame_list(
-                into,
-                blame_create(rank, outcome, "slow",
-                             "shard: %s multiplies %s at a rate %.0f%% under the other ranks'",
-                             props_text(rank, KEY_NAME), props_text(into->params, KEY_DTYPE),
-                             100 * (1 - usual_seconds / props_real(rank, KEY_COMPUTE_SECONDS))));
-    }
+verdict straggler_judge(const json_t *ranks, const json_t *rank, int64_t samples,
+                        double *percent_under) {
+    double usual_seconds = props_real(rank, KEY_K) / usual_pace(ranks, rank);
+    *percent_under = 100 * (1 - usual_seconds / props_real(rank, KEY_COMPUTE_SECONDS));
+    if (samples < LEAST_SAMPLES)
+        return VERDICT_PASS;
+    /* The rank has the benefit of the doubt that the samples leave. */
+    return verdict_on(rank,
+                      100 * (1 - usual_seconds / props_real(rank, KEY_LEAST_COMPUTE_SECONDS)));
 }

@@ -2,9 +2,11 @@
  * the objects of summary_of_shard. */
 #pragma once
 
-#include "record/result.h"
+#include "record/run.h"
 
 /* The one that computes longest, borrowed. */
 const json_t *straggler_find(const json_t *ranks);
-/* Blames each rank that is clearly under the median of the others of its model. */
-void straggler_judge(const json_t *ranks, result *into);
+/* Warn or fail if `rank`, which was timed `samples` times, is clearly under the median of the
+ * others of its model. `percent_under` is how far under them its median rate lies. */
+verdict straggler_judge(const json_t *ranks, const json_t *rank, int64_t samples,
+                        double *percent_under);
