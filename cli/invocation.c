@@ -43,7 +43,7 @@ static status start(session *self, const command *chosen) {
     status outcome = watchdog_start(fmax(0, options_real(given, "deadline")),
                                     isnan(hang) ? DEFAULT_HANG_SECONDS : hang);
     if (outcome == STATUS_OK && !self->silent)
-        outcome = outputs_open(given, props_text(self->record->host, KEY_NAME), &self->outputs);
+        outcome = outputs_open(given, run_host(self->record), &self->outputs);
     if (outcome != STATUS_OK)
         return outcome;
     if (chosen->measures)

@@ -26,7 +26,7 @@ static status load_all(const path_list *files, run_list *runs) {
 
 static int leave_by_saved_verdict(session *self, int exit_code) {
     const run *const *runs = (const run *const *)self->loaded;
-    int saved = verdict_exit_code(report_verdict(runs, self->loaded_count));
+    int saved = verdict_exit_code(runs_verdict(runs, self->loaded_count));
     return saved && exit_code <= 128 ? saved : exit_code;
 }
 

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/verdict.h"
-#include "report/writers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -230,7 +229,7 @@ static void doubt_verdict(run *record) {
     /* A list of devices and a comparison measure nothing, and have tables or findings to show. */
     bool has_other_use = json_object_size(record->tables) ||
                          json_object_get(record->details, KEY_GROUPS) || record->finding_count;
-    bool must_measure = record->result_count ? !report_is_dry_run(record) : !has_other_use;
+    bool must_measure = record->result_count ? !run_is_dry(record) : !has_other_use;
     verdict supported = verdict_of(record, must_measure);
     if (supported <= record->verdict)
         return;

@@ -60,7 +60,7 @@ finding *run_add_finding(run *self, verdict outcome, const char *kind, const cha
     *added = (finding){
         .verdict = outcome,
         .kind = xstrdup(kind),
-        .host = xstrdup(props_text(self->host, KEY_NAME)),
+        .host = xstrdup(run_host(self)),
         .device = xstrdup(device_id),
         .message = xformat_list(format, arguments),
         .details = json_object(),
@@ -76,6 +76,22 @@ json_t *run_device(const run *self, const char *device_id) {
         if (props_is(json_array_get(self->devices, i), KEY_ID, device_id))
             return json_array_get(self->devices, i);
     return NULL;
+}
+
+const char *run_host(const run *self) {
+    return props_text(self->host, KEY_NAME);
+}
+
+bool run_is_dry(const run *self) {
+    return props_bool(self->details, KEY_DRY_RUN);
+}
+
+verdict runs_verdict(const run *const *runs, size_t count) {
+    verdict highest = count ? VERDICT_PASS : VERDICT_INCOMPLETE;
+    for (size_t i = 0; i < count; i++)
+        if (runs[i]->verdict > highest)
+            highest = runs[i]->verdict;
+    return highest;
 }
 
 void run_list_add(run_list *self, run *taken) {

@@ -49,6 +49,11 @@ finding *run_add_finding(run *self, verdict outcome, const char *kind, const cha
                          const char *format, ...) PRINTF_LIKE(5, 6);
 /* A device's entry, borrowed, or NULL. */
 json_t *run_device(const run *self, const char *device_id);
+/* The host's name, borrowed, or NULL if it is unknown. */
+const char *run_host(const run *self);
+bool run_is_dry(const run *self);
+/* The highest verdict among the runs; incomplete for none. */
+verdict runs_verdict(const run *const *runs, size_t count);
 
 const char *verdict_name(verdict outcome);
 const char *finding_severity(const finding *self);

@@ -1,6 +1,6 @@
 /* The result file. A record's keys are one to a line and what they hold is compact, so that a file
  * reads well in a pager and a fleet's files stay small. */
-#include "report/writers.h"
+#include "record/save.h"
 
 #include <math.h>
 
@@ -189,7 +189,7 @@ static void print_run(printer *self, const run *record) {
 
 static void print_bundle(printer *self, const run *const *runs, size_t count) {
     print_header(self, GEMMBENCH_VERSION);
-    printer_value(self, "verdict", value_text(verdict_name(report_verdict(runs, count))));
+    printer_value(self, "verdict", value_text(verdict_name(runs_verdict(runs, count))));
     printer_open(self, "runs", '[');
     for (size_t i = 0; i < count; i++)
         print_run(self, runs[i]);
@@ -197,8 +197,7 @@ static void print_bundle(printer *self, const run *const *runs, size_t count) {
     printer_close(self, '}');
 }
 
-status write_json(FILE *out, const run *const *runs, size_t count, const report_style *style) {
-    (void)style;
+status save_runs(FILE *out, const run *const *runs, size_t count) {
     printer self = {.out = out};
     if (count == 1)
         print_run(&self, runs[0]);

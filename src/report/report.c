@@ -2,10 +2,17 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "record/save.h"
 #include "report/writers.h"
 
 #include <string.h>
 #include <strings.h>
+
+static status write_json(FILE *out, const run *const *runs, size_t count,
+                         const report_style *style) {
+    (void)style;
+    return save_runs(out, runs, count);
+}
 
 static const report_format formats[] = {
     {.name = "table", .extensions = "txt,log", .write = write_table},
@@ -39,20 +46,4 @@ status report_format_of_path(const char *path, const report_format **format) {
                  (int)strcspn(extensions, ","), extensions);
     }
     return fail(STATUS_USAGE, "'%s' must end in the extension of a format: %s", path, known);
-}
-
-verdict report_verdict(const run *const *runs, size_t count) {
-    verdict highest = count ? VERDICT_PASS : VERDICT_INCOMPLETE;
-    for (size_t i = 0; i < count; i++)
-        if (runs[i]->verdict > highest)
-            highest = runs[i]->verdict;
-    return highest;
-}
-
-const char *report_host(const run *record) {
-    return props_text(record->host, KEY_NAME);
-}
-
-bool report_is_dry_run(const run *record) {
-    return props_bool(record->details, KEY_DRY_RUN);
 }

@@ -22,6 +22,3 @@ typedef struct report_format {
 const report_format *report_format_named(const char *name);
 /* By extension; a usage error lists the known ones. */
 MUST_CHECK status report_format_of_path(const char *path, const report_format **format);
-
-/* The highest verdict among the runs; incomplete for none. */
-verdict report_verdict(const run *const *runs, size_t count);

@@ -1,16 +1,11 @@
-/* The writers behind report.h's table of formats, and what they share. */
+/* The writers behind report.h's table of formats. */
 #pragma once
 
 #include "report/report.h"
 
 status write_table(FILE *out, const run *const *runs, size_t count, const report_style *style);
 status write_csv(FILE *out, const run *const *runs, size_t count, const report_style *style);
-status write_json(FILE *out, const run *const *runs, size_t count, const report_style *style);
 status write_markdown(FILE *out, const run *const *runs, size_t count, const report_style *style);
 status write_html(FILE *out, const run *const *runs, size_t count, const report_style *style);
 status write_prometheus(FILE *out, const run *const *runs, size_t count, const report_style *style);
 status write_hosts(FILE *out, const run *const *runs, size_t count, const report_style *style);
-
-/* Borrowed; NULL if it is unknown. */
-const char *report_host(const run *record);
-bool report_is_dry_run(const run *record);

@@ -341,7 +341,7 @@ static void add_findings(intake *self) {
 
 static void add_run(intake *self) {
     const run *record = self->record;
-    const char *host = props_text(record->host, KEY_NAME);
+    const char *host = run_host(record);
     self->host = kept(self->fleet, host ? host : self->source);
     double started = clock_parse(record->started); /* a run of unknown age replaces no other */
     self->started = kept(self->fleet, isnan(started) ? "" : clock_utc_of(started).text);

@@ -104,7 +104,7 @@ static void put_row(FILE *out, const csv_columns *columns, const run *record, co
     json_t *value;
     /* The time of a wrong answer would give its rate away. */
     double microseconds = item->status == RESULT_OK ? 1e6 : NAN;
-    put_text(out, report_host(record), ',');
+    put_text(out, run_host(record), ',');
     put_text(out, item->benchmark, ',');
     put_text(out, item->device, ',');
     json_object_foreach (columns->params, name, value)
@@ -161,7 +161,7 @@ static void put_devices(FILE *out, const run *const *runs, size_t count) {
         json_array_foreach (runs[i]->devices, position, entry) {
             json_object_foreach (names, name, value)
                 put_value(out, json_object_get(entry, name));
-            put_text(out, report_host(runs[i]), '\n');
+            put_text(out, run_host(runs[i]), '\n');
         }
     json_decref(names);
 }

@@ -35,8 +35,8 @@ static void add_failing(json_t *hosts, const run *record) {
     /* The host that compared files, or that led a job whose fault lay elsewhere, is not to blame.
      */
     bool own = !named && (record->result_count || json_array_size(record->devices) || !explained);
-    if (record->verdict > VERDICT_WARN && own && report_host(record) && !report_is_dry_run(record))
-        list_add(hosts, value_text(report_host(record)));
+    if (record->verdict > VERDICT_WARN && own && run_host(record) && !run_is_dry(record))
+        list_add(hosts, value_text(run_host(record)));
 }
 
 static int by_name(const void *left, const void *right) {

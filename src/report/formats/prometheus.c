@@ -119,7 +119,7 @@ static void add_params(char **labels, json_t *params) {
 
 /* `seen` counts the cases of one run, which may measure the same one twice. */
 static char *result_labels(const run *record, const result *item, json_t *seen) {
-    char *labels = labels_of(report_host(record), item->device), number[24];
+    char *labels = labels_of(run_host(record), item->device), number[24];
     add_label(&labels, "benchmark", *item->benchmark ? item->benchmark : "unknown");
     add_label(&labels, "engine", item->engine);
     add_params(&labels, item->params);
@@ -187,7 +187,7 @@ static void add_groups(feed *self, const json_t *groups) {
 /* Runs of different commands on one host each keep their verdict. False if a newer run has it. */
 static bool add_verdict(feed *self, const run *record) {
     const char *command = json_string_value(json_array_get(record->command, 1));
-    char *labels = labels_of(report_host(record), NULL);
+    char *labels = labels_of(run_host(record), NULL);
     add_label(&labels, "command", command && *command != '-' ? command : NULL);
     bool newest = !json_object_get(self->samples[STARTED], labels ? labels : "");
     if (newest)
@@ -206,7 +206,7 @@ static void add_devices(feed *self, const run *record) {
     json_t *entry;
     size_t position;
     json_array_foreach (record->devices, position, entry) {
-        char *labels = labels_of(report_host(record), props_text(entry, KEY_ID));
+        char *labels = labels_of(run_host(record), props_text(entry, KEY_ID));
         add_label(&labels, "model", props_text(entry, KEY_NAME));
         add_label(&labels, "uuid", props_text(entry, KEY_UUID));
         set_sample(self, DEVICE, labels, 1);
@@ -254,8 +254,7 @@ static int newest_first(const void *left, const void *right) {
     if (!order)
         order = (int)b->verdict - (int)a->verdict;
     return order ? order
-                 : strverscmp(report_host(a) ? report_host(a) : "",
-                              report_host(b) ? report_host(b) : "");
+                 : strverscmp(run_host(a) ? run_host(a) : "", run_host(b) ? run_host(b) : "");
 }
 
 status write_prometheus(FILE *out, const run *const *runs, size_t count,
@@ -269,7 +268,7 @@ status write_prometheus(FILE *out, const run *const *runs, size_t count,
     for (int kind = 0; kind < FAMILIES; kind++)
         self.samples[kind] = json_object();
     for (size_t i = 0; i < count; i++)
-        if (!report_is_dry_run(ordered[i]))
+        if (!run_is_dry(ordered[i]))
             add_run(&self, ordered[i]);
     for (int kind = 0; kind < FAMILIES; kind++) {
         put_family(out, (enum family)kind, self.samples[kind]);

@@ -189,7 +189,7 @@ status write_html(FILE *out, const run *const *runs, size_t count, const report_
     (void)style;
     page self = {.ops = &ops, .out = out, .scrolls = true};
     layout report = layout_open(&self, runs, count);
-    put_head(out, report_verdict(runs, count));
+    put_head(out, runs_verdict(runs, count));
     layout_title(&report);
     layout_verdict(&report);
     if (count == 1)

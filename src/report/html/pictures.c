@@ -6,7 +6,6 @@
 #include "record/field.h"
 #include "record/groups.h"
 #include "report/layout/section.h"
-#include "report/writers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -102,7 +101,7 @@ static void join_group(json_t *groups, const section_row *row) {
         free(words);
     }
     if (!(size < props_real(group, KEY_SIZE)))
-        group_add_member(group, report_host(row->run), item->device, item->rate.median,
+        group_add_member(group, run_host(row->run), item->device, item->rate.median,
                          item->status == RESULT_OK      ? VERDICT_PASS
                          : item->status == RESULT_WRONG ? VERDICT_WRONG
                                                         : VERDICT_INCOMPLETE);
@@ -193,8 +192,7 @@ static void add_history(json_t *list, const run *record) {
         free(words);
     }
     if (json_array_size(lines))
-        list_add(list,
-                 json_pack("{sosO}", KEY_HOST, value_text(report_host(record)), "lines", lines));
+        list_add(list, json_pack("{sosO}", KEY_HOST, value_text(run_host(record)), "lines", lines));
     json_decref(lines);
 }
 

@@ -5,7 +5,6 @@
 #include "record/field.h"
 #include "report/html/pictures.h"
 #include "report/layout/section.h"
-#include "report/writers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -81,7 +80,7 @@ static void add_roofline(json_t *by_model, const run *record, const json_t *entr
     json_t *points = points_of(record, id);
     if (bandwidth > 0 && json_array_size(points)) {
         char *title = xstrdup(model);
-        text_append(&title, ", ", report_host(record));
+        text_append(&title, ", ", run_host(record));
         text_append(&title, " ", id);
         props_set(by_model, model ? model : id,
                   json_pack("{sososO}", "title", value_text(title), "bandwidth",

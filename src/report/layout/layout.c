@@ -5,7 +5,6 @@
 #include "record/field.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
-#include "report/writers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,7 +25,7 @@ layout layout_open(page *target, const run *const *runs, size_t count) {
     self.names = xcalloc(count + 1, sizeof *self.names);
     json_t *seen = json_object();
     for (size_t i = 0; count > 1 && i < count; i++) {
-        const char *host = report_host(runs[i]) ? report_host(runs[i]) : "unknown";
+        const char *host = run_host(runs[i]) ? run_host(runs[i]) : "unknown";
         long long turn = props_int(seen, host, 0) + 1;
         props_set_int(seen, host, turn);
         self.names[i] = turn > 1 ? xformat("%s (%lld)", host, turn) : xstrdup(host);
@@ -57,7 +56,7 @@ void layout_title(layout *self) {
     char *title = xstrdup("gemmbench"), *detail = only ? NULL : xformat("%zu runs", self->count);
     if (only) {
         text_append(&title, " ", only->version);
-        text_append(&detail, ", ", report_host(only));
+        text_append(&detail, ", ", run_host(only));
         text_append(&detail, ", ", only->started);
     }
     page_heading(self->page, 1, title, detail);
@@ -191,7 +190,7 @@ void layout_findings(layout *self) {
             for (size_t j = 0; j < record->finding_count; j++) {
                 if ((int)record->findings[j]->verdict != level)
                     continue;
-                add_finding_row(&cells, record->findings[j], lone ? report_host(record) : NULL);
+                add_finding_row(&cells, record->findings[j], lone ? run_host(record) : NULL);
                 show_hosts |= cells.columns[2].used;
             }
         }
@@ -225,7 +224,7 @@ void layout_runs(layout *self) {
         grid_set(&cells, 0, TONE_PLAIN, self->names[i]);
         grid_set(&cells, 1, TONE_PLAIN, record->started);
         grid_set(&cells, 2, layout_tone(record->verdict),
-                 report_is_dry_run(record) ? "dry run" : verdict_name(record->verdict));
+                 run_is_dry(record) ? "dry run" : verdict_name(record->verdict));
         grid_take(&cells, 3, TONE_PLAIN, layout_command(record));
         grid_set(&cells, 4, TONE_PLAIN, record->summary);
     }
@@ -256,8 +255,8 @@ static char *tally_results(const layout *self) {
 
 void layout_verdict(layout *self) {
     const run *only = self->count == 1 ? self->runs[0] : NULL;
-    verdict outcome = report_verdict(self->runs, self->count);
-    if (only && report_is_dry_run(only)) {
+    verdict outcome = runs_verdict(self->runs, self->count);
+    if (only && run_is_dry(only)) {
         char *line = xformat("dry run: %zu case%s, nothing measured", only->result_count,
                              only->result_count == 1 ? "" : "s");
         page_closing(self->page, TONE_PLAIN, line);

@@ -6,7 +6,6 @@
 #include "record/field.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
-#include "report/writers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -182,7 +181,7 @@ static void set_notes(sheet *self, size_t column, const section_row *row) {
 static void set_outcome(sheet *self, const section_row *row) {
     const result *item = row->result;
     bool skipped = item->status == RESULT_SKIPPED;
-    if (skipped && report_is_dry_run(row->run) && self->key_count && !row->run_name)
+    if (skipped && run_is_dry(row->run) && self->key_count && !row->run_name)
         return;
     char *text = xstrdup(item->status == RESULT_WRONG ? "WRONG" : result_status_name(item->status));
     char *marks = warning_marks(self->layout, item);
