@@ -3,12 +3,12 @@
 #include "base/alloc.h"
 #include "base/sizes.h"
 #include "base/stats.h"
+#include "judge/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define MAD_TO_DEVIATION 1.4826
-#define CLUSTER_GAP 3.0 /* times the two clusters' deviations */
 
 static double deviation_of(const double *sorted, size_t count) {
     double median = stats_quantile(sorted, count, 0.5);
@@ -21,7 +21,7 @@ static double deviation_of(const double *sorted, size_t count) {
 }
 
 double spread_noise_reach(size_t count) {
-    return fmax(3, sqrt(2 * log((double)count)));
+    return fmax(LEAST_NOISE_DEVIATIONS, sqrt(2 * log((double)count)));
 }
 
 /* The split that best separates the means (Otsu's), with enough below it to be more than outliers;
@@ -35,7 +35,7 @@ static size_t best_split(const double *sorted, size_t count) {
         below += log(sorted[split - 1]);
         double slow = (double)split, fast = (double)(count - split);
         double gap = (total - below) / fast - below / slow, score = slow * fast * gap * gap;
-        if (split >= size_max(2, count / 10) && score > best) {
+        if (split >= size_max(2, count / SLOW_CLUSTER_ONE_IN) && score > best) {
             best = score;
             chosen = split;
         }
@@ -60,7 +60,7 @@ spread spread_of(double *rates, size_t count, thresholds limits) {
             gap > CLUSTER_GAP * (deviation_of(rates, split) + fast_noise))
             self.slow_count = split;
         /* A few fast ones are no proof that all the rest are faulty. */
-        if (self.slow_count && fast >= 2 && 4 * fast >= count) {
+        if (self.slow_count && fast >= 2 && FAST_CLUSTER_ONE_IN * fast >= count) {
             self.reference = self.fast_median;
             noise = fast_noise;
         }

@@ -2,16 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/stats.h"
+#include "judge/thresholds.h"
 
 #include <stdlib.h>
-
-#define WARN_PERCENT 5.0
-#define FAIL_PERCENT 10.0
-/* Shorter products time the launch or the scheduler as much as the device. */
-#define GPU_WARN_SECONDS 1e-4
-#define GPU_FAIL_SECONDS 1e-3
-#define CPU_WARN_SECONDS 0.1
-enum { LEAST_SAMPLES = 3, ALIGNED_K = 16 };
 
 const json_t *straggler_find(const json_t *ranks) {
     const json_t *slowest = json_array_get(ranks, 0);
@@ -51,21 +44,22 @@ static double usual_pace(const json_t *ranks, const json_t *own) {
 static verdict verdict_on(const json_t *rank, double percent_under) {
     double seconds = props_real(rank, KEY_COMPUTE_SECONDS);
     if (props_is(rank, KEY_DEVICE, "cpu"))
-        return percent_under >= FAIL_PERCENT && seconds >= CPU_WARN_SECONDS &&
+        return percent_under >= STRAGGLER_FAIL_PERCENT && seconds >= STRAGGLER_CPU_WARN_SECONDS &&
                        !props_bool(rank, KEY_CROWDED)
                    ? VERDICT_WARN
                    : VERDICT_PASS;
-    if (percent_under >= FAIL_PERCENT && seconds >= GPU_FAIL_SECONDS)
+    if (percent_under >= STRAGGLER_FAIL_PERCENT && seconds >= STRAGGLER_GPU_FAIL_SECONDS)
         return VERDICT_FAIL;
-    return percent_under >= WARN_PERCENT && seconds >= GPU_WARN_SECONDS ? VERDICT_WARN
-                                                                        : VERDICT_PASS;
+    return percent_under >= STRAGGLER_WARN_PERCENT && seconds >= STRAGGLER_GPU_WARN_SECONDS
+               ? VERDICT_WARN
+               : VERDICT_PASS;
 }
 
 verdict straggler_judge(const json_t *ranks, const json_t *rank, int64_t samples,
                         double *percent_under) {
     double usual_seconds = props_real(rank, KEY_K) / usual_pace(ranks, rank);
     *percent_under = 100 * (1 - usual_seconds / props_real(rank, KEY_COMPUTE_SECONDS));
-    if (samples < LEAST_SAMPLES)
+    if (samples < STRAGGLER_LEAST_SAMPLES)
         return VERDICT_PASS;
     /* The rank has the benefit of the doubt that the samples leave. */
     return verdict_on(rank,

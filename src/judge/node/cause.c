@@ -4,14 +4,11 @@
 #include "judge/likeness.h"
 #include "judge/node/evidence.h"
 #include "judge/node/nvlinks.h"
+#include "judge/thresholds.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-
-#define TELLING_CLOCK_LOSS 3.0 /* percent */
-#define AT_THE_LIMIT 0.95      /* of the power limit */
-#define STARVED 0.8            /* of the threads' time */
 
 static const cause_text texts[] = {
     [CAUSE_UNKNOWN] = {"unknown", "the sensors show no cause",
@@ -114,7 +111,7 @@ static bool blame_peer_link(diagnosis *self, const run *record, const result *me
 static bool blame_lowered_limit(diagnosis *self, const json_t *gpu, const result *measured) {
     double limit = props_real(gpu, KEY_POWER_LIMIT_W);
     bool binds = evidence_throttled(measured, THROTTLE_POWER_CAP) ||
-                 props_real(measured->sensors, KEY_POWER_W) >= AT_THE_LIMIT * limit;
+                 props_real(measured->sensors, KEY_POWER_W) >= AT_POWER_LIMIT_SHARE * limit;
     return binds && evidence_limit_lowered(gpu) &&
            blame(self, CAUSE_POWER_LIMIT, "%.0f W of a default %.0f W", limit,
                  props_real(gpu, KEY_DEFAULT_POWER_LIMIT_W));
@@ -135,7 +132,7 @@ static bool blame_neighbours(diagnosis *self, const json_t *entry, const json_t 
     if (evidence_wrong_kernel(measured))
         return blame(self, CAUSE_BLAS_KERNEL, "%s", measured->library ? measured->library : "");
     /* A library that leaves threads idle looks the same, so this says only what was seen. */
-    return threads <= cores && busy < STARVED * threads &&
+    return threads <= cores && busy < STARVED_SHARE * threads &&
            blame(self, CAUSE_OTHER_PROCESS, "or idle threads: %.0f got the time of %.1f cores",
                  threads, busy);
 }
@@ -166,7 +163,7 @@ diagnosis cause_find(const run *record, const result *measured, double rate, dou
         clock_mhz = props_real(entry, KEY_MAX_CLOCK_MHZ);
     diagnosis self =
         split_shortfall(measured->rate.median / rate, cause_clock_mhz(measured) / clock_mhz);
-    bool clock_is_low = multiplies && self.clock_lost > TELLING_CLOCK_LOSS;
+    bool clock_is_low = multiplies && self.clock_lost > TELLING_CLOCK_LOSS_PERCENT;
     bool found = blame_host_link(&self, record, entry, health, measured) ||
                  blame_peer_link(&self, record, measured) ||
                  blame_throttle(&self, CAUSE_POWER_BRAKE, measured, THROTTLE_POWER_BRAKE) ||

@@ -2,16 +2,11 @@
 
 #include "base/clock.h"
 #include "device/host/pcie_path.h"
+#include "judge/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define TELLING_SHARE 0.25 /* of a case's samples */
-/* DCGM's PCIe test allows 80 replays (max_pcie_replays), and its health watch allows 8 a minute on
- * a Gen3 link and more on faster ones (DcgmHealthWatch.cpp). */
-#define REPLAYS_ALLOWED 80.0
-#define REPLAYS_ALLOWED_A_MINUTE 8.0
 
 /* 90 for "9.0"; 0 if it is unknown. */
 static int capability_of(const json_t *entry) {
@@ -77,12 +72,12 @@ double evidence_throttle_samples(const json_t *sensors, throttle reason) {
 
 bool evidence_throttled(const result *measured, throttle reason) {
     double seen = evidence_throttle_samples(measured->sensors, reason);
-    return seen > 0 && seen >= TELLING_SHARE * props_real(measured->sensors, KEY_SAMPLES);
+    return seen > 0 && seen >= TELLING_THROTTLE_SHARE * props_real(measured->sensors, KEY_SAMPLES);
 }
 
 bool evidence_limit_lowered(const json_t *entry) {
     return props_real(entry, KEY_POWER_LIMIT_W) <
-           0.99 * props_real(entry, KEY_DEFAULT_POWER_LIMIT_W);
+           LOWERED_LIMIT_SHARE * props_real(entry, KEY_DEFAULT_POWER_LIMIT_W);
 }
 
 bool evidence_ordinary_cap(const json_t *entry, const result *measured) {
@@ -110,8 +105,7 @@ pcie_link evidence_slowest_link(const json_t *entry) {
     pcie_link slot = evidence_slot_link(entry);
     pcie_link root = evidence_pcie_link(props_real(entry, KEY_PCIE_ROOT_GEN),
                                         props_real(entry, KEY_PCIE_ROOT_WIDTH));
-    /* Gen4 x16 and Gen5 x8 are equals. */
-    return root.gbs < 0.9 * slot.gbs ? root : slot;
+    return root.gbs < SLOWER_LINK_SHARE * slot.gbs ? root : slot;
 }
 
 /* Clouds give their smaller cards eight lanes. Captures of nvidia-smi show that for a healthy T4

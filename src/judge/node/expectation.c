@@ -4,47 +4,11 @@
 #include "base/text.h"
 #include "judge/likeness.h"
 #include "judge/node/evidence.h"
+#include "judge/thresholds.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Other people's runs differ a little from ours, and healthy GPUs from one another: the slowest of
- * 232 B200s was 4% under their median (mghpcc/aicr-benchmarks), and the H100s in NVIDIA's own
- * tables span 66% to 81% of the peak (ai-dynamo/aiconfigurator). */
-#define WARN_SHARE 0.85
-#define FAIL_SHARE 0.75
-/* This project's own margin, for a figure that rests on few measurements. */
-#define WEAK_FAIL_SHARE 0.50
-
-/* What a healthy device reaches, as a share of its peak, where the table of models is silent. They
- * lie under the measurements that the table cites: 75% to 97% in f32 from Volta to Hopper, 62% to
- * 79% on the smaller SMs, and 73% to 91% for memory. Azure's AI-benchmarking-guide has 81% and 83%
- * for PCIe. A CPU's share depends on its BLAS and its neighbours, so its bounds are wider. */
-#define F32_SHARE 0.75
-#define F32_SHARE_OF_SMALL_SMS 0.55
-#define MEMORY_SHARE 0.70
-#define PCIE_SHARE 0.80
-#define CPU_SHARE 0.80
-#define CPU_WARN_SHARE 0.625
-#define CPU_FAIL_SHARE 0.25
-#define CPU_LEAST_TIME 0.4
-
-/* A board of four has no NVSwitch (NVIDIA's post "Introducing NVIDIA HGX A100"), so each GPU's
- * links are divided among three others, and one pair gets a third of the rate. A quarter of the
- * model's figure leaves a margin under that. The same share is allowed over NVLink-C2C, for which
- * only one measurement was found. */
-#define ANY_WIRING_SHARE 0.25
-#define FULL_RATE_COPY_BYTES (256 << 20)
-
-#define TILE 128.0
-#define CPU_TILE 512
-/* The next three limits are this project's own estimates of what is too small to judge. An
- * iteration must last this long at the peak rate, or its launch would show in the result. */
-#define SHORTEST_SECONDS 1e-4
-#define SHORTEST_TENSOR_SECONDS 5e-5
-/* With a shorter side than this, an oblong product is limited by memory. */
-#define SHORTEST_SIDE 1024
 
 expectation expectation_make(double rate, double warn, double fail, const char *format, ...) {
     expectation self = {
@@ -76,7 +40,7 @@ const char *expectation_unit(const expectation *self, const result *measured) {
 }
 
 static double fail_share(model_figure figure) {
-    return figure.is_weak ? WEAK_FAIL_SHARE : FAIL_SHARE;
+    return figure.is_weak ? WEAK_FAIL_SHARE : MODEL_FAIL_SHARE;
 }
 
 static bool lasts_long_enough(double work, double rate) {
@@ -107,7 +71,7 @@ static double shape_work(shape size) {
 }
 
 static double shape_tiles(shape size, double tile_columns) {
-    return ceil(size.m / TILE) * ceil(size.n / tile_columns);
+    return ceil(size.m / GPU_TILE) * ceil(size.n / tile_columns);
 }
 
 /* cuBLASLt slows down unless each side is a multiple of 16 bytes, because most tensor kernels need
@@ -119,7 +83,7 @@ static bool shape_is_ragged(shape size, double multiple) {
 /* The share of the SMs' time that whole waves of tiles leave for the product. */
 static double share_filled(shape size, double tile_columns, double sms) {
     double waves = ceil(shape_tiles(size, tile_columns) / sms);
-    return size.m * size.n / (waves * sms * TILE * tile_columns);
+    return size.m * size.n / (waves * sms * GPU_TILE * tile_columns);
 }
 
 /* The same for the worse of the tensor kernels' two tiles, relative to the size at which the
@@ -128,11 +92,12 @@ static double tensor_share_filled(shape size, dtype type, double sms) {
     const shape usual = {MODEL_PRODUCT_SIZE, MODEL_PRODUCT_SIZE, MODEL_PRODUCT_SIZE};
     double shortest = fmin(fmin(size.m, size.n), size.k);
     double longest = fmax(fmax(size.m, size.n), size.k);
-    if (shape_is_ragged(size, 16 / (double)dtype_size(type)) || !(shape_tiles(size, TILE) >= sms) ||
-        shortest < fmax(TILE, fmin(longest, SHORTEST_SIDE)))
+    if (shape_is_ragged(size, 16 / (double)dtype_size(type)) ||
+        !(shape_tiles(size, GPU_TILE) >= sms) ||
+        shortest < fmax(GPU_TILE, fmin(longest, SHORTEST_SIDE)))
         return NAN;
-    double narrow = share_filled(size, TILE, sms) / share_filled(usual, TILE, sms);
-    double wide = share_filled(size, 2 * TILE, sms) / share_filled(usual, 2 * TILE, sms);
+    double narrow = share_filled(size, GPU_TILE, sms) / share_filled(usual, GPU_TILE, sms);
+    double wide = share_filled(size, 2 * GPU_TILE, sms) / share_filled(usual, 2 * GPU_TILE, sms);
     return fmin(1, fmin(narrow, wide));
 }
 
@@ -168,34 +133,34 @@ static expectation of_tensor_cores(const json_t *gpu, const result *measured, dt
     if (isnan(filled) || !(shape_work(size) / (peak * 1e9) >= SHORTEST_TENSOR_SECONDS))
         return EXPECTATION_NONE;
     if (!is_listed) {
-        expectation self = expectation_make(filled * peak, WARN_SHARE, WEAK_FAIL_SHARE,
+        expectation self = expectation_make(filled * peak, MODEL_WARN_SHARE, WEAK_FAIL_SHARE,
                                             "the least that its architecture should give");
         self.is_floor = true;
         return self;
     }
     model_figure share = model_expected_share(spec.model, type);
     share.is_weak = share.is_weak || is_unlike_published_runs(gpu, measured, type);
-    return expectation_make(filled * share.value / 100 * peak, WARN_SHARE, fail_share(share),
+    return expectation_make(filled * share.value / 100 * peak, MODEL_WARN_SHARE, fail_share(share),
                             "%.0f%% of the %s's peak", filled * share.value, spec.model->title);
 }
 
-/* Cards built for a low power spend their life capped. */
 static expectation of_gpu_f32(const json_t *gpu, const result *measured) {
     gpu_spec spec = evidence_spec(gpu);
     const architecture *family = architecture_of(spec.capability);
     shape size = shape_of(measured);
     double peak = gpu_spec_gflops(&spec, DTYPE_F32);
-    if (!family || shape_is_ragged(size, 8) || !(shape_tiles(size, TILE) >= 2 * spec.sms) ||
-        fmin(size.m, size.n) < TILE || size.k < fmin(fmax(size.m, size.n), SHORTEST_SIDE) ||
+    if (!family || shape_is_ragged(size, 8) || !(shape_tiles(size, GPU_TILE) >= 2 * spec.sms) ||
+        fmin(size.m, size.n) < GPU_TILE || size.k < fmin(fmax(size.m, size.n), SHORTEST_SIDE) ||
         !lasts_long_enough(shape_work(size), peak))
         return EXPECTATION_NONE;
-    double allowance =
-        clock_allowance(gpu, measured, spec.clock_mhz, family->is_low_power ? 0.35 : 0.7);
+    double allowance = clock_allowance(gpu, measured, spec.clock_mhz,
+                                       family->is_low_power ? CAPPED_CLOCK_SHARE_AT_LOW_POWER
+                                                            : CAPPED_CLOCK_SHARE);
     double share = (family->shares_f32_lanes ? F32_SHARE_OF_SMALL_SMS : F32_SHARE) * allowance;
     if (spec.model && spec.model->f32_percent > 0)
         share = fmin(share, spec.model->f32_percent / 100);
-    share *= share_filled(size, TILE, spec.sms);
-    expectation self = expectation_make(share * peak, WARN_SHARE, FAIL_SHARE,
+    share *= share_filled(size, GPU_TILE, spec.sms);
+    expectation self = expectation_make(share * peak, MODEL_WARN_SHARE, MODEL_FAIL_SHARE,
                                         "%.0f%% of the computed peak", 100 * share);
     self.clock_mhz = spec.clock_mhz * allowance;
     return self;
@@ -243,13 +208,13 @@ static expectation of_memory(const json_t *gpu, const result *measured) {
     if (known && known->memory_gbs > 0 && peak > known->memory_gbs)
         peak = known->memory_gbs;
     if (!props_is(measured->params, KEY_METHOD, "tuned") ||
-        !(measured->work >= 4 * props_real(gpu, KEY_CACHE_BYTES)) ||
+        !(measured->work >= LEAST_CACHE_MULTIPLE * props_real(gpu, KEY_CACHE_BYTES)) ||
         !lasts_long_enough(2 * measured->work, peak))
         return EXPECTATION_NONE;
     model_figure share = known && known->memory.value > 0
                              ? known->memory
                              : (model_figure){100 * MEMORY_SHARE, false};
-    return expectation_make(share.value / 100 * peak, WARN_SHARE, fail_share(share),
+    return expectation_make(share.value / 100 * peak, MODEL_WARN_SHARE, fail_share(share),
                             "%.0f%% of the memory's peak", share.value);
 }
 
@@ -269,7 +234,7 @@ static double share_for_size(double bytes, double full_rate_bytes) {
 static expectation of_any_wiring(const json_t *gpu, double gbs) {
     if (!(gbs > 0))
         return EXPECTATION_NONE;
-    return expectation_make(ANY_WIRING_SHARE * gbs, WARN_SHARE,
+    return expectation_make(ANY_WIRING_SHARE * gbs, MODEL_WARN_SHARE,
                             evidence_in_guest(gpu) ? 0 : WEAK_FAIL_SHARE,
                             "the least that its NVLinks should give");
 }
@@ -289,7 +254,7 @@ static expectation of_host_link(const json_t *gpu, const result *measured) {
     if (!evidence_on_pcie(gpu) || !lasts_long_enough(measured->work, rate))
         return EXPECTATION_NONE;
     bool hidden = evidence_in_guest(gpu);
-    return expectation_make(rate, WARN_SHARE, hidden ? 0 : FAIL_SHARE,
+    return expectation_make(rate, MODEL_WARN_SHARE, hidden ? 0 : MODEL_FAIL_SHARE,
                             "%.0f%% of PCIe Gen%.0f x%.0f%s", 100 * PCIE_SHARE, link.generation,
                             link.width, hidden ? "; a hypervisor may hide a slower link" : "");
 }
@@ -303,7 +268,7 @@ static expectation of_peer(const run *record, const json_t *gpu, const result *m
     if (known->peer.value == 0 || likeness_pair_may_be_slower(record, measured) ||
         !lasts_long_enough(measured->work / 4, gbs))
         return of_any_wiring(gpu, gbs * share_for_size(measured->work, FULL_RATE_COPY_BYTES));
-    return expectation_make(known->peer.value, WARN_SHARE, fail_share(known->peer),
+    return expectation_make(known->peer.value, MODEL_WARN_SHARE, fail_share(known->peer),
                             "the figure for a board of %s", known->title);
 }
 
@@ -342,7 +307,7 @@ static expectation of_all_reduce(const run *record, const json_t *gpu, const res
     expectation self =
         shards != known->board_gpus
             ? of_any_wiring(gpu, gbs)
-            : expectation_make(gbs, WARN_SHARE, fail_share(known->all_reduce),
+            : expectation_make(gbs, MODEL_WARN_SHARE, fail_share(known->all_reduce),
                                "the figure for a board of %d %s%s", known->board_gpus, known->title,
                                part < 1 ? ", scaled to this small message" : "");
     self.is_of_all_reduce = true;
@@ -351,7 +316,7 @@ static expectation of_all_reduce(const run *record, const json_t *gpu, const res
 
 expectation expectation_of(const run *record, const result *measured) {
     const json_t *entry = likeness_device(record, measured);
-    bool multiplies = text_find("gemm,burn", measured->benchmark) >= 0;
+    bool multiplies = text_find(BENCHMARK_GEMM "," BENCHMARK_BURN, measured->benchmark) >= 0;
     if (!entry || measured->status != RESULT_OK || evidence_is_virtual(entry))
         return EXPECTATION_NONE;
     if (props_is(entry, KEY_ID, "cpu"))

@@ -10,21 +10,10 @@
 #include "judge/node/expectation.h"
 #include "judge/node/limit.h"
 #include "judge/node/summary.h"
+#include "judge/thresholds.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-/* Against a measurement of our own. None of 360 healthy data-centre GPUs was 5% under its fleet's
- * median (mghpcc/aicr-benchmarks). GeForce and 70 W cards lie further apart: 5% among eight RTX
- * 4090s (xzwgit/gpu-flops-bench), and 6% among three L4s (hari-kancharla/sdcguard). */
-#define WARN_SHARE 0.95
-#define WARN_SHARE_OF_UNEVEN_CARDS 0.92
-#define FAIL_SHARE 0.90
-#define SLOT_POWER_WATTS 75
-/* A bridged pair of A100s is ten times as fast as a pair beyond the bridge
- * (github.com/NVIDIA/nccl-tests/issues/178). So where pairs differ by design, one is suspect only
- * if it is twenty times as slow as the others. */
-#define WARN_SHARE_OF_UNLIKE_PAIRS 0.05
 
 /* Where two give the same verdict, the first is quoted. */
 typedef enum reference { BY_LIMIT, BY_SIBLINGS, BY_BASELINE, BY_MODEL, REFERENCE_COUNT } reference;
@@ -80,8 +69,8 @@ static double high_median(double *values, size_t count) {
 static expectation likes_median(likes *self, const char *one, const char *many) {
     double rate = high_median(self->rates, self->count);
     expectation median = self->count == 1
-                             ? expectation_make(rate, WARN_SHARE, FAIL_SHARE, "%s", one)
-                             : expectation_make(rate, WARN_SHARE, FAIL_SHARE,
+                             ? expectation_make(rate, LIKE_WARN_SHARE, LIKE_FAIL_SHARE, "%s", one)
+                             : expectation_make(rate, LIKE_WARN_SHARE, LIKE_FAIL_SHARE,
                                                 "the median of %zu %s", self->count, many);
     median.clock_mhz = high_median(self->clocks, self->clock_count);
     return median;
@@ -139,8 +128,9 @@ static expectation by_siblings(const run *record, const result *measured) {
     if (is_uneven_card(run_device(record, measured->device)))
         median.warn_below = WARN_SHARE_OF_UNEVEN_CARDS * median.rate;
     /* Where most of a node is slow, so is its median. */
-    if (measured->rate.median >= median.warn_below && measured->rate.median < FAIL_SHARE * best)
-        return expectation_make(best, FAIL_SHARE, 0, "its fastest sibling");
+    if (measured->rate.median >= median.warn_below &&
+        measured->rate.median < LIKE_FAIL_SHARE * best)
+        return expectation_make(best, LIKE_FAIL_SHARE, 0, "its fastest sibling");
     if (likeness_pair_may_be_slower(record, measured))
         median.fail_below = 0;
     return median;

@@ -6,13 +6,10 @@
 #include "judge/node/cause.h"
 #include "judge/node/evidence.h"
 #include "judge/node/nvlinks.h"
+#include "judge/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* Gen6 cards are sold in servers whose CPUs have Gen5 ports: a healthy GB200 shows a card of Gen6
- * and a link of Gen5 (NVIDIA/k8s-test-infra), and a B300 sits under a Gen5 Xeon. */
-#define FASTEST_CPU_GENERATION 5
 
 /* The states that read_fabric gives. DCGM's health watch fails a GPU whose registration with the
  * fabric manager has not succeeded, or whose fabric is unhealthy or degraded. */

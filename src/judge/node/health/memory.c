@@ -1,17 +1,7 @@
 #include "judge/node/health/rules.h"
 
 #include "judge/node/evidence.h"
-
-/* Azure's node health checks (azure_gpu_ecc.nhc) fail a GPU for 10,000 corrected errors in its
- * SRAM, 20 million in its DRAM, or 512 rows remapped for uncorrectable errors. The first is applied
- * here to all the errors of one run. DCGM fails a GPU at 63 retired pages
- * (DCGM_LIMIT_MAX_RETIRED_PAGES). NVIDIA's policy for returns, as others quote it, allows 8
- * remapped rows in one bank. */
-#define MOST_CORRECTED_IN_A_RUN 1e4
-#define MOST_CORRECTED 2e7
-#define MOST_RETIRED_PAGES 63
-#define MOST_REMAPPED_ROWS 512
-#define ROWS_OF_ONE_BANK 8
+#include "judge/thresholds.h"
 
 #define RETURN "return the card"
 

@@ -2,14 +2,11 @@
 
 #include "judge/node/cause.h"
 #include "judge/node/evidence.h"
+#include "judge/thresholds.h"
 
 #include <math.h>
 
 #define MIB 1048576.0
-/* This project's own margin, which leaves room for retired pages and the driver's reserve. No
- * source for how far those move the total was found. */
-#define SAME_MEMORY_SHARE 0.99
-
 static double ecc_mode(const run *record, const json_t *entry) {
     return evidence_highest(evidence_health(record, props_text(entry, KEY_ID)), KEY_ECC_ENABLED);
 }

@@ -3,15 +3,10 @@
 #include "base/alloc.h"
 #include "judge/node/cause.h"
 #include "judge/node/evidence.h"
+#include "judge/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-/* nvml.h says that a GPU also reports a hardware slowdown for a moment as it changes its clock. So
- * a reason must be seen this often to fail a GPU, and a single sample among others is ignored. The
- * two limits are this project's own. */
-#define FAULT_SHARE 0.02
-#define FAULT_SAMPLES 10
 
 /* The worst comes first. The hardware reasons are those that DCGM's diagnostic fails a GPU for. */
 static const struct reason {
@@ -78,7 +73,8 @@ void health_judge_throttling(const health_subject *gpu) {
         if (!words)
             continue;
         double count = seen.of[why->bit];
-        bool lasting = count >= FAULT_SAMPLES || (count > 1 && count >= FAULT_SHARE * seen.samples);
+        bool lasting = count >= THROTTLE_FAULT_SAMPLES ||
+                       (count > 1 && count >= THROTTLE_FAULT_SHARE * seen.samples);
         /* A CPU under full load may touch its thermal limit by design. */
         bool fails = why->is_fault && lasting && !props_is(gpu->entry, KEY_KIND, "cpu");
         const cause_text *text = cause_describe(why->meaning);

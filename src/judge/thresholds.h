@@ -1,0 +1,138 @@
+/* The numbers by which results and devices are judged, each with its source. A number without a
+ * source is this project's own estimate. The figures of single GPU models are in
+ * device/model_table.c, and a fleet's margins are the options of `compare`. */
+#pragma once
+
+/* ---- A rate against its model's figure ---- */
+
+/* Other people's runs differ a little from ours, and healthy GPUs from one another: the slowest of
+ * 232 B200s was 4% under their median (mghpcc/aicr-benchmarks), and the H100s in NVIDIA's own
+ * tables span 66% to 81% of the peak (ai-dynamo/aiconfigurator). */
+#define MODEL_WARN_SHARE 0.85
+#define MODEL_FAIL_SHARE 0.75
+/* This project's own margin, for a figure that rests on few measurements. */
+#define WEAK_FAIL_SHARE 0.50
+
+/* What a healthy device reaches, as a share of its peak, where the table of models is silent. They
+ * lie under the measurements that the table cites: 75% to 97% in f32 from Volta to Hopper, 62% to
+ * 79% on the smaller SMs, and 73% to 91% for memory. Azure's AI-benchmarking-guide has 81% and 83%
+ * for PCIe. A CPU's share depends on its BLAS and its neighbours, so its bounds are wider. */
+#define F32_SHARE 0.75
+#define F32_SHARE_OF_SMALL_SMS 0.55
+#define MEMORY_SHARE 0.70
+#define PCIE_SHARE 0.80
+#define CPU_SHARE 0.80
+#define CPU_WARN_SHARE 0.625
+#define CPU_FAIL_SHARE 0.25
+#define CPU_LEAST_TIME 0.4
+
+/* A board of four has no NVSwitch (NVIDIA's post "Introducing NVIDIA HGX A100"), so each GPU's
+ * links are divided among three others, and one pair gets a third of the rate. A quarter of the
+ * model's figure leaves a margin under that. The same share is allowed over NVLink-C2C, for which
+ * only one measurement was found. */
+#define ANY_WIRING_SHARE 0.25
+#define FULL_RATE_COPY_BYTES (256 << 20)
+
+/* The share of its rated clock down to which a card's own power cap may hold it in f32. Cards built
+ * for a low power are capped all the time. */
+#define CAPPED_CLOCK_SHARE 0.7
+#define CAPPED_CLOCK_SHARE_AT_LOW_POWER 0.35
+
+/* The side of the part of the output that one SM, or one CPU thread, needs to be kept busy. */
+#define GPU_TILE 128.0
+#define CPU_TILE 512
+
+/* The next three limits are this project's own estimates of what is too small to judge. An
+ * iteration must last this long at the peak rate, or its launch would show in the result. */
+#define SHORTEST_SECONDS 1e-4
+#define SHORTEST_TENSOR_SECONDS 5e-5
+/* With a shorter side than this, an oblong product is limited by memory. */
+#define SHORTEST_SIDE 1024
+/* A kernel must move this many times the cache's size to measure the memory. */
+#define LEAST_CACHE_MULTIPLE 4
+
+/* ---- A rate against its siblings or a baseline ---- */
+
+/* Shares of the rate of a like result. None of 360 healthy data-centre GPUs was 5% under its
+ * fleet's median (mghpcc/aicr-benchmarks). GeForce and 70 W cards lie further apart: 5% among eight
+ * RTX 4090s (xzwgit/gpu-flops-bench), and 6% among three L4s (hari-kancharla/sdcguard). */
+#define LIKE_WARN_SHARE 0.95
+#define WARN_SHARE_OF_UNEVEN_CARDS 0.92
+#define LIKE_FAIL_SHARE 0.90
+#define SLOT_POWER_WATTS 75
+/* A bridged pair of A100s is ten times as fast as a pair beyond the bridge
+ * (github.com/NVIDIA/nccl-tests/issues/178). So where pairs differ by design, one is suspect only
+ * if it is twenty times as slow as the others. */
+#define WARN_SHARE_OF_UNLIKE_PAIRS 0.05
+
+/* ---- A rank against the other ranks ---- */
+
+/* How far a rank's rate may lie under the others'. */
+#define STRAGGLER_WARN_PERCENT 5.0
+#define STRAGGLER_FAIL_PERCENT 10.0
+/* Shorter products time the launch or the scheduler as much as the device. */
+#define STRAGGLER_GPU_WARN_SECONDS 1e-4
+#define STRAGGLER_GPU_FAIL_SECONDS 1e-3
+#define STRAGGLER_CPU_WARN_SECONDS 0.1
+#define STRAGGLER_LEAST_SAMPLES 3
+/* Slices of K get the same kernel on a GPU if their lengths are multiples of this. */
+#define ALIGNED_K 16
+
+/* ---- A fleet's spread ---- */
+
+/* Noise alone is taken to reach this many deviations from the median, or more in a large group. */
+#define LEAST_NOISE_DEVIATIONS 3
+/* Two clusters must lie this many times the sum of their deviations apart. */
+#define CLUSTER_GAP 3.0
+/* The slow cluster needs one member in this many, or it is only outliers. */
+#define SLOW_CLUSTER_ONE_IN 10
+/* The fast cluster needs one member in this many to become the reference. */
+#define FAST_CLUSTER_ONE_IN 4
+
+/* ---- The cause of a low rate ---- */
+
+/* A clock must fall this far to explain a low rate. */
+#define TELLING_CLOCK_LOSS_PERCENT 3.0
+/* A throttle reason must hold in this share of a case's samples to move its rate. */
+#define TELLING_THROTTLE_SHARE 0.25
+/* A GPU that draws this share of its power limit is at the limit. */
+#define AT_POWER_LIMIT_SHARE 0.95
+/* A power limit under this share of the factory's has been lowered. */
+#define LOWERED_LIMIT_SHARE 0.99
+/* Threads that got less than this share of their cores' time were starved. */
+#define STARVED_SHARE 0.8
+
+/* ---- A GPU's health ---- */
+
+/* nvml.h says that a GPU also reports a hardware slowdown for a moment as it changes its clock. So
+ * a reason must be seen this often to fail a GPU, and a single sample among others is ignored. The
+ * two limits are this project's own. */
+#define THROTTLE_FAULT_SHARE 0.02
+#define THROTTLE_FAULT_SAMPLES 10
+
+/* Azure's node health checks (azure_gpu_ecc.nhc) fail a GPU for 10,000 corrected errors in its
+ * SRAM, 20 million in its DRAM, or 512 rows remapped for uncorrectable errors. The first is applied
+ * here to all the errors of one run. DCGM fails a GPU at 63 retired pages
+ * (DCGM_LIMIT_MAX_RETIRED_PAGES). NVIDIA's policy for returns, as others quote it, allows 8
+ * remapped rows in one bank. */
+#define MOST_CORRECTED_IN_A_RUN 1e4
+#define MOST_CORRECTED 2e7
+#define MOST_RETIRED_PAGES 63
+#define MOST_REMAPPED_ROWS 512
+#define ROWS_OF_ONE_BANK 8
+
+/* A GPU must have this share of its siblings' memory. The margin leaves room for retired pages and
+ * the driver's reserve. No source for how far those move the total was found. */
+#define SAME_MEMORY_SHARE 0.99
+
+/* DCGM's PCIe test allows 80 replays (max_pcie_replays), and its health watch allows 8 a minute on
+ * a Gen3 link and more on faster ones (DcgmHealthWatch.cpp). */
+#define REPLAYS_ALLOWED 80.0
+#define REPLAYS_ALLOWED_A_MINUTE 8.0
+
+/* Gen6 cards are sold in servers whose CPUs have Gen5 ports: a healthy GB200 shows a card of Gen6
+ * and a link of Gen5 (NVIDIA/k8s-test-infra), and a B300 sits under a Gen5 Xeon. */
+#define FASTEST_CPU_GENERATION 5
+/* A link is slower than another if it carries less than this share of it, so that Gen4 x16 and
+ * Gen5 x8 are equals. */
+#define SLOWER_LINK_SHARE 0.9
