@@ -138,7 +138,7 @@ static json_t *quantities_of(const decoder *self, const char *group, const char 
 }
 
 static void decode_figures(const decoder *self, result *item) {
-    decoder seconds = inside(self, "seconds"), rate = inside(self, KEY_RATE);
+    decoder seconds = inside(self, KEY_SECONDS), rate = inside(self, KEY_RATE);
     item->work = number_of(self, "work");
     item->iterations = count_of(self, KEY_ITERATIONS);
     item->samples = count_of(self, KEY_SAMPLES);

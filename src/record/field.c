@@ -50,11 +50,10 @@ char *field_title(const char *name) {
 
 static char *number_text(const char *name, const json_t *value) {
     double number = json_number_value(value);
-    /* A block size counts threads or tokens in some benchmarks, and those never pass 1024. */
-    bool is_size = ends_with(name, "_size") && number > 1024 && fmod(number, 1024) == 0;
-    if (is_size || ends_with(name, "_bytes") || strcmp(name, KEY_BYTES) == 0)
+    const char *unit = key_unit(name);
+    if (strcmp(unit, "B") == 0 || ends_with(name, "_bytes"))
         return xstrdup(format_bytes(number).text);
-    if (ends_with(name, "_seconds") || text_find("seconds,duration", name) >= 0)
+    if (strcmp(unit, "s") == 0 || ends_with(name, "_seconds"))
         return xstrdup(format_seconds(number).text);
     if (ends_with(name, "_percent"))
         return xformat("%.1f%%", number);
@@ -140,7 +139,7 @@ static void set_taken(json_t *fields, const char *key, char *text) {
     free(text);
 }
 
-json_t *field_fold(const json_t *params) {
+json_t *field_fold(const char *benchmark, const json_t *params) {
     json_t *folded = json_object(), *value;
     long long m = props_int(params, KEY_M, 0), n = props_int(params, KEY_N, 0);
     long long k = props_int(params, KEY_K, 0);
@@ -155,7 +154,7 @@ json_t *field_fold(const json_t *params) {
         bool in_shape = shape && key[0] && !key[1] && strchr("mnk", key[0]);
         bool in_path = path && (strcmp(key, KEY_SRC) == 0 || strcmp(key, KEY_DST) == 0);
         if (!in_shape && !in_path && !json_is_null(value))
-            props_set(folded, key, json_incref(value));
+            props_set(folded, key_with_unit(benchmark, key), json_incref(value));
     }
     return folded;
 }

@@ -1,5 +1,6 @@
-/* Named values as people read them. A name's ending gives its unit (size_bytes, wait_seconds), so
- * that a writer needs to know no benchmark. What returns `char *` is the caller's to free. */
+/* Named values as people read them. A value's unit is declared with its key, or is the ending of
+ * its name (wait_seconds), so that a writer needs to know no benchmark. What returns `char *` is
+ * the caller's to free. */
 #pragma once
 
 #include "base/props.h"
@@ -14,7 +15,8 @@ char *field_phrase(const char *name, const json_t *value);
 char *field_metric_title(const char *name, const json_t *metric);
 char *field_metric_text(const json_t *metric);
 
-/* A copy of `params` with m, n and k as one "shape", and src and dst as one "path". */
-json_t *field_fold(const json_t *params);
+/* A copy of a benchmark's parameters with m, n and k as one "shape", src and dst as one "path", and
+ * each other one under the key that gives its unit. */
+json_t *field_fold(const char *benchmark, const json_t *params);
 /* The phrases of all of `fields`, with commas between. */
 char *field_phrases(const json_t *fields);

@@ -62,7 +62,7 @@ static json_t *result_to_json(const result *item) {
     props_set(entry, KEY_ITERATIONS, count_or_null(item->iterations));
     props_set(entry, KEY_SAMPLES, count_or_null(item->samples));
     props_set_real(entry, "setup_seconds", item->setup_seconds);
-    props_set(entry, "seconds", seconds_to_json(item));
+    props_set(entry, KEY_SECONDS, seconds_to_json(item));
     props_set_real(entry, "noise_percent", result_noise_percent(item));
     props_set_text(entry, KEY_UNIT, item->unit);
     props_set(entry, KEY_RATE, rate_to_json(item));

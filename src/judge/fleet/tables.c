@@ -14,7 +14,8 @@ enum { WORST_SHOWN = 3, DRIFT_SHOWN = 32 };
 
 /* Everything that sets the group apart from others. */
 static char *title_of(const json_t *group) {
-    json_t *fields = field_fold(json_object_get(group, KEY_PARAMS));
+    json_t *fields =
+        field_fold(props_text(group, KEY_BENCHMARK), json_object_get(group, KEY_PARAMS));
     props_set_text(fields, KEY_ENGINE, props_text(group, KEY_ENGINE));
     props_set_text(fields, "by", props_text(group, KEY_PATH));
     const char *model = props_text(group, KEY_MODEL);

@@ -43,7 +43,7 @@ static char *case_title(const result *item, const char *left_out, json_t *known)
     json_t *params = json_copy(item->params), *value;
     const char *name;
     generalise_ends(params, item->device);
-    json_t *fields = field_fold(params);
+    json_t *fields = field_fold(item->benchmark, params);
     if (item->engine && !json_object_get(fields, KEY_ENGINE))
         props_set_text(fields, KEY_ENGINE, item->engine);
     json_object_del(fields, left_out);
@@ -137,9 +137,10 @@ static void add_shares(json_t *list, const section *source) {
     }
 }
 
-static double size_along(const result *item, const char *axis) {
+static double size_along(const section_row *row, const char *axis) {
+    const result *item = row->result;
     if (strcmp(axis, KEY_SHAPE) != 0)
-        return props_real(item->params, axis);
+        return props_real(row->fields, axis);
     return cbrt(props_real(item->params, KEY_M) * props_real(item->params, KEY_N) *
                 props_real(item->params, KEY_K));
 }
@@ -147,7 +148,7 @@ static double size_along(const result *item, const char *axis) {
 static void add_point(json_t *variants, const section *source, const section_row *row,
                       const char *axis) {
     const result *item = row->result;
-    double size = size_along(item, axis);
+    double size = size_along(row, axis);
     if (!(size > 0 && isfinite(size) && item->rate.median > 0))
         return;
     char *variant = case_title(item, axis, source->shared), *name = xstrdup(row->run_name);
@@ -162,7 +163,8 @@ static void add_point(json_t *variants, const section *source, const section_row
 
 /* "variants" is {title: {line's name: [[size, rate]]}}; the script leaves out lone points. */
 static void add_sweeps(json_t *list, const section *source) {
-    static const char *const axes[] = {KEY_SIZE_BYTES, KEY_BLOCK_SIZE, KEY_SHAPE};
+    static const char *const axes[] = {KEY_SIZE_BYTES, KEY_BLOCK_SIZE_BYTES, KEY_BLOCK_SIZE,
+                                       KEY_SHAPE};
     for (size_t i = 0; i < COUNT_OF(axes); i++) {
         if (json_object_get(source->shared, axes[i]))
             continue;

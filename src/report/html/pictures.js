@@ -47,9 +47,10 @@ function splitSweep(sweep) {
 function drawSweep(figure, sweep) {
   const sizes =
       sweep.variants.flatMap(v => v.lines.flatMap(line => line[1].map(point => point[0])));
-  const bytes = sweep.axis === 'size_bytes' || (sweep.axis === 'block_size' && most(sizes) > 1024);
+  const bytes = sweep.axis.endsWith('_bytes');
   const title = {
     size_bytes: 'size',
+    block_size_bytes: 'block size',
     block_size: 'block size',
     shape: 'cube root of M\u00b7N\u00b7K'
   };

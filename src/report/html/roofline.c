@@ -62,7 +62,7 @@ static json_t *points_of(const run *record, const char *device_id) {
         double intensity = is_measured(item, device_id, UNIT_GFLOPS) ? intensity_of(item) : NAN;
         if (!(intensity > 0 && isfinite(intensity)))
             continue;
-        json_t *fields = field_fold(item->params);
+        json_t *fields = field_fold(item->benchmark, item->params);
         char *title = field_phrases(fields);
         list_add(points, json_pack("[sffoo]", props_text(item->params, KEY_DTYPE), intensity,
                                    item->rate.median, value_real(item->peak), value_text(title)));

@@ -28,7 +28,7 @@ static void fill_fields(section *self) {
     for (size_t i = 0; i < self->count; i++)
         in_path &= device_is_in_path(self->rows[i].result);
     for (section_row *row = self->rows; row < self->rows + self->count; row++) {
-        json_t *params = field_fold(row->result->params);
+        json_t *params = field_fold(row->result->benchmark, row->result->params);
         row->fields = json_object();
         if (row->run_name)
             props_set_text(row->fields, KEY_HOST, row->run_name);
@@ -188,7 +188,7 @@ static void section_analyse(section *self) {
     fill_notes(self);
     hoist_notes(self);
     if (!group_by_size(self, KEY_SIZE_BYTES))
-        group_by_size(self, KEY_BLOCK_SIZE);
+        group_by_size(self, KEY_BLOCK_SIZE_BYTES);
 }
 
 /* `positions` maps each benchmark and unit to its section; a new one gets the next. */

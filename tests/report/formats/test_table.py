@@ -59,6 +59,12 @@ class Table(records.Case):
         self.assertEqual(re.findall(r"1 KiB|1.50 MiB|\n(?=\n  cpu)", text),
                          ["1 KiB", "1 KiB", "\n", "1.50 MiB", "1.50 MiB"])
 
+    def test_a_block_size_has_its_benchmarks_unit_whatever_its_value(self):
+        for benchmark, size, shown in (("remote", 512, "512 B"), ("remote", 1536, "1.50 KiB"),
+                                       ("kernel", 512, "512"), ("kernel", 2048, "2048")):
+            item = {**copy("cpu", "cuda:0", block_size=size), "benchmark": benchmark}
+            self.assertRegex(self.table(run([item])), f"block size {shown}\n")
+
     def test_peer_copies_make_a_matrix_of_source_by_destination(self):
         results = [copy("cuda:0", "cuda:1", 1024), copy("cuda:0", "cuda:1", 2**40, 11.0),
                    copy("cuda:1", "cuda:0", 2**40, 22.0),
