@@ -9,7 +9,7 @@
     .sampling = {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 5, .min_seconds = 1}
 
 /* A flag that asks for the metric of gemm/rested.h. gemm/engines/engine.h has further settings. */
-#define SETTING_RESTED "rested"
+#define SETTING_RESTED "measure_rested"
 
 extern const benchmark gemm_benchmark;
 

@@ -147,7 +147,7 @@ static void decode_figures(const decoder *self, result *item) {
     item->seconds.mean = number_of(&seconds, "mean");
     item->seconds.min = number_of(&seconds, KEY_MIN);
     item->seconds.max = number_of(&seconds, "max");
-    item->seconds.p99 = number_of(&seconds, "p99");
+    item->seconds.p99 = number_of(&seconds, KEY_P99);
     item->seconds.low = number_of(&seconds, "ci95_low");
     item->seconds.high = number_of(&seconds, "ci95_high");
     item->rate.median = number_of(&rate, KEY_MEDIAN);

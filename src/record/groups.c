@@ -3,11 +3,11 @@
 json_t *group_create(const char *title, const char *unit, double median, double warn_below,
                      double fail_below) {
     json_t *group = json_object();
-    props_set_text(group, "title", title);
+    props_set_text(group, KEY_TITLE, title);
     props_set_text(group, KEY_UNIT, unit);
     props_set_real(group, KEY_MEDIAN, median);
-    props_set_real(group, "warn_below", warn_below);
-    props_set_real(group, "fail_below", fail_below);
+    props_set_real(group, KEY_WARN_BELOW, warn_below);
+    props_set_real(group, KEY_FAIL_BELOW, fail_below);
     props_set(group, KEY_MEMBERS, json_array());
     return group;
 }

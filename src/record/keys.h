@@ -66,6 +66,7 @@
     KEY(KEY_RATE, "rate", "")             \
     KEY(KEY_PEAK, "peak", "")             \
     KEY(KEY_MIN, "min", "")               \
+    KEY(KEY_P99, "p99", "")               \
     KEY(KEY_MEDIAN, "median", "")         \
     KEY(KEY_METRICS, "metrics", "")       \
     KEY(KEY_VALUE, "value", "")           \
@@ -109,6 +110,9 @@
     KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                   \
     KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */     \
     KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */        \
+    KEY(KEY_TITLE, "title", "")                                                     \
+    KEY(KEY_WARN_BELOW, "warn_below", "")                                           \
+    KEY(KEY_FAIL_BELOW, "fail_below", "")                                           \
     KEY(KEY_MEMBERS, "members", "")                                                 \
     KEY(KEY_SEED, "seed", "")                                                       \
     KEY(KEY_DRY_RUN, "dry_run", "")                                                 \

@@ -29,7 +29,7 @@ static json_t *seconds_to_json(const result *item) {
     props_set_real(seconds, "mean", item->seconds.mean);
     props_set_real(seconds, KEY_MIN, item->seconds.min);
     props_set_real(seconds, "max", item->seconds.max);
-    props_set_real(seconds, "p99", item->seconds.p99);
+    props_set_real(seconds, KEY_P99, item->seconds.p99);
     props_set_real(seconds, "ci95_low", item->seconds.low);
     props_set_real(seconds, "ci95_high", item->seconds.high);
     return seconds;

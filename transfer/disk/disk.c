@@ -146,7 +146,7 @@ static status check_last_writes(trial *self) {
 
 static status disk_verify(trial *self) {
     disk_state *state = self->state;
-    result_set_metric(self->result, "p99", self->result->seconds.p99, "s");
+    result_set_metric(self->result, KEY_P99, self->result->seconds.p99, "s");
     status outcome = disk_path_confirm(&state->buffers, self->result);
     if (outcome != STATUS_OK)
         return outcome;

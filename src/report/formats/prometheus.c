@@ -175,7 +175,7 @@ static void add_groups(feed *self, const json_t *groups) {
             const json_t *member = json_array_get(members, j), *rate = json_array_get(member, 2);
             char *labels = labels_of(json_string_value(json_array_get(member, 0)),
                                      json_string_value(json_array_get(member, 1)));
-            add_label(&labels, "group", props_text(group, "title"));
+            add_label(&labels, "group", props_text(group, KEY_TITLE));
             if (json_is_number(rate))
                 set_sample(self, RELATIVE, labels,
                            json_number_value(rate) / props_real(group, KEY_MEDIAN));

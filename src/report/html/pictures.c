@@ -73,8 +73,8 @@ static void mark_outliers(json_t *group) {
     props_set_bool(group, "unjudged", true);
     if (count < 3)
         return;
-    props_set_real(group, "warn_below", warn_below * median);
-    props_set_real(group, "fail_below", fail_below * median);
+    props_set_real(group, KEY_WARN_BELOW, warn_below * median);
+    props_set_real(group, KEY_FAIL_BELOW, fail_below * median);
     json_array_foreach (members, position, member) {
         double share = member_rate(member) / median;
         if (share < warn_below)
@@ -174,7 +174,7 @@ static void add_sweeps(json_t *list, const section *source) {
         const result *first = source->rows[0].result;
         char *shared = field_phrases(source->shared), *title = xstrdup(first->benchmark);
         text_append(&title, " ", *shared ? shared : NULL);
-        list_add(list, json_pack("{sosssoso}", "title", value_text(title), "axis", axes[i],
+        list_add(list, json_pack("{sosssoso}", KEY_TITLE, value_text(title), "axis", axes[i],
                                  KEY_UNIT, value_text(first->unit), "variants", variants));
         free(title);
         free(shared);
@@ -188,7 +188,7 @@ static void add_history(json_t *list, const run *record) {
         if (!json_object_get(item->series, KEY_TIME))
             continue;
         char *words = case_title(item, "", NULL), *title = xformat("%s %s", item->benchmark, words);
-        list_add(lines, json_pack("{sososO}", "title", value_text(title), KEY_NAME,
+        list_add(lines, json_pack("{sososO}", KEY_TITLE, value_text(title), KEY_NAME,
                                   value_text(item->device), KEY_SERIES, item->series));
         free(title);
         free(words);

@@ -83,7 +83,7 @@ static void add_roofline(json_t *by_model, const run *record, const json_t *entr
         text_append(&title, ", ", run_host(record));
         text_append(&title, " ", id);
         props_set(by_model, model ? model : id,
-                  json_pack("{sososO}", "title", value_text(title), "bandwidth",
+                  json_pack("{sososO}", KEY_TITLE, value_text(title), "bandwidth",
                             value_real(bandwidth), "points", points));
         free(title);
     }

@@ -120,7 +120,7 @@ static void add_matrix(json_t *matrices, const section *self, const json_t *memb
     char *title = xstrdup(first->result->unit), *variant = variant_of(self, first, true);
     text_append(&title, ", ", *variant ? variant : NULL);
     json_t *matrix = json_object();
-    props_set_text(matrix, "title", title);
+    props_set_text(matrix, KEY_TITLE, title);
     props_set(matrix, "ids", json_array());
     for (size_t i = 0; i < count; i++)
         list_add(json_object_get(matrix, "ids"), value_text(ids[i]));

@@ -295,7 +295,7 @@ static void draw_matrix(const json_t *matrix, page *target) {
                 grid_set(&cells, to + 1, TONE_PLAIN, format_number(rate).text);
         }
     }
-    page_heading(target, 3, "peer matrix", props_text(matrix, "title"));
+    page_heading(target, 3, "peer matrix", props_text(matrix, KEY_TITLE));
     page_table(target, &cells);
 }
 
