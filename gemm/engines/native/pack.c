@@ -1,7 +1,5 @@
 #include "gemm/engines/native/pack.h"
 
-#include "gemm/engines/native/words.h"
-
 #include <string.h>
 
 /* A strip is this many rows of words. It is read from end to end while the next is prefetched,
