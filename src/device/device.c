@@ -59,3 +59,11 @@ status device_check_room(device *self, double bytes) {
 unsigned char device_poison_byte(dtype type) {
     return dtype_precision(type) ? 0xff : 0x80;
 }
+
+void device_list_add(device_list *list, device *item) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i] == item)
+            return;
+    list->items = xresize(list->items, list->count + 1, sizeof *list->items);
+    list->items[list->count++] = item;
+}

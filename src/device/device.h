@@ -77,3 +77,10 @@ MUST_CHECK status device_check_room(device *self, double bytes);
 /* The bytes that fill an output before the work: NaN in every floating-point type, and far from any
  * likely sum in i32. */
 unsigned char device_poison_byte(dtype type);
+
+typedef struct device_list {
+    device **items;
+    size_t count;
+} device_list;
+
+void device_list_add(device_list *list, device *item); /* unless it is there already */

@@ -12,14 +12,6 @@
 #include <string.h>
 #include <strings.h>
 
-void device_list_add(device_list *list, device *item) {
-    for (size_t i = 0; i < list->count; i++)
-        if (list->items[i] == item)
-            return;
-    list->items = xresize(list->items, list->count + 1, sizeof *list->items);
-    list->items[list->count++] = item;
-}
-
 /* N of cuda:N, cudaN or N; otherwise -1. */
 static int ordinal_of(const char *name) {
     if (strncasecmp(name, "cuda", 4) == 0)

@@ -3,13 +3,6 @@
 
 #include "device/device.h"
 
-typedef struct device_list {
-    device **items;
-    size_t count;
-} device_list;
-
-void device_list_add(device_list *list, device *item); /* unless it is there already */
-
 /* Whether `name` has the form of a --device entry. Starts no driver. */
 bool inventory_name_is_valid(const char *name);
 /* Starts the driver, once, and lists every GPU. No GPU and no driver is success with an empty
