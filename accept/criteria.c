@@ -2,7 +2,6 @@
 
 #include "accept/plan.h"
 #include "base/alloc.h"
-#include "device/host/limits.h"
 #include "judge/likeness.h"
 #include "judge/node/limit.h"
 #include "judge/node/summary.h"
@@ -114,6 +113,14 @@ static status count_gpus(void *count) {
     return outcome;
 }
 
+/* A clause that names a variable that is set and may hide GPUs, for the caller to free, or NULL. */
+static char *mention_hiding_variable(void) {
+    for (vendor_id each = FIRST_GPU_VENDOR; each < VENDOR_COUNT; each++)
+        if (getenv(vendors[each].hiding_variable))
+            return xformat(", and %s is set", vendors[each].hiding_variable);
+    return NULL;
+}
+
 status acceptance_criteria_count_gpus(session *self) {
     static int64_t found; /* a thread that is left behind may still write it */
     int64_t expected = options_int(self->options, "expect-gpus");
@@ -123,14 +130,16 @@ status acceptance_criteria_count_gpus(session *self) {
     if (outcome != STATUS_OK || found == expected)
         return outcome;
     bool fewer = found < expected;
+    char *hidden = mention_hiding_variable();
     char *counts = xformat("found %lld GPU%s, expected %lld", (long long)found,
                            found == 1 ? "" : "s", (long long)expected);
-    finding *added = run_add_finding(
-        self->record, fewer ? VERDICT_FAIL : VERDICT_WARN, fewer ? "missing" : "config", NULL,
-        "%s; the PCI bus shows %d%s", counts, host_nvidia_gpus(""),
-        getenv("CUDA_VISIBLE_DEVICES") ? ", and CUDA_VISIBLE_DEVICES is set"
-        : fewer                        ? "; see lspci and dmesg"
-                                       : "");
+    finding *added = run_add_finding(self->record, fewer ? VERDICT_FAIL : VERDICT_WARN,
+                                     fewer ? "missing" : "config", NULL,
+                                     "%s; the PCI bus shows %d%s", counts, inventory_gpus_on_bus(),
+                                     hidden  ? hidden
+                                     : fewer ? "; see lspci and dmesg"
+                                             : "");
+    free(hidden);
     summary_set_brief(added, "%s", counts);
     free(counts);
     return STATUS_OK;

@@ -71,18 +71,22 @@ static void on_each_gpu(node_watch *watch, worker_job *job, run *record) {
     }
 }
 
+static void append_variable(char **line, const char *name) {
+    const char *value = getenv(name);
+    if (!value)
+        return;
+    char *quoted = text_shell_word(value);
+    text_append(line, " ", name);
+    text_append(line, "=", quoted);
+    free(quoted);
+}
+
 /* With the variables that decide which GPU an id means. */
 static void note_command(run *record) {
-    static const char *const variables[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"};
     char *line = NULL;
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *value = getenv(variables[i]);
-        if (!value)
-            continue;
-        char *quoted = text_shell_word(value);
-        text_append(&line, " ", variables[i]);
-        text_append(&line, "=", quoted);
-        free(quoted);
+    for (vendor_id each = FIRST_GPU_VENDOR; each < VENDOR_COUNT; each++) {
+        append_variable(&line, vendors[each].hiding_variable);
+        append_variable(&line, vendors[each].ordering_variable);
     }
     char *words = layout_command(record);
     text_append(&line, " ", words);

@@ -1,101 +1,80 @@
 #include "cli/libraries.h"
 
-#include "base/alloc.h"
-#include "base/library.h"
 #include "device/inventory.h"
-#include "device/sensors.h"
+#include "fabric/collective/collective.h"
 #include "fabric/probe.h"
-#include "gemm/engines/blas/library.h"
+#include "gemm/engines/engine.h"
 #include "thread/watchdog.h"
-#include "transfer/disk/gds.h"
+#include "transfer/disk/direct.h"
 #include "transfer/remote/transport.h"
-
-#ifdef HAVE_CUDA
-#include "device/cuda/driver.h"
-#include "gemm/engines/cuda/cublas_library.h"
-#endif
 
 #include <stdlib.h>
 
-/* Gives the version and the file, for the caller to free, or says why not and how to get it. */
-typedef status library_probe(char **description);
-
-static status probe_openblas(char **description) {
-    blas_library library;
-    status outcome = blas_library_open(NULL, &library);
-    if (outcome != STATUS_OK)
-        return outcome;
-    char *title = blas_title(&library);
-    const char *path = library_path((const void *)library.sgemm);
-    *description = xformat("%s, %s", title, path ? path : "without cblas_sgemm");
-    free(title);
-    return STATUS_OK;
-}
-
-static status probe_driver(char **description) {
-    const device_list *gpus;
-    status outcome = inventory_gpus(&gpus);
-    if (outcome != STATUS_OK)
-        return outcome;
-#ifdef HAVE_CUDA
-    int version = cuda_driver_version();
-    if (gpus->count > 0) {
-        *description =
-            xformat("CUDA %d.%d, %s", version / 1000, version % 1000 / 10, cuda_driver_path());
-        return STATUS_OK;
-    }
-#endif
-    (void)description;
-    return fail(STATUS_FAILED, "%s", inventory_why_no_gpu());
-}
-
-#ifdef HAVE_CUDA
-static status probe_cublas(char **description) {
-    const device_list *gpus;
-    const cublas_library *library;
-    bool has_gpu = inventory_gpus(&gpus) == STATUS_OK && gpus->count > 0;
-    status outcome = cublas_library_get(has_gpu ? gpus->items[0] : NULL, &library);
-    if (outcome == STATUS_OK)
-        *description = xformat("%s, %s", library->title, library->path);
-    return outcome;
-}
-#endif
-
-static const struct {
-    const char *name;
-    library_probe *probe;
-} libraries[] = {
-    {"OpenBLAS", probe_openblas}, {"CUDA driver", probe_driver},
-#ifdef HAVE_CUDA
-    {"cuBLASLt", probe_cublas},   {"NVML", sensors_probe},
-#endif
-    {"NCCL", nccl_probe},         {"cuFile", cufile_probe},
-    {"MPI", mpi_probe},           {"UCX", ucx_probe},
+static const optional_library network_libraries[] = {
+    {.name = "MPI", .probe = mpi_probe},
+    {.name = "UCX", .probe = ucx_probe},
 };
 
-typedef struct probing {
-    library_probe *probe;
+typedef struct listing {
+    json_t *rows;
+    status outcome; /* once the watchdog has stopped a probe, no other is tried */
+    vendor_id vendor;
+    const optional_library *library;
     char *description;
-} probing;
+} listing;
 
-static status run_probe(void *argument) {
-    probing *job = argument;
-    return job->probe(&job->description);
+static status probe_driver(void *argument) {
+    listing *self = argument;
+    return inventory_describe_driver(self->vendor, &self->description);
+}
+
+static status probe_library(void *argument) {
+    listing *self = argument;
+    if (!self->library->probe)
+        return fail(STATUS_UNSUPPORTED, "%s", self->library->not_built);
+    return self->library->probe(&self->description);
+}
+
+static void add_row(listing *self, const char *name, worker_job *probe) {
+    status outcome = watchdog_call(name, "loading", probe, self);
+    if (outcome == STATUS_STOPPED) {
+        self->outcome = outcome;
+        return;
+    }
+    json_t *row = json_object();
+    props_set_text(row, KEY_LIBRARY, name);
+    props_set_bool(row, "loaded", outcome == STATUS_OK);
+    props_set_text(row, "detail", outcome == STATUS_OK ? self->description : error_text());
+    list_add(self->rows, row);
+    free(self->description);
+    self->description = NULL;
+}
+
+static void add_library(listing *self, const optional_library *library) {
+    if (self->outcome != STATUS_OK || !library->name)
+        return;
+    self->library = library;
+    add_row(self, library->name, probe_library);
+}
+
+static void add_vendor(listing *self, vendor_id owner) {
+    self->vendor = owner;
+    if (vendors[owner].driver)
+        add_row(self, vendors[owner].driver, probe_driver);
+    for (const engine *const *each = engines_of(owner); *each; each++)
+        add_library(self, &(*each)->library);
+    if (vendors[owner].ops)
+        add_library(self, &vendors[owner].ops->sensor_library);
+    add_library(self, collective_library(owner));
+    add_library(self, direct_storage_library(owner));
 }
 
 status libraries_list(json_t *rows) {
-    static probing job; /* a probe that hangs keeps it */
-    for (size_t i = 0; i < COUNT_OF(libraries); i++) {
-        job = (probing){libraries[i].probe, NULL};
-        status outcome = watchdog_call(libraries[i].name, "loading", run_probe, &job);
-        if (outcome == STATUS_STOPPED)
-            return outcome;
-        json_t *row = json_object();
-        props_set_text(row, KEY_LIBRARY, libraries[i].name);
-        props_set_bool(row, "loaded", outcome == STATUS_OK);
-        props_set_text(row, "detail", outcome == STATUS_OK ? job.description : error_text());
-        list_add(rows, row);
-        free(job.description);
-    }
-    return STATUS_OK;
+    static listing self; /* a probe that hangs keeps it */
+    self = (listing){.rows = rows};
+    for (vendor_id each = VENDOR_CPU; self.outcome == STATUS_OK && each < VENDOR_COUNT; each++)
+        add_vendor(&self, each);
+    for (size_t i = 0; i < COUNT_OF(network_libraries); i++)
+        add_library(&self, &network_libraries[i]);
+    return self.outcome;
 }

@@ -39,8 +39,9 @@ static status select_devices(void *argument) {
     selection *job = argument;
     status outcome = inventory_select(job->names, &job->devices);
     for (size_t i = 0; outcome == STATUS_OK && i < job->devices.count; i++) {
-        watchdog_step("identifying %s", job->devices.items[i]->id);
-        sensors_identify(job->devices.items[i]);
+        device *each = job->devices.items[i];
+        watchdog_step("identifying %s", each->id);
+        vendors[each->vendor].ops->identify(each);
     }
     return outcome;
 }

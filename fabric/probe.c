@@ -3,21 +3,6 @@
 #include "base/alloc.h"
 #include "base/library.h"
 #include "fabric/job/mpi_module.h"
-#ifdef HAVE_CUDA
-#include "fabric/collective/cuda/nccl_library.h"
-#endif
-
-status nccl_probe(char **description) {
-#ifdef HAVE_CUDA
-    status outcome = nccl_library_load();
-    if (outcome == STATUS_OK)
-        *description = xformat("%s, %s", nccl.version, nccl.path ? nccl.path : "libnccl.so.2");
-    return outcome;
-#else
-    (void)description;
-    return fail(STATUS_UNSUPPORTED, "this build measures CPUs only");
-#endif
-}
 
 status mpi_probe(char **description) {
     char version[sizeof(mpi_facts){0}.library];

@@ -109,7 +109,8 @@ static void fill_share(void *argument, int thread_index, int thread_count) {
     }
 }
 
-static status fill_on_host(int threads, const operand_view *view, void *memory) {
+static status fill_on_host(stream *queue, int threads, const operand_view *view, void *memory) {
+    (void)queue;
     enum { ROUND = 1 << 25, WORTH_A_THREAD = 1 << 16 };
     size_t total = (size_t)view->rows * view->columns;
     thread_pool *fillers = NULL;
@@ -125,11 +126,14 @@ static status fill_on_host(int threads, const operand_view *view, void *memory) 
     return outcome;
 }
 
+typedef status fill_method(stream *queue, int threads, const operand_view *view, void *memory);
+
+static fill_method *const fill_methods[] = {
+    [VENDOR_CPU] = fill_on_host,
+    [VENDOR_CUDA] = IF_CUDA(cuda_operand_fill),
+};
+REQUIRE_EVERY_VENDOR(fill_methods);
+
 status operand_fill(stream *queue, int threads, const operand_view *view, void *memory) {
-#ifdef HAVE_CUDA
-    if (queue->device->kind == DEVICE_CUDA)
-        return cuda_operand_fill(queue, view, memory);
-#endif
-    (void)queue;
-    return fill_on_host(threads, view, memory);
+    return fill_methods[queue->device->vendor](queue, threads, view, memory);
 }

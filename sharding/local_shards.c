@@ -14,15 +14,6 @@
 /* For NCCL to start, and to connect on first use. */
 #define CONNECT_SECONDS_A_RANK 0.1
 
-static const collective_ops *collective_for(const device *target) {
-#ifdef HAVE_CUDA
-    if (target->kind == DEVICE_CUDA)
-        return &nccl_collective;
-#endif
-    (void)target;
-    return job_rank_status() ? &mpi_collective : &threads_collective;
-}
-
 static void shard_place(local_shards *self, int index, trial *measured) {
     const placement *placed = &self->placed;
     shard *each = &self->shards[index];

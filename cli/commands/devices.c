@@ -4,7 +4,7 @@
 
 static const axis devices_options[] = {
     {"device", 'b', AXIS_TEXT, .many = true, .fallback = "all", .value = "LIST",
-     .help = "cpu, cuda:N, a UUID, gpu or all"},
+     .help = "cpu, " GPU_ID_FORMS ", a UUID, gpu or all"},
     {0},
 };
 

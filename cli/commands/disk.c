@@ -4,6 +4,7 @@
 #include "cli/options/combinations.h"
 #include "thread/watchdog.h"
 #include "transfer/copy/copy.h"
+#include "transfer/disk/direct.h"
 #include "transfer/disk/path.h"
 
 #include <stdlib.h>
@@ -31,7 +32,8 @@ static const axis own_options[] = {
     {"op", 0, AXIS_CHOICE, .many = true, .choices = "read,write", .fallback = "read,write",
      .value = "OP", .help = "disk to device, or device to disk"},
     {"device", 'b', AXIS_TEXT, .many = true, .value = "LIST",
-     .help = "whose memory: cpu, cuda:N, a UUID, gpu or all (default: every GPU, or else the CPU)"},
+     .help = "whose memory: cpu, " GPU_ID_FORMS
+             ", a UUID, gpu or all (default: every GPU, or else the CPU)"},
     {0},
 };
 
@@ -100,8 +102,7 @@ static status measure(session *self, const json_t *choices) {
 }
 
 static status disk_command_run(session *self) {
-    /* cuFile would leave cufile.log in the working directory. No other thread runs yet. */
-    require_zero(setenv("CUFILE_LOGFILE_PATH", "/dev/null", 0), "setenv");
+    direct_storage_configure(); /* no other thread runs yet */
     json_t *choices = NULL;
     status outcome = expand_choices(self->options, &choices);
     if (outcome == STATUS_OK)

@@ -93,12 +93,12 @@ status gemm_options_check(session *self) {
     return outcome;
 }
 
-/* Leaves out engines of the other kind of device, unless none would be left: that is an error,
- * which the case reports. */
-static void keep_engines_for(json_t *axes, device_kind kind) {
+/* Leaves out engines that are for another vendor's devices, unless none would be left: that is an
+ * error, which the case reports. */
+static void keep_engines_for(json_t *axes, vendor_id owner) {
     json_t *asked = json_object_get(axes, KEY_ENGINE), *fitting = json_array();
     for (size_t i = 0; i < json_array_size(asked); i++)
-        if (engine_named(json_string_value(json_array_get(asked, i)), kind))
+        if (engine_named(json_string_value(json_array_get(asked, i)), owner))
             list_add(fitting, json_incref(json_array_get(asked, i)));
     if (json_array_size(fitting))
         props_set(axes, KEY_ENGINE, json_incref(fitting));
@@ -114,11 +114,11 @@ static void resolve_shape(json_t *chosen, const int64_t fallback[3]) {
                       props_int(chosen, dimensions[i], props_int(chosen, KEY_SIZE, fallback[i])));
 }
 
-static status combinations_for(const session *self, const gemm_defaults *defaults, device_kind kind,
+static status combinations_for(const session *self, const gemm_defaults *defaults, vendor_id owner,
                                json_t *list) {
-    bool on_cpu = kind == DEVICE_CPU;
+    bool on_cpu = owner == VENDOR_CPU;
     json_t *axes = axes_of(self, on_cpu ? defaults->cpu_dtypes : defaults->gpu_dtypes), *all = NULL;
-    keep_engines_for(axes, kind);
+    keep_engines_for(axes, owner);
     if (!on_cpu)
         props_set(axes, KEY_THREADS, json_array());
     status outcome = axes_expand(axes, &all);
@@ -157,25 +157,28 @@ static bench_case *add_case(const session *self, const benchmark *kind, device *
 
 status gemm_options_plan(session *self, const benchmark *kind, const gemm_defaults *defaults,
                          const device_list *devices, bool together, plan *cases) {
-    json_t *lists[] = {[DEVICE_CPU] = json_array(), [DEVICE_CUDA] = json_array()};
+    json_t *lists[VENDOR_COUNT] = {0}; /* the combinations for each vendor that is selected */
     status outcome = STATUS_OK;
-    for (size_t i = 0; i < devices->count && outcome == STATUS_OK; i++)
-        if (json_array_size(lists[devices->items[i]->kind]) == 0)
-            outcome = combinations_for(self, defaults, devices->items[i]->kind,
-                                       lists[devices->items[i]->kind]);
+    for (size_t i = 0; i < devices->count && outcome == STATUS_OK; i++) {
+        vendor_id owner = devices->items[i]->vendor;
+        if (lists[owner])
+            continue;
+        lists[owner] = json_array();
+        outcome = combinations_for(self, defaults, owner, lists[owner]);
+    }
     if (outcome == STATUS_OK && options_given(self->options, "blas") &&
-        !json_array_size(lists[DEVICE_CPU]))
+        !json_array_size(lists[VENDOR_CPU]))
         outcome = fail(STATUS_USAGE, "--blas measures the CPU, which is not selected; add -b cpu");
     for (size_t index = 0, added = 1; outcome == STATUS_OK && added > 0; index++) {
         added = 0;
         for (size_t i = 0; i < devices->count && cases->count <= MAX_CASES; i++) {
-            const json_t *chosen = json_array_get(lists[devices->items[i]->kind], index);
+            const json_t *chosen = json_array_get(lists[devices->items[i]->vendor], index);
             if (chosen)
                 add_case(self, kind, devices->items[i], chosen, cases)->joins_previous =
                     added++ && together;
         }
     }
-    json_decref(lists[DEVICE_CUDA]);
-    json_decref(lists[DEVICE_CPU]);
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        json_decref(lists[i]);
     return outcome;
 }

@@ -9,7 +9,8 @@
 
 const axis device_options[] = {
     {"device", 'b', AXIS_TEXT, .many = true, .value = "LIST",
-     .help = "cpu, cuda:N, a UUID, gpu or all (default: every GPU, or the CPU if there is none)"},
+     .help = "cpu, " GPU_ID_FORMS
+             ", a UUID, gpu or all (default: every GPU, or the CPU if there is none)"},
     {"threads", 0, AXIS_COUNT, .many = true, .max = 4096, .value = "N",
      .help = "CPU threads (default: the physical cores that affinity and the quota allow)"},
     {0},
@@ -66,9 +67,10 @@ json_t *shared_device_names(const options *given) {
 static status check_device_name(const char *name) {
     if (inventory_name_is_valid(name))
         return STATUS_OK;
-    char *hint = text_suggestion("cpu,gpu,all,cuda:0", "", name);
-    status outcome = fail(
-        STATUS_USAGE, "--device '%.80s': expected cpu, cuda:N, a UUID, gpu or all%s", name, hint);
+    char *hint = text_suggestion("cpu,gpu,all," FIRST_GPU_IDS, "", name);
+    status outcome =
+        fail(STATUS_USAGE, "--device '%.80s': expected cpu, " GPU_ID_FORMS ", a UUID, gpu or all%s",
+             name, hint);
     free(hint);
     return outcome;
 }

@@ -1,4 +1,5 @@
-/* An all-reduce that sums in place: by NCCL, by MPI, or among the threads of this process. */
+/* An all-reduce that sums in place: by a GPU vendor's library, by MPI, or among the threads of this
+ * process. */
 #pragma once
 
 #include "device/device.h"
@@ -47,7 +48,11 @@ struct collective_ops {
     status (*close)(endpoint *self);
 };
 
-extern const collective_ops threads_collective, mpi_collective, nccl_collective;
+extern const collective_ops threads_collective, mpi_collective;
+
+/* The one that sums this device's memory among the ranks of the job. */
+const collective_ops *collective_for(const device *target);
+const optional_library *collective_library(vendor_id owner);
 
 #define STEP_MULTIPLYING "multiplying"
 #define STEP_REDUCING "in the all-reduce"

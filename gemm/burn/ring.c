@@ -10,7 +10,8 @@ enum { SLOT_ALIGNMENT = 256, HOST_PIECE = 1 << 16 };
 
 static const ring_report clean_report = {~0ULL, 0, 0};
 
-static void compare_on_host(const ring_span *span, ring_report *report) {
+static status compare_on_host(stream *queue, const ring_span *span, ring_report *report) {
+    (void)queue;
     report->outputs = span->count;
     for (size_t output = 0; output < span->count; output++)
         for (size_t at = 0; at < span->bytes; at += HOST_PIECE) {
@@ -21,18 +22,17 @@ static void compare_on_host(const ring_span *span, ring_report *report) {
             else
                 ring_find_differences(span, output, at, at + length, report);
         }
-}
-
-static status queue_comparison(ring *self) {
-    stream *queue = self->product->stream;
-#ifdef HAVE_CUDA
-    if (queue->device->kind == DEVICE_CUDA)
-        return cuda_ring_compare(queue, &self->span, self->report);
-#endif
-    (void)queue;
-    compare_on_host(&self->span, self->report);
     return STATUS_OK;
 }
+
+/* Queues the comparison. `report` is in the device's memory. */
+typedef status comparer(stream *queue, const ring_span *span, ring_report *report);
+
+static comparer *const comparers[] = {
+    [VENDOR_CPU] = compare_on_host,
+    [VENDOR_CUDA] = IF_CUDA(cuda_ring_compare),
+};
+REQUIRE_EVERY_VENDOR(comparers);
 
 static status compare(ring *self, ring_report *report, double *seconds) {
     stream *queue = self->product->stream;
@@ -43,7 +43,7 @@ static status compare(ring *self, ring_report *report, double *seconds) {
     if (outcome == STATUS_OK)
         outcome = ops->upload(queue, self->report, sent, sizeof *sent);
     if (outcome == STATUS_OK)
-        outcome = queue_comparison(self);
+        outcome = comparers[queue->device->vendor](queue, &self->span, self->report);
     if (outcome == STATUS_OK)
         outcome = ops->download(queue, returned, self->report, sizeof *returned);
     if (outcome == STATUS_OK)

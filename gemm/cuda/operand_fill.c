@@ -7,7 +7,8 @@ enum { BLOCK_THREADS = 256 };
 
 extern const cuda_image operand_fill_image;
 
-status cuda_operand_fill(stream *queue, const operand_view *view, void *memory) {
+status cuda_operand_fill(stream *queue, int threads, const operand_view *view, void *memory) {
+    (void)threads;
     size_t needed = size_divide_up((size_t)view->rows * view->columns, BLOCK_THREADS);
     if (needed == 0)
         return STATUS_OK;

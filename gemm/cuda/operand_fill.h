@@ -4,4 +4,5 @@
 #include "device/device.h"
 #include "gemm/operand_value.h"
 
-MUST_CHECK status cuda_operand_fill(stream *queue, const operand_view *view, void *memory);
+MUST_CHECK status cuda_operand_fill(stream *queue, int threads, const operand_view *view,
+                                    void *memory);

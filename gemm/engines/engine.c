@@ -1,18 +1,23 @@
 #include "gemm/engines/engine.h"
 
-#include "base/alloc.h"
 #include "gemm/engines/blas/library.h"
+#include "gemm/engines/cuda/cublas_engine.h"
 #include "gemm/engines/native/native.h"
 
 #include <string.h>
 
-static const engine *const engines[] = {
-    &blas_engine,
-    &native_engine,
-#ifdef HAVE_CUDA
-    &cublas_engine,
-#endif
+enum { MOST_ENGINES = 2 };
+
+/* A GPU's first engine is its default. */
+static const engine *const engines[][MOST_ENGINES + 1] = {
+    [VENDOR_CPU] = {&blas_engine, &native_engine, NULL},
+    [VENDOR_CUDA] = {IF_CUDA(&cublas_engine), NULL},
 };
+REQUIRE_EVERY_VENDOR(engines);
+
+const engine *const *engines_of(vendor_id owner) {
+    return engines[owner];
+}
 
 gemm_call gemm_call_of(const gemm_problem *problem) {
     return (gemm_call){
@@ -29,16 +34,16 @@ gemm_call gemm_call_of(const gemm_problem *problem) {
     };
 }
 
-const engine *engine_named(const char *name, device_kind kind) {
-    for (size_t i = 0; i < COUNT_OF(engines); i++)
-        if (engines[i]->runs_on == kind && strcmp(engines[i]->name, name) == 0)
-            return engines[i];
+const engine *engine_named(const char *name, vendor_id owner) {
+    for (const engine *const *each = engines[owner]; *each; each++)
+        if (strcmp((*each)->name, name) == 0)
+            return *each;
     return NULL;
 }
 
 static const char *default_name(const bench_case *spec, dtype type) {
     if (spec->device->kind != DEVICE_CPU)
-        return "cublas";
+        return engines[spec->device->vendor][0]->name;
     if (props_text(spec->settings, SETTING_BLAS))
         return "blas";
     if (type == DTYPE_I8)
@@ -55,7 +60,7 @@ status engine_choose(const bench_case *spec, dtype type, const engine **chosen) 
     const char *name = props_text(spec->settings, SETTING_ENGINE);
     if (!name)
         name = default_name(spec, type);
-    const engine *found = engine_named(name, spec->device->kind);
+    const engine *found = engine_named(name, spec->device->vendor);
     if (!found)
         return fail(STATUS_FAILED, "the %s engine does not run on %s; select its device with -b %s",
                     name, spec->device->id, spec->device->kind == DEVICE_CPU ? "gpu" : "cpu");

@@ -1,4 +1,4 @@
-/* A way to multiply: a BLAS, cuBLASLt, or the built-in kernels. */
+/* A way to multiply: a BLAS, a GPU vendor's library, or the built-in kernels. */
 #pragma once
 
 #include "gemm/problem.h"
@@ -51,7 +51,7 @@ typedef struct engine_plan {
 
 typedef struct engine {
     const char *name;
-    device_kind runs_on;
+    optional_library library;
     /* Before anything is allocated, with no operands in the request: refuses a call that it cannot
      * do (STATUS_UNSUPPORTED; STATUS_FAILED for a missing library), or gives the bytes of device
      * memory that it will allocate for itself. */
@@ -78,9 +78,11 @@ typedef struct engine {
 #define SETTING_BLAS "blas"           /* the BLAS library to load */
 #define SETTING_ALGORITHM "algorithm" /* a place in the library's list, from 1 */
 
-extern const engine blas_engine, native_engine, cublas_engine;
+extern const engine blas_engine, native_engine;
 
-/* NULL unless this build has it for that kind of device. */
-const engine *engine_named(const char *name, device_kind kind);
+/* Those that this build has for the vendor's devices. The list ends with NULL. */
+const engine *const *engines_of(vendor_id owner);
+/* NULL unless it is among them. */
+const engine *engine_named(const char *name, vendor_id owner);
 /* The engine that a case's settings name, or else the default for its device and type. */
 MUST_CHECK status engine_choose(const bench_case *spec, dtype type, const engine **chosen);

@@ -5,10 +5,14 @@
 
 #include <math.h>
 
-device *device_create(device_kind kind, const device_ops *ops) {
+device *device_create(vendor_id owner, const device_ops *ops) {
     device *self = xmalloc(sizeof *self);
-    *self = (device){
-        .ops = ops, .kind = kind, .clock_mhz = NAN, .peak_gbs = NAN, .facts = json_object()};
+    *self = (device){.ops = ops,
+                     .vendor = owner,
+                     .kind = owner == VENDOR_CPU ? DEVICE_CPU : DEVICE_GPU,
+                     .clock_mhz = NAN,
+                     .peak_gbs = NAN,
+                     .facts = json_object()};
     return self;
 }
 

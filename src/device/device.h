@@ -1,5 +1,5 @@
-/* A CPU or a GPU behind one table of operations. What is particular to a vendor beyond this lives
- * in engines and copy methods. An inventory owns the devices; they last as long as the process. */
+/* A CPU or a GPU behind one table of operations. What else is particular to a vendor is chosen as
+ * vendor.h describes. An inventory owns the devices; they last as long as the process. */
 #pragma once
 
 #include "base/dtype.h"
@@ -7,6 +7,7 @@
 #include "base/status.h"
 #include "device/keys.h"
 #include "device/models.h"
+#include "device/vendor.h"
 
 typedef struct device device;
 
@@ -43,12 +44,13 @@ typedef struct device_ops {
     double (*peak_gflops)(device *self, dtype type, int threads);
 } device_ops;
 
-typedef enum device_kind { DEVICE_CPU, DEVICE_CUDA } device_kind;
+typedef enum device_kind { DEVICE_CPU, DEVICE_GPU } device_kind;
 
 struct device {
     const device_ops *ops;
+    vendor_id vendor;
     device_kind kind;
-    int ordinal; /* N of cuda:N */
+    int ordinal; /* among its vendor's GPUs */
     char id[24]; /* cpu, cuda:0 */
     char name[256];
     char uuid[48]; /* GPU-... or MIG-...; empty if none */
@@ -61,11 +63,11 @@ struct device {
     double peak_gbs;      /* of its memory, read plus written; NaN if unknown */
     json_t *facts;        /* further keys for its entry in the result file */
     char *fault;          /* why it cannot be used, or NULL; its cases become errors */
-    void *vendor;
+    void *state;          /* its vendor's own */
 };
 
 /* A device with nothing known, for a vendor to fill in. */
-device *device_create(device_kind kind, const device_ops *ops);
+device *device_create(vendor_id owner, const device_ops *ops);
 /* Its entry in a result file: id, name, uuid, kind, pci, memory_bytes, cache_bytes, units,
  * compute_capability, max_clock_mhz, peak_gbs, fault, then the facts. */
 json_t *device_describe(const device *self);

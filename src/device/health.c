@@ -1,14 +1,10 @@
 #include "device/health.h"
 
-/* With CUDA, cuda/nvml_health.c has these. */
-#ifndef HAVE_CUDA
 health_watch *health_start(const device *subject) {
-    (void)subject;
-    return NULL;
+    const vendor_ops *ops = vendors[subject->vendor].ops;
+    return ops->start_health ? ops->start_health(subject) : NULL;
 }
 
 json_t *health_stop(health_watch *watch) {
-    (void)watch;
-    return json_object();
+    return vendors[watch->vendor].ops->stop_health(watch);
 }
-#endif

@@ -4,14 +4,17 @@
 
 #include "device/device.h"
 
-typedef struct health_watch health_watch;
+/* A vendor's own struct starts with this one. */
+typedef struct health_watch {
+    vendor_id vendor;
+} health_watch;
 
 /* Before this process has a context on the GPU. NULL for a device that has no such counters. */
 health_watch *health_start(const device *subject);
 /* Ends the watch and frees it. The report is a new object:
  *   unavailable    why nothing could be read, or null
  *   lost           whether the GPU has fallen off the bus
- *   needs_reset    whether NVML answered that the GPU must be reset
+ *   needs_reset    whether the driver answered that the GPU must be reset
  *   unread         a list of the queries that failed, other than for lack of support
  *   xids           a list of distinct numbers, or null if they could not be watched
  *   before, after  the readings that docs/result-format.md lists, each of which may be null */

@@ -1,16 +1,10 @@
 #include "device/sensors.h"
 
 #include "base/clock.h"
-#include "device/cpu/sensors.h"
 #include "thread/lock.h"
-#ifdef HAVE_CUDA
-#include "device/cuda/nvml_library.h"
-#include "device/cuda/nvml_sensors.h"
-#endif
 
 #include <errno.h>
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -18,7 +12,8 @@
 
 struct sensor_watch {
     device *subject;
-    cpu_sensors *cpu; /* NULL for a GPU */
+    const vendor_ops *ops;
+    void *history; /* from open_sensors, or NULL */
     double timing_started, cpu_seconds, busy_cores;
     pthread_t thread;
     bool has_thread;
@@ -36,32 +31,6 @@ struct sensor_watch {
     sensor_sample latest;
     sensor_totals timed, all;
 };
-
-void sensors_identify(device *subject) {
-    if (subject->kind == DEVICE_CPU)
-        cpu_sensors_identify("", subject->facts);
-#ifdef HAVE_CUDA
-    else
-        nvml_identify(subject);
-#endif
-}
-
-status sensors_probe(char **description) {
-#ifdef HAVE_CUDA
-    return nvml_library_probe(description);
-#else
-    (void)description;
-    return fail(STATUS_UNSUPPORTED, "this build measures CPUs only");
-#endif
-}
-
-static sensor_sample read_sample(sensor_watch *self) {
-#ifdef HAVE_CUDA
-    if (!self->cpu)
-        return nvml_sample(self->subject);
-#endif
-    return cpu_sensors_read(self->cpu);
-}
 
 static double process_cpu_seconds(void) {
     struct timespec used;
@@ -86,7 +55,8 @@ static void wait_for(sensor_watch *self, const bool *flag, double seconds) {
 static void watch_destroy(sensor_watch *self) {
     require_zero(pthread_cond_destroy(&self->changed), "pthread_cond_destroy");
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
-    cpu_sensors_close(self->cpu);
+    if (self->history)
+        self->ops->close_sensors(self->history);
     free(self);
 }
 
@@ -99,7 +69,7 @@ static void take_reading(sensor_watch *self) {
     bool timed = self->asked ? self->asked_while_timing : self->timing;
     self->asked = self->asked_while_timing = self->settled = false;
     lock_drop(&self->lock);
-    sensor_sample sample = read_sample(self);
+    sensor_sample sample = self->ops->read_sensors(self->subject, self->history);
     lock_take(&self->lock);
     self->latest = sample;
     sensor_totals_add(&self->all, &sample);
@@ -130,7 +100,8 @@ static void *watch_run(void *argument) {
 sensor_watch *sensors_start(device *subject) {
     sensor_watch *self = xcalloc(1, sizeof *self);
     self->subject = subject;
-    self->cpu = subject->kind == DEVICE_CPU ? cpu_sensors_open("", sched_getcpu()) : NULL;
+    self->ops = vendors[subject->vendor].ops;
+    self->history = self->ops->open_sensors ? self->ops->open_sensors() : NULL;
     self->latest = sensor_sample_unknown();
     self->busy_cores = NAN;
     self->settled = true;
@@ -195,7 +166,7 @@ static json_t *summarise(sensor_watch *self, const sensor_totals *totals) {
     lock_take(&self->lock);
     json_t *summary = sensor_totals_describe(totals);
     lock_drop(&self->lock);
-    if (self->cpu)
+    if (self->subject->kind == DEVICE_CPU)
         props_set_real(summary, KEY_BUSY_CORES, self->busy_cores);
     return summary;
 }

@@ -1,13 +1,8 @@
-/* What a device says of itself: NVML for a GPU, sysfs for the CPU. Nothing here fails a run: a
- * reading that is unavailable is null. */
+/* Watches a device's sensors while it works. Nothing here fails a run: a reading that is
+ * unavailable is null. */
 #pragma once
 
 #include "device/device.h"
-
-/* Adds identity to the device's facts: serial, VBIOS, driver, power limit and the like. */
-void sensors_identify(device *subject);
-/* Loads NVML, on a worker: its version and path, for the caller to free, or why it is missing. */
-MUST_CHECK status sensors_probe(char **description);
 
 /* Reads one device's sensors on a thread of its own, because a reading can block for a long time.
  * It reads when it is asked to, and repeatedly during a batch of work that outlasts the period, so

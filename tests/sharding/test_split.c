@@ -26,7 +26,7 @@ static void test_slices_tile_k(void **state) {
         int shards = 1 + (int)(random_mix32(~draw) % size_min(k, 600));
         gemm_problem whole = {.k = k, .type = types[draw / 30 % COUNT_OF(types)]};
         assert_slices_tile_k(&whole, DEVICE_CPU, shards);
-        assert_slices_tile_k(&whole, DEVICE_CUDA, shards);
+        assert_slices_tile_k(&whole, DEVICE_GPU, shards);
     }
 }
 
@@ -34,7 +34,7 @@ static void test_gpu_slices_keep_the_fast_kernels(void **state) {
     (void)state;
     gemm_problem whole = {.k = 8192, .type = DTYPE_BF16};
     for (int rank = 0; rank < 7; rank++)
-        assert_int_equal(split_slice(&whole, DEVICE_CUDA, rank, 7).k_count % 16, 0);
+        assert_int_equal(split_slice(&whole, DEVICE_GPU, rank, 7).k_count % 16, 0);
 }
 
 static void test_panels_cover_c(void **state) {

@@ -15,8 +15,8 @@
     .name = BENCHMARK_COPY, .unit = UNIT_GBS, .work_counts = "bytes once", \
     .sampling = {.warmup = 3, .min_iters = 5, .min_seconds = 1}
 
-extern const benchmark copy_benchmark;      /* within the host */
-extern const benchmark cuda_copy_benchmark; /* a peer copy's `context` is its destination */
+/* Within the host. In a GPU's benchmark, a peer copy's `context` is its destination. */
+extern const benchmark copy_benchmark;
 
 /* Which copies a sweep holds. The JSON lists are borrowed. */
 typedef struct copy_sweep {

@@ -5,10 +5,17 @@
 #include "measure/axis.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"
+#include "transfer/copy/cuda/gpu.h"
 
 #include <stdlib.h>
 
 enum { MAX_NODES = 64 };
+
+static const benchmark *const benchmarks[] = {
+    [VENDOR_CPU] = &copy_benchmark,
+    [VENDOR_CUDA] = IF_CUDA(&cuda_copy_benchmark),
+};
+REQUIRE_EVERY_VENDOR(benchmarks);
 
 typedef struct planner {
     plan *cases;
@@ -39,12 +46,8 @@ static bool has_room(const planner *self) {
 
 static bench_case *add_case(const planner *self, device *target, const char *src, const char *dst,
                             const char *method) {
-    const benchmark *kind = &copy_benchmark;
-#ifdef HAVE_CUDA
-    if (target->kind == DEVICE_CUDA)
-        kind = &cuda_copy_benchmark;
-#endif
-    bench_case *added = plan_add(self->cases, kind, target, NULL, self->sweep->settings);
+    bench_case *added =
+        plan_add(self->cases, benchmarks[target->vendor], target, NULL, self->sweep->settings);
     added->origin = self->sweep->origin;
     props_set_text(added->params, KEY_SRC, src);
     props_set_text(added->params, KEY_DST, dst);

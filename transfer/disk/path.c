@@ -2,45 +2,41 @@
 
 #include "base/alloc.h"
 #include "thread/watchdog.h"
-#include "transfer/disk/gds.h"
+#include "transfer/disk/direct.h"
 #include "transfer/disk/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define NVIDIA_FS "/proc/driver/nvidia-fs"
 
 static void name_path(result *described, const char *engine) {
     xreplace(&described->engine, engine);
     props_set_text(described->params, KEY_METHOD, engine);
 }
 
-static status open_gds(disk_buffers *buffers) {
-    device *gpu = buffers->stream->device;
-    if (gpu->kind == DEVICE_CPU)
-        return fail(STATUS_UNSUPPORTED, "GPUDirect Storage needs a GPU");
-    watchdog_step("opening cuFile");
-    return disk_gds_open(&buffers->file, gpu, buffers->memory, buffers->blocks * buffers->stride,
-                         &buffers->queue);
+static vendor_id vendor_of(const disk_buffers *buffers) {
+    return buffers->stream->device->vendor;
 }
 
-static status name_gds(result *described) {
+static status open_gds(disk_buffers *buffers) {
+    const direct_storage *storage = direct_storage_of(vendor_of(buffers));
+    if (!storage)
+        return fail(STATUS_UNSUPPORTED, "GPUDirect Storage needs a GPU");
+    watchdog_step("opening %s", direct_storage_library(vendor_of(buffers))->name);
+    return storage->open(&buffers->file, buffers->stream->device, buffers->memory,
+                         buffers->blocks * buffers->stride, &buffers->queue);
+}
+
+static status name_gds(const disk_buffers *buffers, result *described) {
     name_path(described, "gds");
-    return cufile_probe(&described->library);
+    return direct_storage_library(vendor_of(buffers))->probe(&described->library);
 }
 
 /* Reads one block, to see which way it goes. */
 static status require_gpudirect(disk_buffers *buffers) {
-    gds_route route = GDS_UNKNOWN;
     status outcome = disk_buffers_move(buffers, false, &(disk_move){0}, 1);
-    if (outcome == STATUS_OK)
-        outcome = disk_gds_route(buffers->queue, &route);
-    if (outcome == STATUS_OK && route == GDS_COMPAT)
-        return fail(STATUS_UNSUPPORTED, "cuFile is in compatibility mode");
-    if (outcome == STATUS_OK && route == GDS_UNKNOWN && access(NVIDIA_FS, F_OK) != 0)
-        return fail(STATUS_UNSUPPORTED, "the nvidia-fs module is not loaded");
-    return outcome;
+    if (outcome != STATUS_OK)
+        return outcome;
+    return direct_storage_of(vendor_of(buffers))->require_direct(buffers->queue);
 }
 
 /* Leaves the pool without a queue if GPUDirect is not to be had. A transfer that fails is an
@@ -51,7 +47,7 @@ static status try_gds(disk_buffers *buffers, result *described) {
     if (opened)
         outcome = require_gpudirect(buffers);
     if (outcome == STATUS_OK)
-        return name_gds(described);
+        return name_gds(buffers, described);
     if (opened && outcome != STATUS_UNSUPPORTED)
         return outcome;
     result_label(described, "no GPUDirect");
@@ -79,7 +75,7 @@ status disk_path_open(disk_buffers *buffers, const char *asked, size_t bounce_bl
                       result *described) {
     if (asked && strcmp(asked, "gds") == 0) {
         status outcome = open_gds(buffers);
-        return outcome == STATUS_OK ? name_gds(described) : outcome;
+        return outcome == STATUS_OK ? name_gds(buffers, described) : outcome;
     }
     if (buffers->stream->device->kind == DEVICE_CPU)
         return open_host_queue(buffers, asked, described);
@@ -95,20 +91,10 @@ status disk_path_open(disk_buffers *buffers, const char *asked, size_t bounce_bl
 status disk_path_confirm(disk_buffers *buffers, result *described) {
     if (!props_is(described->params, KEY_METHOD, "gds"))
         return STATUS_OK;
-    gds_route route = GDS_UNKNOWN;
-    status outcome = disk_gds_route(buffers->queue, &route);
-    if (outcome != STATUS_OK || route == GDS_DIRECT)
-        return outcome;
-    if (route == GDS_COMPAT) {
-        name_path(described, "cufile-compat");
-        result_label(described, "compatibility mode, staged through the host");
-        result_warn(described, "cuFile ran in compatibility mode, which is not GPUDirect; "
-                               "gdscheck -p shows what the node or the file system lacks");
-    } else {
-        name_path(described, "cufile");
-        result_label(described, "GDS unverified");
-        result_warn(described, "the transfers may have gone through the host: this cuFile has no "
-                               "counters that gemmbench can read, as 1.15 to 1.20 have");
-    }
-    return STATUS_OK;
+    const char *path = NULL;
+    status outcome =
+        direct_storage_of(vendor_of(buffers))->confirm(buffers->queue, described, &path);
+    if (path)
+        name_path(described, path);
+    return outcome;
 }

@@ -11,5 +11,5 @@
  * device's blocks may be overwritten. */
 MUST_CHECK status disk_path_open(disk_buffers *buffers, const char *asked, size_t bounce_blocks,
                                  result *described);
-/* After the transfers: puts the route that cuFile took, if it was used, in the result. */
+/* After the transfers: puts the route that direct storage took, if it was used, in the result. */
 MUST_CHECK status disk_path_confirm(disk_buffers *buffers, result *described);

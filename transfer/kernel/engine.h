@@ -1,4 +1,4 @@
-/* How one kind of device runs the copy kernels. */
+/* How one vendor's devices run the copy kernels. */
 #pragma once
 
 #include "measure/benchmark.h"
@@ -28,4 +28,4 @@ typedef struct kernel_engine {
     status (*flush)(trial *subject, const kernel_job *job);
 } kernel_engine;
 
-extern const kernel_engine cpu_kernel_engine, cuda_kernel_engine;
+extern const kernel_engine cpu_kernel_engine;

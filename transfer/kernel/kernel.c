@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"
+#include "transfer/kernel/cuda/gpu.h"
 #include "transfer/kernel/engine.h"
 #include "transfer/pattern/pattern.h"
 
@@ -18,14 +19,11 @@ typedef struct kernel_case {
     pattern input, output;
 } kernel_case;
 
-static const kernel_engine *engine_of(const device *target) {
-#ifdef HAVE_CUDA
-    if (target->kind == DEVICE_CUDA)
-        return &cuda_kernel_engine;
-#endif
-    (void)target;
-    return &cpu_kernel_engine;
-}
+static const kernel_engine *const engines[] = {
+    [VENDOR_CPU] = &cpu_kernel_engine,
+    [VENDOR_CUDA] = IF_CUDA(&cuda_kernel_engine),
+};
+REQUIRE_EVERY_VENDOR(engines);
 
 static element_type type_of(const json_t *params, const char *key, element_type fallback) {
     const char *name = props_text(params, key);
@@ -82,7 +80,7 @@ static status setup(trial *subject) {
     kernel_case *self = subject->state;
     kernel_job *job = &self->job;
     device *target = subject->device;
-    self->engine = engine_of(target);
+    self->engine = engines[target->vendor];
     read_case(subject);
     status outcome = device_check_room(target, subject->result->work + (double)job->scratch_bytes);
     if (outcome == STATUS_OK)

@@ -121,25 +121,36 @@ status pattern_check_parallel(thread_pool *workers, pattern data, uint64_t offse
     return pattern_judge(tally, offset, bytes);
 }
 
+static status fill_on_host(stream *queue, pattern_span span) {
+    span_fill(span);
+    return queue->device->ops->wait(queue);
+}
+
+static status check_on_host(stream *queue, pattern_span span, pattern_tally *tally) {
+    (void)queue;
+    *tally = span_check(span);
+    return STATUS_OK;
+}
+
+/* Both have finished when they return. */
+static const struct {
+    status (*fill)(stream *queue, pattern_span span);
+    status (*check)(stream *queue, pattern_span span, pattern_tally *tally);
+} kernels[] = {
+    [VENDOR_CPU] = {fill_on_host, check_on_host},
+    [VENDOR_CUDA] = {IF_CUDA(cuda_pattern_fill), IF_CUDA(cuda_pattern_check)},
+};
+REQUIRE_EVERY_VENDOR(kernels);
+
 status pattern_fill_device(stream *queue, pattern data, uint64_t offset, void *memory,
                            size_t bytes) {
-#ifdef HAVE_CUDA
-    if (queue->device->kind == DEVICE_CUDA)
-        return cuda_pattern_fill(queue, span_of(data, offset, memory, bytes));
-#endif
-    pattern_fill(data, offset, memory, bytes);
-    return queue->device->ops->wait(queue);
+    return kernels[queue->device->vendor].fill(queue, span_of(data, offset, memory, bytes));
 }
 
 status pattern_check_device(stream *queue, pattern data, uint64_t offset, const void *memory,
                             size_t bytes) {
-#ifdef HAVE_CUDA
-    if (queue->device->kind == DEVICE_CUDA) {
-        pattern_tally tally = {0};
-        status outcome = cuda_pattern_check(queue, span_of(data, offset, memory, bytes), &tally);
-        return outcome == STATUS_OK ? pattern_judge(tally, offset, bytes) : outcome;
-    }
-#endif
-    (void)queue;
-    return pattern_check(data, offset, memory, bytes);
+    pattern_tally tally = {0};
+    status outcome =
+        kernels[queue->device->vendor].check(queue, span_of(data, offset, memory, bytes), &tally);
+    return outcome == STATUS_OK ? pattern_judge(tally, offset, bytes) : outcome;
 }

@@ -55,8 +55,7 @@ static status open_direct(side *self) {
         ucx_allocates(self) ? STATUS_OK : target->ops->allocate(target, bytes, &self->own_buffer);
     void *memory = self->own_buffer;
     if (outcome == STATUS_OK)
-        outcome = self->transport->map(self->transport, &memory, self->job.bytes,
-                                       target->kind != DEVICE_CPU);
+        outcome = self->transport->map(self->transport, &memory, self->job.bytes, target->vendor);
     self->buffer = memory;
     return outcome;
 }
@@ -72,7 +71,7 @@ static status open_staged(side *self) {
         outcome = target->ops->allocate_host(target, bytes, &self->own_pool);
     void *pool = self->own_pool;
     if (outcome == STATUS_OK)
-        outcome = self->transport->map(self->transport, &pool, bytes, false);
+        outcome = self->transport->map(self->transport, &pool, bytes, VENDOR_CPU);
     if (outcome != STATUS_OK)
         return outcome;
     self->buffer = self->own_buffer;
@@ -87,7 +86,7 @@ status side_open(side *self, side_job job, stream *queue, bool is_server, bool l
         outcome = transport_open(loopback, &self->transport);
     if (outcome != STATUS_OK)
         return outcome;
-    bool staged = job.pool || (queue->device->kind != DEVICE_CPU && !self->transport->serves_cuda);
+    bool staged = job.pool || !self->transport->serves[queue->device->vendor];
     outcome = staged ? open_staged(self) : open_direct(self);
     if (outcome != STATUS_OK)
         return outcome;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/props.h"
+#include "device/vendor.h"
 #include "transfer/remote/route.h"
 
 /* The most operations in flight. */
@@ -11,11 +12,11 @@ enum { TRANSPORT_WINDOW = 64 };
 typedef struct transport transport;
 
 struct transport {
-    bool serves_cuda; /* a GPU's memory can be registered and moved */
+    bool serves[VENDOR_COUNT]; /* whose devices' memory can be registered and moved */
 
     /* Registers *memory. If that is NULL, UCX allocates host memory, which a peer on the same node
      * can then reach with no help from this process. */
-    status (*map)(transport *self, void **memory, size_t bytes, bool on_gpu);
+    status (*map)(transport *self, void **memory, size_t bytes, vendor_id owner);
     /* Adds what a client needs to reach the region: worker, key and address. */
     status (*offer)(transport *self, json_t *body);
     /* With `same_host`, UCX is not asked to report the server's failure: shared memory cannot. */

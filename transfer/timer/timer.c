@@ -34,13 +34,8 @@ static status raw_clock_read(double *seconds) {
     return STATUS_OK;
 }
 
-static status spin(trial *subject, double seconds) {
-#ifdef HAVE_CUDA
-    const timer_case *self = subject->state;
-    if (self->kernel)
-        return cuda_spin_launch(subject->stream, self->kernel, seconds);
-#endif
-    (void)subject;
+static status spin_on_host(stream *queue, void *kernel, double seconds) {
+    (void)queue, (void)kernel;
     double start = 0;
     status outcome = raw_clock_read(&start);
     for (double now = start; outcome == STATUS_OK && now - start < seconds;)
@@ -48,16 +43,27 @@ static status spin(trial *subject, double seconds) {
     return outcome;
 }
 
+static const struct spinner {
+    status (*find_kernel)(device *gpu, void **kernel); /* NULL where there is none to load */
+    status (*spin)(stream *queue, void *kernel, double seconds);
+} spinners[] = {
+    [VENDOR_CPU] = {NULL, spin_on_host},
+    [VENDOR_CUDA] = {IF_CUDA(cuda_spin_find), IF_CUDA(cuda_spin_launch)},
+};
+REQUIRE_EVERY_VENDOR(spinners);
+
+static status spin(trial *subject, double seconds) {
+    const timer_case *self = subject->state;
+    return spinners[subject->device->vendor].spin(subject->stream, self->kernel, seconds);
+}
+
 static status setup(trial *subject) {
     timer_case *self = subject->state;
     self->asked = props_real(subject->spec->params, KEY_DURATION);
     subject->max_batch = 1;
     watchdog_allow(2 * self->asked);
-#ifdef HAVE_CUDA
-    if (subject->device->kind == DEVICE_CUDA)
-        return cuda_spin_find(subject->device, &self->kernel);
-#endif
-    return STATUS_OK;
+    const struct spinner *own = &spinners[subject->device->vendor];
+    return own->find_kernel ? own->find_kernel(subject->device, &self->kernel) : STATUS_OK;
 }
 
 static status before_sample(trial *subject, int64_t iterations) {

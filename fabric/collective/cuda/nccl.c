@@ -1,9 +1,10 @@
 /* NCCL's all-reduce. Each GPU has its own thread and communicator, whether its peers are in this
  * process or in others, so nothing is grouped. A failed collective never ends, so nothing here
  * waits for a stream: it polls events, which also tell a GPU at work from one that waits. */
+#include "fabric/collective/cuda/nccl.h"
+
 #include "base/alloc.h"
 #include "device/cuda/gpu.h"
-#include "fabric/collective/collective.h"
 #include "fabric/collective/cuda/nccl_library.h"
 #include "fabric/job/job.h"
 #include "thread/backoff.h"
@@ -265,3 +266,10 @@ const collective_ops nccl_collective = {
     .wait = nccl_wait,
     .close = nccl_close,
 };
+
+status nccl_probe(char **description) {
+    status outcome = nccl_library_load();
+    if (outcome == STATUS_OK)
+        *description = xformat("%s, %s", nccl.version, nccl.path ? nccl.path : "libnccl.so.2");
+    return outcome;
+}

@@ -6,7 +6,7 @@ enum { BLOCK_THREADS = 256 };
 
 extern const cuda_image ring_compare_image;
 
-status cuda_ring_compare(stream *queue, const ring_span *span, void *report) {
+status cuda_ring_compare(stream *queue, const ring_span *span, ring_report *report) {
     CUfunction function = NULL;
     unsigned blocks = 0;
     status outcome =

@@ -5,4 +5,4 @@
 #include "gemm/burn/ring_args.h"
 
 /* Queues it. `report` is in device memory. */
-MUST_CHECK status cuda_ring_compare(stream *queue, const ring_span *span, void *report);
+MUST_CHECK status cuda_ring_compare(stream *queue, const ring_span *span, ring_report *report);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/convert.h"
+#include "base/library.h"
 #include "base/sizes.h"
 #include "gemm/engines/blas/library.h"
 #include "thread/pool.h"
@@ -163,9 +164,21 @@ static status blas_multiply(engine_plan *prepared, const void *a, const void *b,
     return STATUS_OK;
 }
 
+static status probe_openblas(char **description) {
+    blas_library library;
+    status outcome = blas_library_open(NULL, &library);
+    if (outcome != STATUS_OK)
+        return outcome;
+    char *title = blas_title(&library);
+    const char *path = library_path((const void *)library.sgemm);
+    *description = xformat("%s, %s", title, path ? path : "without cblas_sgemm");
+    free(title);
+    return STATUS_OK;
+}
+
 const engine blas_engine = {
     .name = "blas",
-    .runs_on = DEVICE_CPU,
+    .library = {.name = "OpenBLAS", .probe = probe_openblas},
     .check = blas_check,
     .prepare = blas_prepare,
     .multiply = blas_multiply,

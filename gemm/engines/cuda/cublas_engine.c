@@ -2,7 +2,10 @@
  * take without a race, or "tune_seconds", the time allowed for the race. With neither, all
  * the GPUs of a model run the algorithm that won the first race to finish, so that a difference
  * between their rates is the hardware's. */
+#include "gemm/engines/cuda/cublas_engine.h"
+
 #include "base/alloc.h"
+#include "device/inventory.h"
 #include "gemm/engines/cuda/cublas_decisions.h"
 #include "gemm/engines/cuda/cublas_graph.h"
 #include "gemm/engines/cuda/cublas_support.h"
@@ -211,9 +214,17 @@ static status cublas_engine_release(engine_plan *prepared) {
     return prepared ? plan_destroy((cublas_plan *)prepared, STATUS_OK) : STATUS_OK;
 }
 
+static status cublas_engine_probe(char **description) {
+    const cublas_library *library;
+    status outcome = cublas_library_get(inventory_first_gpu(VENDOR_CUDA), &library);
+    if (outcome == STATUS_OK)
+        *description = xformat("%s, %s", library->title, library->path);
+    return outcome;
+}
+
 const engine cublas_engine = {
     .name = "cublas",
-    .runs_on = DEVICE_CUDA,
+    .library = {.name = "cuBLASLt", .probe = cublas_engine_probe},
     .check = cublas_engine_check,
     .prepare = cublas_engine_prepare,
     .multiply = cublas_engine_multiply,

@@ -88,7 +88,6 @@ static status native_release(engine_plan *prepared) {
 
 const engine native_engine = {
     .name = "native",
-    .runs_on = DEVICE_CPU,
     .check = native_check,
     .prepare = native_prepare,
     .multiply = native_multiply,

@@ -153,7 +153,7 @@ static const device_ops cpu_ops = {
 static device *cpu;
 
 static void describe_cpu(void) {
-    cpu = device_create(DEVICE_CPU, &cpu_ops);
+    cpu = device_create(VENDOR_CPU, &cpu_ops);
     snprintf(cpu->id, sizeof cpu->id, "cpu");
     snprintf(cpu->name, sizeof cpu->name, "%s", topology_cpu_name());
     long pages = sysconf(_SC_PHYS_PAGES);

@@ -107,8 +107,6 @@ static void folders_clear(folders *self) {
 }
 
 void cpu_sensors_close(cpu_sensors *self) {
-    if (!self)
-        return;
     folders_clear(&self->thermometers);
     folders_clear(&self->packages);
     free(self->core);

@@ -11,7 +11,7 @@ typedef struct cpu_sensors cpu_sensors;
 cpu_sensors *cpu_sensors_open(const char *root, int cpu);
 /* Power and throttling are over the time since the reading before, or since opening. */
 sensor_sample cpu_sensors_read(cpu_sensors *self);
-void cpu_sensors_close(cpu_sensors *self); /* NULL is fine */
+void cpu_sensors_close(cpu_sensors *self);
 
 /* Adds governor and microcode to `facts`. */
 void cpu_sensors_identify(const char *root, json_t *facts);

@@ -82,7 +82,6 @@ static device *gpu_discover(int ordinal, bool sleeps) {
     status outcome = CUDA_CALL(cuDeviceGet, &handle, ordinal);
     device *gpu = cuda_gpu_create(handle, sleeps);
     gpu->ordinal = ordinal;
-    snprintf(gpu->id, sizeof gpu->id, "cuda:%d", ordinal);
     if (outcome == STATUS_OK)
         outcome = gpu_read_identity(gpu);
     if (outcome == STATUS_OK)

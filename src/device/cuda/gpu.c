@@ -24,11 +24,11 @@ typedef struct cuda_stream {
 } cuda_stream;
 
 CUdevice cuda_gpu_handle(const device *gpu) {
-    return ((const cuda_gpu *)gpu->vendor)->handle;
+    return ((const cuda_gpu *)gpu->state)->handle;
 }
 
 static bool gpu_sleeps(const device *gpu) {
-    return ((const cuda_gpu *)gpu->vendor)->sleeps;
+    return ((const cuda_gpu *)gpu->state)->sleeps;
 }
 
 CUstream cuda_stream_handle(const stream *queue) {
@@ -36,7 +36,7 @@ CUstream cuda_stream_handle(const stream *queue) {
 }
 
 status cuda_gpu_context(device *gpu, CUcontext *context) {
-    cuda_gpu *self = gpu->vendor;
+    cuda_gpu *self = gpu->state;
     require_zero(pthread_mutex_lock(&self->lock), "pthread_mutex_lock");
     CUcontext retained = self->context;
     status outcome =
@@ -228,7 +228,7 @@ device *cuda_gpu_create(CUdevice handle, bool sleeps) {
     self->handle = handle;
     self->sleeps = sleeps;
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
-    device *gpu = device_create(DEVICE_CUDA, &gpu_ops);
-    gpu->vendor = self;
+    device *gpu = device_create(VENDOR_CUDA, &gpu_ops);
+    gpu->state = self;
     return gpu;
 }

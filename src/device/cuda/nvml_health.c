@@ -1,4 +1,4 @@
-#include "device/health.h"
+#include "device/cuda/nvml_health.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -12,17 +12,18 @@
 #define MOST_EVENTS 4096 /* a failing GPU may never stop */
 #define MOST_NVLINKS 256 /* in case the count is nonsense; NVML 13.5 allows 36 */
 
-struct health_watch {
+typedef struct nvml_watch {
+    health_watch base;
     nvml_gpu gpu;
     bool readable, lost, needs_reset;
     nvmlEventSet_t events; /* NULL if they are not watched */
     json_t *unread;
     json_t *report;
-};
+} nvml_watch;
 
 /* Whether a query succeeded. Every answer passes through here, since any of them may be the one
  * that says what is wrong with the GPU. */
-static bool answered(health_watch *self, const char *query, nvmlReturn_t code) {
+static bool answered(nvml_watch *self, const char *query, nvmlReturn_t code) {
     bool is_absent = code == NV_INVALID || code == NV_UNSUPPORTED || code == NV_NO_FUNCTION ||
                      code == NV_UNKNOWN_VERSION;
     if (code == NV_GPU_LOST) {
@@ -39,7 +40,7 @@ static bool answered(health_watch *self, const char *query, nvmlReturn_t code) {
 
 #define ASK(self, call, ...) answered(self, #call, NVML_CALL(call, (self)->gpu.board, __VA_ARGS__))
 
-static double ask_field(health_watch *self, const char *title, unsigned id) {
+static double ask_field(nvml_watch *self, const char *title, unsigned id) {
     double value = NAN;
     return answered(self, title, nvml_read_field(self->gpu.board, id, &value)) ? value : NAN;
 }
@@ -48,19 +49,19 @@ static void set_count(json_t *counters, const char *key, double count) {
     props_set(counters, key, count < 0x1p62 ? json_integer((json_int_t)count) : json_null());
 }
 
-static double read_ecc(health_watch *self, nvmlMemoryErrorType_t type) {
+static double read_ecc(nvml_watch *self, nvmlMemoryErrorType_t type) {
     unsigned long long count = 0;
     return ASK(self, nvmlDeviceGetTotalEccErrors, type, NV_ECC_VOLATILE, &count) ? (double)count
                                                                                  : NAN;
 }
 
-static double read_ecc_mode(health_watch *self) {
+static double read_ecc_mode(nvml_watch *self) {
     nvmlEnableState_t current = 0, pending = 0;
     return ASK(self, nvmlDeviceGetEccMode, &current, &pending) ? (double)(current == NV_ENABLED)
                                                                : NAN;
 }
 
-static void read_remapping(health_watch *self, json_t *counters) {
+static void read_remapping(nvml_watch *self, json_t *counters) {
     static const char *const keys[] = {KEY_REMAPPED_CORRECTED, KEY_REMAPPED_UNCORRECTED,
                                        KEY_REMAP_PENDING, KEY_REMAP_FAILED};
     unsigned rows[COUNT_OF(keys)] = {0};
@@ -70,7 +71,7 @@ static void read_remapping(health_watch *self, json_t *counters) {
 }
 
 /* GPUs before Ampere retire pages instead of remapping rows. */
-static void read_retirement(health_watch *self, json_t *counters) {
+static void read_retirement(nvml_watch *self, json_t *counters) {
     nvmlEnableState_t pending = 0;
     bool known = ASK(self, nvmlDeviceGetRetiredPagesPendingStatus, &pending);
     set_count(counters, KEY_RETIREMENT_PENDING, known ? (double)(pending == NV_ENABLED) : NAN);
@@ -80,7 +81,7 @@ static void read_retirement(health_watch *self, json_t *counters) {
 }
 
 /* gemmbench runs without root, so a driver that keeps this flag for root is taken to lack it. */
-static double read_sram_threshold(health_watch *self) {
+static double read_sram_threshold(nvml_watch *self) {
     nvmlEccSramErrorStatus_t errors = {.version = NV_SRAM_V1};
     nvmlReturn_t code = NVML_CALL(nvmlDeviceGetSramEccErrorStatus, self->gpu.board, &errors);
     return code != NV_FORBIDDEN && answered(self, "nvmlDeviceGetSramEccErrorStatus", code)
@@ -93,7 +94,7 @@ static bool fabric_has_flag(const nvmlGpuFabricInfoV_t *fabric, int shift) {
 }
 
 /* NULL for a GPU that is not behind an NVSwitch. */
-static const char *read_fabric(health_watch *self) {
+static const char *read_fabric(nvml_watch *self) {
     nvmlGpuFabricInfoV_t fabric = {.version = NV_FABRIC_V3};
     nvmlReturn_t code = NVML_CALL(nvmlDeviceGetGpuFabricInfoV, self->gpu.board, &fabric);
     if (code == NV_UNKNOWN_VERSION) {
@@ -125,7 +126,7 @@ static const char *read_fabric(health_watch *self) {
 
 /* A link that the driver does not know is neither up nor down. One whose query fails makes the
  * count of those that are up unknown, not lower. */
-static void read_nvlinks(health_watch *self, json_t *counters) {
+static void read_nvlinks(nvml_watch *self, json_t *counters) {
     double links = ask_field(self, "the count of NVLinks", NV_FIELD_NVLINKS);
     double up = links == 0 ? 0 : NAN;
     json_t *down = json_array();
@@ -165,7 +166,7 @@ static void read_processes(nvmlDevice_t slice, bool may_be_listed, json_t *count
     props_set(counters, "process_ids", ids);
 }
 
-static json_t *read_counters(health_watch *self, bool after_work) {
+static json_t *read_counters(nvml_watch *self, bool after_work) {
     json_t *counters = json_object();
     unsigned replays = 0, mhz = 0;
     props_set_text(counters, KEY_TIME, clock_utc().text);
@@ -187,13 +188,13 @@ static json_t *read_counters(health_watch *self, bool after_work) {
     return counters;
 }
 
-static void close_events(health_watch *self) {
+static void close_events(nvml_watch *self) {
     if (self->events)
         (void)NVML_CALL(nvmlEventSetFree, self->events); /* what was read stands */
     self->events = NULL;
 }
 
-static void open_events(health_watch *self) {
+static void open_events(nvml_watch *self) {
     unsigned long long types = 0;
     nvmlEventSet_t events = NULL;
     if (!ASK(self, nvmlDeviceGetSupportedEventTypes, &types) || !(types & NV_EVENT_XID) ||
@@ -211,7 +212,7 @@ static bool lists_number(const json_t *list, json_int_t number) {
     return false;
 }
 
-static json_t *read_xids(const health_watch *self) {
+static json_t *read_xids(const nvml_watch *self) {
     json_t *xids = json_array();
     nvmlReturn_t code = self->events ? NV_SUCCESS : NV_NO_FUNCTION;
     for (int i = 0; code == NV_SUCCESS && i < MOST_EVENTS; i++) {
@@ -227,30 +228,30 @@ static json_t *read_xids(const health_watch *self) {
     return json_null();
 }
 
-health_watch *health_start(const device *subject) {
-    if (subject->kind != DEVICE_CUDA)
-        return NULL;
-    health_watch *self = xcalloc(1, sizeof *self);
+health_watch *nvml_health_start(const device *gpu) {
+    nvml_watch *self = xcalloc(1, sizeof *self);
+    self->base.vendor = gpu->vendor;
     self->report = json_object();
     self->unread = json_array();
-    self->readable = nvml_gpu_find(subject, &self->gpu) == STATUS_OK;
+    self->readable = nvml_gpu_find(gpu, &self->gpu) == STATUS_OK;
     props_set_text(self->report, KEY_UNAVAILABLE, self->readable ? NULL : error_text());
     self->lost = self->gpu.error == NV_GPU_LOST;
     self->needs_reset = self->gpu.error == NV_NEEDS_RESET;
     if (self->readable)
         open_events(self);
     props_set(self->report, KEY_BEFORE, self->readable ? read_counters(self, false) : json_null());
-    return self;
+    return &self->base;
 }
 
-json_t *health_stop(health_watch *watch) {
-    json_t *report = watch->report;
-    props_set(report, KEY_AFTER, watch->readable ? read_counters(watch, true) : json_null());
-    props_set(report, KEY_XIDS, read_xids(watch));
-    props_set_bool(report, KEY_LOST, watch->lost);
-    props_set_bool(report, KEY_NEEDS_RESET, watch->needs_reset);
-    props_set(report, KEY_UNREAD, watch->unread);
-    close_events(watch);
-    free(watch);
+json_t *nvml_health_stop(health_watch *watch) {
+    nvml_watch *self = (nvml_watch *)watch;
+    json_t *report = self->report;
+    props_set(report, KEY_AFTER, self->readable ? read_counters(self, true) : json_null());
+    props_set(report, KEY_XIDS, read_xids(self));
+    props_set_bool(report, KEY_LOST, self->lost);
+    props_set_bool(report, KEY_NEEDS_RESET, self->needs_reset);
+    props_set(report, KEY_UNREAD, self->unread);
+    close_events(self);
+    free(self);
     return report;
 }

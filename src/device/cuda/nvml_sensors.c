@@ -1,5 +1,6 @@
 #include "device/cuda/nvml_sensors.h"
 
+#include "device/cuda/cuda_vendor.h"
 #include "device/cuda/nvml_library.h"
 #include "device/host/pcie_path.h"
 
@@ -24,7 +25,7 @@ static json_t *read_text(nvmlReturn_t (*call)(nvmlDevice_t, char *, unsigned), n
 
 /* NVML's widest link should be capped by the slot, but is often just the card's. */
 static void identify_path(device *gpu, double widest, bool in_guest) {
-    pcie_path path = pcie_path_read("", gpu->pci);
+    pcie_path path = pcie_path_read("", gpu->pci, NVIDIA_PCI_ID);
     if (in_guest) /* /proc/cpuinfo says so only on x86 */
         path = (pcie_path){path.card_width, NAN, NAN, NAN, true};
     props_set(gpu->facts, KEY_PCIE_CARD_WIDTH, whole(path.card_width));

@@ -104,14 +104,14 @@ int host_default_threads(int cores, double quota) {
     return (int)fmax(1, fmin(cores, floor(quota)));
 }
 
-int host_nvidia_gpus(const char *root) {
-    enum { NVIDIA = 0x10de, DISPLAY_CLASS = 0x03 };
+int host_gpus_on_bus(const char *root, int pci_id) {
+    enum { DISPLAY_CLASS = 0x03 };
     char *bus = xformat("%s/sys/bus/pci/devices", root);
     DIR *listing = opendir(bus);
     int count = 0;
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         char *folder = xformat("%s/%s", bus, entry->d_name);
-        count += read_number(folder, "vendor", "", 0) == NVIDIA &&
+        count += read_number(folder, "vendor", "", 0) == pci_id &&
                  floor(read_number(folder, "class", "", 0) / 0x10000) == DISPLAY_CLASS;
         free(folder);
     }

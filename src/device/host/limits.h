@@ -8,7 +8,7 @@
 uint64_t host_free_memory(const char *root);
 /* CPUs' worth of time under the tightest quota; infinity if there is none. */
 double host_cpu_quota(const char *root);
-/* NVIDIA display and 3D controllers on the PCI bus. */
-int host_nvidia_gpus(const char *root);
+/* The display and 3D controllers on the PCI bus that have this vendor id. */
+int host_gpus_on_bus(const char *root, int pci_id);
 /* One thread a core, but no more than the quota keeps busy. */
 int host_default_threads(int cores, double quota);

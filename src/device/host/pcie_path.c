@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NVIDIA = 0x10de, WIDEST_LINK = 32 };
+enum { WIDEST_LINK = 32 };
 
 /* The number that starts one of a device's files; NaN unless it is positive. */
 static double read_number(const char *folder, const char *name) {
@@ -59,11 +59,11 @@ static void walk_to_root(char *folder, pcie_path *self) {
     }
 }
 
-pcie_path pcie_path_read(const char *root, const char *address) {
+pcie_path pcie_path_read(const char *root, const char *address, int pci_id) {
     pcie_path self = {NAN, NAN, NAN, NAN, false};
     char *link = xformat("%s/sys/bus/pci/devices/%s", root, address);
     char *folder = realpath(link, NULL);
-    if (folder && read_number(folder, "vendor") == NVIDIA) {
+    if (folder && read_number(folder, "vendor") == pci_id) {
         self.card_width = read_width(folder);
         self.hidden = under_hypervisor(root);
         if (!self.hidden)

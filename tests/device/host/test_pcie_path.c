@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #define GPU "0000:19:00.0"
+#define PCI_ID 0x10de
 #define ROOT_PORT "sys/devices/pci0000:16/0000:16:01.0"
 #define UPSTREAM ROOT_PORT "/0000:17:00.0"
 #define DOWNSTREAM UPSTREAM "/0000:18:00.0"
@@ -37,19 +38,19 @@ static int make_node(void **state) {
 
 static void a_link_is_as_slow_as_its_slower_end(void **state) {
     (void)state;
-    pcie_path path = pcie_path_read(root, GPU);
+    pcie_path path = pcie_path_read(root, GPU, PCI_ID);
     assert_true(path.card_width == 16 && path.slot_width == 16 && !path.hidden);
     assert_true(path.root_generation == 4 && path.root_width == 8);
     put_link(ROOT_PORT, "2.5 GT/s PCIe\n", "4\n");
     put_link(DOWNSTREAM, "32.0 GT/s PCIe\n", "8\n");
-    path = pcie_path_read(root, GPU);
+    path = pcie_path_read(root, GPU, PCI_ID);
     assert_true(path.root_generation == 1 && path.root_width == 4 && path.slot_width == 8);
 }
 
 static void a_hypervisors_ports_are_not_believed(void **state) {
     (void)state;
     put("proc/cpuinfo", "processor\t: 0\nflags\t\t: fpu hypervisor avx2\n\n");
-    pcie_path path = pcie_path_read(root, GPU);
+    pcie_path path = pcie_path_read(root, GPU, PCI_ID);
     assert_true(path.hidden && path.card_width == 16);
     assert_true(isnan(path.slot_width) && isnan(path.root_width));
 }
@@ -57,8 +58,8 @@ static void a_hypervisors_ports_are_not_believed(void **state) {
 static void another_device_at_that_address_says_nothing(void **state) {
     (void)state;
     put(DOWNSTREAM "/" GPU "/vendor", "0x8086\n");
-    assert_true(isnan(pcie_path_read(root, GPU).card_width));
-    assert_true(isnan(pcie_path_read(root, "0000:99:00.0").root_width));
+    assert_true(isnan(pcie_path_read(root, GPU, PCI_ID).card_width));
+    assert_true(isnan(pcie_path_read(root, "0000:99:00.0", PCI_ID).root_width));
 }
 
 int main(void) {

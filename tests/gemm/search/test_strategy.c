@@ -5,7 +5,7 @@
 
 #include "tests/unit.h"
 
-static const device hopper = {.kind = DEVICE_CUDA, .units = 132, .capability = 90};
+static const device hopper = {.kind = DEVICE_GPU, .units = 132, .capability = 90};
 static const search_limits generous = {.work = 3e12, .elements = 1e9};
 
 typedef double surface(search_shape shape, uint64_t draw);
@@ -120,7 +120,7 @@ static void starts_from_whole_waves_and_published_shapes(void **state) {
     static const int sm_counts[] = {108, 114, 132, 142, 148};
     search_shape starts[SEARCH_MOST_SHAPES];
     for (size_t i = 0; i < sizeof sm_counts / sizeof *sm_counts; i++) {
-        device gpu = {.kind = DEVICE_CUDA, .units = sm_counts[i], .capability = 89};
+        device gpu = {.kind = DEVICE_GPU, .units = sm_counts[i], .capability = 89};
         search_starting_shapes(&gpu, starts);
         assert_in_range(starts[0].m * starts[0].n / (256 * 128), gpu.units * 97 / 100, gpu.units);
     }

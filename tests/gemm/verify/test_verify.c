@@ -19,7 +19,7 @@ static gemm_problem problem_of(size_t m, size_t n, size_t k, dtype type, operand
                           .k = k,
                           .k_count = k,
                           .type = type,
-                          .out_type = gemm_out_type(type, DEVICE_CUDA),
+                          .out_type = gemm_out_type(type, DEVICE_GPU),
                           .init = init,
                           .seed = seed};
 }

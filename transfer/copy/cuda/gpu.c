@@ -1,9 +1,10 @@
 /* Copies to, from, within and between GPUs. An iteration copies each buffer pair once. The case's
  * device queues the copies that go forth, and its events time everything. */
+#include "transfer/copy/cuda/gpu.h"
+
 #include "base/alloc.h"
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
-#include "transfer/copy/copy.h"
 #include "transfer/copy/cuda/peer.h"
 #include "transfer/place.h"
 

@@ -1,9 +1,9 @@
 #include "transfer/disk/cuda/cufile_library.h"
 
+#include "base/alloc.h"
 #include "base/library.h"
 #include "device/cuda/locate.h"
 #include "thread/lock.h"
-#include "transfer/disk/gds.h"
 
 #include <stdlib.h>
 

@@ -9,6 +9,8 @@
 /* Filled once cufile_acquire has succeeded. */
 extern cufile_api cufile;
 
+/* Opens the library alone, and gives its version and path, which the caller frees. */
+MUST_CHECK status cufile_probe(char **description);
 /* The first caller opens the driver, and the last to release it closes it. */
 MUST_CHECK status cufile_acquire(void);
 MUST_CHECK status cufile_release(void);

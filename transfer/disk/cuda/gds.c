@@ -1,7 +1,6 @@
-#include "transfer/disk/gds.h"
+#include "transfer/disk/cuda/gds.h"
 
 #include "base/alloc.h"
-#include "transfer/disk/cuda/cufile_library.h"
 #include "transfer/disk/threads.h"
 
 #include <errno.h>
@@ -9,6 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#define NVIDIA_FS "/proc/driver/nvidia-fs"
+
+typedef enum gds_route {
+    GDS_DIRECT,  /* the counters show GPUDirect, and nothing else */
+    GDS_COMPAT,  /* they show POSIX calls: compatibility mode */
+    GDS_UNKNOWN, /* this cuFile has no counters, or their layout is not known */
+} gds_route;
 
 typedef struct gds_queue {
     disk_queue base;
@@ -89,8 +96,8 @@ static status register_file(gds_queue *self, const disk_file *file) {
     return outcome;
 }
 
-status disk_gds_open(const disk_file *file, device *gpu, void *memory, size_t bytes,
-                     disk_queue **opened) {
+static status gds_open(const disk_file *file, device *gpu, void *memory, size_t bytes,
+                       disk_queue **opened) {
     status outcome = cufile_acquire();
     if (outcome != STATUS_OK)
         return outcome;
@@ -112,7 +119,9 @@ status disk_gds_open(const disk_file *file, device *gpu, void *memory, size_t by
     return STATUS_OK;
 }
 
-status disk_gds_route(disk_queue *queue, gds_route *route) {
+/* Of the transfers since the queue was opened. cuFile counts for the whole process, so another GPU
+ * in compatibility mode at the same time makes this GDS_COMPAT too. */
+static status read_route(disk_queue *queue, gds_route *route) {
     const cufile_counts *before = &((gds_queue *)queue)->at_start;
     cufile_counts now;
     status outcome = cufile_count(&now);
@@ -124,3 +133,44 @@ status disk_gds_route(disk_queue *queue, gds_route *route) {
         *route = now.nvfs + now.p2p > before->nvfs + before->p2p ? GDS_DIRECT : GDS_UNKNOWN;
     return STATUS_OK;
 }
+
+static status gds_require_direct(disk_queue *queue) {
+    gds_route route = GDS_UNKNOWN;
+    status outcome = read_route(queue, &route);
+    if (outcome == STATUS_OK && route == GDS_COMPAT)
+        return fail(STATUS_UNSUPPORTED, "cuFile is in compatibility mode");
+    if (outcome == STATUS_OK && route == GDS_UNKNOWN && access(NVIDIA_FS, F_OK) != 0)
+        return fail(STATUS_UNSUPPORTED, "the nvidia-fs module is not loaded");
+    return outcome;
+}
+
+static status gds_confirm(disk_queue *queue, result *described, const char **path) {
+    gds_route route = GDS_UNKNOWN;
+    status outcome = read_route(queue, &route);
+    if (outcome != STATUS_OK || route == GDS_DIRECT)
+        return outcome;
+    if (route == GDS_COMPAT) {
+        *path = "cufile-compat";
+        result_label(described, "compatibility mode, staged through the host");
+        result_warn(described, "cuFile ran in compatibility mode, which is not GPUDirect; "
+                               "gdscheck -p shows what the node or the file system lacks");
+    } else {
+        *path = "cufile";
+        result_label(described, "GDS unverified");
+        result_warn(described, "the transfers may have gone through the host: this cuFile has no "
+                               "counters that gemmbench can read, as 1.15 to 1.20 have");
+    }
+    return STATUS_OK;
+}
+
+/* cuFile would leave cufile.log in the working directory. */
+static void gds_configure(void) {
+    require_zero(setenv("CUFILE_LOGFILE_PATH", "/dev/null", 0), "setenv");
+}
+
+const direct_storage gds_storage = {
+    .configure = gds_configure,
+    .open = gds_open,
+    .require_direct = gds_require_direct,
+    .confirm = gds_confirm,
+};

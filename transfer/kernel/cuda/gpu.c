@@ -1,9 +1,10 @@
 /* Launches the copy kernels, and finds the best launch for the tuned one. */
+#include "transfer/kernel/cuda/gpu.h"
+
 #include "base/alloc.h"
 #include "base/sizes.h"
 #include "device/cuda/kernel.h"
 #include "thread/watchdog.h"
-#include "transfer/kernel/engine.h"
 
 #include <math.h>
 

@@ -27,7 +27,13 @@ typedef struct ucx_transport {
     size_t started, ended;
 } ucx_transport;
 
-static status transport_map(transport *base, void **memory, size_t bytes, bool on_gpu) {
+static const ucs_memory_type_t memory_types[] = {
+    [VENDOR_CPU] = UCS_MEMORY_TYPE_HOST,
+    [VENDOR_CUDA] = UCS_MEMORY_TYPE_CUDA,
+};
+REQUIRE_EVERY_VENDOR(memory_types);
+
+static status transport_map(transport *base, void **memory, size_t bytes, vendor_id owner) {
     ucx_transport *self = (ucx_transport *)base;
     ucp_mem_map_params_t wanted = {
         .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
@@ -35,7 +41,7 @@ static status transport_map(transport *base, void **memory, size_t bytes, bool o
         .address = *memory,
         .length = bytes,
         .flags = *memory ? 0 : UCP_MEM_MAP_ALLOCATE,
-        .memory_type = on_gpu ? UCS_MEMORY_TYPE_CUDA : UCS_MEMORY_TYPE_HOST,
+        .memory_type = memory_types[owner],
     };
     ucp_mem_h region = NULL;
     status outcome = UCX_CALL(ucp_mem_map, self->context, &wanted, &region);
@@ -243,8 +249,10 @@ static status create_worker(ucx_transport *self) {
     if (outcome == STATUS_OK)
         outcome = UCX_CALL(ucp_worker_create, self->context, &wanted, &worker);
     self->worker = outcome == STATUS_OK ? worker : NULL;
-    self->base.serves_cuda =
-        (about.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA)) && moves_gpu_memory();
+    self->base.serves[VENDOR_CPU] = true;
+    for (vendor_id each = FIRST_GPU_VENDOR; each < VENDOR_COUNT; each++)
+        self->base.serves[each] =
+            (about.memory_types & UCS_BIT(memory_types[each])) && moves_gpu_memory();
     return outcome;
 }
 

@@ -58,7 +58,7 @@ static engine_request request_of(dtype type) {
                                      .ldb = 80,
                                      .ldc = 96,
                                      .type = type,
-                                     .out_type = gemm_out_type(type, DEVICE_CUDA)}};
+                                     .out_type = gemm_out_type(type, DEVICE_GPU)}};
 }
 
 static void every_type_has_its_compute_and_scale_type(void **state) {

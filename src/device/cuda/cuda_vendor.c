@@ -1,0 +1,27 @@
+#include "device/cuda/cuda_vendor.h"
+
+#include "device/cuda/discover.h"
+#include "device/cuda/driver.h"
+#include "device/cuda/nvml_health.h"
+#include "device/cuda/nvml_library.h"
+#include "device/cuda/nvml_sensors.h"
+
+static sensor_sample read_sensors(const device *gpu, void *history) {
+    (void)history;
+    return nvml_sample(gpu);
+}
+
+static char *describe_driver(void) {
+    int version = cuda_driver_version();
+    return xformat("CUDA %d.%d, %s", version / 1000, version % 1000 / 10, cuda_driver_path());
+}
+
+const vendor_ops cuda_vendor_ops = {
+    .identify = nvml_identify,
+    .read_sensors = read_sensors,
+    .sensor_library = {.name = "NVML", .probe = nvml_library_probe},
+    .start_health = nvml_health_start,
+    .stop_health = nvml_health_stop,
+    .discover = cuda_discover,
+    .describe_driver = describe_driver,
+};

@@ -1,0 +1,8 @@
+/* NVIDIA's row of the vendor table: the CUDA driver finds the GPUs, and NVML watches them. */
+#pragma once
+
+#include "device/vendor.h"
+
+enum { NVIDIA_PCI_ID = 0x10de };
+
+extern const vendor_ops cuda_vendor_ops;
