@@ -1,6 +1,7 @@
 #include "judge/likeness.h"
 
 #include "base/alloc.h"
+#include "device/vendor.h"
 #include "judge/node/evidence.h"
 
 #include <stdlib.h>
@@ -16,12 +17,8 @@ const json_t *likeness_device(const run *record, const result *measured) {
     return NULL;
 }
 
-static bool is_gpu(const char *end) {
-    return end && strncmp(end, "cuda:", 5) == 0;
-}
-
 static void forget_gpu_number(json_t *params, const char *key, const char *own) {
-    if (is_gpu(props_text(params, key)))
+    if (vendor_is_gpu_id(props_text(params, key)))
         props_set_text(params, key, own && props_is(params, key, own) ? "GPU" : "peer");
 }
 
@@ -64,7 +61,8 @@ char *likeness_key(const run *record, const result *measured) {
     const json_t *entry = likeness_device(record, measured);
     json_t *parts = json_array();
     list_add(parts, value_text(props_text(entry, KEY_NAME)));
-    list_add(parts, json_integer(is_gpu(measured->device) ? props_int(entry, KEY_UNITS, 0) : 0));
+    list_add(parts,
+             json_integer(vendor_is_gpu_id(measured->device) ? props_int(entry, KEY_UNITS, 0) : 0));
     list_add(parts, value_text(measured->benchmark));
     list_add(parts, value_text(measured->engine));
     list_add(parts, value_text(measured->unit));
@@ -81,9 +79,9 @@ route likeness_route(const result *measured) {
     const char *dst = props_text(measured->params, KEY_DST);
     if (strcmp(measured->benchmark, BENCHMARK_COPY) != 0 || !src || !dst)
         return ROUTE_NONE;
-    if (is_gpu(src) != is_gpu(dst))
-        return is_gpu(dst) ? ROUTE_H2D : ROUTE_D2H;
-    return is_gpu(src) && strcmp(src, dst) != 0 ? ROUTE_PEER : ROUTE_LOCAL;
+    if (vendor_is_gpu_id(src) != vendor_is_gpu_id(dst))
+        return vendor_is_gpu_id(dst) ? ROUTE_H2D : ROUTE_D2H;
+    return vendor_is_gpu_id(src) && strcmp(src, dst) != 0 ? ROUTE_PEER : ROUTE_LOCAL;
 }
 
 bool likeness_is_host_link(const result *measured) {

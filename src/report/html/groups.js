@@ -134,7 +134,7 @@ function drawHeatBlocks(parent, hosts, slots, look) {
     slots.forEach((slot, column) => {
       const x = look.names + column * look.width;
       if (top)
-        label(svg, x + look.width / 2, 11, roomy ? clipped(slot, 9) : slot.replace('cuda:', ''));
+        label(svg, x + look.width / 2, 11, roomy ? clipped(slot, 9) : slot.replace(/^\w+:/, ''));
       block.forEach((host, row) => {
         const member = host.devices.get(slot), y = top + row * look.height;
         if (top && !column)

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/stats.h"
 #include "base/text.h"
+#include "device/vendor.h"
 #include "record/field.h"
 #include "record/groups.h"
 #include "report/layout/section.h"
@@ -33,7 +34,7 @@ static void generalise_ends(json_t *params, const char *own) {
     static const char *const ends[] = {KEY_SRC, KEY_DST};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         const char *id = props_text(params, ends[i]);
-        if (id && strncmp(id, "cuda:", 5) == 0)
+        if (vendor_is_gpu_id(id))
             props_set_text(params, ends[i], own && strcmp(id, own) == 0 ? "GPU" : "peer");
     }
 }

@@ -1,6 +1,7 @@
 /* Copies between GPUs, by source and destination. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "device/vendor.h"
 #include "record/field.h"
 #include "report/layout/section.h"
 
@@ -8,10 +9,6 @@
 #include <string.h>
 
 enum { MAX_GPUS = 256 };
-
-static bool is_gpu(const char *id) {
-    return id && strncmp(id, "cuda:", 5) == 0;
-}
 
 /* Everything about a row but its ends, and its size unless `with_size`. */
 static char *variant_of(const section *self, const section_row *row, bool with_size) {
@@ -39,7 +36,8 @@ static json_t *gather_variants(const section *self) {
     json_t *variants = json_object();
     for (size_t i = 0; i < self->count; i++) {
         const json_t *params = self->rows[i].result->params;
-        if (!is_gpu(props_text(params, KEY_SRC)) || !is_gpu(props_text(params, KEY_DST)) ||
+        if (!vendor_is_gpu_id(props_text(params, KEY_SRC)) ||
+            !vendor_is_gpu_id(props_text(params, KEY_DST)) ||
             self->rows[i].result->status == RESULT_SKIPPED)
             continue;
         char *variant = variant_of(self, &self->rows[i], false);
