@@ -31,8 +31,8 @@ static const char about_links[] =
     "\n## NVLinks\n"
     "The rates are in GB/s. The peer copy and the all-reduce hold for a whole board, and the\n"
     "latter is the bus bandwidth for a message of 512 MiB. The host link is one GPU's copy\n"
-    "from host memory over NVLink-C2C, as measured on a GB200. Other models have no NVLinks,\n"
-    "or optional bridges.\n\n"
+    "from host memory over NVLink-C2C; the sources say on which model it was measured. Other\n"
+    "models have no NVLinks, or optional bridges.\n\n"
     "| Model | Links | GPUs on a board | Peer copy | All-reduce | Host link |\n"
     "|---|---|---|---|---|---|\n";
 

@@ -32,7 +32,8 @@ const model_source model_sources[] = {
     {"SG", "github.com/hari-kancharla/sdcguard",
      "sustained `torch.mm` at 8192³ on normal inputs, and `copy_`, on rented GPUs"},
     {"AZ", "github.com/Azure/AI-benchmarking-guide",
-     "sustained cuBLASLt at 8192³ on random inputs, BabelStream and nccl-tests"},
+     "sustained cuBLASLt at 8192³ on random inputs, BabelStream and nccl-tests, and the host link "
+     "of a GB200"},
     {"AI", "github.com/ai-dynamo/aiconfigurator",
      "NVIDIA's tables of products at 8192³ and of all-reduces at 512 MiB, and peaks"},
     {"FR", "github.com/huggingface/gpu-fryer", "sustained cuBLASLt at 8192³ on positive inputs"},

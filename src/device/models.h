@@ -57,7 +57,7 @@ typedef struct gpu_model {
     int board_gpus; /* on a whole board */
     /* In GB/s on a whole board. The all-reduce is its bus bandwidth at MODEL_ALL_REDUCE_BYTES. */
     model_figure peer, all_reduce;
-    double host_link_gbs; /* from the host over NVLink-C2C, as measured on a GB200 (source AZ) */
+    double host_link_gbs; /* from the host over NVLink-C2C */
 
     bool has_ecc;             /* it leaves the factory with ECC on */
     bool has_own_host_link;   /* it reaches the host's memory by NVLink-C2C, not by PCIe */

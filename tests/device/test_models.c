@@ -65,8 +65,8 @@ static void is_unknown_where_it_would_be_a_guess(void **state) {
         {"NVIDIA GB10", 121, 48, 2418, DTYPE_BF16, 0},
         {"NVIDIA B300 SXM6 AC", 103, 148, 2032, DTYPE_I8, 0},
         {"NVIDIA H200-1-18CME", 90, 16, 1980, DTYPE_BF16, 0},
-        {"Quadro GV100", 70, 80, 1627, DTYPE_F64, 0},
-        {"Tesla P100-PCIE-16GB", 60, 56, 1329, DTYPE_F32, 0},
+        {"Made-up Volta", 70, 80, 1627, DTYPE_F64, 0},
+        {"Made-up Pascal", 60, 56, 1329, DTYPE_F32, 0},
         {"NVIDIA A100-SXM4-80GB", 80, 108, 1410, DTYPE_FP8, 0},
     };
     assert_peaks(rows, sizeof rows / sizeof *rows);
@@ -88,15 +88,18 @@ static void a_name_finds_its_own_row_and_no_neighbour(void **state) {
         {"NVIDIA A100-SXM-80GB", "A100 SXM 80GB"},
         {"NVIDIA L40", "L40"},
         {"Tesla V100-PCIE-32GB", "V100 PCIe"},
-        {"NVIDIA RTX A4000", NULL},
-        {"NVIDIA T400", NULL},
-        {"Quadro GV100", NULL},
+        /* These are made up, so that no new row can list them. */
+        {"NVIDIA RTX A4099", NULL},
+        {"NVIDIA T499", NULL},
+        {"Quadro XV100", NULL},
         {"", NULL},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         const gpu_model *found = model_of(rows[i][0]);
         assert_string_equal(found ? found->title : "none", rows[i][1] ? rows[i][1] : "none");
     }
+    assert_ptr_not_equal(model_of("NVIDIA RTX A4000"), model_of("NVIDIA A40"));
+    assert_ptr_not_equal(model_of("NVIDIA T400"), model_of("Tesla T4"));
 }
 
 static void a_virtual_gpu_is_not_taken_for_its_card(void **state) {
