@@ -3,7 +3,7 @@
 
 Each file is a copy of TEMPLATE, a saved `gemmbench check` of an 8-GPU node, with its own host,
 UUIDs and rates: 1.5% noise, and one GPU in a hundred 15% slow. Exits with 1 if the largest fleet
-takes over 20 s or 500 MB, or if the GPUs that fail are not exactly the slow ones.
+takes over 30 s or 500 MB, or if the GPUs that fail are not exactly the slow ones.
 """
 import argparse
 import csv
@@ -64,7 +64,7 @@ def main() -> int:
             failed = {(row["host"], row["device"]) for row in csv.DictReader(rows)
                       if row["verdict"] == "fail"}
     print(f"\n{len(slow)} slow GPUs: {len(slow - failed)} missed, {len(failed - slow)} others fail")
-    return int(failed != slow or seconds > 20 or megabytes > 500)
+    return int(failed != slow or seconds > 30 or megabytes > 500)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_READERS = 8, LOAN_BYTES = 4 << 20 /* for the values of one file */ };
+enum { MOST_READERS = 8 };
 
 static const axis compare_options[] = {
     {"expect-hosts", 0, AXIS_TEXT, .value = "FILE",
@@ -39,19 +39,14 @@ typedef struct reading {
 static void read_files(void *argument, int thread_index, int thread_count) {
     reading *job = argument;
     (void)thread_index, (void)thread_count;
-    void *block = xmalloc(LOAN_BYTES);
     for (size_t i; (i = job->next++) < job->files->count && watchdog_check() == STATUS_OK;) {
         run_list runs = {0};
-        props_lend(block, LOAN_BYTES);
         if (load_file(job->files->items[i], &runs) != STATUS_OK)
             job->errors[i] = xstrdup(error_text());
-        props_stop_borrowing();
         for (size_t j = 0; j < runs.count; j++)
             fleet_add(job->into, runs.items[j], job->files->items[i]);
         run_list_clear(&runs);
     }
-    props_lend(NULL, 0);
-    free(block);
 }
 
 static status read_fleet(const path_list *files, fleet *into, run *record) {

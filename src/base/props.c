@@ -1,43 +1,14 @@
 #include "base/props.h"
 
 #include "base/alloc.h"
-#include "base/sizes.h"
 #include "base/text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local struct {
-    char *block;
-    size_t bytes, used;
-} loan;
-
-void props_lend(void *block, size_t bytes) {
-    loan.block = block;
-    loan.bytes = bytes;
-    loan.used = 0;
-}
-
-void props_stop_borrowing(void) {
-    loan.used = loan.bytes;
-}
-
-static void *value_allocate(size_t bytes) {
-    size_t room = size_round_up(bytes + 1, _Alignof(max_align_t));
-    if (room > loan.bytes - loan.used)
-        return xmalloc(bytes);
-    loan.used += room;
-    return loan.block + loan.used - room;
-}
-
-static void value_free(void *memory) {
-    if ((uintptr_t)memory - (uintptr_t)loan.block >= loan.bytes)
-        free(memory);
-}
-
 void props_init(void) {
-    json_set_alloc_funcs(value_allocate, value_free);
+    json_set_alloc_funcs(xmalloc, free);
     json_object_seed(0);
 }
 
