@@ -1,5 +1,5 @@
-/* Allocation of small things: records, names, lists. It never returns NULL: the process ends with
- * a message and exit code 4. Buffers whose size a user chose come from a device instead. */
+/* Allocates small things: records, names, lists. If memory runs out, the process ends with a
+ * message and exit code 4. Buffers whose size a user chose come from a device instead. */
 #pragma once
 
 #include "base/status.h"
@@ -12,7 +12,8 @@
 void *xmalloc(size_t bytes) NEVER_NULL;
 void *xcalloc(size_t count, size_t size) NEVER_NULL;
 void *xresize(void *items, size_t count, size_t size) NEVER_NULL;
-/* Room for one more, in an array of `count` that only this has sized. */
+/* Makes room for one more item in an array of `count` items. The array must be NULL or come from
+ * xgrow, whose capacity follows from the count. */
 void *xgrow(void *items, size_t count, size_t size) NEVER_NULL;
 char *xformat(const char *format, ...) PRINTF_LIKE(1, 2) NEVER_NULL;
 char *xformat_list(const char *format, va_list arguments) PRINTF_LIKE(1, 0) NEVER_NULL;
@@ -20,8 +21,8 @@ char *xformat_list(const char *format, va_list arguments) PRINTF_LIKE(1, 0) NEVE
 char *xstrdup(const char *text);
 /* Frees *slot and puts a copy of `text` (or NULL) there. */
 void xreplace(char **slot, const char *text);
-/* Ends the process in the same way if a call that only misuse or exhaustion can fail (a mutex, a
- * Jansson insertion) returned non-zero. */
+/* Ends the process in the same way if `code` is not zero. It is for calls that fail only on misuse
+ * or lack of memory, such as locking a mutex or adding to a Jansson object. */
 void require_zero(int code, const char *call);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

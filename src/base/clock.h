@@ -10,7 +10,7 @@ typedef struct utc_text {
 } utc_text;
 /* Now, as 2026-12-25T10:00:00Z. */
 utc_text clock_utc(void);
-/* `seconds` since 1970, as clock_parse gives them. */
+/* The same form for a time in seconds since 1970. */
 utc_text clock_utc_of(double seconds);
 /* Whole seconds since 1970 of an RFC 3339 time, in UTC unless it has an offset. NaN for NULL or any
  * other text. */

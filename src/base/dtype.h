@@ -1,4 +1,4 @@
-/* The element types of a GEMM. Kernels include this too. */
+/* The element types of a GEMM. CUDA kernels include this header too. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,5 +21,5 @@ const char *dtype_name(dtype type);
 size_t dtype_size(dtype type);
 /* Bits of the significand, the hidden one included; 0 for integers. */
 int dtype_precision(dtype type);
-/* An input type, in any letter case and under its usual other names. */
+/* Reads the name of an input type, or a usual alias such as "half", in any letter case. */
 bool dtype_parse(const char *text, dtype *type);

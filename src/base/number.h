@@ -1,5 +1,5 @@
-/* One element of a narrow floating-point format, on the host or in a kernel. Narrowing rounds to
- * nearest, ties to even. A byte pattern of all ones is NaN in every format. */
+/* Converts single elements to and from narrow formats, on the host or in a kernel. Narrowing rounds
+ * to nearest, ties to even. A byte pattern of all ones is NaN in every format. */
 #pragma once
 
 #include "base/dtype.h"
@@ -20,11 +20,13 @@ PORTABLE float float_from_bits(uint32_t bits) {
     return value;
 }
 
-/* The magnitude's code in a format with this many fraction bits and this exponent bias. */
+/* Encodes a float's bits, without the sign, in a format that has `fraction` bits of fraction and
+ * this exponent bias. number_widen does the reverse. */
 PORTABLE uint32_t number_narrow(uint32_t magnitude, int fraction, int bias) {
     int dropped = 23 - fraction;
     if (magnitude < (uint32_t)(128 - bias) << 23) {
-        /* Subnormal: adding a number whose last place is the format's quantum does the rounding. */
+        /* The result is subnormal. Adding a float whose last place equals the format's smallest
+         * step makes the hardware round to a whole number of steps. */
         uint32_t anchor = (uint32_t)(128 - bias + dropped) << 23;
         return float_bits(float_from_bits(magnitude) + float_from_bits(anchor)) - anchor;
     }

@@ -8,8 +8,8 @@
 #define PORTABLE static inline __attribute__((always_inline))
 #endif
 
-/* A function whose plain loops are worth vectorising for the CPU that runs them. ThreadSanitizer
- * cannot start under the resolver that picks a clone. */
+/* A function whose plain loops are worth vectorising for the CPU that runs them. A ThreadSanitizer
+ * build gets no clones, because the resolver that picks one runs before the sanitizer is ready. */
 #if defined(__clang__)
 #define VECTORISED
 #elif defined(__x86_64__) && !defined(__SANITIZE_THREAD__)

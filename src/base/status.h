@@ -8,8 +8,8 @@
 typedef enum status {
     STATUS_OK,
     STATUS_USAGE,       /* bad option or input file */
-    STATUS_UNSUPPORTED, /* the hardware lacks it: a default case is skipped, one asked for fails */
-    STATUS_TOO_LARGE,   /* refused before allocation: skipped only within a default sweep */
+    STATUS_UNSUPPORTED, /* the hardware lacks it: skipped, unless the user asked for it */
+    STATUS_TOO_LARGE,   /* it would not fit in memory: skipped only in a default sweep */
     STATUS_FAILED,      /* could not measure */
     STATUS_WRONG,       /* a wrong answer or corrupted data */
     STATUS_STOPPED,     /* a signal, the deadline or the watchdog */
@@ -22,7 +22,8 @@ enum { ERROR_CAPACITY = 1024 };
 void error_set(const char *format, ...) PRINTF_LIKE(1, 2);
 const char *error_text(void);
 
-/* `return fail(STATUS_FAILED, "cuInit: %s", why);`. A macro, so that analysers see the value. */
+/* Describes an error and gives its status, as in `return fail(STATUS_FAILED, "cuInit: %s", why);`.
+ * It is a macro so that static analysers can see which status is returned. */
 #define fail(kind, ...) (error_set(__VA_ARGS__), (kind))
 
 /* Holds the first error of several steps that must all run, such as clean-up, with its description.

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +28,7 @@ static const unit time_units[] = {
 static const unit percent_units[] = {{"", 1}, {"%", 1}, {NULL, 0}};
 static const unit no_units[] = {{"", 1}, {NULL, 0}};
 
-/* 0 for a suffix that is not listed. */
+/* Gives 0 for a suffix that is not listed. */
 static double factor_of(const unit *units, const char *suffix) {
     while (units->suffix && strcasecmp(units->suffix, suffix) != 0)
         units++;
@@ -36,12 +37,10 @@ static double factor_of(const unit *units, const char *suffix) {
 
 static bool parse_whole(const char *text, const unit *units, int64_t *whole) {
     size_t digits = strspn(text, DIGITS);
-    int64_t value = 0, factor = (int64_t)factor_of(units, text + digits);
-    for (size_t i = 0; i < digits; i++)
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, text[i] - '0', &value))
-            return false;
-    if (digits == 0 || factor == 0 || __builtin_mul_overflow(value, factor, &value))
+    errno = 0;
+    int64_t value = strtoll(text, NULL, 10), factor = (int64_t)factor_of(units, text + digits);
+    if (digits == 0 || errno == ERANGE || factor == 0 ||
+        __builtin_mul_overflow(value, factor, &value))
         return false;
     *whole = value;
     return true;
@@ -51,7 +50,7 @@ static bool parse_real(const char *text, const unit *units, double *real) {
     char *end;
     double value = strtod(text, &end);
     size_t length = (size_t)(end - text);
-    /* strtod also takes spaces, signs, hexadecimal, inf and nan. */
+    /* strtod also accepts spaces, signs, hexadecimal, inf and nan, which are refused here. */
     if (length == 0 || !strchr(DIGITS ".", *text) || strspn(text, DIGITS ".eE+-") < length)
         return false;
     double factor = factor_of(units, end);

@@ -1,5 +1,5 @@
-/* Quantities as people type and read them. A parser takes the whole text or refuses it; the caller
- * words the error, since it knows the option. */
+/* Quantities as people type and read them. A parser accepts the whole text or returns false.
+ * The caller writes the error message, since it knows which option was given. */
 #pragma once
 
 #include <stdbool.h>
