@@ -2,6 +2,7 @@
 
 With GEMMBENCH_REAL_GPU=1, tests that only need a healthy GPU use the machine's own.
 """
+import functools
 import json
 import os
 import shutil
@@ -12,13 +13,13 @@ import time
 import unittest
 from pathlib import Path
 
-from record.schema_check import check
-
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GEMMBENCH_BUILD", ROOT / "build")).resolve()
 BINARY = BUILD / "gemmbench"
 SIM = BUILD / "tests" / "sim"
 REAL_GPU = os.environ.get("GEMMBENCH_REAL_GPU") == "1"
+# run_gpu_tests.py sets this on a machine that lacks jsonschema.
+SKIP_SCHEMA = os.environ.get("GEMMBENCH_SKIP_SCHEMA") == "1"
 # What runs a cross-built binary: its words are separated by colons.
 EMULATOR = list(filter(None, os.environ.get("GEMMBENCH_EMULATOR", "").split(":")))
 HAVE_SIM = (SIM / "libcuda.so.1").exists()
@@ -49,6 +50,21 @@ def environment(sim=None, env=None):
         merged["LD_LIBRARY_PATH"] = ":".join(filter(None, paths))
     merged.update(env or {})
     return merged
+
+
+@functools.lru_cache(maxsize=None)
+def schema_validator():
+    """Made on first use, since importing jsonschema takes longer than many tests do."""
+    from jsonschema.validators import validator_for
+    schema = json.loads((ROOT / "docs/result.schema.json").read_text("utf-8"))
+    return validator_for(schema)(schema)
+
+
+def check_schema(record):
+    """Raises AssertionError, naming the first way in which a result file breaks the schema."""
+    for fault in schema_validator().iter_errors(record):
+        where = ".".join(map(str, fault.absolute_path))
+        raise AssertionError(f"the result file breaks its schema at {where}: {fault.message[:400]}")
 
 
 def command(*args):
@@ -96,7 +112,8 @@ class Case(unittest.TestCase):
     def load(self, text):
         """A result file's text as a dict, held to the schema."""
         record = json.loads(text)
-        check(record)
+        if not SKIP_SCHEMA:
+            check_schema(record)
         return record
 
     def record(self, *args, **more):

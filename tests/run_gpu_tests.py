@@ -31,7 +31,14 @@ def gpu_tests(path):
 
 
 def main():
-    env = {**os.environ, "GEMMBENCH_REAL_GPU": "1", "PYTHONPATH": str(TESTS)}
+    paths = filter(None, [str(TESTS), os.environ.get("PYTHONPATH")])
+    env = {**os.environ, "GEMMBENCH_REAL_GPU": "1", "PYTHONPATH": os.pathsep.join(paths)}
+    try:
+        import jsonschema  # noqa: F401
+    except ImportError:
+        env["GEMMBENCH_SKIP_SCHEMA"] = "1"
+        print("This Python lacks jsonschema, so results are not checked against their schema.",
+              flush=True)
     passed = {}
     for path in sorted(TESTS.rglob("test_*.py")):
         names = list(gpu_tests(path))

@@ -17,6 +17,8 @@ class Bundle(GpuCheckCase):
                          {".py"})
         # A PyTorch that is installed here could not run on the simulated GPU.
         (self.folder / "torch.py").write_text("raise ImportError")
+        # A GPU's machine may well lack jsonschema.
+        (self.folder / "jsonschema.py").write_text("raise ImportError")
         lacks_ucx = why_no_ucx() is not None
         self.run_script("--small", *AMPLE, "--out", "out", "--archive", "run.tar.gz", sim=SLOW_GPU,
                         script=bundle / "scripts/gpu-check.sh", code=int(lacks_ucx),
@@ -35,6 +37,7 @@ class Bundle(GpuCheckCase):
             if step != "tests":
                 self.assertIn(self.load(files[f"{step}.json"])["verdict"], ["pass", "warn"], step)
         self.assertRegex(files["tests.log"], r"test_i8 .* ok\n")
+        self.assertIn("results are not checked against their schema", files["tests.log"])
 
 
 if __name__ == "__main__":
