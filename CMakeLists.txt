@@ -25,7 +25,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET hwloc>=2.0 jansson>=2.11 liburing)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET hwloc>=2.0 jansson>=2.11 liburing uchardet)
+# These two have no pkg-config file.
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_HEADERS csv.h REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+find_path(UNISTRING_HEADERS unistr.h REQUIRED)
 
 # Everything but main, so that tests link what ships. A source in a folder named after an optional
 # library (cuda/, mpi/, ucx/) is added by that library's file in cmake/optional/.
@@ -36,7 +41,9 @@ list(FILTER core_sources EXCLUDE REGEX "/(cuda|mpi|ucx)/|^cli/main.c$")
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC . src)
 target_compile_definitions(core PUBLIC GEMMBENCH_VERSION="${PROJECT_VERSION}")
-target_link_libraries(core PUBLIC PkgConfig::LINKED Threads::Threads ${CMAKE_DL_LIBS} m)
+target_include_directories(core SYSTEM PUBLIC "${CSV_HEADERS}" "${UNISTRING_HEADERS}")
+target_link_libraries(core PUBLIC PkgConfig::LINKED "${CSV_LIBRARY}" "${UNISTRING_LIBRARY}"
+  Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_executable(gemmbench cli/main.c)
 target_link_libraries(gemmbench PRIVATE core)

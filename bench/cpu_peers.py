@@ -76,7 +76,8 @@ class Contestant:
 
 def build(folder: Path, core: Path, onednn: Path | None) -> Path:
     linked = subprocess.check_output(
-        ["pkg-config", "--cflags", "--libs", "hwloc", "jansson", "liburing"], text=True).split()
+        ["pkg-config", "--cflags", "--libs", "hwloc", "jansson", "liburing", "uchardet"],
+        text=True).split() + ["-lcsv", "-lunistring"]
     if onednn:
         prefix = onednn.resolve()
         linked += ["-DWITH_ONEDNN", f"-I{prefix}/include", f"{prefix}/lib/libdnnl.so",

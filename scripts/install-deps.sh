@@ -13,6 +13,9 @@ build   pkg-config            pkgconf-pkg-config
 build   libhwloc-dev          hwloc-devel
 build   libjansson-dev        jansson-devel
 build   liburing-dev          liburing-devel
+build   libcsv-dev            libcsv-devel
+build   libuchardet-dev       uchardet-devel
+build   libunistring-dev      libunistring-devel
 build   libopenblas0-pthread  openblas-threads
 cuda    g++                   gcc-c++
 mpi     libopenmpi-dev        openmpi-devel
@@ -24,6 +27,7 @@ test    patchelf              patchelf
 test    g++                   gcc-c++
 test    libcmocka-dev         libcmocka-devel
 test    python3               python3
+test    python3-jsonschema    python3-jsonschema
 test    iproute2              iproute
 lint    clang                 clang
 lint    libclang-rt-dev       compiler-rt
@@ -33,7 +37,6 @@ lint    shellcheck            ShellCheck
 lint    flake8                python3-flake8
 lint    mypy                  python3-mypy
 lint    python3-pip           python3-pip
-lint    python3-jsonschema    python3-jsonschema
 lint    chromium              chromium
 lint    groff-base            groff-base
 lint    zsh                   zsh

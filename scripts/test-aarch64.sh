@@ -16,12 +16,13 @@ arm_apt() {
 
 make_sysroot() {
     local package link
-    rm -rf "$sysroot.part"
+    rm -rf "$sysroot" "$sysroot.part"
     mkdir -p "$build"/apt/{lists,archives}/partial "$sysroot.part"
     : >"$build/apt/status"
     arm_apt update || echo "test-aarch64: apt-get update failed; trying the lists at hand" >&2
     arm_apt install -y --download-only --no-install-recommends libc6-dev libhwloc-dev \
-        libjansson-dev liburing-dev libcmocka-dev libopenblas0-pthread
+        libjansson-dev liburing-dev libcsv-dev libuchardet-dev libunistring-dev libcmocka-dev \
+        libopenblas0-pthread
     for package in "$build"/apt/archives/*.deb; do
         dpkg-deb -x "$package" "$sysroot.part"
     done
@@ -36,7 +37,8 @@ make_sysroot() {
 }
 
 "$root/scripts/install-deps.sh" build test aarch64
-[[ -d $sysroot ]] || make_sysroot
+# The list of packages is in this script, so a tree that is older than it is made again.
+[[ $sysroot -nt ${BASH_SOURCE[0]} ]] || make_sysroot
 cmake -S "$root" -B "$build" -DCMAKE_TOOLCHAIN_FILE="$root/cmake/toolchains/aarch64.cmake" \
     -DCMAKE_SYSROOT="$sysroot" -DGEMMBENCH_WERROR=ON -DGEMMBENCH_CUDA=OFF -DGEMMBENCH_MPI=OFF \
     -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF

@@ -8,8 +8,10 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <unistr.h>
 
 enum { BAR_WIDTH = 24 };
 #define REDRAW_SECONDS 0.08
@@ -27,9 +29,9 @@ void progress_erase(void) {
 /* Takes over `text`. A line that wrapped could not be erased, so it is cut to the window. */
 static void draw_line(char *text, int columns) {
     char *safe = text_printable(text);
-    int length = 0;
-    while (safe[length] && length + (int)text_utf8_length(safe + length) < columns)
-        length += (int)text_utf8_length(safe + length);
+    size_t room = strnlen(safe, (size_t)columns - 1);
+    const char *split = (const char *)u8_check((const uint8_t *)safe, room); /* a cut character */
+    int length = (int)(split ? (size_t)(split - safe) : room);
     fprintf(stderr, "%s%.*s", lines_drawn++ ? "\n" : "", length, safe);
     free(safe);
     free(text);

@@ -9,51 +9,28 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unictype.h>
+#include <unistr.h>
 
-static size_t decode(const char *text, uint32_t *character) {
-    static const uint32_t least[] = {0, 1, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t length = *bytes < 0x80   ? 1
-                    : *bytes < 0xc0 ? 0
-                    : *bytes < 0xe0 ? 2
-                    : *bytes < 0xf0 ? 3
-                                    : 4;
-    if (length == 0 || *bytes > 0xf4)
-        return 0;
-    uint32_t code = length == 1 ? *bytes : *bytes & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3f);
-    }
-    if (code < least[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-        return 0;
-    *character = code;
-    return length;
-}
-
-size_t text_utf8_length(const char *text) {
-    uint32_t character;
-    return decode(text, &character);
-}
-
-static bool steers_terminal(uint32_t c) {
-    return c < 0x20 || (c >= 0x7f && c < 0xa0) || c == 0x61c || c == 0x200e || c == 0x200f ||
-           (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+static bool steers_terminal(ucs4_t character) {
+    return uc_is_general_category_withtable(character, UC_CATEGORY_MASK_Cc | UC_CATEGORY_MASK_Zl |
+                                                           UC_CATEGORY_MASK_Zp) ||
+           uc_is_property_bidi_control(character);
 }
 
 static char *clean(const char *text, bool printable) {
-    char *out = xmalloc(3 * strlen(text) + 1), *end = out;
+    static const char replacement[] = u8"\ufffd";
+    char *out = xmalloc(strlen(replacement) * strlen(text) + 1), *end = out;
     while (*text) {
-        uint32_t character = 0;
-        size_t length = decode(text, &character);
-        if (length == 0)
-            end = stpcpy(end, "\xef\xbf\xbd");
+        ucs4_t character = 0;
+        int length = u8_strmbtouc(&character, (const uint8_t *)text);
+        if (length < 0)
+            end = stpcpy(end, replacement);
         else if (printable && steers_terminal(character))
             *end++ = '?';
         else
-            end = mempcpy(end, text, length);
-        text += length ? length : 1;
+            end = mempcpy(end, text, (size_t)length);
+        text += length < 0 ? 1 : length;
     }
     *end = '\0';
     return out;
@@ -103,7 +80,8 @@ char *text_entry(const char *names, int position) {
 
 enum { LONGEST_NAME = 40 };
 
-/* Insertions, deletions, replacements and swaps of neighbours, whatever the letter case. */
+/* How many insertions, deletions, replacements and swaps of neighbours turn `a` into `b`. Letter
+ * case is ignored. */
 static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length) {
     size_t cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
     if (a_length > LONGEST_NAME || b_length > LONGEST_NAME)
@@ -123,12 +101,13 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b, size_
 }
 
 char *text_suggestion(const char *names, const char *prefix, const char *typed) {
+    /* A suggestion must be nearer than `least`, which allows a longer word more mistakes. */
     size_t length = strlen(typed), least = length < 3 ? 1 : 2 + length / 4;
     const char *nearest = NULL;
     for (; names; names = next_entry(names)) {
         size_t distance = edit_distance(names, strcspn(names, ","), typed, length);
         if (length >= 3 && strncasecmp(names, typed, length) == 0)
-            distance = size_min(distance, 1); /* cut short */
+            distance = size_min(distance, 1); /* what was typed is the start of this name */
         if (distance < least) {
             least = distance;
             nearest = names;

@@ -1,20 +1,19 @@
-/* Small jobs on strings. What returns `char *` is the caller's to free. */
+/* Helpers for strings. The caller frees every `char *` that they return. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The length of the well-formed UTF-8 character at `text`, or 0 (also for NUL). */
-size_t text_utf8_length(const char *text);
-/* Valid UTF-8: each stray byte becomes U+FFFD. */
+/* A copy that is valid UTF-8: each stray byte becomes U+FFFD. */
 char *text_valid(const char *text);
-/* Safe for one line of a terminal: valid, with '?' for control and direction characters. */
+/* A copy that is safe to print on one line of a terminal. It is valid UTF-8, and has '?' for each
+ * control character, line separator and mark of writing direction. */
 char *text_printable(const char *text);
 /* `text` as one word of a POSIX shell, quoted only if it needs to be. */
 char *text_shell_word(const char *text);
 /* The position of `name` in a comma-separated list, in any letter case, or -1. */
 int text_find(const char *names, const char *name);
-/* The entry at that position, or NULL. */
+/* The entry at `position` in a comma-separated list, or NULL. */
 char *text_entry(const char *names, int position);
 /* " (did you mean PREFIXNAME?)" for the entry nearest to a misspelling, or "". */
 char *text_suggestion(const char *names, const char *prefix, const char *typed);

@@ -13,6 +13,7 @@
 
 enum { LONGEST_NAME = 253, MOST_DIGITS = 18 };
 
+/* Returns the text after the number, or NULL if there is no number. */
 static const char *take_number(const char *text, long long *number, int *width) {
     size_t digits = strspn(text, DIGITS);
     if (digits == 0 || digits > MOST_DIGITS)
@@ -23,7 +24,7 @@ static const char *take_number(const char *text, long long *number, int *width) 
 }
 
 /* Adds every name that is `stem` followed by an expansion of `rest`. Each level of the recursion
- * lengthens the stem, which bounds it. */
+ * lengthens the stem, so the limit on a name's length also limits the depth. */
 static status expand(const char *stem, const char *rest, json_t *names) {
     size_t plain = 0;
     while (isalnum((unsigned char)rest[plain]) || (rest[plain] && strchr("._-", rest[plain])))
@@ -59,13 +60,19 @@ static status expand(const char *stem, const char *rest, json_t *names) {
     return outcome;
 }
 
+/* The length of the entry at `text`. A comma between brackets does not end it. */
+static size_t entry_length(const char *text) {
+    size_t length = 0;
+    for (bool inside = false; text[length] && (inside || !strchr(SEPARATORS, text[length]));
+         length++)
+        inside = text[length] == '[' || (inside && text[length] != ']');
+    return length;
+}
+
 static status parse_line(char *line, json_t *names) {
     line[strcspn(line, "#")] = '\0';
     while (*(line += strspn(line, SEPARATORS))) {
-        size_t length = 0;
-        for (bool inside = false; line[length] && (inside || !strchr(SEPARATORS, line[length]));
-             length++)
-            inside = line[length] == '[' || (inside && line[length] != ']');
+        size_t length = entry_length(line);
         char *entry = xformat("%.*s", (int)length, line);
         status outcome = expand("", entry, names);
         if (outcome != STATUS_OK)
@@ -80,8 +87,8 @@ static status parse_line(char *line, json_t *names) {
 
 status hostlist_parse(const char *title, const char *bytes, size_t size, json_t **names) {
     char *text;
-    if (table_text_decode(bytes, size, &text) != STATUS_OK)
-        return fail(STATUS_USAGE, "%s: %s", title, error_text());
+    if (table_text_decode(title, bytes, size, &text) != STATUS_OK)
+        return STATUS_USAGE;
     json_t *list = json_array();
     status outcome = STATUS_OK;
     char *rest = text;

@@ -5,7 +5,7 @@
 
 enum { HOSTLIST_MAX_HOSTS = 200000 };
 
-/* A new list of names, never empty, from the bytes of a typed file. Line ends, spaces, commas and
- * semicolons separate them, and # starts a comment. Every error is STATUS_USAGE, and starts with
- * `title` and any line. */
+/* Gives a new list of names, never empty, from the contents of a file. Line ends, spaces, commas
+ * and semicolons separate the names, and # starts a comment. Every error is STATUS_USAGE, and
+ * starts with `title` and the line number, if there is one. */
 MUST_CHECK status hostlist_parse(const char *title, const char *bytes, size_t size, json_t **names);

@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "input/table_number.h"
+#include "input/table_row.h"
 #include "input/table_text.h"
 
 #include <errno.h>
@@ -13,105 +15,15 @@
 
 #define SEPARATORS ",;\t"
 #define MOST_TITLE_LINES 50
-#define LARGEST_COUNT 0x1p53
+#define LARGEST_COUNT 0x1p53 /* a double holds every whole number up to this */
 #define TOO_LARGE "the file may be at most 1 MiB, and it is larger"
-
-typedef struct cursor {
-    const char *at;
-    int64_t line;
-    char separator;
-} cursor;
 
 typedef struct reader {
     const table_column *columns;
-    cursor next;
-    json_t *header; /* its cells */
-    int64_t line;   /* the one to blame, or 0 */
+    row_cursor next;
+    json_t *header; /* the cells of the header row */
+    int64_t line;   /* the line that an error is about, or 0 */
 } reader;
-
-static bool is_padding(char c, char separator) {
-    return (c == ' ' || c == '\t') && c != separator;
-}
-
-static const char *skip_padding(const char *at, char separator) {
-    while (is_padding(*at, separator))
-        at++;
-    return at;
-}
-
-static void skip_line(cursor *self) {
-    self->at += strcspn(self->at, "\n");
-    self->at += *self->at == '\n';
-    self->line++;
-}
-
-/* A spreadsheet's errors start with # too, and their rows must not vanish. */
-static bool is_comment(const char *line) {
-    static const char *const errors[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!",
-                                         "#NAME?", "#NUM!",   "#NULL!"};
-    line += strspn(line, " \t");
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
-        if (strncmp(line, errors[i], strlen(errors[i])) == 0)
-            return false;
-    return *line == '#' || strncmp(line, "\"# ", 3) == 0 || strncmp(line, "```", 3) == 0;
-}
-
-static void add_trimmed(json_t *cells, const char *start, size_t length) {
-    while (length > 0 && strchr(" \t\n", start[length - 1]))
-        length--;
-    for (; length > 0 && strchr(" \t\n", *start); length--)
-        start++;
-    list_add(cells, json_stringn_nocheck(start, length));
-}
-
-static status take_quoted(cursor *self, json_t *cells) {
-    const char *start = self->at + 1, *end = start;
-    while ((end = strchr(end, '"')) && end[1] == '"')
-        end += 2;
-    if (!end)
-        return fail(STATUS_USAGE, "a quote is never closed");
-    char *cell = xmalloc((size_t)(end - start) + 1), *to = cell;
-    for (const char *from = start; from < end; from += *from == '"' ? 2 : 1) {
-        self->line += *from == '\n';
-        *to++ = *from;
-    }
-    add_trimmed(cells, cell, (size_t)(to - cell));
-    free(cell);
-    self->at = skip_padding(end + 1, self->separator);
-    if (*self->at && *self->at != '\n' && *self->at != '#' && *self->at != self->separator)
-        return fail(STATUS_USAGE, "text follows a closing quote; write a quote inside as \"\"");
-    return STATUS_OK;
-}
-
-/* Within a row, a comment starts at a # with a space on each side. */
-static void take_plain(cursor *self, json_t *cells) {
-    const char *start = self->at, *end = start;
-    while (*end && *end != '\n' && *end != self->separator &&
-           !(*end == '#' && end > start && strchr(" \t", end[-1]) && end[1] == ' '))
-        end++;
-    add_trimmed(cells, start, (size_t)(end - start));
-    self->at = end;
-}
-
-/* Appends the cells of the next row, up to the last that is not empty. */
-static status split_row(cursor *self, json_t *cells) {
-    for (bool more = !is_comment(self->at); more;) {
-        self->at = skip_padding(self->at, self->separator);
-        if (strncmp(self->at, "# ", 2) == 0)
-            break;
-        if (*self->at != '"')
-            take_plain(self, cells);
-        else if (take_quoted(self, cells) != STATUS_OK)
-            return STATUS_USAGE;
-        more = *self->at == self->separator;
-        self->at += more;
-    }
-    skip_line(self);
-    for (size_t count = json_array_size(cells);
-         count > 0 && json_string_length(json_array_get(cells, count - 1)) == 0; count--)
-        require_zero(json_array_remove(cells, count - 1), "json_array_remove");
-    return STATUS_OK;
-}
 
 static const char *cell_at(const json_t *cells, size_t index) {
     const char *cell = json_string_value(json_array_get(cells, index));
@@ -124,6 +36,7 @@ static const table_column *column_named(const table_column *columns, const char 
     return columns->name ? columns : NULL;
 }
 
+/* The number of cells, if none of them is `name`. */
 static size_t position_of(const json_t *cells, const char *name) {
     size_t index = 0;
     while (index < json_array_size(cells) && strcasecmp(cell_at(cells, index), name) != 0)
@@ -145,18 +58,19 @@ static char *column_names(const table_column *columns) {
     return names;
 }
 
-/* The header is the first of the opening lines to name the most columns, by any separator. */
+/* Tries each separator on each of the opening lines. The header is the first line that names the
+ * most known columns, and its separator is the table's. */
 static void find_header(reader *self, const char *text) {
     size_t most = 0;
-    cursor line = {text, 1, 0};
-    for (int tried = 0; *line.at && tried < MOST_TITLE_LINES; skip_line(&line)) {
-        if (is_comment(line.at) || line.at[strspn(line.at, " " SEPARATORS)] == '\n')
+    row_cursor line = {text, 1, 0};
+    for (int tried = 0; *line.at && tried < MOST_TITLE_LINES; row_skip_line(&line)) {
+        if (row_is_comment(&line) || line.at[strspn(line.at, " " SEPARATORS)] == '\n')
             continue;
         tried++;
         for (const char *separator = SEPARATORS; *separator; separator++) {
-            cursor after = {line.at, line.line, *separator};
+            row_cursor after = {line.at, line.line, *separator};
             json_t *cells = json_array();
-            if (split_row(&after, cells) == STATUS_OK && count_known(self->columns, cells) > most) {
+            if (row_split(&after, cells) == STATUS_OK && count_known(self->columns, cells) > most) {
                 most = count_known(self->columns, cells);
                 json_decref(self->header);
                 *self = (reader){self->columns, after, json_incref(cells), line.line};
@@ -196,7 +110,7 @@ static status read_cell(const table_column *column, const char *cell, json_t *ro
         return STATUS_OK;
     }
     double number = 0, max = column->max > 0 ? column->max : LARGEST_COUNT;
-    if (table_text_number(cell, &number) != STATUS_OK)
+    if (table_number_parse(cell, &number) != STATUS_OK)
         return fail(STATUS_USAGE, "%s: %s", column->name, error_text());
     if (number <= 0 || number > max)
         return fail(STATUS_USAGE, "%s: '%.40s' must be above 0 and at most %.0f", column->name,
@@ -229,10 +143,11 @@ static status read_row(const reader *self, const json_t *cells, json_t *row) {
     return STATUS_OK;
 }
 
+/* Adds the next row to `rows`, unless it is blank, a comment, or a repeat of the header. */
 static status take_row(reader *self, json_t *rows) {
     json_t *cells = json_array(), *row = json_object();
     self->line = self->next.line;
-    status outcome = split_row(&self->next, cells);
+    status outcome = row_split(&self->next, cells);
     bool is_data = json_array_size(cells) > 0 && !json_equal(cells, self->header);
     if (outcome == STATUS_OK && is_data && (outcome = read_row(self, cells, row)) == STATUS_OK)
         list_add(rows, json_incref(row));
@@ -244,8 +159,8 @@ static status take_row(reader *self, json_t *rows) {
 /* Sorting a sheet can put rows above its header, where they would pass for titles. */
 static status check_titles(reader *self, const char *text) {
     json_t *rows = json_array();
-    cursor line = {text, 1, self->next.separator};
-    for (; line.line < self->line && json_array_size(rows) == 0; skip_line(&line)) {
+    row_cursor line = {text, 1, self->next.separator};
+    for (; line.line < self->line && json_array_size(rows) == 0; row_skip_line(&line)) {
         reader title = {self->columns, line, self->header, 0};
         (void)take_row(&title, rows); /* a title is a line that does not read as a row */
     }
@@ -283,13 +198,14 @@ status table_blame(const char *title, int64_t line) {
 
 status table_parse(const char *title, const char *bytes, size_t size, const table_column *columns,
                    json_t **rows) {
+    if (size > TABLE_MAX_BYTES)
+        return fail(STATUS_USAGE, "%.400s: " TOO_LARGE, title);
     char *text = NULL;
+    if (table_text_decode(title, bytes, size, &text) != STATUS_OK)
+        return STATUS_USAGE;
     reader self = {.columns = columns};
     json_t *list = json_array();
-    status outcome = size > TABLE_MAX_BYTES ? fail(STATUS_USAGE, TOO_LARGE)
-                                            : table_text_decode(bytes, size, &text);
-    if (outcome == STATUS_OK)
-        outcome = read_rows(&self, text, list);
+    status outcome = read_rows(&self, text, list);
     if (outcome == STATUS_OK)
         *rows = json_incref(list);
     json_decref(list);
@@ -309,7 +225,7 @@ status table_read_bytes(const char *path, char **bytes, size_t *size) {
         outcome = fail(STATUS_USAGE, "%.400s: cannot read it: %s", path, strerror(errno));
     else if (count > TABLE_MAX_BYTES)
         outcome = fail(STATUS_USAGE, "%.400s: " TOO_LARGE, path);
-    (void)fclose(file); /* only read: what it gave stands */
+    (void)fclose(file); /* nothing was written, so nothing can be lost */
     if (outcome != STATUS_OK) {
         free(held);
         return outcome;

@@ -1,5 +1,5 @@
-/* Tables that people type in an editor or save from a spreadsheet. It takes UTF-8, UTF-16 and
- * Windows-1252; any line ends; commas, semicolons or tabs; quotes; columns in any order and letter
+/* Reads tables that people type in an editor or save from a spreadsheet. It accepts the usual
+ * encodings; any line ends; commas, semicolons or tabs; quotes; columns in any order and letter
  * case; titles above the header; blank rows and # comments. What could be read in two ways is
  * refused. */
 #pragma once
@@ -15,18 +15,19 @@ typedef enum column_kind {
 } column_kind;
 
 typedef struct table_column {
-    const char *name; /* NULL ends a list */
+    const char *name; /* NULL ends a list of columns */
     column_kind kind;
     bool required; /* in the header and in every row */
-    double max;    /* 0 for none */
+    double max;    /* the largest number allowed, or 0 for no limit */
 } table_column;
 
-/* A new list, never empty, with an object for each row: its cells that are not empty, by column,
- * and its `line`. Every error is STATUS_USAGE, and starts with `title` and any line. */
+/* Gives a new list, never empty, with an object for each row. The object holds the cells that are
+ * not empty, under their columns' names, and the row's line number under "line". Every error is
+ * STATUS_USAGE, and starts with `title` and the line number, if there is one. */
 MUST_CHECK status table_parse(const char *title, const char *bytes, size_t size,
                               const table_column *columns, json_t **rows);
 MUST_CHECK status table_read(const char *path, const table_column *columns, json_t **rows);
-/* The bytes of a typed file or a pipe, within the size limit, for the caller to free. */
+/* Reads a file or a pipe of at most TABLE_MAX_BYTES. The caller frees `bytes`. */
 MUST_CHECK status table_read_bytes(const char *path, char **bytes, size_t *size);
 /* Puts "TITLE, line N: " before the present error, and gives STATUS_USAGE. */
 MUST_CHECK status table_blame(const char *title, int64_t line);

@@ -1,13 +1,12 @@
-/* From the bytes of a typed file to plain text, and from a typed number to its value. */
+/* Turns the bytes of a file that a person typed into text that is simple to parse. */
 #pragma once
 
 #include "base/status.h"
 
 #include <stddef.h>
 
-/* A new UTF-8 string in which every line ends in \n, odd spaces are plain ones, and byte-order
- * marks and zero-width spaces are gone. */
-MUST_CHECK status table_text_decode(const char *bytes, size_t size, char **text);
-/* Takes a decimal point or comma, an exponent, and separators between thousands, but not a number
- * such as 1,024 or 4.096, where one mark may be either. */
-MUST_CHECK status table_text_number(const char *text, double *number);
+/* Gives a new UTF-8 string in which every line ends in \n, every kind of space is a plain one, and
+ * byte-order marks and zero-width spaces are gone. An encoding other than ASCII or Unicode cannot
+ * be known for certain, so a note on standard error says which was assumed. The note and every
+ * error start with `title`. */
+MUST_CHECK status table_text_decode(const char *title, const char *bytes, size_t size, char **text);

@@ -51,6 +51,7 @@ static void check_saved_again(const table_column *columns, json_t *rows) {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
+    fputs(u8"\ufeff", out); /* so that the encoding is certain */
     for (const table_column *column = columns; column->name; column++)
         fprintf(out, "%s,", column->name);
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -99,7 +100,7 @@ static void check_table(const table_column *columns, const char *bytes, size_t s
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = NULL;
-    if (table_text_decode((const char *)data, size, &text) == STATUS_OK)
+    if (table_text_decode("typed", (const char *)data, size, &text) == STATUS_OK)
         require(fuzz_is_utf8(text) && !strchr(text, '\r'));
     free(text);
     check_table(shape_columns, (const char *)data, size);

@@ -1,7 +1,7 @@
 #include "base/alloc.h"
 #include "base/random.h"
 #include "input/table.h"
-#include "input/table_text.h"
+#include "input/table_number.h"
 #include "tests/unit.h"
 
 #include <stdlib.h>
@@ -55,8 +55,34 @@ static void every_way_of_saving_reads_alike(void **state) {
         for (size_t i = 0; i < sizeof wide; i++)
             bytes[i] = (char)(wide[i / 2] >> (i % 2 != big ? 8 : 0));
         assert_like_clean(bytes, sizeof wide - 2);
-        assert_like_clean(bytes + 2, sizeof wide - 4);
+        json_t *rows = NULL;
+        assert_int_equal(table_parse("t.csv", bytes + 2, sizeof wide - 4, columns, &rows),
+                         STATUS_USAGE);
+        assert_contains(error_text(), "UTF-16 with no byte-order mark");
     }
+}
+
+static void assert_name_reads_as(const char *before, const char *saved, const char *name) {
+    char *file = xformat("%sname,m\n%s,1\n", before, saved);
+    json_t *rows = rows_of(file, strlen(file));
+    assert_string_equal(props_text(json_array_get(rows, 0), "name"), name);
+    json_decref(rows);
+    free(file);
+}
+
+/* A detector is weakest on a short file that has one character beyond ASCII. */
+static void short_files_keep_their_letters(void **state) {
+    (void)state;
+    static const char *const names[] = {"café", "µs", "ø", "it’s", "Übersicht", "中", "слой"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_name_reads_as("", names[i], names[i]);
+    assert_name_reads_as("\ufeff", "\U0001f680", "\U0001f680");
+    static const char *const windows_1252[][2] = {{"caf\xe9", "café"},
+                                                  {"Gr\xf6\xdf\x65", "Größe"},
+                                                  {"5 \x80", "5 €"},
+                                                  {"\x93q\x94 \x96 v", "“q” – v"}};
+    for (size_t i = 0; i < COUNT_OF(windows_1252); i++)
+        assert_name_reads_as("", windows_1252[i][0], windows_1252[i][1]);
 }
 
 static void text_stays_text(void **state) {
@@ -95,6 +121,7 @@ static void what_is_unclear_is_refused_with_its_line(void **state) {
         {"m,name\n1,\"a\"b\n", "closing quote"},
         {" \n", "empty"},
         {"PK\3\4", "workbook"},
+        {"\xef\xbb\xbfm,name\n1,\xe9x\n", "t.csv: its encoding is not recognised"},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         json_t *rows = NULL;
@@ -115,7 +142,7 @@ static void numbers_with_marks(void **state) {
                 {"4.096E+03", 4096},   {"1 234,5", 1234.5},   {"4.0960", 4.096}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         double value = 0;
-        assert_ok(table_text_number(rows[i].text, &value));
+        assert_ok(table_number_parse(rows[i].text, &value));
         assert_true(value == rows[i].value);
     }
 }
@@ -150,6 +177,7 @@ int main(void) {
     props_init();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_reads_alike),
+        cmocka_unit_test(short_files_keep_their_letters),
         cmocka_unit_test(text_stays_text),
         cmocka_unit_test(what_is_unclear_is_refused_with_its_line),
         cmocka_unit_test(numbers_with_marks),

@@ -1,43 +1,17 @@
 #include "report/layout/wrap.h"
 
-#include "base/text.h"
+#include <stdbool.h>
+#include <unistr.h>
+#include <uniwidth.h>
 
-#include <locale.h>
-#include <pthread.h>
-#include <stdint.h>
-#include <wchar.h>
-
-static locale_t utf8_locale;
-
-static void utf8_locale_open(void) {
-    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-}
-
-/* What the C library does not know counts as wide, which can only shorten a line. */
-static size_t code_width(uint32_t code) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int width = -1;
-    if (pthread_once(&once, utf8_locale_open) == 0 && utf8_locale) {
-        locale_t before = uselocale(utf8_locale);
-        width = wcwidth((wchar_t)code);
-        uselocale(before);
-    }
-    if (width < 0)
-        return code < 0x1100 ? 1 : 2;
-    return (size_t)width;
-}
-
-/* Moves past one character, and gives its width. */
+/* Moves past one character, and gives its width. A stray byte or a control character counts as one
+ * column. */
 static size_t step(const char **at) {
-    const unsigned char *bytes = (const unsigned char *)*at;
-    size_t length = bytes[0] < 0x80 ? 1 : text_utf8_length(*at);
-    *at += length ? length : 1;
-    if (length <= 1)
-        return 1;
-    uint32_t code = bytes[0] & (0xFFU >> (length + 1));
-    for (size_t i = 1; i < length; i++)
-        code = code << 6 | (bytes[i] & 0x3FU);
-    return code_width(code);
+    ucs4_t character = 0;
+    int length = u8_strmbtouc(&character, (const uint8_t *)*at);
+    int width = length > 0 ? uc_width(character, "UTF-8") : -1;
+    *at += length > 0 ? length : 1;
+    return width < 0 ? 1 : (size_t)width;
 }
 
 size_t wrap_width(const char *text) {
