@@ -79,7 +79,7 @@ status gemm_options_check(session *self) {
     }
     json_t *shapes = NULL, *combinations = NULL;
     if (outcome == STATUS_OK && options_given(given, "shapes"))
-        outcome = shapes_read(options_text(given, "shapes"), &shapes);
+        outcome = shapes_read(options_text(given, "shapes"), GEMM_MAX_DIMENSION, &shapes);
     if (outcome != STATUS_OK)
         return outcome;
     if (shapes)

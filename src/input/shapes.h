@@ -3,6 +3,6 @@
 
 #include "base/props.h"
 
-/* A new list of {"m", "n", "k"[, "name"]}, never empty. A usage error names the file and the line.
- */
-MUST_CHECK status shapes_read(const char *path, json_t **shapes);
+/* Gives a new list, never empty, of objects with "m", "n", "k" and perhaps "name". A usage error
+ * names the file and the line. */
+MUST_CHECK status shapes_read(const char *path, double max_dimension, json_t **shapes);
