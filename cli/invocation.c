@@ -31,8 +31,20 @@ static run *begin_record(int count, char **words) {
     return record;
 }
 
+/* Whether the user left the choice of devices alone, or named every GPU. */
+static bool selects_whole_host(const options *given) {
+    json_t *names = shared_device_names(given);
+    bool whole = !options_given(given, "device");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        whole = whole || text_find("gpu,all", json_string_value(json_array_get(names, i))) >= 0;
+    json_decref(names);
+    return whole;
+}
+
 static status start(session *self, const command *chosen) {
     const options *given = self->options;
+    props_set_text(self->record->details, KEY_SUBCOMMAND, chosen->name);
+    props_set_bool(self->record->details, KEY_WHOLE_HOST, selects_whole_host(given));
     if (options_list(given, "seed")) {
         props_set_int(self->settings, SETTING_SEED, options_int(given, "seed"));
         props_set_int(self->record->details, KEY_SEED, options_int(given, "seed"));

@@ -39,6 +39,7 @@ bool bounds_label_cache(result *measured, double footprint, uint64_t cache_bytes
     }
     if (footprint >= 4 * (double)cache_bytes)
         return false;
+    props_set_bool(measured->details, KEY_IN_CACHE, true);
     result_label(measured, footprint <= (double)cache_bytes ? "fits in cache" : "partly in cache");
     return true;
 }

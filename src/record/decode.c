@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/verdict.h"
+#include "record/migrate.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -275,6 +276,7 @@ static run *decode_run(const decoder *self) {
         decoder entry = element(self, "findings", findings, i);
         decode_finding(&entry, record);
     }
+    migrate_run(record);
     doubt_verdict(record);
     return record;
 }

@@ -1,8 +1,11 @@
-/* The keys and the benchmarks' names that results and runs carry from one folder to another.
- * device/keys.h explains the rows. */
+/* The keys, and the names of benchmarks and commands, that results and runs carry from one folder
+ * to another. device/keys.h explains the rows. */
 #pragma once
 
 #include "device/keys.h"
+
+#define SUBCOMMAND_CHECK "check"
+#define SUBCOMMAND_COMPARE "compare"
 
 #define BENCHMARK_GEMM "gemm"
 #define BENCHMARK_BURN "burn"
@@ -79,6 +82,7 @@
     KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                               \
     KEY(KEY_MESSAGE_BYTES, "message_bytes", "B")    /* of one collective call */                  \
     KEY(KEY_PATH, "path", "")                       /* the way that a transfer really took */     \
+    KEY(KEY_IN_CACHE, "in_cache", "")               /* some of the data stayed in a cache */      \
     KEY(KEY_ALGORITHM, "algorithm", "")             /* the one that the library ran */            \
     KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "") /* one whose output was wrong */              \
     KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */         \
@@ -97,25 +101,27 @@
     KEY(KEY_LEFT_OUT_ALGORITHM, "left_out_algorithm", "") /* the rank dropped a wrong one */
 
 /* A run's details and tables, its findings, and the rows of a table of limits. */
-#define RUN_KEYS(KEY)                                                               \
-    KEY(KEY_HOST, "host", "")                                                       \
-    KEY(KEY_DEVICES, "devices", "")                                                 \
-    KEY(KEY_COMMAND, "command", "")                                                 \
-    KEY(KEY_VERSION, "version", "")                                                 \
-    KEY(KEY_VERDICT, "verdict", "")                                                 \
-    KEY(KEY_MESSAGE, "message", "")                                                 \
-    KEY(KEY_ERROR, "error", "")                                                     \
-    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */ \
-    KEY(KEY_FILE, "file", "")                                                       \
-    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                   \
-    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */     \
-    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */        \
-    KEY(KEY_TITLE, "title", "")                                                     \
-    KEY(KEY_WARN_BELOW, "warn_below", "")                                           \
-    KEY(KEY_FAIL_BELOW, "fail_below", "")                                           \
-    KEY(KEY_MEMBERS, "members", "")                                                 \
-    KEY(KEY_SEED, "seed", "")                                                       \
-    KEY(KEY_DRY_RUN, "dry_run", "")                                                 \
+#define RUN_KEYS(KEY)                                                                \
+    KEY(KEY_HOST, "host", "")                                                        \
+    KEY(KEY_DEVICES, "devices", "")                                                  \
+    KEY(KEY_COMMAND, "command", "")                                                  \
+    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */ \
+    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */             \
+    KEY(KEY_VERSION, "version", "")                                                  \
+    KEY(KEY_VERDICT, "verdict", "")                                                  \
+    KEY(KEY_MESSAGE, "message", "")                                                  \
+    KEY(KEY_ERROR, "error", "")                                                      \
+    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */  \
+    KEY(KEY_FILE, "file", "")                                                        \
+    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                    \
+    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */      \
+    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */         \
+    KEY(KEY_TITLE, "title", "")                                                      \
+    KEY(KEY_WARN_BELOW, "warn_below", "")                                            \
+    KEY(KEY_FAIL_BELOW, "fail_below", "")                                            \
+    KEY(KEY_MEMBERS, "members", "")                                                  \
+    KEY(KEY_SEED, "seed", "")                                                        \
+    KEY(KEY_DRY_RUN, "dry_run", "")                                                  \
     KEY(KEY_STARTUP_SECONDS, "startup_seconds", "s")
 
 PARAMETER_KEYS(DECLARE_KEY)

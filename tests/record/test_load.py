@@ -34,6 +34,10 @@ class Loading(records.Case):
     def again(self, record, code):
         return json.loads(self.show("json", record, code=code))
 
+    def assert_details_survive(self, details):
+        details = {**details, "subcommand": "check"}  # The loader then has no facts to add.
+        self.assertEqual(self.again(run([gemm()], details=details), 0)["details"], details)
+
     def test_a_schema_1_file_loads_whole(self):
         self.assert_within(json.loads(SAVED.read_text("utf-8")),
                            self.record("report", SAVED, code=3))
@@ -65,19 +69,19 @@ class Loading(records.Case):
 
     def test_the_largest_number_is_saved_as_one_that_loads(self):
         details = {"far": [1.7976931348623157e308]}
-        self.assertEqual(self.again(run([gemm()], details=details), 0)["details"], details)
+        self.assert_details_survive(details)
 
     def test_awkward_values_load_as_they_were_saved(self):
         details = {"whole": [2**63 - 1, -2**63, 2**53 + 1], "small": [5e-324, 1e-7],
                    "text": ["\x01\x7f\"\\", "\u00e9\u4e2d\U0001f600"], "\u00e9" * 200: None}
-        self.assertEqual(self.again(run([gemm()], details=details), 0)["details"], details)
+        self.assert_details_survive(details)
 
     def test_32_levels_load_and_33_do_not(self):
         def nested(levels):
             # The record and its details are the first two levels.
             inner = json.loads("[" * (levels - 2) + "]" * (levels - 2))
             return run([gemm()], details={"deep": inner})
-        self.assertEqual(self.again(nested(32), 0)["details"], nested(32)["details"])
+        self.assert_details_survive(nested(32)["details"])
         save(self.folder / "deep.json", nested(33))
         self.refused("report", "deep.json", saying=["deep.json", "limit of 32 levels"])
 

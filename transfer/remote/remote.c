@@ -56,8 +56,10 @@ static void describe(trial *self, const route *chosen) {
     if (connection->ends.same_host)
         result_label(described, "within one node");
     if (connection->ends.same_host && self->device->kind == DEVICE_CPU &&
-        state->side.job.bytes <= self->device->cache_bytes)
+        state->side.job.bytes <= self->device->cache_bytes) {
+        props_set_bool(described->details, KEY_IN_CACHE, true);
         result_label(described, "fits in cache");
+    }
     json_t *server = json_deep_copy(connection->welcome);
     json_t *about = json_object_get(state->offer, "about");
     props_set(server, KEY_DEVICE, about ? json_deep_copy(about) : json_null());

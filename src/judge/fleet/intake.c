@@ -76,7 +76,9 @@ static uint64_t topic_of(const result *measured) {
     json_t *value;
     json_object_foreach (measured->params, key, value) {
         const char *text = json_string_value(value);
-        if (text_find("regime,threads,name", key) < 0 && !result_is_on(measured, text))
+        bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
+                             strcmp(key, KEY_NAME) == 0;
+        if (!is_incidental && !result_is_on(measured, text))
             topic += hash_of(
                 hash_of((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
     }
@@ -366,26 +368,8 @@ static void add_run(intake *self) {
     }
 }
 
-/* Whether the command left the choice of devices alone, or took every GPU. */
-static bool selects_whole_host(const json_t *words) {
-    bool selects = false;
-    for (size_t i = 1; i < json_array_size(words); i++) {
-        const char *word = json_string_value(json_array_get(words, i));
-        size_t name = strncmp(word, "--device", 8) == 0 ? 8 : strncmp(word, "-b", 2) == 0 ? 2 : 0;
-        if (name == 0)
-            continue;
-        const char *list = word[name] ? word + name + (word[name] == '=')
-                                      : json_string_value(json_array_get(words, i + 1));
-        if (list && (text_find(list, "gpu") >= 0 || text_find(list, "all") >= 0))
-            return true;
-        selects = true;
-    }
-    return !selects;
-}
-
 void fleet_add(fleet *self, const run *record, const char *source) {
-    const char *command = json_string_value(json_array_get(record->command, 1));
-    if (command && strcmp(command, "compare") == 0)
+    if (props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_COMPARE))
         return; /* an earlier comparison, saved among its inputs */
     char *valid_source = text_valid(source);
     intake taking = {
@@ -393,9 +377,9 @@ void fleet_add(fleet *self, const run *record, const char *source) {
         .record = record,
         .source = valid_source,
         .readings = xcalloc(record->result_count, sizeof *taking.readings),
-        .command = hash_of(0, command && *command != '-' ? command : ""),
-        .is_check = command && strcmp(command, "check") == 0,
-        .whole = selects_whole_host(record->command),
+        .command = hash_of(0, props_text(record->details, KEY_SUBCOMMAND)),
+        .is_check = props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK),
+        .whole = props_bool(record->details, KEY_WHOLE_HOST),
     };
     for (size_t i = 0; i < record->result_count; i++)
         taking.readings[i] = read_result(record, record->results[i]);

@@ -186,9 +186,9 @@ static void add_groups(feed *self, const json_t *groups) {
 
 /* Runs of different commands on one host each keep their verdict. False if a newer run has it. */
 static bool add_verdict(feed *self, const run *record) {
-    const char *command = json_string_value(json_array_get(record->command, 1));
+    const char *command = props_text(record->details, KEY_SUBCOMMAND);
     char *labels = labels_of(run_host(record), NULL);
-    add_label(&labels, "command", command && *command != '-' ? command : NULL);
+    add_label(&labels, "command", command && *command ? command : NULL);
     bool newest = !json_object_get(self->samples[STARTED], labels ? labels : "");
     if (newest)
         set_sample(self, STARTED, labels, clock_parse(record->started));

@@ -15,15 +15,6 @@ static bool is_measured(const result *item, const char *device_id, const char *u
            strcmp(item->unit, unit) == 0;
 }
 
-static bool is_cached(const result *item) {
-    for (size_t i = 0; i < json_array_size(item->labels); i++) {
-        const char *label = json_string_value(json_array_get(item->labels, i));
-        if (label && strstr(label, "in cache"))
-            return true;
-    }
-    return false;
-}
-
 /* GB/s read plus written within the device's memory, at the largest size measured; or 0. */
 static double memory_bandwidth(const run *record, const char *device_id) {
     double best = 0, largest = 0;
@@ -32,7 +23,8 @@ static double memory_bandwidth(const run *record, const char *device_id) {
         bool both = item->work_counts && strstr(item->work_counts, "written");
         bool within = section_end_is_own(item, KEY_SRC) && section_end_is_own(item, KEY_DST) &&
                       !json_object_get(item->params, KEY_OP); /* a remote copy's far end */
-        if (!is_measured(item, device_id, UNIT_GBS) || is_cached(item) || !(both || within))
+        if (!is_measured(item, device_id, UNIT_GBS) || props_bool(item->details, KEY_IN_CACHE) ||
+            !(both || within))
             continue;
         double rate = item->rate.median * (both ? 1 : 2);
         double size = props_real(item->params, KEY_SIZE_BYTES);
