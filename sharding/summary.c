@@ -31,6 +31,8 @@ json_t *summary_of_shard(const shard *source) {
     props_set_text(told, KEY_UUID, *target->uuid ? target->uuid : NULL);
     props_set_text(told, KEY_LIBRARY, source->notes->library);
     props_set_bool(told, KEY_LEFT_OUT_ALGORITHM, algorithm_was_left_out(source->notes));
+    props_set_bool(told, KEY_OLD_BLAS_KERNEL,
+                   props_bool(source->notes->details, KEY_OLD_BLAS_KERNEL));
     props_set_bool(told, KEY_CROWDED, source->crowded);
     props_set(told, KEY_WARNINGS, json_deep_copy(source->notes->warnings));
     if (target->kind != DEVICE_CPU) /* a CPU's would be measured while other ranks run on it */
@@ -75,6 +77,8 @@ static void write_warnings(const json_t *ranks, result *into) {
             if (i > 0 && json_array_size(seen) > known)
                 result_warn(into, "%s: %s", props_text(rank, KEY_NAME), line);
         }
+        if (props_bool(rank, KEY_OLD_BLAS_KERNEL))
+            props_set_bool(into->details, KEY_OLD_BLAS_KERNEL, true);
         if (props_bool(rank, KEY_CROWDED))
             result_label(into, "more threads than cores");
     }

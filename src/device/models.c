@@ -20,6 +20,10 @@ const architecture *architecture_of(int capability) {
     return NULL;
 }
 
+bool architecture_needs_newer_cublas(const architecture *family, double version) {
+    return family && version < family->oldest_cublas;
+}
+
 static bool has_word(const char *text, const char *word, size_t length) {
     while (*(text += strspn(text, BETWEEN_WORDS))) {
         size_t own = strcspn(text, BETWEEN_WORDS);

@@ -79,6 +79,9 @@ extern const model_source model_sources[];
 
 /* NULL if it is not in the table. */
 const architecture *architecture_of(int capability);
+/* Whether a cuBLASLt is older than the architecture, so that it has no kernels tuned for it and may
+ * have none that run. False for a NULL `family`, or a `version` of NaN. */
+bool architecture_needs_newer_cublas(const architecture *family, double version);
 /* The row for a device's name, or NULL. `name` may be NULL. A MIG slice has its card's row, and a
  * virtual GPU has none. */
 const gpu_model *model_of(const char *name);

@@ -78,26 +78,29 @@
     KEY(KEY_DETAILS, "details", "")
 
 /* A result's metrics and details, and the rows of its tables. */
-#define FIGURE_KEYS(KEY)                                                                          \
-    KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                               \
-    KEY(KEY_MESSAGE_BYTES, "message_bytes", "B")    /* of one collective call */                  \
-    KEY(KEY_PATH, "path", "")                       /* the way that a transfer really took */     \
-    KEY(KEY_IN_CACHE, "in_cache", "")               /* some of the data stayed in a cache */      \
-    KEY(KEY_ALGORITHM, "algorithm", "")             /* the one that the library ran */            \
-    KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "") /* one whose output was wrong */              \
-    KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */         \
-    KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                     \
-    KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                   \
-    KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */ \
-    KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                 \
-    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                \
-    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                    \
-    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */             \
-    KEY(KEY_RANK, "rank", "")                                                                     \
-    KEY(KEY_MODEL, "model", "")                                                                   \
-    KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                              \
-    KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                  \
-    KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */         \
+#define FIGURE_KEYS(KEY)                                                                           \
+    KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                                \
+    KEY(KEY_MESSAGE_BYTES, "message_bytes", "B") /* of one collective call */                      \
+    KEY(KEY_PATH, "path", "")                    /* the way that a transfer really took */         \
+    KEY(KEY_IN_CACHE, "in_cache", "")            /* some of the data stayed in a cache */          \
+    KEY(KEY_COUNTS_READ_AND_WRITE, "counts_read_and_write", "") /* the work counts both */         \
+    KEY(KEY_OLD_BLAS_KERNEL, "old_blas_kernel", "")             /* one for an older CPU ran */     \
+    KEY(KEY_CUBLAS_VERSION, "cublas_version", "")               /* 120604 for 12.6.4 */            \
+    KEY(KEY_ALGORITHM, "algorithm", "")                         /* the one that the library ran */ \
+    KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "")             /* one whose output was wrong */   \
+    KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */          \
+    KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                      \
+    KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                    \
+    KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */  \
+    KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                  \
+    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                 \
+    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                     \
+    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */              \
+    KEY(KEY_RANK, "rank", "")                                                                      \
+    KEY(KEY_MODEL, "model", "")                                                                    \
+    KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                               \
+    KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                   \
+    KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */          \
     KEY(KEY_LEFT_OUT_ALGORITHM, "left_out_algorithm", "") /* the rank dropped a wrong one */
 
 /* A run's details and tables, its findings, and the rows of a table of limits. */

@@ -23,7 +23,26 @@ static bool any_line_has(const json_t *lines, const char *words) {
     return false;
 }
 
+/* 120604 for "cuBLASLt 12.6.4"; 0 for the title of another library. */
+static json_int_t cublas_version_of(const char *title) {
+    static const char name[] = "cuBLASLt ";
+    if (!title || strncmp(title, name, strlen(name)) != 0)
+        return 0;
+    char *rest;
+    json_int_t version = strtol(title + strlen(name), &rest, 10) % 100;
+    for (int part = 0; part < 2; part++)
+        version = 100 * version + (*rest == '.' ? strtol(rest + 1, &rest, 10) % 100 : 0);
+    return version;
+}
+
 static void migrate_result(result *item) {
+    json_int_t cublas_version = cublas_version_of(item->library);
+    if (cublas_version > 0)
+        add_fact(item->details, KEY_CUBLAS_VERSION, json_integer(cublas_version));
+    if (any_line_has(item->warnings, " kernel on a CPU with "))
+        add_fact(item->details, KEY_OLD_BLAS_KERNEL, json_true());
+    if (item->work_counts && strstr(item->work_counts, "written"))
+        add_fact(item->details, KEY_COUNTS_READ_AND_WRITE, json_true());
     if (any_line_has(item->labels, "in cache"))
         add_fact(item->details, KEY_IN_CACHE, json_true());
 }

@@ -121,6 +121,9 @@ class OtherLibraries(harness.Case):
         done = self.gemmbench(*args, env={"BLAS_KERNEL": "Prescott"})
         self.assertRegex(done.stderr, "warning: .*Prescott kernel .*OPENBLAS_CORETYPE")
         self.assertNotIn("kernel on a CPU", self.gemmbench(*args).stderr)
+        [old], [current] = self.results(*args, env={"BLAS_KERNEL": "Prescott"}), self.results(*args)
+        self.assertIs(old["details"]["old_blas_kernel"], True)
+        self.assertNotIn("old_blas_kernel", current["details"])
 
     def assert_wrong(self, *args, **env):
         record = self.record(*args, "--blas", PLAIN_BLAS, *QUICK, code=3, env=env)

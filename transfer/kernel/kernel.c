@@ -47,6 +47,7 @@ static void read_case(trial *subject) {
         (double)job->count * (job->tuned ? KERNEL_WIDE_BYTES : element_bytes(job->out));
     self->out_bytes = (size_t)fmin(out_bytes, 0x1p63);
     subject->result->work = (double)self->in_bytes + out_bytes;
+    props_set_bool(subject->result->details, KEY_COUNTS_READ_AND_WRITE, true);
 
     pattern data = pattern_create((uint64_t)props_int(subject->spec->settings, SETTING_SEED, 1), 0);
     self->input = job->in == job->out ? data : pattern_as_numbers(data, job->in, job->out);

@@ -104,6 +104,7 @@ void blas_check_kernel(const blas_library *self, result *notes) {
     char *remedy = forced
                        ? xformat("OPENBLAS_CORETYPE=%s forces it, so unset that variable", forced)
                        : xformat("install a newer OpenBLAS, or set OPENBLAS_CORETYPE=%s", wanted);
+    props_set_bool(notes->details, KEY_OLD_BLAS_KERNEL, true);
     result_warn(notes, "OpenBLAS runs its %s kernel on a CPU with %s, which can halve the rate: %s",
                 kernel, cpu_feature_name(generations[better].feature), remedy);
     free(remedy);

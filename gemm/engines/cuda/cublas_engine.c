@@ -108,6 +108,7 @@ static status plan_describe_algorithm(const cublas_plan *self, result *notes) {
 
 static void plan_describe(const cublas_plan *self, const engine_request *request, result *notes) {
     xreplace(&notes->library, self->product.library->title);
+    props_set_int(notes->details, KEY_CUBLAS_VERSION, (int64_t)self->product.library->version);
     props_set_text(notes->details, "library_path", self->product.library->path);
     props_set_int(notes->details, "workspace_bytes", (int64_t)self->product.workspace_bytes);
     if (request->call.type == DTYPE_FP8)
@@ -118,11 +119,11 @@ static void plan_describe(const cublas_plan *self, const engine_request *request
     cublas_environment_record(notes);
 }
 
-/* A library that is older than the GPU has no kernels tuned for it, and may have none that run. */
 static status name_old_library(const cublas_product *product, status outcome, result *notes) {
     const device *gpu = product->stream->device;
     const architecture *family = architecture_of(gpu->capability);
-    if (!product->library || !family || product->library->version >= (size_t)family->oldest_cublas)
+    if (!product->library ||
+        !architecture_needs_newer_cublas(family, (double)product->library->version))
         return outcome;
     char *words = xformat("%s is older than the %s, which needs version %d.%d or later",
                           product->library->title, gpu->name, family->oldest_cublas / 10000,

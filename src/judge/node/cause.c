@@ -129,7 +129,7 @@ static bool blame_neighbours(diagnosis *self, const json_t *entry, const json_t 
         return blame(self, CAUSE_CPU_QUOTA, "%.3g CPUs for %.0f threads", quota, threads);
     if (evidence_old_library(entry, measured))
         return blame(self, CAUSE_OLD_LIBRARY, "%s", measured->library);
-    if (evidence_wrong_kernel(measured))
+    if (props_bool(measured->details, KEY_OLD_BLAS_KERNEL))
         return blame(self, CAUSE_BLAS_KERNEL, "%s", measured->library ? measured->library : "");
     /* A library that leaves threads idle looks the same, so this says only what was seen. */
     return threads <= cores && busy < STARVED_SHARE * threads &&

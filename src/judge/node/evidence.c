@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* 90 for "9.0"; 0 if it is unknown. */
 static int capability_of(const json_t *entry) {
@@ -129,23 +128,8 @@ bool evidence_narrow_by_design(const run *record, const json_t *entry, double wi
 }
 
 bool evidence_old_library(const json_t *entry, const result *measured) {
-    static const char title[] = "cuBLASLt ";
-    const architecture *family = architecture_of(capability_of(entry));
-    if (!family || !measured->library || strncmp(measured->library, title, strlen(title)) != 0)
-        return false;
-    char *rest;
-    double major = (double)strtol(measured->library + strlen(title), &rest, 10);
-    double minor = *rest == '.' ? (double)strtol(rest + 1, NULL, 10) : 0;
-    return major * 10000 + minor * 100 < family->oldest_cublas;
-}
-
-const char *evidence_wrong_kernel(const result *measured) {
-    for (size_t i = 0; i < json_array_size(measured->warnings); i++) {
-        const char *warning = json_string_value(json_array_get(measured->warnings, i));
-        if (warning && strstr(warning, " kernel on a CPU with "))
-            return warning;
-    }
-    return NULL;
+    return architecture_needs_newer_cublas(architecture_of(capability_of(entry)),
+                                           props_real(measured->details, KEY_CUBLAS_VERSION));
 }
 
 const json_t *evidence_health(const run *record, const char *device_id) {

@@ -48,8 +48,6 @@ bool evidence_narrow_by_design(const run *record, const json_t *entry, double wi
 
 /* Whether a product ran on a cuBLASLt that is older than the GPU's architecture. */
 bool evidence_old_library(const json_t *entry, const result *measured);
-/* The warning that the BLAS runs a kernel for an older CPU, borrowed, or NULL. */
-const char *evidence_wrong_kernel(const result *measured);
 
 /* The report of health_stop, borrowed, or NULL. */
 const json_t *evidence_health(const run *record, const char *device_id);

@@ -196,9 +196,10 @@ static expectation of_cpu_f32(const result *measured) {
     /* A library on the wrong kernel, or cores that others took, are not the CPU's fault. */
     double had =
         fmax(CPU_LEAST_TIME, fmin(1, props_real(measured->sensors, KEY_BUSY_CORES) / threads));
-    return expectation_make(CPU_SHARE * measured->peak, CPU_WARN_SHARE,
-                            evidence_wrong_kernel(measured) ? 0 : CPU_FAIL_SHARE * had,
-                            "%.0f%% of the measured peak", 100 * CPU_SHARE);
+    return expectation_make(
+        CPU_SHARE * measured->peak, CPU_WARN_SHARE,
+        props_bool(measured->details, KEY_OLD_BLAS_KERNEL) ? 0 : CPU_FAIL_SHARE * had,
+        "%.0f%% of the measured peak", 100 * CPU_SHARE);
 }
 
 static expectation of_memory(const json_t *gpu, const result *measured) {

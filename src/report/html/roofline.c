@@ -20,7 +20,7 @@ static double memory_bandwidth(const run *record, const char *device_id) {
     double best = 0, largest = 0;
     for (size_t i = 0; i < record->result_count; i++) {
         const result *item = record->results[i];
-        bool both = item->work_counts && strstr(item->work_counts, "written");
+        bool both = props_bool(item->details, KEY_COUNTS_READ_AND_WRITE);
         bool within = section_end_is_own(item, KEY_SRC) && section_end_is_own(item, KEY_DST) &&
                       !json_object_get(item->params, KEY_OP); /* a remote copy's far end */
         if (!is_measured(item, device_id, UNIT_GBS) || props_bool(item->details, KEY_IN_CACHE) ||

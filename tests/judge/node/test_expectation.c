@@ -98,6 +98,7 @@ static void a_library_older_than_the_gpu_is_the_cause_and_fails_nothing(void **s
         run *node = node_at_8192(&cards[B200]);
         result *product = node_result(node, 0, CASE_BF16);
         product->library = xstrdup(is_old ? "cuBLASLt 12.6.4" : "cuBLASLt 12.10.0");
+        props_set_int(product->details, KEY_CUBLAS_VERSION, is_old ? 120604 : 121000);
         product->rate.median = 400e3;
         assert_int_equal(node_judge(node, NULL), is_old ? VERDICT_WARN : VERDICT_FAIL);
         assert_int_equal(props_is(node->findings[0]->details, "cause", "old_library"), is_old);

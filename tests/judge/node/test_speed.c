@@ -141,15 +141,15 @@ static void a_slow_cpu_is_told_from_a_starved_or_misconfigured_one(void **state)
     (void)state;
     static const struct {
         double share, quota, busy;
-        const char *warning, *cause;
+        bool old_kernel;
+        const char *cause;
         verdict verdict;
     } rows[] = {
-        {0.1, NAN, 8, NULL, "unknown", VERDICT_FAIL},
-        {0.2, 2, 2, NULL, "cpu_quota", VERDICT_WARN},
-        {0.15, NAN, 4, NULL, "other_process", VERDICT_WARN},
-        {0.02, NAN, 1, NULL, "other_process", VERDICT_FAIL},
-        {0.1, NAN, 8, "OpenBLAS runs its Prescott kernel on a CPU with avx2", "blas_kernel",
-         VERDICT_WARN},
+        {0.1, NAN, 8, false, "unknown", VERDICT_FAIL},
+        {0.2, 2, 2, false, "cpu_quota", VERDICT_WARN},
+        {0.15, NAN, 4, false, "other_process", VERDICT_WARN},
+        {0.02, NAN, 1, false, "other_process", VERDICT_FAIL},
+        {0.1, NAN, 8, true, "blas_kernel", VERDICT_WARN},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         run *node = run_create();
@@ -160,8 +160,7 @@ static void a_slow_cpu_is_told_from_a_starved_or_misconfigured_one(void **state)
         f32->peak = 500;
         props_set_int(f32->params, "threads", 8);
         props_set_real(f32->sensors, "busy_cores", rows[i].busy);
-        if (rows[i].warning)
-            result_warn(f32, "%s", rows[i].warning);
+        props_set_bool(f32->details, KEY_OLD_BLAS_KERNEL, rows[i].old_kernel);
         assert_int_equal(node_judge(node, NULL), rows[i].verdict);
         assert_string_equal(props_text(node->findings[0]->details, "cause"), rows[i].cause);
         run_destroy(node);
