@@ -7,7 +7,7 @@
 #include "cli/output/outputs.h"
 #include "cli/output/stray_output.h"
 #include "judge/node/hardware.h"
-#include "judge/verdict.h"
+#include "record/verdict.h"
 #include "thread/watchdog.h"
 
 #include <math.h>

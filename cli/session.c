@@ -9,8 +9,8 @@
 #include "device/cpu/cpu.h"
 #include "gemm/engines/engine.h"
 #include "judge/node/algorithm.h"
-#include "judge/verdict.h"
 #include "measure/trial.h"
+#include "record/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>

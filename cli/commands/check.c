@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
 #include "gemm/problem.h"
-#include "judge/verdict.h"
+#include "record/verdict.h"
 #include "sharding/benchmark.h"
 
 static const axis check_options[] = {

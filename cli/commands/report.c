@@ -1,7 +1,7 @@
 #include "report/report.h"
 #include "cli/command.h"
-#include "judge/verdict.h"
 #include "record/load.h"
+#include "record/verdict.h"
 
 /* Files that cannot be read become the findings of one more run. */
 static status load_all(const path_list *files, run_list *runs) {

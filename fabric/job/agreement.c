@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "fabric/job/job.h"
-#include "judge/verdict.h"
+#include "record/verdict.h"
 #include "sharding/blame.h"
 #include "sharding/faults.h"
 #include "thread/watchdog.h"

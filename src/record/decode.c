@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "judge/verdict.h"
 #include "record/migrate.h"
+#include "record/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>

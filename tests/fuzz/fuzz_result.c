@@ -6,8 +6,8 @@
 #include "judge/node/hardware.h"
 #include "judge/node/speed.h"
 #include "judge/node/summary.h"
-#include "judge/verdict.h"
 #include "record/load.h"
+#include "record/verdict.h"
 #include "report/report.h"
 
 #include "base/text.h"

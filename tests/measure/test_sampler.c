@@ -3,9 +3,9 @@
 #include "base/random.h"
 #include "base/stats.h"
 #include "device/cpu/cpu.h"
-#include "judge/verdict.h"
 #include "measure/runner.h"
 #include "measure/samples.h"
+#include "record/verdict.h"
 #include "thread/watchdog.h"
 
 #include "tests/unit.h"

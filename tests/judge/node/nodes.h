@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "judge/node/hardware.h"
 #include "judge/node/speed.h"
-#include "judge/verdict.h"
+#include "record/verdict.h"
 
 #include <math.h>
 #include <stdio.h>

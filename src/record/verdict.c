@@ -1,4 +1,4 @@
-#include "judge/verdict.h"
+#include "record/verdict.h"
 
 static verdict verdict_of_result(const result *measured) {
     switch (measured->status) {
