@@ -10,9 +10,12 @@
 #include <strings.h>
 
 #define ANY "*,any,all"
-#define PRODUCTS "gemm,burn,shard"
-#define BENCHMARKS PRODUCTS ",kernel,copy,h2d,d2h,peer"
-#define UNITS UNIT_GFLOPS ",GFLOPS,TFLOP/s,TFLOPS," UNIT_GBS ",TB/s"
+#define PRODUCTS BENCHMARK_GEMM "," BENCHMARK_BURN "," BENCHMARK_SHARD
+#define BENCHMARKS PRODUCTS "," BENCHMARK_KERNEL "," BENCHMARK_COPY ",h2d,d2h,peer"
+/* The units that people may type. A minimum in a tera unit is converted to the giga one. */
+#define FLOP_UNITS UNIT_GFLOPS ",GFLOPS,TFLOP/s,TFLOPS"
+#define UNITS FLOP_UNITS "," UNIT_GBS ",TB/s"
+#define TERA_UNITS "TFLOP/s,TFLOPS,TB/s"
 
 const table_column limit_columns[] = {
     {KEY_MODEL, COLUMN_TEXT, false, 0},
@@ -60,13 +63,13 @@ static status settle_unit(json_t *row) {
     const char *benchmark = cell_of(row, KEY_BENCHMARK), *unit = cell_of(row, KEY_UNIT);
     if (!benchmark && !cell_of(row, KEY_DTYPE) && !unit)
         return fail(STATUS_USAGE, "name a benchmark (%s) or a dtype", BENCHMARKS);
-    bool counts_flops = unit && strstr(unit, "FLOP");
+    bool counts_flops = unit && text_find(FLOP_UNITS, unit) >= 0;
     bool multiplies = benchmark ? text_find(PRODUCTS, benchmark) >= 0
                                 : cell_of(row, KEY_DTYPE) != NULL || counts_flops;
     if (unit && counts_flops != multiplies)
         return fail(STATUS_USAGE, "%s is not measured in %s",
                     benchmark ? benchmark : BENCHMARK_GEMM, unit);
-    if (unit && *unit == 'T')
+    if (unit && text_find(TERA_UNITS, unit) >= 0)
         props_set_real(row, KEY_MIN, 1e3 * props_real(row, KEY_MIN));
     props_set_text(row, KEY_UNIT, multiplies ? UNIT_GFLOPS : UNIT_GBS);
     return STATUS_OK;
@@ -110,8 +113,8 @@ bool limit_applies(const json_t *row, const json_t *entry, const result *measure
                       props_int(params, KEY_K, 0) == size);
     return fits && measured->unit && props_is(row, KEY_UNIT, measured->unit) &&
            names_device(cell_of(row, KEY_MODEL), entry) &&
-           names_benchmark(cell_of(row, KEY_BENCHMARK), measured) && allows(row, params, "dtype") &&
-           allows(row, params, "regime");
+           names_benchmark(cell_of(row, KEY_BENCHMARK), measured) &&
+           allows(row, params, KEY_DTYPE) && allows(row, params, KEY_REGIME);
 }
 
 bool limit_is_for_other_model(const json_t *row, const run *record) {
