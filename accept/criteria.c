@@ -102,7 +102,7 @@ status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *
     error_set("this limit matches nothing that is measured here, on %s; --dry-run without --limits "
               "lists the cases",
               name ? name : "no device");
-    return table_blame(props_text(idle, KEY_FILE), props_int(idle, "line", 0));
+    return table_blame(props_text(idle, KEY_FILE), props_int(idle, KEY_LINE, 0));
 }
 
 static status count_gpus(void *count) {

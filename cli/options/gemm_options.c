@@ -40,7 +40,7 @@ static void add_axis(json_t *axes, const options *given, const char *name) {
 
 /* The values of every option that multiplies, by name. A shape is an object, or a size. */
 static json_t *axes_of(const session *self, const char *dtypes) {
-    json_t *axes = json_object(), *shapes = json_object_get(self->settings, "shapes");
+    json_t *axes = json_object(), *shapes = json_object_get(self->settings, KEY_SHAPES);
     if (shapes)
         props_set(axes, KEY_SHAPE, json_incref(shapes));
     static const char *const names[] = {"size",   "m",    "n",      "k",      "dtype",
@@ -83,7 +83,7 @@ status gemm_options_check(session *self) {
     if (outcome != STATUS_OK)
         return outcome;
     if (shapes)
-        props_set(self->settings, "shapes", shapes);
+        props_set(self->settings, KEY_SHAPES, shapes);
     if (options_given(given, "blas"))
         props_set(self->settings, SETTING_BLAS, json_string_nocheck(options_text(given, "blas")));
     json_t *axes = axes_of(self, NULL);

@@ -98,9 +98,9 @@ static json_t *terms_of(const session *self) {
         if (!is_local)
             props_set(shaping, name, json_deep_copy(values));
     }
-    json_t *shapes = json_object_get(self->settings, "shapes");
+    json_t *shapes = json_object_get(self->settings, KEY_SHAPES);
     if (shapes)
-        props_set(shaping, "shapes", json_deep_copy(shapes));
+        props_set(shaping, KEY_SHAPES, json_deep_copy(shapes));
     json_t *terms = json_object();
     props_set_text(terms, KEY_VERSION, GEMMBENCH_VERSION);
     props_set_text(terms, KEY_NAME, rank_status_name(job_rank_status(), job_rank()).text);

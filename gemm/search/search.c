@@ -111,7 +111,7 @@ static void describe_winner(result *measured, const device_search *searched, con
     if (measured->status != RESULT_OK)
         return;
     json_t *summary = json_object();
-    props_set_int(summary, "shapes", (int64_t)search_shapes_tried(searched->strategy));
+    props_set_int(summary, KEY_SHAPES, (int64_t)search_shapes_tried(searched->strategy));
     props_set_int(summary, "probes", searched->probes);
     props_set_real(summary, "rest_seconds", device_search_rest_seconds(searched));
     props_set_text(summary, KEY_COMMAND, command);

@@ -13,6 +13,6 @@ status shapes_read(const char *path, double max_dimension, json_t **shapes) {
     };
     status outcome = table_read(path, columns, shapes);
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(*shapes); i++)
-        require_zero(json_object_del(json_array_get(*shapes, i), "line"), "json_object_del");
+        require_zero(json_object_del(json_array_get(*shapes, i), KEY_LINE), "json_object_del");
     return outcome;
 }

@@ -139,7 +139,7 @@ static status read_row(const reader *self, const json_t *cells, json_t *row) {
     for (const table_column *column = self->columns; column->name; column++)
         if (column->required && !json_object_get(row, column->name))
             return fail(STATUS_USAGE, "no value for %s", column->name);
-    props_set_int(row, "line", self->line);
+    props_set_int(row, KEY_LINE, self->line);
     return STATUS_OK;
 }
 
@@ -164,7 +164,7 @@ static status check_titles(reader *self, const char *text) {
         reader title = {self->columns, line, self->header, 0};
         (void)take_row(&title, rows); /* a title is a line that does not read as a row */
     }
-    int64_t found = props_int(json_array_get(rows, 0), "line", 0);
+    int64_t found = props_int(json_array_get(rows, 0), KEY_LINE, 0);
     json_decref(rows);
     if (!found)
         return STATUS_OK;

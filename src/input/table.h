@@ -8,6 +8,8 @@
 
 enum { TABLE_MAX_BYTES = 1 << 20 };
 
+#define KEY_LINE "line"
+
 typedef enum column_kind {
     COLUMN_TEXT,
     COLUMN_COUNT,  /* a whole number above 0 */
@@ -22,7 +24,7 @@ typedef struct table_column {
 } table_column;
 
 /* Gives a new list, never empty, with an object for each row. The object holds the cells that are
- * not empty, under their columns' names, and the row's line number under "line". Every error is
+ * not empty, under their columns' names, and the row's line number under KEY_LINE. Every error is
  * STATUS_USAGE, and starts with `title` and the line number, if there is one. */
 MUST_CHECK status table_parse(const char *title, const char *bytes, size_t size,
                               const table_column *columns, json_t **rows);

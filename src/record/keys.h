@@ -17,40 +17,41 @@
 #define BENCHMARK_TIMER "timer"
 
 /* A case's parameters. */
-#define PARAMETER_KEYS(KEY)                                                         \
-    KEY(KEY_M, "m", "")                                                             \
-    KEY(KEY_N, "n", "")                                                             \
-    KEY(KEY_K, "k", "")                                                             \
-    KEY(KEY_SIZE, "size", "")   /* M, N and K at once */                            \
-    KEY(KEY_SHAPE, "shape", "") /* M, N and K as one text */                        \
-    KEY(KEY_DTYPE, "dtype", "")                                                     \
-    KEY(KEY_LAYOUT, "layout", "")                                                   \
-    KEY(KEY_INIT, "init", "") /* how the operands are filled */                     \
-    KEY(KEY_FAST_ACCUM, "fast_accum", "")                                           \
-    KEY(KEY_REGIME, "regime", "") /* "burst" or "sustained" */                      \
-    KEY(KEY_THREADS, "threads", "")                                                 \
-    KEY(KEY_SHARDS, "shards", "")                                                   \
-    KEY(KEY_PANELS, "panels", "")                                                   \
-    KEY(KEY_HOSTS, "hosts", "")                                                     \
-    KEY(KEY_SRC, "src", "")                                                         \
-    KEY(KEY_DST, "dst", "")                                                         \
-    KEY(KEY_METHOD, "method", "")                                                   \
-    KEY(KEY_MEMORY, "memory", "") /* of the host: "pinned" or "pageable" */         \
-    KEY(KEY_MODE, "mode", "")                                                       \
-    KEY(KEY_OP, "op", "") /* "read" or "write" */                                   \
-    KEY(KEY_DUPLEX, "duplex", "")                                                   \
-    KEY(KEY_TOGETHER, "together", "") /* several devices copy at once */            \
-    KEY(KEY_COPIES, "copies", "")                                                   \
-    KEY(KEY_BYTES, "bytes", "B")                                                    \
-    KEY(KEY_SIZE_BYTES, "size_bytes", "B")                                          \
-    KEY(KEY_BLOCK_BYTES, "block_bytes", "B")                                        \
-    KEY(KEY_BLOCK_SIZE, "block_size", "")              /* see key_with_unit */      \
-    KEY(KEY_BLOCK_SIZE_BYTES, "block_size_bytes", "B") /* shown, but never saved */ \
-    KEY(KEY_NUM_BLOCKS, "num_blocks", "")                                           \
-    KEY(KEY_BLOCKS_PER_BATCH, "blocks_per_batch", "")                               \
-    KEY(KEY_BOUNCE_BLOCKS, "bounce_blocks", "")                                     \
-    KEY(KEY_TYPE, "type", "")                                                       \
-    KEY(KEY_OUT_TYPE, "out_type", "")                                               \
+#define PARAMETER_KEYS(KEY)                                                                  \
+    KEY(KEY_M, "m", "")                                                                      \
+    KEY(KEY_N, "n", "")                                                                      \
+    KEY(KEY_K, "k", "")                                                                      \
+    KEY(KEY_SIZE, "size", "")     /* M, N and K at once */                                   \
+    KEY(KEY_SHAPE, "shape", "")   /* M, N and K as one text */                               \
+    KEY(KEY_SHAPES, "shapes", "") /* the rows of --shapes; of a search, how many it tried */ \
+    KEY(KEY_DTYPE, "dtype", "")                                                              \
+    KEY(KEY_LAYOUT, "layout", "")                                                            \
+    KEY(KEY_INIT, "init", "") /* how the operands are filled */                              \
+    KEY(KEY_FAST_ACCUM, "fast_accum", "")                                                    \
+    KEY(KEY_REGIME, "regime", "") /* "burst" or "sustained" */                               \
+    KEY(KEY_THREADS, "threads", "")                                                          \
+    KEY(KEY_SHARDS, "shards", "")                                                            \
+    KEY(KEY_PANELS, "panels", "")                                                            \
+    KEY(KEY_HOSTS, "hosts", "")                                                              \
+    KEY(KEY_SRC, "src", "")                                                                  \
+    KEY(KEY_DST, "dst", "")                                                                  \
+    KEY(KEY_METHOD, "method", "")                                                            \
+    KEY(KEY_MEMORY, "memory", "") /* of the host: "pinned" or "pageable" */                  \
+    KEY(KEY_MODE, "mode", "")                                                                \
+    KEY(KEY_OP, "op", "") /* "read" or "write" */                                            \
+    KEY(KEY_DUPLEX, "duplex", "")                                                            \
+    KEY(KEY_TOGETHER, "together", "") /* several devices copy at once */                     \
+    KEY(KEY_COPIES, "copies", "")                                                            \
+    KEY(KEY_BYTES, "bytes", "B")                                                             \
+    KEY(KEY_SIZE_BYTES, "size_bytes", "B")                                                   \
+    KEY(KEY_BLOCK_BYTES, "block_bytes", "B")                                                 \
+    KEY(KEY_BLOCK_SIZE, "block_size", "")              /* see key_with_unit */               \
+    KEY(KEY_BLOCK_SIZE_BYTES, "block_size_bytes", "B") /* shown, but never saved */          \
+    KEY(KEY_NUM_BLOCKS, "num_blocks", "")                                                    \
+    KEY(KEY_BLOCKS_PER_BATCH, "blocks_per_batch", "")                                        \
+    KEY(KEY_BOUNCE_BLOCKS, "bounce_blocks", "")                                              \
+    KEY(KEY_TYPE, "type", "")                                                                \
+    KEY(KEY_OUT_TYPE, "out_type", "")                                                        \
     KEY(KEY_DURATION, "duration", "s")
 
 /* The members of a saved result, which tables and findings also use as their columns. */

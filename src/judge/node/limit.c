@@ -83,7 +83,7 @@ status limits_settle(const char *file, json_t *rows) {
             settle_dtype(row) != STATUS_OK ||
             settle_choice(row, KEY_REGIME, "burst,sustained") != STATUS_OK ||
             settle_choice(row, KEY_UNIT, UNITS) != STATUS_OK || settle_unit(row) != STATUS_OK)
-            return table_blame(file, props_int(row, "line", 0));
+            return table_blame(file, props_int(row, KEY_LINE, 0));
     }
     return STATUS_OK;
 }

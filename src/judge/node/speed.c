@@ -172,7 +172,7 @@ static expectation limit_expectation(const json_t *row) {
         return expectation_make(least, 1, 1, "%s", props_text(row, KEY_OPTION));
     const char *file = props_text(row, KEY_FILE), *slash = strrchr(file, '/');
     return expectation_make(least, 1, 1, "%.100s, line %lld", slash ? slash + 1 : file,
-                            (long long)props_int(row, "line", 0));
+                            (long long)props_int(row, KEY_LINE, 0));
 }
 
 static expectation by_limits(const run *record, const result *measured, const json_t *limits) {
