@@ -41,11 +41,10 @@ class Rewording(FactsCase):
         return save(self.folder / f"{name}.json", reworded(typed, texts))
 
     def meaning(self, earlier, path):
-        """What `compare` finds in the two files, and what the writers make of the second. Which
-        libraries differ is left out, since a library's title is its identity."""
+        """What `compare` finds in the two files, and what the writers make of the second."""
         comparison = self.record("compare", earlier, path, code=None)
         findings = [[each.get(key) for key in ("verdict", "kind", "device", "cause")]
-                    for each in comparison["findings"] if " library is " not in each["message"]]
+                    for each in comparison["findings"]]
         data = self.show(path, "html").partition('"rooflines":')[2]
         return (findings, [group["members"] for group in comparison["details"]["groups"]],
                 json.JSONDecoder().raw_decode(data)[0],
