@@ -76,7 +76,7 @@ class Contestant:
 
 def build(folder: Path, core: Path, onednn: Path | None) -> Path:
     linked = subprocess.check_output(
-        ["pkg-config", "--cflags", "--libs", "hwloc", "jansson", "liburing", "uchardet"],
+        ["pkg-config", "--cflags", "--libs", "hwloc", "jansson", "liburing", "libmagic"],
         text=True).split() + ["-lcsv", "-lunistring"]
     if onednn:
         prefix = onednn.resolve()

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # Usage: scripts/bundle-libraries.sh TREE [SONAME...]
-# Lets TREE/bin/gemmbench run on a machine that has only glibc, libgcc and libstdc++: copies the
-# other libraries that it links, OpenBLAS and any SONAME into TREE with their licences, and points the
-# binary at them.
+# Lets TREE/bin/gemmbench run on a machine that has only glibc and libgcc: copies the libraries that
+# it links, OpenBLAS and any SONAME into TREE with their licences, and points the binary at them.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 export LC_ALL=C

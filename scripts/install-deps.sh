@@ -14,7 +14,7 @@ build   libhwloc-dev          hwloc-devel
 build   libjansson-dev        jansson-devel
 build   liburing-dev          liburing-devel
 build   libcsv-dev            libcsv-devel
-build   libuchardet-dev       uchardet-devel
+build   libmagic-dev          file-devel
 build   libunistring-dev      libunistring-devel
 build   libopenblas0-pthread  openblas-threads
 cuda    g++                   gcc-c++

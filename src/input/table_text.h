@@ -6,7 +6,6 @@
 #include <stddef.h>
 
 /* Gives a new UTF-8 string in which every line ends in \n, every kind of space is a plain one, and
- * byte-order marks and zero-width spaces are gone. An encoding other than ASCII or Unicode cannot
- * be known for certain, so a note on standard error says which was assumed. The note and every
- * error start with `title`. */
+ * byte-order marks and zero-width spaces are gone. The file may be in UTF-8, in UTF-16 with a
+ * byte-order mark, or in Windows-1252. Every error starts with `title`. */
 MUST_CHECK status table_text_decode(const char *title, const char *bytes, size_t size, char **text);

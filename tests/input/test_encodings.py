@@ -1,34 +1,33 @@
-"""A typed file whose encoding has to be guessed is never read in silence."""
+"""A typed file reads exactly in each encoding that the manual names, however short it is."""
 import harness
 
-ADVICE = "save it as UTF-8 with a byte-order mark"
+WESTERN = ["qkv", "año", "café", "µs", "it’s", "5 €", "“q” – v", "and so on…", "Ã", "\x1b[32mcafé"]
+BEYOND = ["中", "слой", "\U0001f680", "\U0001f680 é"]
 
 
 class Encodings(harness.Case):
-    def read(self, name, encoding, code=0):
-        """The run that lists one shape of this name, and the parameters that it found."""
-        (self.folder / "shapes.csv").write_bytes(f"name,m,n,k\n{name},8,16,24\n".encode(encoding))
+    def names_read(self, names, encoding, before=""):
+        rows = "".join(f"{name},8,16,24\n" for name in names)
+        (self.folder / "shapes.csv").write_bytes(f"{before}name,m,n,k\n{rows}".encode(encoding))
         done = self.gemmbench("gemm", "-b", "cpu", "--dtype=f32", "--shapes=shapes.csv",
-                              "--dry-run", "--output=json", code=code)
-        return done, self.load(done.stdout)["results"][0]["params"] if done.stdout else {}
+                              "--dry-run", "--output=json")
+        self.assertEqual(done.stderr, "")
+        return [result["params"]["name"] for result in self.load(done.stdout)["results"]]
 
-    def test_unicode_is_read_exactly_and_without_a_note(self):
-        for name, encoding in [("qkv", "ascii"), ("año", "utf-8"), ("\U0001f680", "utf-8-sig"),
-                               ("\U0001f680", "utf-16")]:
-            done, params = self.read(name, encoding)
-            self.assertEqual((params["name"], done.stderr), (name, ""), encoding)
+    def test_one_letter_beyond_ascii_is_enough(self):
+        for encoding, mark, names in [("cp1252", "", WESTERN), ("utf-8", "", WESTERN + BEYOND),
+                                      ("utf-8", "\ufeff", BEYOND), ("utf-16-le", "\ufeff", BEYOND),
+                                      ("utf-16-be", "\ufeff", BEYOND)]:
+            for name in names:
+                self.assertEqual(self.names_read([name], encoding, mark), [name], encoding)
 
-    def test_an_older_encoding_keeps_its_figures_and_gets_a_note(self):
-        for name in "café", "año", "it’s":
-            done, params = self.read(name, "cp1252")
-            self.assertEqual([params[key] for key in "mnk"], [8, 16, 24])
-            self.assertRegex(done.stderr, f"shapes.csv: read as [A-Z].*{ADVICE}")
+    def test_the_letter_may_come_at_the_end_of_a_long_file(self):
+        comments = "# a line of remarks\n" * 20000
+        for encoding in "utf-8", "cp1252", "utf-16":
+            self.assertEqual(self.names_read(["café"], encoding, comments), ["café"], encoding)
 
-    def test_utf8_that_uchardet_may_miss_is_read_exactly_or_comes_with_advice(self):
-        for name in "\U0001f680", "\x1b[32mcafé":
-            done, params = self.read(name, "utf-8", code=None)
-            if params.get("name") != name:
-                self.assertIn(ADVICE, done.stderr)
+    def test_a_comment_in_another_encoding_does_no_harm(self):
+        self.assertEqual(self.names_read(["qkv"], "shift_jis", "# 形状、試験。\n"), ["qkv"])
 
 
 if __name__ == "__main__":

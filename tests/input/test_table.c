@@ -62,29 +62,6 @@ static void every_way_of_saving_reads_alike(void **state) {
     }
 }
 
-static void assert_name_reads_as(const char *before, const char *saved, const char *name) {
-    char *file = xformat("%sname,m\n%s,1\n", before, saved);
-    json_t *rows = rows_of(file, strlen(file));
-    assert_string_equal(props_text(json_array_get(rows, 0), "name"), name);
-    json_decref(rows);
-    free(file);
-}
-
-/* A detector is weakest on a short file that has one character beyond ASCII. */
-static void short_files_keep_their_letters(void **state) {
-    (void)state;
-    static const char *const names[] = {"café", "µs", "ø", "it’s", "Übersicht", "中", "слой"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        assert_name_reads_as("", names[i], names[i]);
-    assert_name_reads_as("\ufeff", "\U0001f680", "\U0001f680");
-    static const char *const windows_1252[][2] = {{"caf\xe9", "café"},
-                                                  {"Gr\xf6\xdf\x65", "Größe"},
-                                                  {"5 \x80", "5 €"},
-                                                  {"\x93q\x94 \x96 v", "“q” – v"}};
-    for (size_t i = 0; i < COUNT_OF(windows_1252); i++)
-        assert_name_reads_as("", windows_1252[i][0], windows_1252[i][1]);
-}
-
 static void text_stays_text(void **state) {
     (void)state;
     const char file[] = "m,name\n1,\"a, \"\"b\"\"\n# c\"\n2,#3 5\" disk\n";
@@ -121,7 +98,6 @@ static void what_is_unclear_is_refused_with_its_line(void **state) {
         {"m,name\n1,\"a\"b\n", "closing quote"},
         {" \n", "empty"},
         {"PK\3\4", "workbook"},
-        {"\xef\xbb\xbfm,name\n1,\xe9x\n", "t.csv: its encoding is not recognised"},
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         json_t *rows = NULL;
@@ -177,7 +153,6 @@ int main(void) {
     props_init();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_of_saving_reads_alike),
-        cmocka_unit_test(short_files_keep_their_letters),
         cmocka_unit_test(text_stays_text),
         cmocka_unit_test(what_is_unclear_is_refused_with_its_line),
         cmocka_unit_test(numbers_with_marks),

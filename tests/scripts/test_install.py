@@ -43,8 +43,7 @@ class Install(harness.Case):
             if path.startswith(str(tree)):
                 self.assertTrue(list(tree.glob(f"share/doc/gemmbench/licences/{name}/*")), name)
             else:
-                self.assertRegex(name,
-                                 r"^(ld-|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cuda|nvidia-.*)\.)")
+                self.assertRegex(name, r"^(ld-|lib(c|m|dl|rt|pthread|gcc_s|cuda|nvidia-.*)\.)")
         self.assertRegex(" ".join(loaded), "libopenblas")
         self.assertFalse(list(tree.glob("lib/gemmbench/bundled/libc.so*")))
 
