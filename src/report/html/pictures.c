@@ -164,15 +164,15 @@ static void add_point(json_t *variants, const section *source, const section_row
 
 /* "variants" is {title: {line's name: [[size, rate]]}}; the script leaves out lone points. */
 static void add_sweeps(json_t *list, const section *source) {
-    static const char *const axes[] = {KEY_SIZE_BYTES, KEY_BLOCK_SIZE_BYTES, KEY_BLOCK_SIZE,
-                                       KEY_SHAPE};
+    const result *first = source->rows[0].result;
+    const char *const axes[] = {KEY_SIZE_BYTES, key_with_unit(first->benchmark, KEY_BLOCK_SIZE),
+                                KEY_SHAPE};
     for (size_t i = 0; i < COUNT_OF(axes); i++) {
         if (json_object_get(source->shared, axes[i]))
             continue;
         json_t *variants = json_object();
         for (size_t j = 0; j < source->count; j++)
             add_point(variants, source, &source->rows[j], axes[i]);
-        const result *first = source->rows[0].result;
         char *shared = field_phrases(source->shared), *title = xstrdup(first->benchmark);
         text_append(&title, " ", *shared ? shared : NULL);
         list_add(list, json_pack("{sosssoso}", KEY_TITLE, value_text(title), "axis", axes[i],

@@ -18,12 +18,13 @@ static void add_columns(grid *cells, const json_t *rows, json_t *positions) {
                 char *title = field_title(name);
                 bool key = !cells->column_count ||
                            (cells->column_count == 1 && json_object_get(positions, KEY_HOST));
-                size_t column = grid_add_column(cells, title, key ? COLUMN_KEY : 0);
-                props_set_int(positions, name, (int64_t)column);
+                size_t added = grid_add_column(cells, title, key ? COLUMN_KEY : 0);
+                props_set_int(positions, name, (int64_t)added);
                 free(title);
             }
-            if (json_is_number(value) && json_object_get(positions, name))
-                cells->columns[props_int(positions, name, 0)].flags |= COLUMN_RIGHT;
+            size_t column = (size_t)props_int(positions, name, MAX_COLUMNS);
+            if (json_is_number(value) && column < cells->column_count)
+                cells->columns[column].flags |= COLUMN_RIGHT;
         }
     }
 }
