@@ -21,11 +21,8 @@ gemm_problem gemm_problem_of(const bench_case *spec) {
 }
 
 dtype gemm_out_type(dtype type, device_kind kind) {
-    if (type == DTYPE_I8)
-        return DTYPE_I32;
-    if (type == DTYPE_TF32 || (kind == DEVICE_CPU && type != DTYPE_F64))
-        return DTYPE_F32;
-    return type == DTYPE_FP8 ? DTYPE_BF16 : type;
+    dtype product = dtype_product(type);
+    return kind == DEVICE_CPU && dtype_size(product) < sizeof(float) ? DTYPE_F32 : product;
 }
 
 double gemm_work(const gemm_problem *problem) {

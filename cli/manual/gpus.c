@@ -11,6 +11,7 @@
 
 static const dtype types[] = {DTYPE_F64,  DTYPE_F32, DTYPE_TF32, DTYPE_F16,
                               DTYPE_BF16, DTYPE_FP8, DTYPE_I8};
+_Static_assert(COUNT_OF(types) == DTYPE_INPUT_COUNT, "each type needs a column");
 
 static const char introduction[] =
     "# GPU models\n\n"

@@ -12,14 +12,18 @@ typedef enum dtype {
     DTYPE_TF32, /* stored as f32 */
     DTYPE_FP8,  /* E4M3 */
     DTYPE_I8,
-    DTYPE_I32, /* outputs only */
+    DTYPE_I32, /* outputs only, and after every input type */
 } dtype;
 
+enum { DTYPE_INPUT_COUNT = DTYPE_I32 };
+/* In the order of the enum. */
 #define DTYPE_INPUT_NAMES "f16,bf16,f32,f64,tf32,fp8,i8"
 
 const char *dtype_name(dtype type);
 size_t dtype_size(dtype type);
 /* Bits of the significand, the hidden one included; 0 for integers. */
 int dtype_precision(dtype type);
+/* The type in which a GPU stores the product of two matrices of this type. */
+dtype dtype_product(dtype type);
 /* Reads the name of an input type, or a usual alias such as "half", in any letter case. */
 bool dtype_parse(const char *text, dtype *type);

@@ -6,13 +6,11 @@
 
 #include <stddef.h>
 
-enum { MODEL_TYPE_COUNT = DTYPE_I8 + 1 };
-
 typedef struct architecture {
     int capability; /* 90 for compute capability 9.0 */
     /* Operations of one SM in one clock, where a multiply-add counts two; 0 for a type that it
      * lacks. f64 is the tensor cores' where they have it. */
-    int operations[MODEL_TYPE_COUNT];
+    int operations[DTYPE_INPUT_COUNT];
     int oldest_cublas;     /* as cublasLtGetVersion gives it; 0 if any that loads will do */
     bool is_low_power;     /* its cards mostly run at their power cap, and clouds wire them x8 */
     bool shares_f32_lanes; /* half of its f32 lanes also do the integer work */
@@ -41,10 +39,10 @@ typedef struct gpu_model {
     /* Of the usual card, for the manual. A GPU is judged by the values that it reports itself. */
     int capability, sms, clock_mhz;
 
-    int tensor_mhz;               /* where the tensor cores are rated below the highest clock */
-    int slower[MODEL_TYPE_COUNT]; /* how many times slower than its architecture it is built */
-    const char *unconfirmed;      /* types whose peak sets an expectation but is not reported */
-    double memory_gbs;            /* the datasheet's */
+    int tensor_mhz;                /* where the tensor cores are rated below the highest clock */
+    int slower[DTYPE_INPUT_COUNT]; /* how many times slower than its architecture it is built */
+    const char *unconfirmed;       /* types whose peak sets an expectation but is not reported */
+    double memory_gbs;             /* the datasheet's */
 
     /* Percentages of the peak, for sustained 8192-cubed products of signed random inputs at the
      * default power limit. `tensor` is for f16 and bf16, and for tf32 and fp8 unless they have
