@@ -9,16 +9,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Reads the members of one object. Only the first fault is described, so a caller may read them all
- * and look once. A member that is absent or null is unknown. */
+/* A decoder reads the members of one JSON object. Only the first error is described, so a caller
+ * can read every member and check `failed` once at the end. A member that is absent or null is
+ * unknown. */
 typedef struct decoder {
     json_t *object;
     const struct decoder *parent;
-    const char *key; /* under which the parent holds it */
-    long position;   /* in that list, or -1 */
+    const char *key; /* The parent holds the object under this key. */
+    long position;   /* This is its index if the parent holds a list there, and otherwise -1. */
     bool *failed;
 } decoder;
 
+/* Returns where the object is in the document, such as "results[2].rate.". */
 static char *decoder_path(const decoder *self) {
     if (!self->parent)
         return xstrdup("");
@@ -38,7 +40,8 @@ static void refuse(const decoder *self, const char *key, const char *wanted) {
     *self->failed = true;
 }
 
-/* JSON_REAL stands for any number, and JSON_TRUE for either truth value. */
+/* Returns a member after checking its type. JSON_REAL stands for any number, and JSON_TRUE for true
+ * or false. */
 static json_t *member(const decoder *self, const char *key, json_type type) {
     static const char *const names[] = {
         [JSON_OBJECT] = "an object", [JSON_ARRAY] = "a list",       [JSON_STRING] = "text",
@@ -79,6 +82,7 @@ static int64_t count_of(const decoder *self, const char *key) {
     return 0;
 }
 
+/* Returns the position of the member's text in the comma-separated `names`. */
 static int choice_of(const decoder *self, const char *key, const char *names) {
     const char *text = json_string_value(json_object_get(self->object, key));
     int position = text ? text_find(names, text) : -1;
@@ -90,11 +94,12 @@ static int choice_of(const decoder *self, const char *key, const char *names) {
     return 0;
 }
 
-static decoder inside(const decoder *self, const char *key) {
+static decoder child_decoder(const decoder *self, const char *key) {
     return (decoder){member(self, key, JSON_OBJECT), self, key, -1, self->failed};
 }
 
-static decoder element(const decoder *self, const char *key, json_t *list, size_t position) {
+static decoder element_decoder(const decoder *self, const char *key, json_t *list,
+                               size_t position) {
     return (decoder){json_array_get(list, position), self, key, (long)position, self->failed};
 }
 
@@ -108,7 +113,8 @@ static json_t *list_of(const decoder *self, const char *key, json_type each) {
     return list;
 }
 
-static void share(json_t **slot, json_t *value) {
+/* Replaces *slot with a reference to `value`, unless that is NULL. */
+static void set_if_present(json_t **slot, json_t *value) {
     if (value) {
         json_decref(*slot);
         *slot = json_incref(value);
@@ -116,7 +122,7 @@ static void share(json_t **slot, json_t *value) {
 }
 
 static json_t *tables_of(const decoder *self) {
-    decoder tables = inside(self, "tables");
+    decoder tables = child_decoder(self, "tables");
     const char *name;
     json_t *rows;
     json_object_foreach (tables.object, name, rows)
@@ -124,14 +130,14 @@ static json_t *tables_of(const decoder *self) {
     return tables.object;
 }
 
-/* Metrics and series: each has a unit, and under `key` its value or values. */
+/* Reads the metrics or the series. Each entry has a unit, and its value or values under `key`. */
 static json_t *quantities_of(const decoder *self, const char *group, const char *key,
                              json_type type) {
-    decoder all = inside(self, group);
+    decoder all = child_decoder(self, group);
     const char *name;
     json_t *value;
     json_object_foreach (all.object, name, value) {
-        decoder one = inside(&all, name);
+        decoder one = child_decoder(&all, name);
         member(&one, key, type);
         member(&one, KEY_UNIT, JSON_STRING);
     }
@@ -139,7 +145,7 @@ static json_t *quantities_of(const decoder *self, const char *group, const char 
 }
 
 static void decode_figures(const decoder *self, result *item) {
-    decoder seconds = inside(self, KEY_SECONDS), rate = inside(self, KEY_RATE);
+    decoder seconds = child_decoder(self, KEY_SECONDS), rate = child_decoder(self, KEY_RATE);
     item->work = number_of(self, "work");
     item->iterations = count_of(self, KEY_ITERATIONS);
     item->samples = count_of(self, KEY_SAMPLES);
@@ -157,7 +163,8 @@ static void decode_figures(const decoder *self, result *item) {
     item->peak = number_of(self, KEY_PEAK);
 }
 
-static void doubt_result(result *item) {
+/* A result counts as ok only if the file holds a measurement for it, and any rate is verified. */
+static void reject_unsupported_result(result *item) {
     bool has_rate = item->unit || !isnan(item->rate.median);
     if (item->status != RESULT_OK)
         item->rate.median = item->rate.best = item->rate.worst = NAN;
@@ -167,8 +174,8 @@ static void doubt_result(result *item) {
         result_reject(item, RESULT_ERROR, "the file says ok, but its rate is not verified");
 }
 
-/* Some tools rewrite 4096 as 4096.0, which would then be unlike 4096. */
-static void make_whole(json_t *params) {
+/* Some tools rewrite 4096 as 4096.0, which would no longer compare equal to 4096. */
+static void restore_integers(json_t *params) {
     for (void *each = json_object_iter(params); each; each = json_object_iter_next(params, each)) {
         const json_t *value = json_object_iter_value(each);
         double number = json_real_value(value);
@@ -188,45 +195,51 @@ static result *decode_result(const decoder *self) {
     item->reason = xstrdup(text_of(self, KEY_REASON));
     item->work_counts = xstrdup(text_of(self, "work_counts"));
     item->unit = xstrdup(text_of(self, KEY_UNIT));
-    share(&item->params, member(self, KEY_PARAMS, JSON_OBJECT));
-    make_whole(item->params);
-    share(&item->warnings, list_of(self, KEY_WARNINGS, JSON_STRING));
-    share(&item->labels, list_of(self, "labels", JSON_STRING));
-    share(&item->metrics, quantities_of(self, "metrics", "value", JSON_REAL));
-    share(&item->series, quantities_of(self, "series", "values", JSON_ARRAY));
-    share(&item->tables, tables_of(self));
-    share(&item->sensors, member(self, KEY_SENSORS, JSON_OBJECT));
-    share(&item->details, member(self, KEY_DETAILS, JSON_OBJECT));
+    set_if_present(&item->params, member(self, KEY_PARAMS, JSON_OBJECT));
+    restore_integers(item->params);
+    set_if_present(&item->warnings, list_of(self, KEY_WARNINGS, JSON_STRING));
+    set_if_present(&item->labels, list_of(self, "labels", JSON_STRING));
+    set_if_present(&item->metrics, quantities_of(self, KEY_METRICS, KEY_VALUE, JSON_REAL));
+    set_if_present(&item->series, quantities_of(self, KEY_SERIES, "values", JSON_ARRAY));
+    set_if_present(&item->tables, tables_of(self));
+    set_if_present(&item->sensors, member(self, KEY_SENSORS, JSON_OBJECT));
+    set_if_present(&item->details, member(self, KEY_DETAILS, JSON_OBJECT));
     decode_figures(self, item);
-    doubt_result(item);
+    reject_unsupported_result(item);
     return item;
 }
 
 /* A finding need not state its verdict, and cannot state a milder one than its severity. */
 static verdict finding_verdict(const decoder *self, const char *kind) {
-    bool fails = choice_of(self, "severity", "warn,fail") == 1;
+    bool fails = choice_of(self, KEY_SEVERITY, "warn,fail") == 1;
     verdict stated = text_of(self, KEY_VERDICT)
                          ? (verdict)choice_of(self, KEY_VERDICT, VERDICT_NAMES)
                          : VERDICT_PASS;
-    if (stated > VERDICT_WARN || !fails)
-        return stated > VERDICT_WARN ? stated : VERDICT_WARN;
+    if (stated > VERDICT_WARN)
+        return stated;
+    if (!fails)
+        return VERDICT_WARN;
     if (strcmp(kind, "wrong") == 0)
         return VERDICT_WRONG;
     return text_find("missing,unreadable", kind) >= 0 ? VERDICT_INCOMPLETE : VERDICT_FAIL;
 }
 
 static void decode_finding(const decoder *self, run *record) {
-    const char *kind = required_text(self, KEY_KIND), *message = text_of(self, KEY_MESSAGE), *key;
+    const char *kind = required_text(self, KEY_KIND), *message = text_of(self, KEY_MESSAGE);
     finding *added = run_add_finding(record, finding_verdict(self, kind), kind,
                                      text_of(self, KEY_DEVICE), "%s", message ? message : "");
     xreplace(&added->host, text_of(self, KEY_HOST));
+    static const char *const decoded[] = {KEY_SEVERITY, KEY_KIND,    KEY_HOST, KEY_DEVICE,
+                                          KEY_MESSAGE,  KEY_VERDICT, NULL};
+    const char *key;
     json_t *value;
     json_object_foreach (self->object, key, value)
-        if (text_find("severity,kind,host,device,message,verdict", key) < 0)
+        if (!key_is_among(key, decoded))
             props_set(added->details, key, json_incref(value));
 }
 
-static void doubt_verdict(run *record) {
+/* Raises the saved verdict if the results and findings call for a worse one. */
+static void raise_verdict(run *record) {
     /* A list of devices and a comparison measure nothing, and have tables or findings to show. */
     bool has_other_use = json_object_size(record->tables) ||
                          json_object_get(record->details, KEY_GROUPS) || record->finding_count;
@@ -243,9 +256,9 @@ static void doubt_verdict(run *record) {
 }
 
 static void decode_devices(const decoder *self, run *record) {
-    share(&record->devices, list_of(self, KEY_DEVICES, JSON_OBJECT));
+    set_if_present(&record->devices, list_of(self, KEY_DEVICES, JSON_OBJECT));
     for (size_t i = 0; i < json_array_size(record->devices); i++) {
-        decoder entry = element(self, "devices", record->devices, i);
+        decoder entry = element_decoder(self, KEY_DEVICES, record->devices, i);
         required_text(&entry, KEY_ID);
         text_of(&entry, KEY_NAME);
         text_of(&entry, KEY_UUID);
@@ -254,30 +267,30 @@ static void decode_devices(const decoder *self, run *record) {
 
 static run *decode_run(const decoder *self) {
     run *record = run_create();
-    decoder tool = inside(self, "tool"), host = inside(self, KEY_HOST);
+    decoder tool = child_decoder(self, "tool"), host = child_decoder(self, KEY_HOST);
     record->version = xstrdup(text_of(&tool, KEY_VERSION));
     record->started = xstrdup(text_of(self, "started"));
     record->finished = xstrdup(text_of(self, "finished"));
     record->summary = xstrdup(text_of(self, "summary"));
     record->verdict = (verdict)choice_of(self, KEY_VERDICT, VERDICT_NAMES);
     text_of(&host, KEY_NAME);
-    share(&record->host, host.object);
-    share(&record->command, list_of(self, KEY_COMMAND, JSON_STRING));
-    share(&record->tables, tables_of(self));
-    share(&record->details, member(self, KEY_DETAILS, JSON_OBJECT));
+    set_if_present(&record->host, host.object);
+    set_if_present(&record->command, list_of(self, KEY_COMMAND, JSON_STRING));
+    set_if_present(&record->tables, tables_of(self));
+    set_if_present(&record->details, member(self, KEY_DETAILS, JSON_OBJECT));
     decode_devices(self, record);
     json_t *results = list_of(self, "results", JSON_OBJECT);
     for (size_t i = 0; i < json_array_size(results); i++) {
-        decoder entry = element(self, "results", results, i);
+        decoder entry = element_decoder(self, "results", results, i);
         run_add_result(record, decode_result(&entry));
     }
     json_t *findings = list_of(self, "findings", JSON_OBJECT);
     for (size_t i = 0; i < json_array_size(findings); i++) {
-        decoder entry = element(self, "findings", findings, i);
+        decoder entry = element_decoder(self, "findings", findings, i);
         decode_finding(&entry, record);
     }
     migrate_run(record);
-    doubt_verdict(record);
+    raise_verdict(record);
     return record;
 }
 
@@ -306,7 +319,7 @@ static void decode_bundle(const decoder *self, run_list *loaded) {
     if (!json_array_size(bundled))
         refuse(self, "runs", "a list of at least one run");
     for (size_t i = 0; i < json_array_size(bundled) && !*self->failed; i++) {
-        decoder entry = element(self, "runs", bundled, i);
+        decoder entry = element_decoder(self, "runs", bundled, i);
         if (check_identity(entry.object) == STATUS_OK)
             run_list_add(loaded, decode_run(&entry));
         else

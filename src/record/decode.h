@@ -1,8 +1,8 @@
-/* From a parsed result file to its records. */
+/* Turns a parsed result file into records, and checks the type of each field on the way. */
 #pragma once
 
 #include "record/run.h"
 
-/* Appends the document's run, or each run of a bundle; on an error, none. The runs share the
- * document's values. */
+/* Appends the document's run, or each run of a bundle. After an error, nothing is appended. The
+ * runs keep references to the document's JSON values. */
 MUST_CHECK status decode_document(json_t *root, run_list *runs);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where `unit` is empty, the value's own text shows it. */
+/* These endings of a name give its unit. Where `unit` is empty, the value's own text shows it. */
 static const struct {
     const char *ending, *unit;
 } endings[] = {
@@ -17,9 +17,10 @@ static const struct {
     {"_gbs", " GB/s"}, {"_gflops", " GFLOP/s"}, {"_w", " W"},     {"_c", " C"},
 };
 
-/* Parameters whose values are clear without their names. */
-static const char self_evident[] =
-    "host,device,shape,path,dtype,type,regime,method,memory,mode,op,size_bytes";
+/* The values of these fields are clear without their names. */
+static const char *const self_evident[] = {
+    KEY_HOST,   KEY_DEVICE, KEY_SHAPE, KEY_PATH, KEY_DTYPE,      KEY_TYPE, KEY_REGIME,
+    KEY_METHOD, KEY_MEMORY, KEY_MODE,  KEY_OP,   KEY_SIZE_BYTES, NULL};
 
 static bool ends_with(const char *text, const char *ending) {
     size_t length = strlen(text), tail = strlen(ending);
@@ -32,6 +33,7 @@ static char *with_spaces(char *title) {
     return title;
 }
 
+/* Returns the length of the name without an ending that gives its unit, and sets *unit. */
 static int stem_length(const char *name, const char **unit) {
     *unit = "";
     for (size_t i = 0; i < COUNT_OF(endings); i++)
@@ -88,12 +90,12 @@ char *field_phrase(const char *name, const json_t *value) {
     if (json_is_boolean(value))
         return json_is_true(value) ? field_title(name) : NULL;
     char *text = field_text(name, value);
-    if (!text || text_find(self_evident, name) >= 0)
+    if (!text || key_is_among(name, self_evident))
         return text;
     const char *unit;
     int stem = stem_length(name, &unit);
     char *title = with_spaces(xformat("%.*s", stem, name)), *phrase;
-    if (json_is_integer(value) && text_find("threads,shards", name) >= 0)
+    if (json_is_integer(value) && (strcmp(name, KEY_THREADS) == 0 || strcmp(name, KEY_SHARDS) == 0))
         phrase = xformat("%s %.*s", text, stem - (json_integer_value(value) == 1), title);
     else if (json_is_integer(value) && strcmp(name, KEY_COPIES) == 0)
         phrase = xformat("%s %s", text, json_integer_value(value) == 1 ? "copy" : "copies");
@@ -104,14 +106,14 @@ char *field_phrase(const char *name, const json_t *value) {
     return phrase;
 }
 
-static bool unit_scales(const char *unit) {
+static bool text_shows_unit(const char *unit) {
     return !unit || !*unit || !strcmp(unit, "s") || !strcmp(unit, "%") || !strcmp(unit, "B");
 }
 
 char *field_metric_title(const char *name, const json_t *metric) {
     const char *unit = props_text(metric, KEY_UNIT), *implied;
     int stem = stem_length(name, &implied);
-    if (unit_scales(unit))
+    if (text_shows_unit(unit))
         return with_spaces(xformat("%.*s", stem, name));
     /* The name of a ratio, such as gflops_per_watt, only spells out its unit. */
     if (strstr(name, "_per_") && strchr(unit, '/'))
@@ -134,12 +136,13 @@ char *field_metric_text(const json_t *metric) {
     return xstrdup(format_number(value).text);
 }
 
-static void set_taken(json_t *fields, const char *key, char *text) {
+static void set_and_free(json_t *fields, const char *key, char *text) {
     props_set_text(fields, key, text);
     free(text);
 }
 
 json_t *field_fold(const char *benchmark, const json_t *params) {
+    static const char *const sides[] = {KEY_M, KEY_N, KEY_K, NULL};
     json_t *folded = json_object(), *value;
     long long m = props_int(params, KEY_M, 0), n = props_int(params, KEY_N, 0);
     long long k = props_int(params, KEY_K, 0);
@@ -147,11 +150,11 @@ json_t *field_fold(const char *benchmark, const json_t *params) {
     bool shape = m && n && k && !json_object_get(params, KEY_SHAPE);
     bool path = src && dst && !json_object_get(params, KEY_PATH);
     if (shape)
-        set_taken(folded, KEY_SHAPE, xformat("%lldx%lldx%lld", m, n, k));
+        set_and_free(folded, KEY_SHAPE, xformat("%lldx%lldx%lld", m, n, k));
     if (path)
-        set_taken(folded, KEY_PATH, xformat("%s -> %s", src, dst));
+        set_and_free(folded, KEY_PATH, xformat("%s -> %s", src, dst));
     json_object_foreach ((json_t *)params, key, value) {
-        bool in_shape = shape && key[0] && !key[1] && strchr("mnk", key[0]);
+        bool in_shape = shape && key_is_among(key, sides);
         bool in_path = path && (strcmp(key, KEY_SRC) == 0 || strcmp(key, KEY_DST) == 0);
         if (!in_shape && !in_path && !json_is_null(value))
             props_set(folded, key_with_unit(benchmark, key), json_incref(value));

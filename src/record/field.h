@@ -1,22 +1,24 @@
-/* Named values as people read them. A value's unit is declared with its key, or is the ending of
- * its name (wait_seconds), so that a writer needs to know no benchmark. What returns `char *` is
- * the caller's to free. */
+/* Formats named values for people to read. A value's unit is declared with its key, or is the
+ * ending of its name (wait_seconds), so a writer need not know the benchmark. The caller frees
+ * every `char *` that these functions return. */
 #pragma once
 
 #include "base/props.h"
 
-/* "size" for size_bytes, "power W" for power_w. */
+/* Returns a column's title: "size" for size_bytes, or "power W" for power_w. */
 char *field_title(const char *name);
-/* "256 MiB", "yes", "1.25 ms"; NULL for an unknown value. */
+/* Returns a cell's text, such as "256 MiB", "yes" or "1.25 ms", or NULL for an unknown value. */
 char *field_text(const char *name, const json_t *value);
-/* Stands without a column's title: "bf16", "layout nt", "2 threads"; NULL if it says nothing. */
+/* Returns a text that is clear without a column's title, such as "bf16", "layout nt" or "2
+ * threads". It is NULL for an unknown value and for a flag that is off. */
 char *field_phrase(const char *name, const json_t *value);
-/* A result's metric, {"value", "unit"}: the unit goes in the title unless it scales. */
+/* These two format a result's metric, which is {"value", "unit"}. The unit goes in the title,
+ * except for seconds, bytes and percentages, which the cell's text shows. */
 char *field_metric_title(const char *name, const json_t *metric);
 char *field_metric_text(const json_t *metric);
 
-/* A copy of a benchmark's parameters with m, n and k as one "shape", src and dst as one "path", and
- * each other one under the key that gives its unit. */
+/* Returns a copy of a benchmark's parameters for display. In it, m, n and k are one "shape", and
+ * src and dst are one "path". Each other parameter is under the key that key_with_unit gives. */
 json_t *field_fold(const char *benchmark, const json_t *params);
-/* The phrases of all of `fields`, with commas between. */
+/* Joins the phrases of all the fields with commas. */
 char *field_phrases(const json_t *fields);

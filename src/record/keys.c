@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 #define KEY_ROW(constant, name, unit) {constant, unit},
@@ -22,4 +21,10 @@ const char *key_with_unit(const char *benchmark, const char *parameter) {
     bool counts_bytes =
         strcmp(benchmark, BENCHMARK_REMOTE) == 0 && strcmp(parameter, KEY_BLOCK_SIZE) == 0;
     return counts_bytes ? KEY_BLOCK_SIZE_BYTES : parameter;
+}
+
+bool key_is_among(const char *key, const char *const *list) {
+    while (*list && strcmp(*list, key) != 0)
+        list++;
+    return *list != NULL;
 }

@@ -1,8 +1,10 @@
-/* The keys, and the names of benchmarks and commands, that results and runs carry from one folder
- * to another. device/keys.h explains the rows. */
+/* Declares the keys, and the names of benchmarks and commands, that results and runs carry from one
+ * folder to another. device/keys.h explains the rows. */
 #pragma once
 
 #include "device/keys.h"
+
+#include <stdbool.h>
 
 #define SUBCOMMAND_CHECK "check"
 #define SUBCOMMAND_COMPARE "compare"
@@ -16,45 +18,45 @@
 #define BENCHMARK_REMOTE "remote"
 #define BENCHMARK_TIMER "timer"
 
-/* A case's parameters. */
-#define PARAMETER_KEYS(KEY)                                                                  \
-    KEY(KEY_M, "m", "")                                                                      \
-    KEY(KEY_N, "n", "")                                                                      \
-    KEY(KEY_K, "k", "")                                                                      \
-    KEY(KEY_SIZE, "size", "")     /* M, N and K at once */                                   \
-    KEY(KEY_SHAPE, "shape", "")   /* M, N and K as one text */                               \
-    KEY(KEY_SHAPES, "shapes", "") /* the rows of --shapes; of a search, how many it tried */ \
-    KEY(KEY_DTYPE, "dtype", "")                                                              \
-    KEY(KEY_LAYOUT, "layout", "")                                                            \
-    KEY(KEY_INIT, "init", "") /* how the operands are filled */                              \
-    KEY(KEY_FAST_ACCUM, "fast_accum", "")                                                    \
-    KEY(KEY_REGIME, "regime", "") /* "burst" or "sustained" */                               \
-    KEY(KEY_THREADS, "threads", "")                                                          \
-    KEY(KEY_SHARDS, "shards", "")                                                            \
-    KEY(KEY_PANELS, "panels", "")                                                            \
-    KEY(KEY_HOSTS, "hosts", "")                                                              \
-    KEY(KEY_SRC, "src", "")                                                                  \
-    KEY(KEY_DST, "dst", "")                                                                  \
-    KEY(KEY_METHOD, "method", "")                                                            \
-    KEY(KEY_MEMORY, "memory", "") /* of the host: "pinned" or "pageable" */                  \
-    KEY(KEY_MODE, "mode", "")                                                                \
-    KEY(KEY_OP, "op", "") /* "read" or "write" */                                            \
-    KEY(KEY_DUPLEX, "duplex", "")                                                            \
-    KEY(KEY_TOGETHER, "together", "") /* several devices copy at once */                     \
-    KEY(KEY_COPIES, "copies", "")                                                            \
-    KEY(KEY_BYTES, "bytes", "B")                                                             \
-    KEY(KEY_SIZE_BYTES, "size_bytes", "B")                                                   \
-    KEY(KEY_BLOCK_BYTES, "block_bytes", "B")                                                 \
-    KEY(KEY_BLOCK_SIZE, "block_size", "")              /* see key_with_unit */               \
-    KEY(KEY_BLOCK_SIZE_BYTES, "block_size_bytes", "B") /* shown, but never saved */          \
-    KEY(KEY_NUM_BLOCKS, "num_blocks", "")                                                    \
-    KEY(KEY_BLOCKS_PER_BATCH, "blocks_per_batch", "")                                        \
-    KEY(KEY_BOUNCE_BLOCKS, "bounce_blocks", "")                                              \
-    KEY(KEY_TYPE, "type", "")                                                                \
-    KEY(KEY_OUT_TYPE, "out_type", "")                                                        \
+/* These are the parameters of a case. */
+#define PARAMETER_KEYS(KEY)                                                              \
+    KEY(KEY_M, "m", "")                                                                  \
+    KEY(KEY_N, "n", "")                                                                  \
+    KEY(KEY_K, "k", "")                                                                  \
+    KEY(KEY_SIZE, "size", "")     /* M, N and K at once */                               \
+    KEY(KEY_SHAPE, "shape", "")   /* M, N and K as one text */                           \
+    KEY(KEY_SHAPES, "shapes", "") /* the rows of --shapes, or how many a search tried */ \
+    KEY(KEY_DTYPE, "dtype", "")                                                          \
+    KEY(KEY_LAYOUT, "layout", "")                                                        \
+    KEY(KEY_INIT, "init", "") /* how the operands are filled */                          \
+    KEY(KEY_FAST_ACCUM, "fast_accum", "")                                                \
+    KEY(KEY_REGIME, "regime", "") /* "burst" or "sustained" */                           \
+    KEY(KEY_THREADS, "threads", "")                                                      \
+    KEY(KEY_SHARDS, "shards", "")                                                        \
+    KEY(KEY_PANELS, "panels", "")                                                        \
+    KEY(KEY_HOSTS, "hosts", "")                                                          \
+    KEY(KEY_SRC, "src", "")                                                              \
+    KEY(KEY_DST, "dst", "")                                                              \
+    KEY(KEY_METHOD, "method", "")                                                        \
+    KEY(KEY_MEMORY, "memory", "") /* "pinned" or "pageable" host memory */               \
+    KEY(KEY_MODE, "mode", "")                                                            \
+    KEY(KEY_OP, "op", "") /* "read" or "write" */                                        \
+    KEY(KEY_DUPLEX, "duplex", "")                                                        \
+    KEY(KEY_TOGETHER, "together", "") /* several devices copy at once */                 \
+    KEY(KEY_COPIES, "copies", "")                                                        \
+    KEY(KEY_BYTES, "bytes", "B")                                                         \
+    KEY(KEY_SIZE_BYTES, "size_bytes", "B")                                               \
+    KEY(KEY_BLOCK_BYTES, "block_bytes", "B")                                             \
+    KEY(KEY_BLOCK_SIZE, "block_size", "")              /* see key_with_unit */           \
+    KEY(KEY_BLOCK_SIZE_BYTES, "block_size_bytes", "B") /* shown, but never saved */      \
+    KEY(KEY_NUM_BLOCKS, "num_blocks", "")                                                \
+    KEY(KEY_BLOCKS_PER_BATCH, "blocks_per_batch", "")                                    \
+    KEY(KEY_BOUNCE_BLOCKS, "bounce_blocks", "")                                          \
+    KEY(KEY_TYPE, "type", "")                                                            \
+    KEY(KEY_OUT_TYPE, "out_type", "")                                                    \
     KEY(KEY_DURATION, "duration", "s")
 
-/* The members of a saved result, which tables and findings also use as their columns. */
+/* These are the members of a saved result. Tables and findings also use them as columns. */
 #define RESULT_KEYS(KEY)                  \
     KEY(KEY_BENCHMARK, "benchmark", "")   \
     KEY(KEY_DEVICE, "device", "")         \
@@ -78,54 +80,60 @@
     KEY(KEY_SENSORS, "sensors", "")       \
     KEY(KEY_DETAILS, "details", "")
 
-/* A result's metrics and details, and the rows of its tables. */
-#define FIGURE_KEYS(KEY)                                                                           \
-    KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                                \
-    KEY(KEY_MESSAGE_BYTES, "message_bytes", "B") /* of one collective call */                      \
-    KEY(KEY_PATH, "path", "")                    /* the way that a transfer really took */         \
-    KEY(KEY_IN_CACHE, "in_cache", "")            /* some of the data stayed in a cache */          \
-    KEY(KEY_COUNTS_READ_AND_WRITE, "counts_read_and_write", "") /* the work counts both */         \
-    KEY(KEY_OLD_BLAS_KERNEL, "old_blas_kernel", "")             /* one for an older CPU ran */     \
-    KEY(KEY_CUBLAS_VERSION, "cublas_version", "")               /* 120604 for 12.6.4 */            \
-    KEY(KEY_ALGORITHM, "algorithm", "")                         /* the one that the library ran */ \
-    KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "")             /* one whose output was wrong */   \
-    KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */          \
-    KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                      \
-    KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                    \
-    KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */  \
-    KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                  \
-    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                 \
-    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                     \
-    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */              \
-    KEY(KEY_RANK, "rank", "")                                                                      \
-    KEY(KEY_MODEL, "model", "")                                                                    \
-    KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                               \
-    KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                   \
-    KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */          \
+/* These appear in a result's metrics and details, and in the rows of its tables. */
+#define FIGURE_KEYS(KEY)                                                                          \
+    KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                               \
+    KEY(KEY_MESSAGE_BYTES, "message_bytes", "B") /* of one collective call */                     \
+    KEY(KEY_PATH, "path", "")                    /* the way that a transfer really took */        \
+    KEY(KEY_IN_CACHE, "in_cache", "")            /* some of the data stayed in a cache */         \
+    KEY(KEY_COUNTS_READ_AND_WRITE, "counts_read_and_write", "") /* see work_counts */             \
+    KEY(KEY_OLD_BLAS_KERNEL, "old_blas_kernel", "") /* BLAS ran an older CPU's kernel */          \
+    KEY(KEY_CUBLAS_VERSION, "cublas_version", "")   /* 120604 for 12.6.4 */                       \
+    KEY(KEY_ALGORITHM, "algorithm", "")             /* the one that the library ran */            \
+    KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "") /* one whose output was wrong */              \
+    KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */         \
+    KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                     \
+    KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                   \
+    KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */ \
+    KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                 \
+    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                \
+    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                    \
+    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */             \
+    KEY(KEY_RANK, "rank", "")                                                                     \
+    KEY(KEY_MODEL, "model", "")                                                                   \
+    KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                              \
+    KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                  \
+    KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */         \
     KEY(KEY_LEFT_OUT_ALGORITHM, "left_out_algorithm", "") /* the rank dropped a wrong one */
 
-/* A run's details and tables, its findings, and the rows of a table of limits. */
-#define RUN_KEYS(KEY)                                                                \
-    KEY(KEY_HOST, "host", "")                                                        \
-    KEY(KEY_DEVICES, "devices", "")                                                  \
-    KEY(KEY_COMMAND, "command", "")                                                  \
-    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */ \
-    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */             \
-    KEY(KEY_VERSION, "version", "")                                                  \
-    KEY(KEY_VERDICT, "verdict", "")                                                  \
-    KEY(KEY_MESSAGE, "message", "")                                                  \
-    KEY(KEY_ERROR, "error", "")                                                      \
-    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */  \
-    KEY(KEY_FILE, "file", "")                                                        \
-    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                    \
-    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */      \
-    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */         \
-    KEY(KEY_TITLE, "title", "")                                                      \
-    KEY(KEY_WARN_BELOW, "warn_below", "")                                            \
-    KEY(KEY_FAIL_BELOW, "fail_below", "")                                            \
-    KEY(KEY_MEMBERS, "members", "")                                                  \
-    KEY(KEY_SEED, "seed", "")                                                        \
-    KEY(KEY_DRY_RUN, "dry_run", "")                                                  \
+/* These appear in a run's details, tables and findings, and in the rows of a table of limits. */
+#define RUN_KEYS(KEY)                                                                  \
+    KEY(KEY_HOST, "host", "")                                                          \
+    KEY(KEY_DEVICES, "devices", "")                                                    \
+    KEY(KEY_COMMAND, "command", "")                                                    \
+    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */   \
+    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */               \
+    KEY(KEY_VERSION, "version", "")                                                    \
+    KEY(KEY_VERDICT, "verdict", "")                                                    \
+    KEY(KEY_MESSAGE, "message", "")                                                    \
+    KEY(KEY_SEVERITY, "severity", "")                                                  \
+    KEY(KEY_CAUSE, "cause", "")       /* a finding's cause, as one word for scripts */ \
+    KEY(KEY_AGAINST, "against", "")   /* the reference that a slow result missed */    \
+    KEY(KEY_BRIEF, "brief", "")       /* a finding's short form, for the summary */    \
+    KEY(KEY_IDENTITY, "identity", "") /* see fleet_place */                            \
+    KEY(KEY_SHORTFALL_PERCENT, "shortfall_percent", "%")                               \
+    KEY(KEY_ERROR, "error", "")                                                        \
+    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */    \
+    KEY(KEY_FILE, "file", "")                                                          \
+    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                      \
+    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */        \
+    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */           \
+    KEY(KEY_TITLE, "title", "")                                                        \
+    KEY(KEY_WARN_BELOW, "warn_below", "")                                              \
+    KEY(KEY_FAIL_BELOW, "fail_below", "")                                              \
+    KEY(KEY_MEMBERS, "members", "")                                                    \
+    KEY(KEY_SEED, "seed", "")                                                          \
+    KEY(KEY_DRY_RUN, "dry_run", "")                                                    \
     KEY(KEY_STARTUP_SECONDS, "startup_seconds", "s")
 
 PARAMETER_KEYS(DECLARE_KEY)
@@ -133,8 +141,11 @@ RESULT_KEYS(DECLARE_KEY)
 FIGURE_KEYS(DECLARE_KEY)
 RUN_KEYS(DECLARE_KEY)
 
-/* The unit that is declared for a key; "" if it has none, or is not declared. */
+/* Returns the unit that is declared for a key, or "" if it has none or is not declared. */
 const char *key_unit(const char *key);
-/* The key whose unit a benchmark's parameter has. That is its own, with one exception: `block_size`
- * counts a GPU's threads in the kernel benchmark, but bytes in the remote one. */
+/* Returns the key that declares the unit of a benchmark's parameter. That is the parameter's own
+ * key, with one exception: `block_size` counts a GPU's threads in the kernel benchmark, but bytes
+ * in the remote one. */
 const char *key_with_unit(const char *benchmark, const char *parameter);
+/* Tells whether `key` is in a list that ends with NULL. */
+bool key_is_among(const char *key, const char *const *list);

@@ -13,7 +13,7 @@
 #define JSON_SPACES " \t\r\n"
 #define UTF8_BOM "\xef\xbb\xbf"
 
-/* Whether objects and lists nest more than `levels` deep, with `value` as the first level. */
+/* Tells whether objects and lists nest more than `levels` deep. `value` is the first level. */
 static bool is_deeper_than(json_t *value, int levels) {
     if (!json_is_object(value) && !json_is_array(value))
         return false;
@@ -40,7 +40,8 @@ static status fail_as_malformed(const char *text, size_t length, const json_erro
         return fail(STATUS_USAGE, "it is UTF-16; save it as UTF-8");
     if (code == json_error_stack_overflow)
         return fail_as_too_deep();
-    /* A cut inside a number, a word or a multibyte character looks like a malformed one. */
+    /* If the file was cut inside a number, a word or a multibyte character, Jansson reports that
+     * token as malformed. */
     bool at_end = code == json_error_premature_end_of_input || (size_t)error->position >= length ||
                   (code == json_error_invalid_utf8 && (unsigned char)text[length - 1] >= 0x80);
     if (text[first] == '{' && at_end && code != json_error_end_of_input_expected)
@@ -87,7 +88,7 @@ static status load_path(const char *path, run_list *runs) {
     size_t length = fread(text, 1, size, file);
     text[length] = '\0';
     status outcome = ferror(file) ? fail_by_errno() : load_text(text, length, runs);
-    (void)fclose(file); /* nothing was written, so nothing can be lost */
+    (void)fclose(file); /* Nothing was written, so nothing can be lost. */
     free(text);
     return outcome;
 }

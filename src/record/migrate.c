@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Takes over `value`. */
+/* Sets the fact unless the file has it already. Takes ownership of `value`. */
 static void add_fact(json_t *details, const char *key, json_t *value) {
     if (json_object_get(details, key))
         json_decref(value);
@@ -23,13 +23,18 @@ static bool any_line_has(const json_t *lines, const char *words) {
     return false;
 }
 
-/* 120604 for "cuBLASLt 12.6.4"; 0 for the title of another library. */
+/* Returns what follows `prefix`, or NULL if the text is NULL or does not start with it. */
+static const char *after_prefix(const char *text, const char *prefix) {
+    return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
+}
+
+/* Returns 120604 for "cuBLASLt 12.6.4", and 0 for the title of another library. */
 static json_int_t cublas_version_of(const char *title) {
-    static const char name[] = "cuBLASLt ";
-    if (!title || strncmp(title, name, strlen(name)) != 0)
+    const char *digits = after_prefix(title, "cuBLASLt ");
+    if (!digits)
         return 0;
     char *rest;
-    json_int_t version = strtol(title + strlen(name), &rest, 10) % 100;
+    json_int_t version = strtol(digits, &rest, 10) % 100;
     for (int part = 0; part < 2; part++)
         version = 100 * version + (*rest == '.' ? strtol(rest + 1, &rest, 10) % 100 : 0);
     return version;
@@ -47,27 +52,30 @@ static void migrate_result(result *item) {
         add_fact(item->details, KEY_IN_CACHE, json_true());
 }
 
-/* The overview has no name, so its command line goes straight on to the options. */
+/* The overview has no subcommand, so its second word is an option or is absent. */
 static const char *subcommand_of(const json_t *words) {
     const char *word = json_string_value(json_array_get(words, 1));
     return word && *word != '-' ? word : "";
 }
 
-/* Whether the command left the choice of devices alone, or took every GPU. */
+/* Tells whether the command had no --device option, or had one that took every GPU. */
 static bool selects_whole_host(const json_t *words) {
-    bool selects = false;
+    bool has_option = false;
     for (size_t i = 1; i < json_array_size(words); i++) {
         const char *word = json_string_value(json_array_get(words, i));
-        size_t name = strncmp(word, "--device", 8) == 0 ? 8 : strncmp(word, "-b", 2) == 0 ? 2 : 0;
-        if (name == 0)
+        const char *rest = after_prefix(word, "--device");
+        if (!rest)
+            rest = after_prefix(word, "-b");
+        if (!rest)
             continue;
-        const char *list = word[name] ? word + name + (word[name] == '=')
-                                      : json_string_value(json_array_get(words, i + 1));
+        /* The list of devices follows the option in the same word, or is the next word. */
+        const char *list =
+            *rest ? rest + (*rest == '=') : json_string_value(json_array_get(words, i + 1));
         if (list && (text_find(list, "gpu") >= 0 || text_find(list, "all") >= 0))
             return true;
-        selects = true;
+        has_option = true;
     }
-    return !selects;
+    return !has_option;
 }
 
 void migrate_run(run *record) {

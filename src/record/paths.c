@@ -11,11 +11,14 @@
 
 typedef struct walk {
     path_list *files;
-    json_t *seen; /* files and folders, by device and inode, so that a loop of links ends */
-    size_t met; /* how many files were met, counting repeats and folders that were listed before */
+    /* These are the device and inode of each file and folder so far, so that a loop of links
+     * ends. */
+    json_t *seen;
+    /* This counts the files found, including repeats and folders that were listed before. */
+    size_t found;
 } walk;
 
-static bool first_sight(walk *self, const struct stat *facts) {
+static bool is_first_visit(walk *self, const struct stat *facts) {
     char identity[48];
     snprintf(identity, sizeof identity, "%llx:%llx", (unsigned long long)facts->st_dev,
              (unsigned long long)facts->st_ino);
@@ -27,8 +30,8 @@ static bool first_sight(walk *self, const struct stat *facts) {
 /* `facts` is NULL for a path that cannot be opened, which is listed so that loading reports it. */
 static void add_file(walk *self, const char *path, const struct stat *facts) {
     path_list *files = self->files;
-    self->met++;
-    if (facts && !first_sight(self, facts))
+    self->found++;
+    if (facts && !is_first_visit(self, facts))
         return;
     files->items = xgrow((void *)files->items, files->count, sizeof *files->items);
     files->items[files->count++] = xstrdup(path);
@@ -45,8 +48,8 @@ static bool is_json(const char *name) {
 
 /* Returns false, with errno set, if the folder cannot be listed. */
 static bool add_folder(walk *self, const char *folder, const struct stat *own) {
-    if (!first_sight(self, own)) {
-        self->met++;
+    if (!is_first_visit(self, own)) {
+        self->found++;
         return true;
     }
     struct dirent **entries;
@@ -68,12 +71,12 @@ static bool add_folder(walk *self, const char *folder, const struct stat *own) {
 
 static status add_path(walk *self, const char *path) {
     struct stat facts;
-    size_t before = self->met;
+    size_t before = self->found;
     if (stat(path, &facts) != 0 || (S_ISDIR(facts.st_mode) && !add_folder(self, path, &facts)))
         return fail(STATUS_USAGE, "%s: %s", path, strerror(errno));
     if (!S_ISDIR(facts.st_mode))
         add_file(self, path, &facts);
-    if (self->met == before)
+    if (self->found == before)
         return fail(STATUS_USAGE, "%s: the folder holds no .json file", path);
     return STATUS_OK;
 }

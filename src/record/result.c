@@ -3,34 +3,15 @@
 #include "base/alloc.h"
 
 #include <math.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* A rate may pass the peak by this factor before it is doubted. This threshold and the next are not
+ * in judge/thresholds.h, because measuring needs them too, and that layer lies below the judges. */
 #define PEAK_MARGIN 1.05
 /* A GeForce runs well above the clock that its peak is computed from: an RTX 5090 has been measured
  * at 121% of its peak (github.com/xzwgit/gpu-flops-bench). */
 #define CONSUMER_BOOST 1.21
-
-/* Where a result keeps what it owns. */
-static const size_t texts[] = {
-    offsetof(result, benchmark), offsetof(result, device), offsetof(result, engine),
-    offsetof(result, library),   offsetof(result, reason), offsetof(result, work_counts),
-    offsetof(result, unit),
-};
-static const size_t values[] = {
-    offsetof(result, params),  offsetof(result, warnings), offsetof(result, labels),
-    offsetof(result, metrics), offsetof(result, tables),   offsetof(result, series),
-    offsetof(result, sensors), offsetof(result, details),
-};
-
-static char **text_at(result *self, size_t index) {
-    return (char **)((char *)self + texts[index]);
-}
-
-static json_t **value_at(result *self, size_t index) {
-    return (json_t **)((char *)self + values[index]);
-}
 
 result *result_create(const char *benchmark, const char *device_id, const json_t *params) {
     result *self = xmalloc(sizeof *self);
@@ -58,20 +39,42 @@ result *result_create(const char *benchmark, const char *device_id, const json_t
 result *result_copy(const result *self) {
     result *copy = xmalloc(sizeof *copy);
     *copy = *self;
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *text_at(copy, i) = xstrdup(*text_at(copy, i));
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        *value_at(copy, i) = json_deep_copy(*value_at(copy, i));
+    copy->benchmark = xstrdup(self->benchmark);
+    copy->device = xstrdup(self->device);
+    copy->engine = xstrdup(self->engine);
+    copy->library = xstrdup(self->library);
+    copy->reason = xstrdup(self->reason);
+    copy->work_counts = xstrdup(self->work_counts);
+    copy->unit = xstrdup(self->unit);
+    copy->params = json_deep_copy(self->params);
+    copy->warnings = json_deep_copy(self->warnings);
+    copy->labels = json_deep_copy(self->labels);
+    copy->metrics = json_deep_copy(self->metrics);
+    copy->tables = json_deep_copy(self->tables);
+    copy->series = json_deep_copy(self->series);
+    copy->sensors = json_deep_copy(self->sensors);
+    copy->details = json_deep_copy(self->details);
     return copy;
 }
 
 void result_destroy(result *self) {
     if (!self)
         return;
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        free(*text_at(self, i));
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        json_decref(*value_at(self, i));
+    free(self->benchmark);
+    free(self->device);
+    free(self->engine);
+    free(self->library);
+    free(self->reason);
+    free(self->work_counts);
+    free(self->unit);
+    json_decref(self->params);
+    json_decref(self->warnings);
+    json_decref(self->labels);
+    json_decref(self->metrics);
+    json_decref(self->tables);
+    json_decref(self->series);
+    json_decref(self->sensors);
+    json_decref(self->details);
     free(self);
 }
 

@@ -1,6 +1,6 @@
-/* What one case measured. Benchmarks fill it, writers and judges read it, and a saved file loads
- * back into it. An unknown number is NaN and an unknown text NULL. It owns all that it points to.
- */
+/* A result is what one case measured. Benchmarks fill it, writers and judges read it, and a saved
+ * file loads back into it. An unknown number is NaN, and an unknown text is NULL. A result owns
+ * everything that it points to. */
 #pragma once
 
 #include "base/props.h"
@@ -15,20 +15,23 @@ typedef enum result_status { RESULT_OK, RESULT_SKIPPED, RESULT_ERROR, RESULT_WRO
 
 typedef struct result {
     char *benchmark;
-    char *device;   /* its id */
-    json_t *params; /* flat; like is compared with like by these, so nothing measured goes here */
+    char *device; /* the device's id */
+    /* This object is flat. Results are compared only if their parameters are equal, so nothing
+     * measured goes here. */
+    json_t *params;
     char *engine;
     char *library;
     result_status status;
-    char *reason; /* unless it is ok */
+    char *reason; /* why the status is not ok */
     bool verified;
-    json_t *warnings; /* lines: something to act on, with its remedy */
-    json_t *labels;   /* a few words each on what was measured: "widened to f32", "fits in cache" */
+    json_t *warnings; /* Each line is something to act on, with its remedy. */
+    /* Each label says in a few words what was measured: "widened to f32", "fits in cache". */
+    json_t *labels;
 
     double work;        /* operations or bytes of one iteration */
     char *work_counts;  /* what `work` counts: "2*M*N*K", "bytes once", "bytes read plus written" */
-    int64_t iterations; /* timed ones */
-    int64_t samples;    /* timed batches of iterations */
+    int64_t iterations; /* Only the timed iterations count. */
+    int64_t samples;    /* A sample is one timed batch of iterations. */
     double setup_seconds;
     struct {
         double median, mean, min, max, p99;
@@ -44,29 +47,29 @@ typedef struct result {
     json_t *tables;  /* name: [flat rows]; shown below the result, such as one row a rank */
     json_t *series;  /* name: {"unit", "values"}, all as long as the one named "time" */
     json_t *sensors; /* the summary of sensors_of_timed_span */
-    json_t *details; /* anything else worth saving; only JSON shows it */
+    json_t *details; /* Only the JSON format shows these. */
 } result;
 
-/* Not measured yet: an error with no figures. Copies `params`. */
+/* Creates a result that is not measured yet, so its status is an error. Copies `params`. */
 result *result_create(const char *benchmark, const char *device_id, const json_t *params);
 result *result_copy(const result *self);
-void result_destroy(result *self); /* NULL is fine */
+void result_destroy(result *self); /* NULL is allowed. */
 
 void result_warn(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
 void result_label(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
 /* `unit` is "s", "%", "GB/s", "MHz" and so on, or "" for a ratio or a count. */
 void result_set_metric(result *self, const char *name, double value, const char *unit);
 double result_metric(const result *self, const char *name);
-/* Gives it a status other than ok, and takes away its rate, peak and metrics. */
+/* Sets a status other than ok, and removes the rate, the peak and the metrics. */
 void result_reject(result *self, result_status outcome, const char *reason);
 /* `device_id` may be NULL. */
 bool result_is_on(const result *self, const char *device_id);
 const char *result_status_name(result_status outcome);
 
-/* The one place where work is divided by time: 10^9 a second. */
+/* Returns the work per second in units of 10^9. Every rate is computed here. */
 double result_rate(double work, double seconds);
-/* Whether the rate is more than the device can do, so that its timer or its method is in doubt.
- * `gpu` is NULL for a CPU. */
+/* Tells whether the rate is more than the device can do, which puts its timer or its method in
+ * doubt. `gpu` is NULL for a CPU. */
 bool result_exceeds_peak(const result *self, const gpu_spec *gpu);
-/* Half the confidence interval, as a percentage of the median. */
+/* Returns half the width of the confidence interval, as a percentage of the median. */
 double result_noise_percent(const result *self);

@@ -1,5 +1,5 @@
-/* The result file. A record's keys are one to a line and what they hold is compact, so that a file
- * reads well in a pager and a fleet's files stay small. */
+/* A run's and a result's keys are written one to a line, and their values are compact. That way a
+ * file reads well in a pager, and a fleet's files stay small. */
 #include "record/save.h"
 
 #include <math.h>
@@ -77,7 +77,7 @@ static json_t *result_to_json(const result *item) {
 
 static json_t *finding_to_json(const finding *item) {
     json_t *entry = json_object();
-    props_set_text(entry, "severity", finding_severity(item));
+    props_set_text(entry, KEY_SEVERITY, finding_severity(item));
     props_set_text(entry, KEY_KIND, item->kind);
     props_set_text(entry, KEY_HOST, item->host);
     props_set_text(entry, KEY_DEVICE, item->device);
@@ -95,7 +95,7 @@ static json_t *finding_to_json(const finding *item) {
 typedef struct printer {
     FILE *out;
     int depth;
-    bool empty; /* nothing is in the open object or list yet */
+    bool empty; /* Nothing is in the open object or list yet. */
     bool failed;
 } printer;
 
@@ -122,7 +122,7 @@ static void printer_close(printer *self, char bracket) {
     self->empty = false;
 }
 
-/* Cut to 15 digits, the largest doubles round up to a number that no reader takes. */
+/* With only 15 digits, the largest doubles round up to a number that overflows when it is read. */
 static bool needs_every_digit(json_t *value) {
     bool needs = fabs(json_real_value(value)) > 1e308;
     const char *key;
@@ -134,7 +134,7 @@ static bool needs_every_digit(json_t *value) {
     return needs;
 }
 
-/* Takes over `value`. `key` is one of this file's own, which need no escapes. */
+/* Takes ownership of `value`. The key is not escaped, so it must be one of this file's own. */
 static void printer_value(printer *self, const char *key, json_t *value) {
     printer_next(self, key);
     int digits = needs_every_digit(value) ? 17 : 15;
@@ -164,13 +164,13 @@ static void print_header(printer *self, const char *version) {
 
 static void print_run(printer *self, const run *record) {
     print_header(self, record->version);
-    printer_value(self, "command", list_or_empty(record->command));
+    printer_value(self, KEY_COMMAND, list_or_empty(record->command));
     printer_value(self, "started", value_text(record->started));
     printer_value(self, "finished", value_text(record->finished));
-    printer_value(self, "verdict", value_text(verdict_name(record->verdict)));
+    printer_value(self, KEY_VERDICT, value_text(verdict_name(record->verdict)));
     printer_value(self, "summary", value_text(record->summary));
-    printer_value(self, "host", object_or_empty(record->host));
-    printer_open(self, "devices", '[');
+    printer_value(self, KEY_HOST, object_or_empty(record->host));
+    printer_open(self, KEY_DEVICES, '[');
     for (size_t i = 0; i < json_array_size(record->devices); i++)
         printer_value(self, NULL, json_incref(json_array_get(record->devices, i)));
     printer_close(self, ']');
@@ -183,13 +183,13 @@ static void print_run(printer *self, const run *record) {
         printer_value(self, NULL, finding_to_json(record->findings[i]));
     printer_close(self, ']');
     printer_value(self, "tables", object_or_empty(record->tables));
-    printer_value(self, "details", object_or_empty(record->details));
+    printer_value(self, KEY_DETAILS, object_or_empty(record->details));
     printer_close(self, '}');
 }
 
 static void print_bundle(printer *self, const run *const *runs, size_t count) {
     print_header(self, GEMMBENCH_VERSION);
-    printer_value(self, "verdict", value_text(verdict_name(runs_verdict(runs, count))));
+    printer_value(self, KEY_VERDICT, value_text(verdict_name(runs_verdict(runs, count))));
     printer_open(self, "runs", '[');
     for (size_t i = 0; i < count; i++)
         print_run(self, runs[i]);

@@ -13,7 +13,7 @@ static verdict verdict_of_result(const result *measured) {
     }
 }
 
-static verdict higher(verdict a, verdict b) {
+static verdict worse(verdict a, verdict b) {
     return a > b ? a : b;
 }
 
@@ -21,12 +21,12 @@ verdict verdict_of(const run *record, bool must_measure) {
     verdict outcome = VERDICT_PASS;
     bool measured = false;
     for (size_t i = 0; i < record->result_count; i++) {
-        outcome = higher(outcome, verdict_of_result(record->results[i]));
+        outcome = worse(outcome, verdict_of_result(record->results[i]));
         measured = measured || record->results[i]->status == RESULT_OK;
     }
     for (size_t i = 0; i < record->finding_count; i++)
-        outcome = higher(outcome, record->findings[i]->verdict);
-    return must_measure && !measured ? higher(outcome, VERDICT_INCOMPLETE) : outcome;
+        outcome = worse(outcome, record->findings[i]->verdict);
+    return must_measure && !measured ? worse(outcome, VERDICT_INCOMPLETE) : outcome;
 }
 
 int verdict_exit_code(verdict outcome) {

@@ -1,9 +1,9 @@
-/* From results and findings to the run's verdict, and from that to the exit code. */
+/* Derives a run's verdict from its results and findings, and the exit code from the verdict. */
 #pragma once
 
 #include "record/run.h"
 
-/* The highest verdict among results and findings; a result's warning gives warn. With
- * `must_measure`, a run in which nothing was measured is incomplete. */
+/* Returns the worst verdict among the results and findings. A result with a warning counts as warn.
+ * With `must_measure`, a run in which nothing was measured is incomplete. */
 verdict verdict_of(const run *record, bool must_measure);
 int verdict_exit_code(verdict outcome);
