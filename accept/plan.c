@@ -75,15 +75,14 @@ static status add_products(const planner *self, const benchmark *kind,
     device_list ordered = {0};
     for (size_t i = 0; i < self->gpus.count + self->cpus.count; i++)
         device_list_add(&ordered, i < self->gpus.count ? self->gpus.items[i] : self->cpus.items[0]);
-    status outcome = gemm_options_plan(self->session, kind, defaults, &ordered,
-                                       session_together(self->session, true), cases);
+    status outcome = gemm_options_plan(
+        self->session, kind, defaults, &ordered,
+        session_together(self->session, true) ? GEMM_GPUS_TOGETHER : GEMM_IN_TURN, cases);
     free(ordered.items);
     for (size_t i = first; i < cases->count; i++) {
         bench_case *spec = cases->cases[i];
         props_set_real(spec->settings, SETTING_FILL, GEMM_FILL_PERCENT);
         spec->sampling = *rule;
-        if (spec->device->kind == DEVICE_CPU)
-            spec->joins_previous = false;
     }
     return outcome;
 }
@@ -132,8 +131,8 @@ static void add_memory(const planner *self) {
     plan *cases = self->cases;
     size_t first = cases->count;
     kernel_plan_tuned(cases, &self->gpus, 0, self->session->settings);
-    for (size_t i = first + 1; i < cases->count; i++)
-        cases->cases[i]->joins_previous = session_together(self->session, true);
+    if (session_together(self->session, true))
+        plan_join(cases, first);
     kernel_plan_tuned(cases, &self->cpus, most_threads(self), self->session->settings);
 }
 
@@ -146,7 +145,7 @@ static void add_host_links(const planner *self, const char *host_end) {
         const bench_case *spec = copies.cases[i];
         if (!props_is(spec->params, host_end, COPY_HOST))
             continue;
-        bench_case *link = accept_case_repeat(self->cases, spec);
+        bench_case *link = plan_add_copy(self->cases, spec);
         if (!self->thorough && props_int(link->params, KEY_SIZE_BYTES, 0) > QUICK_LINK_BYTES)
             props_set_int(link->params, KEY_SIZE_BYTES, QUICK_LINK_BYTES);
     }
@@ -186,12 +185,10 @@ static status add_sustained(const planner *self, bool burns) {
     gemm_defaults defaults = defaults_of(self, MODEL_PRODUCT_SIZE, "f32", "bf16");
     size_t first = self->cases->count;
     status outcome = add_products(self, &compared_gemm_benchmark, &defaults, &sustained_sampling);
-    size_t first_burn = self->cases->count;
+    size_t first_burn = self->cases->count, earlier_groups = self->cases->group_count;
     if (outcome == STATUS_OK && burns)
         outcome = add_products(self, &burn_benchmark, &defaults, &sustained_sampling);
-    size_t turns = 0;
-    for (size_t i = first_burn; i < self->cases->count; i++)
-        turns += !self->cases->cases[i]->joins_previous;
+    size_t turns = self->cases->group_count - earlier_groups;
     for (size_t i = first_burn; i < self->cases->count; i++)
         burn_configure(self->cases->cases[i],
                        options_real(self->session->options, "duration") / (double)turns,
@@ -209,15 +206,6 @@ static void require_essentials(const plan *cases) {
             (has_bf16 && props_is(spec->params, KEY_DTYPE, "bf16")))
             spec->origin = CASE_ASKED;
     }
-}
-
-bench_case *accept_case_repeat(plan *cases, const bench_case *spec) {
-    bench_case *added =
-        plan_add(cases, spec->benchmark, spec->device, spec->params, spec->settings);
-    json_t *params = added->params;
-    *added = *spec;
-    added->params = params;
-    return added;
 }
 
 status accept_plan(session *self, accept_level level, plan *cases) {

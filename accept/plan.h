@@ -10,5 +10,3 @@ typedef enum accept_level { LEVEL_QUICK, LEVEL_STANDARD, LEVEL_FULL } accept_lev
 MUST_CHECK status accept_plan(session *self, accept_level level, plan *cases);
 /* Whether a case is loaded for long enough first to give a sustained rate. */
 bool accept_case_settles(const bench_case *spec);
-/* Appends a copy of a case. */
-bench_case *accept_case_repeat(plan *cases, const bench_case *spec);

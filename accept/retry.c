@@ -2,6 +2,7 @@
 
 #include "accept/plan.h"
 #include "base/alloc.h"
+#include "judge/node/algorithm.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -11,10 +12,22 @@
 
 typedef enum attempts { ONCE, DUE_AGAIN, TWICE } attempts;
 
+typedef struct measured_case {
+    const bench_case *spec;
+    result *recorded; /* the run owns it */
+    attempts attempts;
+} measured_case;
+
+typedef struct measured_group {
+    measured_case *cases;
+    size_t count;
+} measured_group;
+
 typedef struct measuring {
-    session *session;
-    const plan *cases;
-    attempts *of_case;
+    measure_context *context;
+    const criteria *rules;
+    measured_group *groups; /* those of the plan that have been measured so far */
+    size_t group_count;
 } measuring;
 
 static json_t *describe_attempt(const result *attempt) {
@@ -32,14 +45,14 @@ static void keep_warnings(result *kept, const result *dropped) {
         list_add_once(kept->warnings, json_string_value(json_array_get(dropped->warnings, i)));
 }
 
-static void replace_result(run *record, size_t index, result *second, bool was_too_slow) {
-    json_t *kept = describe_attempt(record->results[index]);
-    props_set_bool(kept, KEY_TOO_SLOW, was_too_slow);
+static void replace_result(run *record, measured_case *measured, result *second) {
+    json_t *kept = describe_attempt(measured->recorded);
+    props_set_bool(kept, KEY_TOO_SLOW, measured->attempts == DUE_AGAIN);
     props_set(second->details, KEY_FIRST_ATTEMPT, kept);
-    keep_warnings(second, record->results[index]);
+    keep_warnings(second, measured->recorded);
     result_label(second, "second attempt");
-    result_destroy(record->results[index]);
-    record->results[index] = second;
+    run_replace_result(record, measured->recorded, second);
+    measured->recorded = second;
 }
 
 static void add_later_attempt(result *first, result *second) {
@@ -49,79 +62,107 @@ static void add_later_attempt(result *first, result *second) {
     result_destroy(second);
 }
 
-/* A case that only kept the slow one company keeps its first result, unless it now went wrong. */
-static void take_second(const measuring *self, size_t index, result *second) {
-    run *record = self->session->record;
-    bool was_too_slow = self->of_case[index] == DUE_AGAIN;
+/* A case that was not slow itself keeps its first result, unless it has now gone wrong. */
+static void take_second(run *record, measured_case *measured, result *second) {
+    bool was_too_slow = measured->attempts == DUE_AGAIN;
     bool broke = second->status == RESULT_ERROR && watchdog_check() == STATUS_OK;
     if (was_too_slow || broke || second->status == RESULT_WRONG)
-        replace_result(record, index, second, was_too_slow);
+        replace_result(record, measured, second);
     else
-        add_later_attempt(record->results[index], second);
+        add_later_attempt(measured->recorded, second);
     if (was_too_slow)
-        self->of_case[index] = TWICE;
+        measured->attempts = TWICE;
 }
 
-/* All that were measured together are loaded again, since the node's power or cooling may be what
- * falls short. Those that gave no rate are left out. */
-static status measure_group_again(const measuring *self, size_t first, size_t end) {
-    run *record = self->session->record;
+/* The whole group is loaded again, since the node's power or cooling may be what falls short. Cases
+ * that gave no rate are left out. The run keeps the first results until the second ones exist. */
+static void measure_again(const measuring *self, const measured_group *group) {
+    measured_case **repeated = xcalloc(group->count, sizeof *repeated);
     plan again = {0};
-    for (size_t i = first; i < end; i++) {
-        if (record->results[i]->status != RESULT_OK)
+    for (size_t i = 0; i < group->count; i++) {
+        if (group->cases[i].recorded->status != RESULT_OK)
             continue;
-        bench_case *spec = accept_case_repeat(&again, self->cases->cases[i]);
-        spec->joins_previous = again.count > 1;
+        repeated[again.count] = &group->cases[i];
+        bench_case *spec = plan_add_copy(&again, group->cases[i].spec);
         spec->sampling.min_seconds = fmin(spec->sampling.min_seconds, LONGEST_SECOND_ATTEMPT);
     }
-    size_t count = record->result_count, next = count;
-    status outcome = session_measure(self->session, &again);
-    for (size_t i = first; outcome == STATUS_OK && i < end; i++)
-        if (record->results[i]->status == RESULT_OK)
-            take_second(self, i, record->results[next++]);
-    record->result_count = count;
-    return outcome;
+    plan_join(&again, 0);
+    result **seconds = again.count ? measure_group(self->context, &again, 0) : NULL;
+    algorithm_judge(self->context->record, seconds, again.count);
+    for (size_t i = 0; i < again.count; i++)
+        take_second(self->context->record, repeated[i], seconds[i]);
+    free(seconds);
+    plan_clear(&again);
+    free(repeated);
 }
 
-static bool mark_slow(const measuring *self, const criteria *rules) {
-    const run *record = self->session->record;
+/* Marks the cases that are too slow and have had only one attempt. False if there is none. */
+static bool mark_slow(const measuring *self) {
     bool any = false;
-    for (size_t i = 0; i < record->result_count; i++)
-        if (self->of_case[i] == ONCE && speed_fails(record, record->results[i], rules)) {
-            self->of_case[i] = DUE_AGAIN;
-            any = true;
+    for (size_t i = 0; i < self->group_count; i++)
+        for (size_t j = 0; j < self->groups[i].count; j++) {
+            measured_case *each = &self->groups[i].cases[j];
+            if (each->attempts == ONCE &&
+                speed_fails(self->context->record, each->recorded, self->rules)) {
+                each->attempts = DUE_AGAIN;
+                any = true;
+            }
         }
     return any;
 }
 
-/* A second attempt moves the siblings' median, which may leave another result short. */
-static status confirm_slow(const measuring *self, const criteria *rules) {
-    size_t count = self->session->record->result_count;
-    status outcome = STATUS_OK;
-    while (outcome == STATUS_OK && mark_slow(self, rules))
-        for (size_t first = 0, end; outcome == STATUS_OK && first < count; first = end) {
-            bool due = self->of_case[first] == DUE_AGAIN;
-            for (end = first + 1; end < count && self->cases->cases[end]->joins_previous; end++)
-                due = due || self->of_case[end] == DUE_AGAIN;
-            if (due)
-                outcome = measure_group_again(self, first, end);
-        }
-    return outcome;
+static bool is_due_again(const measured_group *group) {
+    for (size_t i = 0; i < group->count; i++)
+        if (group->cases[i].attempts == DUE_AGAIN)
+            return true;
+    return false;
 }
 
-/* The short cases are confirmed before the long ones have heated the devices. */
-status accept_measure(session *self, const plan *cases, const criteria *rules) {
-    measuring state = {self, cases, xcalloc(cases->count + 1, sizeof(attempts))};
-    status outcome = STATUS_OK;
-    for (size_t next = 0; outcome == STATUS_OK && next < cases->count;) {
-        plan stage = {0};
-        bool settles = accept_case_settles(cases->cases[next]);
-        while (next < cases->count && accept_case_settles(cases->cases[next]) == settles)
-            accept_case_repeat(&stage, cases->cases[next++]);
-        outcome = session_measure(self, &stage);
-        if (outcome == STATUS_OK)
-            outcome = confirm_slow(&state, rules);
+/* It goes round until nothing is marked, because a second attempt moves the siblings' median, which
+ * may make another result too slow. */
+static void confirm_slow(const measuring *self) {
+    while (mark_slow(self))
+        for (size_t i = 0; i < self->group_count; i++)
+            if (is_due_again(&self->groups[i]))
+                measure_again(self, &self->groups[i]);
+}
+
+static void measure_next_group(measuring *self, const plan *cases) {
+    case_group group = plan_group(cases, self->group_count);
+    result **results = measure_group(self->context, cases, self->group_count);
+    measured_case *measured = xcalloc(group.count, sizeof *measured);
+    for (size_t i = 0; i < group.count; i++) {
+        run_add_result(self->context->record, results[i]);
+        measured[i] = (measured_case){group.cases[i], results[i], ONCE};
     }
-    free(state.of_case);
+    self->groups[self->group_count++] = (measured_group){measured, group.count};
+    free(results);
+}
+
+static bool next_group_settles(const measuring *self, const plan *cases) {
+    return accept_case_settles(plan_group(cases, self->group_count).cases[0]);
+}
+
+/* A stage is a series of groups that are all short or all sustained. Its slow results are confirmed
+ * before the next stage starts, so that short cases are repeated while the devices are still cool.
+ */
+static void measure_stage(measuring *self, const plan *cases) {
+    run *record = self->context->record;
+    size_t earlier = record->result_count;
+    bool settles = next_group_settles(self, cases);
+    while (self->group_count < cases->group_count && next_group_settles(self, cases) == settles)
+        measure_next_group(self, cases);
+    algorithm_judge(record, record->results + earlier, record->result_count - earlier);
+    confirm_slow(self);
+}
+
+status accept_measure(measure_context *context, const plan *cases, const criteria *rules) {
+    status outcome = plan_check_size(cases);
+    measuring self = {context, rules, xcalloc(cases->group_count, sizeof *self.groups), 0};
+    while (outcome == STATUS_OK && self.group_count < cases->group_count)
+        measure_stage(&self, cases);
+    for (size_t i = 0; i < self.group_count; i++)
+        free(self.groups[i].cases);
+    free(self.groups);
     return outcome;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/output/atomic_file.h"
 #include "cli/output/outputs.h"
+#include "cli/output/progress.h"
 #include "cli/output/stray_output.h"
 #include "judge/node/hardware.h"
 #include "record/verdict.h"
@@ -41,6 +42,36 @@ static bool selects_whole_host(const options *given) {
     return whole;
 }
 
+static sampling_overrides sampling_of(const options *given) {
+    bool has_max_noise = options_given(given, "max-noise");
+    return (sampling_overrides){
+        .has_warmup = options_given(given, "warmup"),
+        .warmup = options_int(given, "warmup"),
+        .has_min_seconds = options_given(given, "min-time-ms"),
+        .min_seconds = options_real(given, "min-time-ms") / 1000,
+        .min_iters = options_int(given, "min-iters"),
+        .iterations = options_int(given, "iterations"),
+        .max_noise = has_max_noise ? options_real(given, "max-noise") : 0,
+        .max_seconds = options_real(given, "max-time"),
+        .keeps_duration = options_given(given, "duration"),
+    };
+}
+
+static void show_progress(void *context, size_t done, size_t total, const case_view *views,
+                          size_t count) {
+    const session *self = context;
+    if (!self->summary_only)
+        progress_draw(done, total, views, count);
+}
+
+static void save_unfinished(void *context, const run *unfinished) {
+    session *self = context;
+    if (outputs_save(self->outputs, &unfinished, 1) == STATUS_OK || self->save_has_failed)
+        return;
+    say("warning: %s; the run goes on, and will try again", error_text());
+    self->save_has_failed = true;
+}
+
 static status start(session *self, const command *chosen) {
     const options *given = self->options;
     props_set_text(self->record->details, KEY_SUBCOMMAND, chosen->name);
@@ -61,6 +92,7 @@ static status start(session *self, const command *chosen) {
     if (chosen->measures)
         stray_output_divert();
     outcome = chosen->run(self);
+    progress_erase();
     stray_output_restore();
     return outcome;
 }
@@ -178,6 +210,10 @@ int invocation_run(const command *chosen, const options *given, int count, char 
         .dry_run = options_given(given, "dry-run"),
         .silent = chosen->is_silent && chosen->is_silent(),
     };
+    self.measuring = (measure_context){
+        .record = self.record, .dry_run = self.dry_run, .sampling = sampling_of(given)};
+    if (!self.silent)
+        self.measuring.observer = (measure_observer){show_progress, save_unfinished, &self};
     int code = finish(&self, chosen, start(&self, chosen));
     if (self.leave)
         code = self.leave(&self, code);

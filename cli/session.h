@@ -4,7 +4,7 @@
 
 #include "cli/options/options.h"
 #include "device/inventory.h"
-#include "measure/plan.h"
+#include "measure/context.h"
 #include "record/run.h"
 
 typedef struct session session;
@@ -12,6 +12,7 @@ typedef struct session session;
 struct session {
     const options *options;
     run *record;
+    measure_context measuring;
     device_list devices; /* after session_select_devices */
     json_t *settings;    /* for cases: holds the seed; a command may add to it before planning */
     bool dry_run;        /* session_measure only lists the cases */
@@ -19,7 +20,6 @@ struct session {
     /* A command may set these. */
     bool silent;       /* print and save no report: a rank other than 0, a server */
     bool summary_only; /* standard output gets only record->summary */
-    bool refresh;      /* rewrite the saved files every few seconds while measuring */
     run **loaded;      /* write these runs, which the session then owns, in place of `record` */
     size_t loaded_count;
     /* Called with the verdict set and before anything is written, even after an error: the place to
@@ -27,9 +27,9 @@ struct session {
     void (*conclude)(session *self);
     /* Called last, after the report is out, with the exit code; returns the one to use. */
     int (*leave)(session *self, int exit_code);
-    void *context; /* for those two */
 
     struct outputs *outputs;
+    bool save_has_failed; /* while measuring; it is told only once */
     json_t *default_threads;
 };
 
@@ -37,14 +37,12 @@ struct session {
 MUST_CHECK status session_select_devices(session *self);
 /* The same, by a JSON list of names instead of --device. Calls add up. */
 MUST_CHECK status session_select_named(session *self, const json_t *names);
-/* Adds a device to the run's list, once. session_measure does so for the device of every case. */
-void session_list_device(session *self, const device *listed);
 /* --threads as a list for axes_expand, borrowed: the CPU's default if it was not given. */
 json_t *session_threads(session *self);
 /* --together or --alone, or else `by_default`. */
 bool session_together(const session *self, bool by_default);
 /* Applies the sampling options to the plan, measures it with progress on a terminal, appends the
- * results to the run, and clears the plan. It may be called again. The error is a usage error for
+ * results to the run, and clears the plan. The error is a usage error for
  * too many cases; what goes wrong with a case is in its result. */
 MUST_CHECK status session_measure(session *self, plan *cases);
 

@@ -1,7 +1,7 @@
 /* The rate of one shard's device on the whole problem, against which speed-up is given. */
 #pragma once
 
-#include "cli/session.h"
+#include "measure/context.h"
 
 /* Remembers the last problem, which the cases that follow often share. Starts zeroed. */
 typedef struct shard_baseline {
@@ -9,9 +9,8 @@ typedef struct shard_baseline {
     double gflops; /* NaN if it did not fit or failed */
 } shard_baseline;
 
-/* Adds speed-up and efficiency to the run's newest result, which is that of `sharded`. The
- * unsharded product is measured and verified as `gemm` does, and stays in the run only if it fails.
- */
-MUST_CHECK status shard_baseline_compare(shard_baseline *self, session *owner,
-                                         const bench_case *sharded);
+/* Adds speed-up and efficiency to `measured`, the result of the case `sharded`. The unsharded
+ * product is measured and verified as `gemm` does, and its result is recorded only if it fails. */
+void shard_baseline_compare(shard_baseline *self, measure_context *context,
+                            const bench_case *sharded, result *measured);
 void shard_baseline_clear(shard_baseline *self);

@@ -15,7 +15,7 @@ static const gemm_defaults defaults = {{2048, 2048, 2048}, BURN_GPU_SHAPE, "f32"
 
 static status run_burn(session *self) {
     plan cases = {0};
-    self->refresh = true;
+    self->measuring.refreshes = true;
     self->conclude = accept_health_conclude;
     bool counted = options_given(self->options, "iterations");
     status outcome = options_exclusive(self->options, "duration", "iterations");
@@ -24,8 +24,9 @@ static status run_burn(session *self) {
     if (outcome == STATUS_OK)
         outcome = session_select_devices(self);
     if (outcome == STATUS_OK)
-        outcome = gemm_options_plan(self, &burn_benchmark, &defaults, &self->devices,
-                                    session_together(self, true), &cases);
+        outcome =
+            gemm_options_plan(self, &burn_benchmark, &defaults, &self->devices,
+                              session_together(self, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
     for (size_t i = 0; i < cases.count; i++)
         burn_configure(cases.cases[i], counted ? 0 : options_real(self->options, "duration"),
                        options_real(self->options, "fill"));

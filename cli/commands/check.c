@@ -49,7 +49,7 @@ static status measure_and_judge(session *self, const plan *cases, const criteria
     node_watch *watch = accept_health_begin(self);
     double started = clock_now();
     status_keeper first = {0};
-    status_keep(&first, accept_measure(self, cases, rules));
+    status_keep(&first, accept_measure(&self->measuring, cases, rules));
     accept_health_end(self, watch, rules);
     sharded_add_findings(self->record);
     note_times(self->record, options_text(self->options, "level"), clock_now() - started);
@@ -63,7 +63,7 @@ static status run_check(session *self) {
     acceptance_criteria asked = {0};
     plan cases = {0};
     self->summary_only = options_given(self->options, "quiet");
-    self->refresh = level != LEVEL_QUICK;
+    self->measuring.refreshes = level != LEVEL_QUICK;
     self->conclude = accept_health_conclude;
     status outcome = acceptance_criteria_read(self->options, &asked);
     if (outcome == STATUS_OK)

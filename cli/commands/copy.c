@@ -76,15 +76,12 @@ static status check_sweep(const options *given, const copy_sweep *sweep) {
 
 static void tell_what_to_expect(const session *self, const plan *cases) {
     bool duplex = false;
-    double turns = 0;
-    for (size_t i = 0; i < cases->count; i++) {
+    for (size_t i = 0; i < cases->count; i++)
         duplex = duplex || props_bool(cases->cases[i]->params, KEY_DUPLEX);
-        turns += !cases->cases[i]->joins_previous;
-    }
     const options *given = self->options;
     if (options_given(given, "duplex") && !duplex)
         say("warning: --duplex does nothing here, since no copy crosses a GPU's link");
-    double seconds = turns * copy_benchmark.sampling.min_seconds;
+    double seconds = (double)cases->group_count * copy_benchmark.sampling.min_seconds;
     if (seconds > LONG_RUN_SECONDS && cases->count <= MAX_CASES && !self->dry_run &&
         !options_given(given, "iterations") && !options_given(given, "min-time-ms"))
         say("%zu cases take over %.0f minutes; -s 256MiB or --min-time-ms 100 is quicker",

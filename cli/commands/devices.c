@@ -15,7 +15,7 @@ static status run_devices(session *self) {
         return status_kept(&first);
     /* A broken driver is an error, but the rest is still worth listing. */
     if (first.first != STATUS_OK)
-        session_list_device(self, cpu_device());
+        measure_list_device(&self->measuring, cpu_device());
     for (size_t i = 0; i < self->devices.count; i++)
         if (self->devices.items[i]->fault)
             run_add_finding(self->record, VERDICT_INCOMPLETE, "missing", self->devices.items[i]->id,

@@ -90,14 +90,17 @@ static status measure(session *self, const json_t *choices) {
     props_set(self->settings, SETTING_DIR, json_string_nocheck(options_text(given, "dir")));
     props_set_int(self->settings, SETTING_BOUNCE_BLOCKS, options_int(given, "num-bounce-blocks"));
     plan cases = {0};
-    for (size_t i = 0; i < json_array_size(choices); i++)
+    for (size_t i = 0; i < json_array_size(choices); i++) {
+        size_t first = cases.count;
         for (size_t j = 0; j < self->devices.count; j++) {
             device *target = self->devices.items[j];
             json_t *params = params_of(json_array_get(choices, i), target);
-            plan_add(&cases, &disk_benchmark, target, params, self->settings)->joins_previous =
-                j > 0 && session_together(self, false);
+            plan_add(&cases, &disk_benchmark, target, params, self->settings);
             json_decref(params);
         }
+        if (session_together(self, false))
+            plan_join(&cases, first);
+    }
     return session_measure(self, &cases);
 }
 

@@ -38,11 +38,13 @@ static status run_gemm(session *self) {
     /* A search rests the GPU before every measurement. */
     props_set_bool(self->settings, SETTING_RESTED, !options_given(self->options, "search"));
     if (outcome == STATUS_OK)
-        outcome = gemm_options_plan(self, &gemm_benchmark, &defaults, &self->devices,
-                                    session_together(self, true), &cases);
-    if (outcome == STATUS_OK)
-        outcome = options_given(self->options, "search") ? search_measure(self, &cases, search_end)
-                                                         : session_measure(self, &cases);
+        outcome =
+            gemm_options_plan(self, &gemm_benchmark, &defaults, &self->devices,
+                              session_together(self, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
+    if (outcome == STATUS_OK && options_given(self->options, "search"))
+        search_measure(self, &cases, search_end);
+    else if (outcome == STATUS_OK)
+        outcome = session_measure(self, &cases);
     plan_clear(&cases);
     return outcome;
 }

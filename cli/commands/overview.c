@@ -80,8 +80,9 @@ static status run_overview(session *self) {
     if (outcome == STATUS_OK)
         outcome = session_select_devices(self);
     if (outcome == STATUS_OK)
-        outcome = gemm_options_plan(self, &gemm_benchmark, &defaults, &self->devices,
-                                    session_together(self, true), &cases);
+        outcome =
+            gemm_options_plan(self, &gemm_benchmark, &defaults, &self->devices,
+                              session_together(self, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
     for (size_t i = 0; i < cases.count; i++)
         cases.cases[i]->sampling = gemm_sampling;
     if (outcome == STATUS_OK) {

@@ -2,10 +2,13 @@
 #include "cli/options/gemm_options.h"
 #include "fabric/job/agreement.h"
 #include "fabric/job/job.h"
+#include "judge/node/algorithm.h"
 #include "sharding/baseline.h"
 #include "sharding/benchmark.h"
 #include "sharding/split.h"
 #include "thread/watchdog.h"
+
+#include <stdlib.h>
 
 enum { MOST_SHARDS = 65536, MOST_THREAD_SHARDS = 1024, DEFAULT_THREAD_SHARDS = 2 };
 
@@ -83,7 +86,7 @@ static status plan_cases(session *self, const placement *launched, plan *cases) 
     size_t counts = json_array_size(options_list(self->options, "shards"));
     plan problems = {0};
     status outcome =
-        gemm_options_plan(self, &sharded_benchmark, &defaults, &first, false, &problems);
+        gemm_options_plan(self, &sharded_benchmark, &defaults, &first, GEMM_IN_TURN, &problems);
     for (size_t i = 0; outcome == STATUS_OK && i < problems.count; i++)
         for (size_t j = 0; outcome == STATUS_OK && j < (counts ? counts : 1); j++) {
             const bench_case *problem = problems.cases[i];
@@ -91,32 +94,29 @@ static status plan_cases(session *self, const placement *launched, plan *cases) 
             outcome = place(self, launched, j, props_int(problem->params, KEY_K, 0), &placed);
             if (outcome == STATUS_OK)
                 plan_variants(self, problem, &placed, cases);
-            if (cases->count > MAX_CASES)
-                outcome = fail(STATUS_USAGE, "the options multiply to more than 100,000 cases");
+            if (outcome == STATUS_OK)
+                outcome = plan_check_size(cases);
         }
     plan_clear(&problems);
     return outcome;
 }
 
 /* One at a time, so that each is compared with a baseline taken just then. */
-static status measure_cases(session *self, const plan *cases) {
+static void measure_cases(session *self, const plan *cases) {
     bool compares = !self->silent && !options_given(self->options, "no-baseline");
     shard_baseline baseline = {0};
-    status outcome = STATUS_OK;
-    for (size_t i = 0; outcome == STATUS_OK && i < cases->count; i++) {
-        const bench_case *next = cases->cases[i];
-        plan one = {0};
-        plan_add(&one, next->benchmark, next->device, next->params, next->settings)->origin =
-            next->origin;
-        outcome = session_measure(self, &one);
-        if (outcome == STATUS_OK)
-            agreement_check_case(self->record->results[self->record->result_count - 1]);
-        if (outcome == STATUS_OK && compares)
-            outcome = shard_baseline_compare(&baseline, self, next);
+    for (size_t i = 0; i < cases->group_count; i++) {
+        result **results = measure_group(&self->measuring, cases, i);
+        run_add_result(self->record, results[0]);
+        algorithm_judge(self->record, results, 1);
+        agreement_check_case(results[0]);
+        if (compares)
+            shard_baseline_compare(&baseline, &self->measuring, plan_group(cases, i).cases[0],
+                                   results[0]);
+        free(results);
     }
     shard_baseline_clear(&baseline);
     sharded_add_findings(self->record);
-    return outcome;
 }
 
 static status run_shard(session *self) {
@@ -132,7 +132,7 @@ static status run_shard(session *self) {
     if (outcome == STATUS_OK)
         outcome = agreement_reach(plan_cases(self, job_rank_status() ? &launched : NULL, &cases));
     if (outcome == STATUS_OK)
-        outcome = measure_cases(self, &cases);
+        measure_cases(self, &cases);
     plan_clear(&cases);
     return agreement_conclude(self, outcome);
 }

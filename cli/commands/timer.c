@@ -13,14 +13,17 @@ static status run_timer(session *self) {
         return outcome;
     const json_t *durations = options_list(self->options, "duration");
     plan cases = {0};
-    for (size_t i = 0; i < json_array_size(durations); i++)
+    for (size_t i = 0; i < json_array_size(durations); i++) {
+        size_t first = cases.count;
         for (size_t j = 0; j < self->devices.count; j++) {
             bench_case *added =
                 plan_add(&cases, &timer_benchmark, self->devices.items[j], NULL, self->settings);
             props_set_real(added->params, KEY_DURATION,
                            json_number_value(json_array_get(durations, i)));
-            added->joins_previous = j > 0 && session_together(self, false);
         }
+        if (session_together(self, false))
+            plan_join(&cases, first);
+    }
     return session_measure(self, &cases);
 }
 

@@ -156,7 +156,7 @@ static bench_case *add_case(const session *self, const benchmark *kind, device *
 }
 
 status gemm_options_plan(session *self, const benchmark *kind, const gemm_defaults *defaults,
-                         const device_list *devices, bool together, plan *cases) {
+                         const device_list *devices, gemm_grouping grouping, plan *cases) {
     json_t *lists[VENDOR_COUNT] = {0}; /* the combinations for each vendor that is selected */
     status outcome = STATUS_OK;
     for (size_t i = 0; i < devices->count && outcome == STATUS_OK; i++) {
@@ -169,14 +169,20 @@ status gemm_options_plan(session *self, const benchmark *kind, const gemm_defaul
     if (outcome == STATUS_OK && options_given(self->options, "blas") &&
         !json_array_size(lists[VENDOR_CPU]))
         outcome = fail(STATUS_USAGE, "--blas measures the CPU, which is not selected; add -b cpu");
-    for (size_t index = 0, added = 1; outcome == STATUS_OK && added > 0; index++) {
-        added = 0;
+    for (size_t index = 0; outcome == STATUS_OK; index++) {
+        size_t first = cases->count;
         for (size_t i = 0; i < devices->count && cases->count <= MAX_CASES; i++) {
-            const json_t *chosen = json_array_get(lists[devices->items[i]->vendor], index);
-            if (chosen)
-                add_case(self, kind, devices->items[i], chosen, cases)->joins_previous =
-                    added++ && together;
+            device *target = devices->items[i];
+            const json_t *chosen = json_array_get(lists[target->vendor], index);
+            if (!chosen)
+                continue;
+            add_case(self, kind, target, chosen, cases);
+            if (grouping == GEMM_TOGETHER ||
+                (grouping == GEMM_GPUS_TOGETHER && target->kind != DEVICE_CPU))
+                plan_join(cases, first);
         }
+        if (cases->count == first)
+            break;
     }
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         json_decref(lists[i]);

@@ -12,12 +12,19 @@ typedef struct gemm_defaults {
     const char *cpu_dtypes, *gpu_dtypes; /* comma-separated */
 } gemm_defaults;
 
+/* Which devices measure one combination at the same time. */
+typedef enum gemm_grouping {
+    GEMM_IN_TURN,
+    GEMM_TOGETHER,
+    GEMM_GPUS_TOGETHER, /* the CPU, which must come last among the devices, is measured alone */
+} gemm_grouping;
+
 /* Refuses bad combinations and reads --shapes, before any driver starts. Puts blas and the shapes
  * in the session's settings. */
 MUST_CHECK status gemm_options_check(session *self);
 /* Adds a case of `kind` for every combination on each of `devices`, with the parameters of
- * gemm_params and, in its settings, the engine. The devices of one combination follow one another,
- * joined if `together`. A type that was not asked for makes a CASE_DEFAULT. */
+ * gemm_params and, in its settings, the engine. The devices of one combination follow one another.
+ * A type that was not asked for makes a CASE_DEFAULT. */
 MUST_CHECK status gemm_options_plan(session *self, const benchmark *kind,
                                     const gemm_defaults *defaults, const device_list *devices,
-                                    bool together, plan *cases);
+                                    gemm_grouping grouping, plan *cases);

@@ -73,8 +73,7 @@ typedef struct engine {
     status (*release)(engine_plan *prepared);
 } engine;
 
-/* The settings of a case that engines read. */
-#define SETTING_ENGINE "engine"       /* one of ENGINE_NAMES */
+/* The settings of a case that engines read, beside SETTING_ENGINE, which is one of ENGINE_NAMES. */
 #define SETTING_BLAS "blas"           /* the BLAS library to load */
 #define SETTING_ALGORITHM "algorithm" /* a place in the library's list, from 1 */
 

@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "cli/output/progress.h"
 #include "cli/search_command.h"
 #include "gemm/search/device_search.h"
+#include "judge/node/algorithm.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -41,8 +41,8 @@ static double heat_last_start(const heat *self) {
 }
 
 /* The bar shows the search's time, not the probe's. */
-static void heat_observe(void *context, size_t done, size_t total, const case_view *views,
-                         size_t count) {
+static void heat_show_progress(void *context, size_t done, size_t total, const case_view *views,
+                               size_t count) {
     (void)done, (void)total;
     const heat *self = context;
     case_view *shown = xcalloc(count, sizeof *shown);
@@ -51,42 +51,38 @@ static void heat_observe(void *context, size_t done, size_t total, const case_vi
         shown[i].step = "searching";
         shown[i].fraction = fmin(1, (clock_now() - self->start) / (self->end - self->start));
     }
-    progress_draw(0, count, shown, count);
+    const measure_observer *observer = &self->session->measuring.observer;
+    if (observer->show_progress)
+        observer->show_progress(observer->context, 0, count, shown, count);
     free(shown);
 }
 
-/* A probe that goes wrong ends its search, and is reported as any gemm case would be. */
-static void report_failures(run *record, const run *probed) {
-    for (size_t i = 0; i < probed->result_count; i++) {
-        const result *probe = probed->results[i];
-        if (probe->status == RESULT_ERROR || probe->status == RESULT_WRONG)
-            run_add_result(record, result_copy(probe));
-    }
-    for (size_t i = 0; i < probed->finding_count; i++) {
-        const finding *found = probed->findings[i];
-        run_add_finding(record, found->verdict, found->kind, found->device, "%s", found->message);
-    }
-}
-
-/* One probe for each search that has not decided; false if there was none. */
+/* Measures one probe for each search that has not decided, and returns false if there was none. A
+ * probe that fails ends its search, and is recorded as any gemm case would be. */
 static bool heat_step(heat *self, double progress) {
     plan probes = {0};
+    for (size_t i = 0; i < self->count; i++)
+        device_search_add_probe(&self->searches[i], progress, &probes);
+    if (probes.count == 0)
+        return false;
+    plan_join(&probes, 0);
+    /* The user's sampling options are for the winners only. */
+    measure_context probing = {.record = self->session->record,
+                               .observer = {.show_progress = heat_show_progress, .context = self}};
+    result **results = measure_group(&probing, &probes, 0), **next = results;
     for (size_t i = 0; i < self->count; i++) {
-        bench_case *added = device_search_add_probe(&self->searches[i], progress, &probes);
-        if (added)
-            added->joins_previous = probes.count > 1;
+        if (self->searches[i].decided)
+            continue;
+        result *probe = *next++;
+        device_search_learn(&self->searches[i], probe);
+        if (self->searches[i].failed)
+            run_add_result(probing.record, probe);
+        else
+            result_destroy(probe);
     }
-    bool probing = probes.count > 0;
-    run *probed = run_create();
-    runner_measure(&probes, probed, heat_observe, self);
-    for (size_t i = 0, taken = 0; i < self->count; i++)
-        if (!self->searches[i].decided)
-            device_search_learn(&self->searches[i], probed->results[taken++]);
-    report_failures(self->session->record, probed);
-    run_destroy(probed);
-    if (!watchdog_abandoned())
-        plan_clear(&probes);
-    return probing;
+    free(results);
+    plan_clear(&probes);
+    return true;
 }
 
 static void heat_probe(heat *self) {
@@ -97,7 +93,6 @@ static void heat_probe(heat *self) {
         self->slowest_step = fmax(self->slowest_step, clock_now() - now);
         now = clock_now();
     }
-    progress_erase();
 }
 
 /* So that a figure labelled burst is one, after all that load. */
@@ -121,30 +116,32 @@ static void describe_winner(result *measured, const device_search *searched, con
         measured->device, command);
 }
 
-static status heat_measure_winners(heat *self) {
+static void heat_measure_winners(heat *self) {
     plan winners = {0};
-    char **commands = xcalloc(self->count, sizeof *commands);
     double rest = 0;
     for (size_t i = 0; i < self->count; i++) {
         if (self->searches[i].failed)
             continue;
-        bench_case *added = device_search_add_winner(&self->searches[i], &winners);
-        added->joins_previous = winners.count > 1;
-        commands[i] = search_command_for(added, self->session->options);
+        device_search_add_winner(&self->searches[i], &winners);
         if (self->searches[i].verify_seconds_an_element > 0)
             rest = fmax(rest, device_search_rest_seconds(&self->searches[i]));
     }
+    if (winners.count == 0)
+        return;
+    plan_join(&winners, 0);
     rest_for(rest);
-    run *record = self->session->record;
-    size_t next = record->result_count;
-    status outcome = session_measure(self->session, &winners);
-    for (size_t i = 0; i < self->count; i++) {
-        if (commands[i] && outcome == STATUS_OK)
-            describe_winner(record->results[next++], &self->searches[i], commands[i]);
-        free(commands[i]);
+    result **results = measure_group(&self->session->measuring, &winners, 0);
+    algorithm_judge(self->session->record, results, winners.count);
+    for (size_t i = 0, next = 0; i < self->count; i++) {
+        if (self->searches[i].failed)
+            continue;
+        char *command = search_command_for(winners.cases[next], self->session->options);
+        describe_winner(results[next], &self->searches[i], command);
+        run_add_result(self->session->record, results[next++]);
+        free(command);
     }
-    free(commands);
-    return outcome;
+    free(results);
+    plan_clear(&winners);
 }
 
 /* A dry run lists the shape that each search would start from. */
@@ -155,33 +152,26 @@ static void heat_choose_starts(heat *self) {
     plan_clear(&unused);
 }
 
-static status heat_run(session *owner, bench_case *const *cases, size_t count, double seconds) {
+static void heat_run(session *owner, case_group group, double seconds) {
+    size_t count = group.count;
     heat self = {owner, xcalloc(count, sizeof *self.searches), count, .start = clock_now()};
     self.end = self.start + seconds;
     for (size_t i = 0; i < count; i++)
-        self.searches[i] = device_search_of(cases[i], seconds);
+        self.searches[i] = device_search_of(group.cases[i], seconds);
     if (owner->dry_run)
         heat_choose_starts(&self);
     else
         heat_probe(&self);
-    status outcome = heat_measure_winners(&self);
+    heat_measure_winners(&self);
     for (size_t i = 0; i < count; i++)
         device_search_clear(&self.searches[i]);
     free(self.searches);
-    return outcome;
 }
 
-status search_measure(session *self, const plan *cases, double end) {
+void search_measure(session *self, const plan *cases, double end) {
     end = fmin(end, clock_now() + 0.9 * watchdog_remaining());
-    size_t heats = 0;
-    for (size_t i = 0; i < cases->count; i++)
-        heats += !cases->cases[i]->joins_previous;
-    status outcome = STATUS_OK;
-    for (size_t first = 0, last; first < cases->count && outcome == STATUS_OK; first = last) {
-        for (last = first + 1; last < cases->count && cases->cases[last]->joins_previous;)
-            last++;
-        double share = fmax(1e-3, (end - clock_now()) / (double)heats--);
-        outcome = heat_run(self, cases->cases + first, last - first, share);
+    for (size_t i = 0; i < cases->group_count; i++) {
+        double share = fmax(1e-3, (end - clock_now()) / (double)(cases->group_count - i));
+        heat_run(self, plan_group(cases, i), share);
     }
-    return outcome;
 }

@@ -7,5 +7,5 @@
 /* Refuses the options that a search decides for itself. */
 MUST_CHECK status search_check_options(const options *given);
 /* Searches for each of `cases`, whose shapes are ignored, and ends by `end` on clock_now's scale.
- * Cases that are joined search at once; the others share the time. */
-MUST_CHECK status search_measure(session *self, const plan *cases, double end);
+ * The cases of a group search at once, and the groups share the time. */
+void search_measure(session *self, const plan *cases, double end);

@@ -57,8 +57,9 @@ typedef enum case_origin {
     CASE_DEFAULT_SWEEP, /* on that or STATUS_TOO_LARGE */
 } case_origin;
 
-/* The setting that seeds a case's data. Each feature's header declares the other settings. */
-#define SETTING_SEED "seed"
+/* Settings that any case may have. Each feature's header declares its own. */
+#define SETTING_SEED "seed"     /* of the case's data */
+#define SETTING_ENGINE "engine" /* the one that the user chose, which a dry run lists */
 
 /* Immutable once its plan runs. */
 typedef struct bench_case {
@@ -69,7 +70,6 @@ typedef struct bench_case {
     void *context;    /* the planner's own, such as a connection that its cases share */
     case_origin origin;
     sampling sampling;
-    bool joins_previous; /* measured at the same time as the case before it */
 } bench_case;
 
 struct trial {

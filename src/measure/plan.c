@@ -1,6 +1,8 @@
 #include "measure/plan.h"
 
 #include "base/alloc.h"
+#include "measure/axis.h"
+#include "thread/watchdog.h"
 
 #include <stdlib.h>
 
@@ -14,17 +16,46 @@ bench_case *plan_add(plan *self, const benchmark *kind, device *target, const js
         .settings = json_incref(settings),
         .sampling = kind->sampling,
     };
+    self->group_starts = xgrow(self->group_starts, self->group_count, sizeof *self->group_starts);
+    self->group_starts[self->group_count++] = self->count;
     self->cases = xgrow(self->cases, self->count, sizeof *self->cases);
     self->cases[self->count++] = added;
     return added;
 }
 
+bench_case *plan_add_copy(plan *self, const bench_case *original) {
+    bench_case *added =
+        plan_add(self, original->benchmark, original->device, original->params, original->settings);
+    json_t *params = added->params;
+    *added = *original;
+    added->params = params;
+    return added;
+}
+
+void plan_join(plan *self, size_t first) {
+    while (self->group_count > 0 && self->group_starts[self->group_count - 1] > first)
+        self->group_count--;
+}
+
+case_group plan_group(const plan *self, size_t index) {
+    size_t first = self->group_starts[index];
+    size_t end = index + 1 < self->group_count ? self->group_starts[index + 1] : self->count;
+    return (case_group){self->cases + first, end - first};
+}
+
+status plan_check_size(const plan *self) {
+    return self->count <= MAX_CASES
+               ? STATUS_OK
+               : fail(STATUS_USAGE, "the options multiply to more than 100,000 cases");
+}
+
 void plan_clear(plan *self) {
-    for (size_t i = 0; i < self->count; i++) {
+    for (size_t i = 0; i < self->count && !watchdog_abandoned(); i++) {
         json_decref(self->cases[i]->params);
         json_decref(self->cases[i]->settings);
         free(self->cases[i]);
     }
     free(self->cases);
+    free(self->group_starts);
     *self = (plan){0};
 }

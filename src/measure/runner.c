@@ -4,7 +4,6 @@
 #include "thread/lock.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Cases that are measured at once. */
 typedef struct group {
@@ -93,8 +92,7 @@ static bool group_poll(group *self) {
     return running;
 }
 
-static void group_show(group *self, runner_observer *observer, void *context, size_t done,
-                       size_t total) {
+static void group_show(group *self, runner_observer *observer, void *context) {
     case_view *views = xcalloc(self->size, sizeof *views);
     step_text *texts = xcalloc(2 * self->size, sizeof *texts);
     for (size_t i = 0; i < self->size; i++) {
@@ -113,53 +111,27 @@ static void group_show(group *self, runner_observer *observer, void *context, si
             .fraction = self->workers[i] ? link->fraction : 1,
         };
     }
-    observer(context, done, total, views, self->size);
+    observer(context, views, self->size);
     free(texts);
     free(views);
 }
 
-static void report_wrong(run *record, const result *wrong) {
-    const char *type = props_text(wrong->params, KEY_DTYPE);
-    finding *found =
-        run_add_finding(record, VERDICT_WRONG, "wrong", wrong->device, "%s%s%s: %s",
-                        type ? type : "", type ? " " : "", wrong->benchmark, wrong->reason);
-    const char *key;
-    json_t *value;
-    json_object_foreach (json_object_get(wrong->details, KEY_CULPRIT), key, value) {
-        if (strcmp(key, KEY_HOST) == 0)
-            xreplace(&found->host, json_string_value(value));
-        else if (strcmp(key, KEY_DEVICE) == 0)
-            xreplace(&found->device, json_string_value(value));
-        else
-            props_set(found->details, key, json_deep_copy(value));
-    }
-}
-
-static void group_finish(group *self, run *record) {
-    for (size_t i = 0; i < self->size; i++) {
-        run_add_result(record, self->results[i]);
-        if (self->results[i]->status == RESULT_WRONG)
-            report_wrong(record, self->results[i]);
-    }
-    free(self->results);
+static result **group_finish(group *self) {
     free(self->workers);
     if (self->abandoned)
-        return;
+        return self->results;
     for (size_t i = 0; i < self->size; i++)
         require_zero(pthread_mutex_destroy(&self->links[i].lock), "pthread_mutex_destroy");
     free(self->links);
+    return self->results;
 }
 
-void runner_measure(const plan *cases, run *record, runner_observer *observer, void *context) {
-    for (size_t first = 0, end; first < cases->count; first = end) {
-        for (end = first + 1; end < cases->count && cases->cases[end]->joins_previous;)
-            end++;
-        group together = group_start(cases->cases + first, end - first);
-        while (group_poll(&together)) {
-            if (observer)
-                group_show(&together, observer, context, first, cases->count);
-            watchdog_pause();
-        }
-        group_finish(&together, record);
+result **runner_measure(case_group cases, runner_observer *observer, void *context) {
+    group running = group_start(cases.cases, cases.count);
+    while (group_poll(&running)) {
+        if (observer)
+            group_show(&running, observer, context);
+        watchdog_pause();
     }
+    return group_finish(&running);
 }

@@ -1,9 +1,8 @@
-/* Measures a plan: one worker thread for each case, those that join one another at the same time,
- * under the watchdog. Every case gets a result, whatever happens to the others. */
+/* Measures the cases of one group at the same time, each on a worker under the watchdog. Every case
+ * gets a result, whatever happens to the others. */
 #pragma once
 
 #include "measure/plan.h"
-#include "record/run.h"
 
 /* A case in flight. Valid only during the call that shows it. */
 typedef struct case_view {
@@ -13,12 +12,9 @@ typedef struct case_view {
     double fraction;         /* of its sampling, 0 to 1 */
 } case_view;
 
-/* Called on the main thread, about ten times a second. `done` cases of `total` have ended. */
-typedef void runner_observer(void *context, size_t done, size_t total, const case_view *views,
-                             size_t count);
+/* Called on the main thread, about ten times a second. */
+typedef void runner_observer(void *context, const case_view *views, size_t count);
 
-/* Appends one result for each case, and a finding for each wrong one: about the case's device, or
- * with the host, device and other keys of the result's `details.culprit`.
- * A device that hangs gets a `fault`. `observer` may be NULL. If
- * watchdog_abandoned(), the plan must not be freed. */
-void runner_measure(const plan *cases, run *record, runner_observer *observer, void *context);
+/* Returns a new array with a new result for each case. A device that hangs gets a `fault`.
+ * `observer` may be NULL. */
+result **runner_measure(case_group cases, runner_observer *observer, void *context);

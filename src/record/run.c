@@ -52,6 +52,13 @@ void run_add_result(run *self, result *taken) {
     self->results[self->result_count++] = taken;
 }
 
+void run_replace_result(run *self, result *recorded, result *taken) {
+    for (size_t i = 0; i < self->result_count; i++)
+        if (self->results[i] == recorded)
+            self->results[i] = taken;
+    result_destroy(recorded);
+}
+
 finding *run_add_finding(run *self, verdict outcome, const char *kind, const char *device_id,
                          const char *format, ...) {
     finding *added = xmalloc(sizeof *added);

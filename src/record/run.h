@@ -44,6 +44,8 @@ typedef struct run {
 run *run_create(void); /* empty, and incomplete */
 void run_destroy(run *self);
 void run_add_result(run *self, result *taken);
+/* Puts `taken` in the place of one of the run's results, and destroys that. */
+void run_replace_result(run *self, result *recorded, result *taken);
 /* The finding is about the run's own host until the caller changes that. */
 finding *run_add_finding(run *self, verdict outcome, const char *kind, const char *device_id,
                          const char *format, ...) PRINTF_LIKE(5, 6);

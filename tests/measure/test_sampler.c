@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "base/stats.h"
 #include "device/cpu/cpu.h"
-#include "measure/runner.h"
+#include "measure/context.h"
 #include "measure/samples.h"
 #include "record/verdict.h"
 #include "thread/watchdog.h"
@@ -89,10 +89,11 @@ static bench_case *add(plan *cases, script *plot, sampling rule) {
     return added;
 }
 
-static const result *measure_plan(plan *cases) {
+static const result *measure_together(plan *cases) {
     run_destroy(record);
     record = run_create();
-    runner_measure(cases, record, NULL, NULL);
+    plan_join(cases, 0);
+    assert_int_equal(measure_plan(&(measure_context){.record = record}, cases), STATUS_OK);
     plan_clear(cases);
     return record->results[0];
 }
@@ -100,7 +101,7 @@ static const result *measure_plan(plan *cases) {
 static const result *measure(script *plot, sampling rule) {
     plan cases = {0};
     add(&cases, plot, rule);
-    return measure_plan(&cases);
+    return measure_together(&cases);
 }
 
 static void both_minimums_are_met(void **state) {
@@ -161,8 +162,8 @@ static void a_device_stays_loaded_until_the_last_has_finished(void **state) {
            slow = {.seconds = 0.001, .watched = &quick, .awaits = 10};
     plan cases = {0};
     add(&cases, &quick, (sampling){.iterations = 2});
-    add(&cases, &slow, (sampling){.iterations = 2})->joins_previous = true;
-    assert_int_equal(measure_plan(&cases)->iterations, 2);
+    add(&cases, &slow, (sampling){.iterations = 2});
+    assert_int_equal(measure_together(&cases)->iterations, 2);
     assert_true(quick.iterations >= slow.awaits);
 }
 
@@ -171,8 +172,8 @@ static void a_clock_that_is_ahead_does_no_work_while_it_waits(void **state) {
     script quick = {.seconds = 1000}, slow = {.seconds = 1000, .pause = 0.05};
     plan cases = {0};
     add(&cases, &quick, (sampling){.iterations = 2});
-    add(&cases, &slow, (sampling){.iterations = 2})->joins_previous = true;
-    assert_int_equal(measure_plan(&cases)->iterations, 2);
+    add(&cases, &slow, (sampling){.iterations = 2});
+    assert_int_equal(measure_together(&cases)->iterations, 2);
     assert_int_equal(quick.iterations, 2);
 }
 
@@ -208,8 +209,8 @@ static void failures_give_the_right_status_and_verdict(void **state) {
         script healthy = {.seconds = 1};
         plan cases = {0};
         add(&cases, &plot, (sampling){.iterations = 1})->origin = rows[i].origin;
-        add(&cases, &healthy, (sampling){.iterations = 1})->joins_previous = true;
-        const result *got = measure_plan(&cases);
+        add(&cases, &healthy, (sampling){.iterations = 1});
+        const result *got = measure_together(&cases);
         assert_int_equal(got->status, rows[i].expected);
         assert_true(isnan(got->rate.median) && !got->verified);
         assert_string_equal(got->reason, "as scripted");
@@ -217,12 +218,36 @@ static void failures_give_the_right_status_and_verdict(void **state) {
     }
 }
 
+static void a_wrong_result_stays_seen_when_it_is_dropped(void **state) {
+    (void)state;
+    script healthy = {.seconds = 1}, wrong = {.seconds = 1, .verify = STATUS_WRONG};
+    plan cases = {0};
+    add(&cases, &healthy, (sampling){.iterations = 1});
+    add(&cases, &healthy, (sampling){.iterations = 1});
+    add(&cases, &wrong, (sampling){.iterations = 1});
+    plan_join(&cases, 1);
+    assert_int_equal(cases.group_count, 2);
+    assert_int_equal(plan_group(&cases, 1).count, 2);
+    measure_context context = {.record = run_create(), .sampling.iterations = 3};
+    result **results = measure_group(&context, &cases, 1);
+    assert_int_equal(results[0]->iterations, 3);
+    assert_int_equal(cases.cases[1]->sampling.iterations, 1);
+    assert_int_equal(results[1]->status, RESULT_WRONG);
+    result_destroy(results[0]);
+    result_destroy(results[1]);
+    free(results);
+    assert_int_equal(context.record->result_count, 0);
+    assert_int_equal(verdict_of(context.record, true), VERDICT_WRONG);
+    run_destroy(context.record);
+    plan_clear(&cases);
+}
+
 static void a_run_that_measured_nothing_is_incomplete(void **state) {
     (void)state;
     script plot = {.setup = STATUS_UNSUPPORTED};
     plan cases = {0};
     add(&cases, &plot, (sampling){0})->origin = CASE_DEFAULT;
-    assert_int_equal(measure_plan(&cases)->status, RESULT_SKIPPED);
+    assert_int_equal(measure_together(&cases)->status, RESULT_SKIPPED);
     assert_int_equal(verdict_of(record, true), VERDICT_INCOMPLETE);
     run_add_finding(record, VERDICT_FAIL, "slow", NULL, "slow");
     assert_int_equal(verdict_of(record, true), VERDICT_FAIL);
@@ -276,6 +301,7 @@ int main(void) {
         cmocka_unit_test(a_clock_that_is_ahead_does_no_work_while_it_waits),
         cmocka_unit_test(the_sensors_are_read_by_the_devices_clock),
         cmocka_unit_test(failures_give_the_right_status_and_verdict),
+        cmocka_unit_test(a_wrong_result_stays_seen_when_it_is_dropped),
         cmocka_unit_test(a_run_that_measured_nothing_is_incomplete),
         cmocka_unit_test(millions_of_samples_keep_their_extremes_and_median),
         cmocka_unit_test(the_interval_holds_the_median_95_times_in_100),

@@ -1,6 +1,6 @@
 /* The CPU's benchmarks, with their timed work made to go wrong. */
 #include "device/cpu/cpu.h"
-#include "measure/runner.h"
+#include "measure/context.h"
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"
@@ -27,7 +27,7 @@ static run *measure(const benchmark *kind, status (*work)(trial *, int64_t), con
     plan cases = {0};
     run *record = run_create();
     plan_add(&cases, &faulty, cpu_device(), params, NULL);
-    runner_measure(&cases, record, NULL, NULL);
+    assert_int_equal(measure_plan(&(measure_context){.record = record}, &cases), STATUS_OK);
     plan_clear(&cases);
     json_decref(params);
     return record;

@@ -101,10 +101,9 @@ static bench_case *add_gpu(const planner *self, device *gpu, route way, device *
 }
 
 void copy_plan_join(plan *cases, size_t first) {
-    for (size_t i = first; i < cases->count; i++) {
-        cases->cases[i]->joins_previous = i > first;
+    plan_join(cases, first);
+    for (size_t i = first; i < cases->count; i++)
         props_set_bool(cases->cases[i]->params, KEY_TOGETHER, true);
-    }
 }
 
 static void join_from(const planner *self, size_t first) {

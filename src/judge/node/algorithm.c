@@ -30,10 +30,18 @@ static bool same_product(const result *one, const result *other) {
     return true;
 }
 
+typedef struct judging {
+    run *record;
+    result *const *fresh; /* the results being judged, which the run may not hold */
+    size_t fresh_count;
+} judging;
+
 /* A result of the same case on a sibling, which has the suspect's wrong algorithm under `key`. */
-static const result *find_witness(const run *record, const result *suspect, const char *key) {
-    for (size_t i = 0; i < record->result_count; i++) {
-        const result *other = record->results[i];
+static const result *find_witness(const judging *self, const result *suspect, const char *key) {
+    const run *record = self->record;
+    size_t recorded = record->result_count;
+    for (size_t i = 0; i < recorded + self->fresh_count; i++) {
+        const result *other = i < recorded ? record->results[i] : self->fresh[i - recorded];
         if (other->verified && !result_is_on(other, suspect->device) &&
             place_of(other, key) == place_of(suspect, KEY_WRONG_ALGORITHM) &&
             same_product(suspect, other) &&
@@ -45,20 +53,21 @@ static const result *find_witness(const run *record, const result *suspect, cons
 }
 
 /* For the caller to free. Only a fault on several GPUs is sure to be the library's. */
-static char *advise(const run *record, const result *suspect) {
+static char *advise(const judging *self, const result *suspect) {
     if (props_int(suspect->params, KEY_SHARDS, 1) > 1 ||
-        find_witness(record, suspect, KEY_WRONG_ALGORITHM))
+        find_witness(self, suspect, KEY_WRONG_ALGORITHM))
         return xstrdup("Other GPUs show the same, so try another version of it");
     return xformat("Repeat the case with --algorithm %lld of gemm on another GPU of this model: if "
                    "it is right there, this GPU is faulty",
                    (long long)place_of(suspect, KEY_WRONG_ALGORITHM));
 }
 
-static void judge_one(run *record, result *measured) {
+static void judge_one(const judging *self, result *measured) {
+    run *record = self->record;
     const char *error =
         props_text(json_object_get(measured->details, KEY_WRONG_ALGORITHM), KEY_ERROR);
     long long place = place_of(measured, KEY_WRONG_ALGORITHM);
-    const result *witness = find_witness(record, measured, KEY_ALGORITHM);
+    const result *witness = find_witness(self, measured, KEY_ALGORITHM);
     char *title = likeness_title(measured);
     if (witness) {
         char *reason =
@@ -67,7 +76,7 @@ static void judge_one(run *record, result *measured) {
         run_add_finding(record, VERDICT_WRONG, "wrong", measured->device, "%s: %s", title, reason);
         free(reason);
     } else {
-        char *advice = advise(record, measured);
+        char *advice = advise(self, measured);
         finding *added = run_add_finding(
             record, VERDICT_WARN, "health", measured->device,
             "%s: algorithm %lld of %s gave the same wrong result every time (%s), and another "
@@ -80,9 +89,9 @@ static void judge_one(run *record, result *measured) {
     free(title);
 }
 
-void algorithm_judge(run *record, size_t first) {
-    for (size_t i = first; i < record->result_count; i++)
-        if (place_of(record->results[i], KEY_WRONG_ALGORITHM) &&
-            record->results[i]->status != RESULT_WRONG)
-            judge_one(record, record->results[i]);
+void algorithm_judge(run *record, result *const *results, size_t count) {
+    const judging self = {record, results, count};
+    for (size_t i = 0; i < count; i++)
+        if (place_of(results[i], KEY_WRONG_ALGORITHM) && results[i]->status != RESULT_WRONG)
+            judge_one(&self, results[i]);
 }

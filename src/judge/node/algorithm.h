@@ -7,7 +7,7 @@
 bool algorithm_was_left_out(const result *measured);
 /* Whether two results came from the same algorithm, or from engines that have only one. */
 bool algorithm_is_same(const result *one, const result *other);
-/* Judges the results from `first` on that have a `wrong_algorithm`. If a sibling has verified the
- * same algorithm on the same case, the GPU is wrong. Otherwise the library is suspect, which is a
- * warning. */
-void algorithm_judge(run *record, size_t first);
+/* Judges those of the new `results` that have a `wrong_algorithm`, whether or not the run holds
+ * them yet. If a sibling, among them or in the run, has verified the same algorithm on the same
+ * case, the GPU is wrong. Otherwise the library is suspect, which is a warning. */
+void algorithm_judge(run *record, result *const *results, size_t count);
