@@ -5,8 +5,11 @@
 
 #include <stdlib.h>
 
-enum { WEIGHT_STREAM = 2, PROBE_STREAM = 4 }; /* after those of A and B */
+/* These number the random streams. Streams 0 and 1 make A and B, and each of these has one stream
+ * for the rows and one for the columns. */
+enum { WEIGHT_STREAM = 2, PROBE_STREAM = 4 };
 
+/* Picks one random position in each of PROBES equal parts of a side. */
 static void choose_probes(tile *self, int side, uint64_t key) {
     size_t count = self->count[side];
     int probes = (int)size_min(PROBES, count);
@@ -30,6 +33,7 @@ tile tile_create(const gemm_problem *problem, size_t first_row, size_t first_col
         self.weights[side] = xresize(NULL, self.count[side], sizeof(double));
         for (size_t i = 0; i < self.count[side]; i++) {
             uint64_t bits = random_draw(key, self.first[side] + i);
+            /* A weight has a random sign and a magnitude from 0.5 to 1. */
             self.weights[side][i] = (double)(512 + (bits & 511)) / (bits & 512 ? 1024 : -1024);
         }
         choose_probes(&self, side, random_draw(problem->seed, PROBE_STREAM + side));
@@ -79,9 +83,10 @@ void digests_destroy(digest *parts, int count) {
     free(parts);
 }
 
-VECTORISED void line_measure(const double *line, const double *weights, size_t count, double *sum,
-                             double *squares) {
-    enum { LANES = 8 }; /* separate sums, since a compiler may not reorder one */
+VECTORISED void line_checksum(const double *line, const double *weights, size_t count, double *sum,
+                              double *squares) {
+    /* A compiler may not reorder a floating-point sum, so only separate sums can be vectorised. */
+    enum { LANES = 8 };
     double sums[LANES] = {0}, squared[LANES] = {0};
     size_t at = 0;
     for (; at + LANES <= count; at += LANES)
@@ -100,8 +105,9 @@ VECTORISED void line_measure(const double *line, const double *weights, size_t c
     }
 }
 
-VECTORISED void line_spread(const double *restrict line, size_t count, double scale,
-                            double square_scale, double *restrict sums, double *restrict squares) {
+VECTORISED void line_accumulate(const double *restrict line, size_t count, double scale,
+                                double square_scale, double *restrict sums,
+                                double *restrict squares) {
     for (size_t i = 0; i < count; i++) {
         sums[i] += line[i] * scale;
         squares[i] += line[i] * line[i] * square_scale;

@@ -1,5 +1,6 @@
-/* C is the sum over k of (column k of A) times (row k of B), so each k adds to every checksum at
- * the cost of those two lines, and no matrix is ever held. */
+/* Computes the digest that C should have, from the inputs. C is the sum over k of column k of A
+ * times row k of B. Each k therefore updates every checksum from those two lines alone, and no
+ * matrix is ever held in memory. */
 #include "gemm/verify/digest.h"
 
 #include "base/alloc.h"
@@ -11,7 +12,7 @@
 
 typedef struct input_job {
     const tile *area;
-    operand_rule rules[2]; /* A gives the ROWS, B the COLUMNS */
+    operand_rule rules[2]; /* A's rule is at ROWS, and B's at COLUMNS */
     size_t k_first, k_count;
     digest *parts;
 } input_job;
@@ -22,8 +23,8 @@ static void add_probes(const tile *area, double *const lines[2], digest *into) {
         picked[j] = lines[COLUMNS][area->probes[COLUMNS][j]];
     for (size_t i = 0; i < area->probe_count[ROWS]; i++) {
         double a = lines[ROWS][area->probes[ROWS][i]];
-        line_spread(picked, area->probe_count[COLUMNS], a, a * a, into->probe[i],
-                    into->probe_squares[i]);
+        line_accumulate(picked, area->probe_count[COLUMNS], a, a * a, into->probe[i],
+                        into->probe_squares[i]);
     }
 }
 
@@ -40,22 +41,23 @@ static void digest_share(void *argument, int thread_index, int thread_count) {
         for (int side = ROWS; side <= COLUMNS; side++) {
             operand_line(&job->rules[side], (uint32_t)area->first[side], (uint32_t)k, false,
                          area->count[side], lines[side]);
-            line_measure(lines[side], area->weights[side], area->count[side], &sum[side],
-                         &squares[side]);
+            line_checksum(lines[side], area->weights[side], area->count[side], &sum[side],
+                          &squares[side]);
         }
         for (int side = ROWS; side <= COLUMNS; side++)
-            line_spread(lines[side], area->count[side], sum[!side], squares[!side],
-                        into->sums[side], into->squares[side]);
+            line_accumulate(lines[side], area->count[side], sum[!side], squares[!side],
+                            into->sums[side], into->squares[side]);
         add_probes(area, lines, into);
     }
     free(lines[ROWS]);
     free(lines[COLUMNS]);
 }
 
-status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool *helpers,
+status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool *pool,
                      digest *parts) {
-    enum { ELEMENTS_A_ROUND = 1 << 25 }; /* between two signs of life */
-    size_t round = ELEMENTS_A_ROUND / (area->count[ROWS] + area->count[COLUMNS] + PROBES * PROBES);
+    enum { ELEMENTS_PER_ROUND = 1 << 25 }; /* The watchdog is told of progress after each round. */
+    size_t round =
+        ELEMENTS_PER_ROUND / (area->count[ROWS] + area->count[COLUMNS] + PROBES * PROBES);
     input_job job = {
         .area = area,
         .rules = {operand_rule_of(problem, OPERAND_A), operand_rule_of(problem, OPERAND_B)},
@@ -65,10 +67,10 @@ status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool 
     for (size_t done = 0; outcome == STATUS_OK && done < problem->k_count; done += round) {
         job.k_first = problem->k_first + done;
         job.k_count = size_min(round, problem->k_count - done);
-        pool_run(helpers, digest_share, &job);
+        pool_run(pool, digest_share, &job);
         watchdog_beat();
         outcome = watchdog_check();
     }
-    digests_merge(area, parts, pool_size(helpers));
+    digests_merge(area, parts, pool_size(pool));
     return outcome;
 }

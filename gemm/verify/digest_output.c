@@ -1,4 +1,5 @@
-/* Reads C a band of rows at a time; from a GPU, through a small pinned buffer. */
+/* Computes the digest of an output. C is read one band of rows at a time. A GPU's bands are first
+ * downloaded into a small pinned buffer. */
 #include "gemm/verify/digest.h"
 
 #include "base/alloc.h"
@@ -14,27 +15,28 @@ enum { BAND_BYTES = 8 << 20 };
 typedef struct output_job {
     const tile *area;
     dtype type;
-    bool whole;
-    const char *band; /* on the host */
-    size_t stride;    /* bytes from row to row there */
+    bool integers_only;
+    const char *band; /* in host memory */
+    size_t stride;    /* bytes from one row of the band to the next */
     size_t first_row, rows;
     digest *parts;
     status_keeper *outcomes; /* one for each thread */
 } output_job;
 
-VECTORISED static bool all_whole(const double *line, size_t count) {
-    /* Adding this rounds to a whole number. One too large for it ruins its checksum anyway. */
+VECTORISED static bool all_integers(const double *line, size_t count) {
+    /* Adding this constant rounds a value to an integer. A value too large for that to work fails
+     * its checksum anyway. */
     const double shift = 0x1.8p52;
-    size_t broken = 0;
+    size_t fractions = 0;
     for (size_t i = 0; i < count; i++)
-        broken += (line[i] + shift) - shift != line[i];
-    return broken == 0;
+        fractions += (line[i] + shift) - shift != line[i];
+    return fractions == 0;
 }
 
 static status name_bad_element(const output_job *job, size_t row, const double *line) {
     size_t column = 0;
     while (column + 1 < job->area->count[COLUMNS] && fabs(line[column]) < 1e150 &&
-           (!job->whole || all_whole(line + column, 1)))
+           (!job->integers_only || all_integers(line + column, 1)))
         column++;
     row += job->area->first[ROWS];
     double value = line[column];
@@ -61,15 +63,16 @@ static void digest_share(void *argument, int thread_index, int thread_count) {
     for (size_t i = share_start(job->rows, thread_index, thread_count); i < end; i++) {
         size_t row = job->first_row + i;
         convert_load(job->type, job->band + i * job->stride, line, width);
-        line_measure(line, area->weights[COLUMNS], width, &into->sums[ROWS][row],
-                     &into->squares[ROWS][row]);
-        /* Squares set the tolerance, so they must be well short of overflow. */
-        if (!(into->squares[ROWS][row] < 1e300) || (job->whole && !all_whole(line, width))) {
+        line_checksum(line, area->weights[COLUMNS], width, &into->sums[ROWS][row],
+                      &into->squares[ROWS][row]);
+        /* The squares set the tolerance, so a sum near overflow would let anything pass. */
+        if (!(into->squares[ROWS][row] < 1e300) ||
+            (job->integers_only && !all_integers(line, width))) {
             status_keep(&job->outcomes[thread_index], name_bad_element(job, row, line));
             break;
         }
-        line_spread(line, width, area->weights[ROWS][row], 1, into->sums[COLUMNS],
-                    into->squares[COLUMNS]);
+        line_accumulate(line, width, area->weights[ROWS][row], 1, into->sums[COLUMNS],
+                        into->squares[COLUMNS]);
         take_probes(area, row, line, into);
     }
     free(line);
@@ -88,21 +91,21 @@ static status download_band(stream *queue, char *to, size_t row_bytes, const cha
     return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
 }
 
-status digest_output(const gemm_problem *problem, const tile *area, thread_pool *helpers,
-                     stream *queue, const void *c, bool whole, digest *parts) {
-    device *holder = queue->device;
-    int thread_count = pool_size(helpers);
+status digest_output(const gemm_problem *problem, const tile *area, thread_pool *pool,
+                     stream *queue, const void *c, bool integers_only, digest *parts) {
+    device *target = queue->device;
+    int thread_count = pool_size(pool);
     size_t size = dtype_size(problem->out_type), stride = problem->n * size;
     size_t row_bytes = area->count[COLUMNS] * size;
     size_t band_rows = size_min(BAND_BYTES / row_bytes, area->count[ROWS]);
     void *staging = NULL;
     status outcome = STATUS_OK;
-    if (holder->kind != DEVICE_CPU)
-        outcome = holder->ops->allocate_host(holder, band_rows * row_bytes, &staging);
+    if (target->kind != DEVICE_CPU)
+        outcome = target->ops->allocate_host(target, band_rows * row_bytes, &staging);
     output_job job = {
         .area = area,
         .type = problem->out_type,
-        .whole = whole,
+        .integers_only = integers_only,
         .stride = staging ? row_bytes : stride,
         .parts = parts,
         .outcomes = xcalloc((size_t)thread_count, sizeof *job.outcomes),
@@ -116,7 +119,7 @@ status digest_output(const gemm_problem *problem, const tile *area, thread_pool 
         if (outcome == STATUS_OK && staging)
             outcome = download_band(queue, staging, row_bytes, from, stride, job.rows);
         if (outcome == STATUS_OK)
-            pool_run(helpers, digest_share, &job);
+            pool_run(pool, digest_share, &job);
         for (int i = 0; outcome == STATUS_OK && i < thread_count; i++)
             outcome = status_kept(&job.outcomes[i]);
         watchdog_beat();
@@ -125,6 +128,6 @@ status digest_output(const gemm_problem *problem, const tile *area, thread_pool 
     free(job.outcomes);
     status_keeper first = {0};
     status_keep(&first, outcome);
-    status_keep(&first, holder->ops->release_host(holder, staging));
+    status_keep(&first, target->ops->release_host(target, staging));
     return status_kept(&first);
 }

@@ -9,8 +9,9 @@ static status prove_swapped(workload *product) {
     return outcome == STATUS_OK ? workload_prove(product) : outcome;
 }
 
-/* A bug in a library repeats exactly, and spares its other algorithms. A fault that comes and goes,
- * or that moves, or that spoils another algorithm too, is the device's. */
+/* A bug in a library repeats exactly, and does not affect its other algorithms. So this runs the
+ * algorithm in use, another one, and the first again. An error that comes and goes, that moves, or
+ * that affects the other algorithm too is blamed on the device. */
 bool second_opinion_drops_algorithm(workload *product, result *notes) {
     status_keeper first = {0};
     status_keep(&first, workload_prove(product));
@@ -29,7 +30,7 @@ status second_opinion(trial *measured, workload *product, status outcome) {
         return outcome;
     status_keeper seen = {0};
     status_keep(&seen, outcome);
-    /* If a further product hangs, the wrong answer must not be lost with the thread. */
+    /* The wrong result is published first, so that it is not lost if a further product hangs. */
     result_reject(measured->result, RESULT_WRONG, seen.text);
     trial_publish(measured);
     watchdog_step("trying another algorithm");

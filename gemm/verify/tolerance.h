@@ -1,17 +1,24 @@
-/* How far a correct output may lie from the true product. docs/method.md derives the terms. */
+/* Computes how far a correct output may lie from the true product. docs/method.md derives the
+ * terms. */
 #pragma once
 
 #include "gemm/engines/engine.h"
 
-/* For one element: relative * |c| + spread * sqrt(sum of its squared products) + absolute. */
+/* An element c may be off by relative * |c| + spread * norm + absolute. Its norm is the root of the
+ * sum of the squares of the K products a * b that it adds up. */
 typedef struct tolerance {
     double relative, spread, absolute;
-    double checksum_factor; /* over the root sum of squares of a line's tolerances */
-    bool exact;             /* all are 0, and elements are whole numbers */
+    /* A checksum may be off by this many times the root sum of squares of its elements'
+     * tolerances. */
+    double checksum_factor;
+    bool exact; /* whether every term is 0 and the elements are integers */
 } tolerance;
 
+/* `partials` has the same meaning as in a verify_request. */
 tolerance tolerance_of(const gemm_problem *problem, accumulator sums, int partials);
-/* `energy` is the sum of the element's squared products. */
-double tolerance_of_element(const tolerance *self, double value, double energy);
-/* For a weighted sum of `count` elements, from their summed squares and their summed energy. */
-double tolerance_of_checksum(const tolerance *self, double squares, double energy, size_t count);
+/* `product_squares` is the square of the element's norm. */
+double tolerance_of_element(const tolerance *self, double value, double product_squares);
+/* Returns the tolerance of a checksum of `count` elements. `squares` is the sum of their squares,
+ * and `product_squares` the sum of their squared norms. */
+double tolerance_of_checksum(const tolerance *self, double squares, double product_squares,
+                             size_t count);

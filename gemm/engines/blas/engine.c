@@ -1,5 +1,5 @@
-/* GEMM by a CBLAS library. Where it has no routine for a 16-bit type, each product widens both
- * operands to f32 first, and that time counts. */
+/* The engine that multiplies with a CBLAS library. If the library has no routine for a 16-bit type,
+ * every product first widens both operands to f32, and that time is measured too. */
 #include "gemm/engines/engine.h"
 
 #include "base/alloc.h"
@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111, TRANSPOSE = 112, WORTH_A_THREAD = 1 << 17 };
+enum { ROW_MAJOR = 101, NO_TRANSPOSE = 111, TRANSPOSE = 112, MIN_ELEMENTS_PER_THREAD = 1 << 17 };
 
 /* An operand and its dense f32 copy. */
 typedef struct widened {
@@ -26,7 +26,7 @@ typedef struct blas_plan {
     gemm_call call;
     device *cpu;
     widened operands[2];
-    thread_pool *wideners; /* NULL if the library takes the type as it is */
+    thread_pool *widening_pool; /* NULL if the library has a routine for the type */
 } blas_plan;
 
 static bool is_16_bit(dtype type) {
@@ -42,11 +42,11 @@ static status blas_check(const engine_request *request, double *extra_bytes) {
     status outcome = blas_library_open(props_text(request->settings, SETTING_BLAS), &library);
     if (outcome != STATUS_OK)
         return outcome;
-    bool as_it_is = blas_has_routine(&library, call->type);
-    if (!as_it_is && !(is_16_bit(call->type) && library.sgemm))
+    bool has_routine = blas_has_routine(&library, call->type);
+    if (!has_routine && !(is_16_bit(call->type) && library.sgemm))
         return fail(STATUS_FAILED, "%s lacks %s", library.name,
                     call->type == DTYPE_F64 ? "cblas_dgemm" : "cblas_sgemm");
-    *extra_bytes = as_it_is ? 0 : (double)(call->m + call->n) * (double)call->k * sizeof(float);
+    *extra_bytes = has_routine ? 0 : (double)(call->m + call->n) * (double)call->k * sizeof(float);
     return STATUS_OK;
 }
 
@@ -76,14 +76,15 @@ static status prepare_widening(blas_plan *self, int threads) {
     self->operands[1] = (widened){.rows = call->trans_b ? call->n : call->k,
                                   .columns = call->trans_b ? call->k : call->n,
                                   .stride = call->ldb};
-    size_t worthwhile = 1 + (call->m + call->n) * call->k / WORTH_A_THREAD;
-    status outcome = pool_create((int)size_min((size_t)threads, worthwhile), &self->wideners);
+    size_t useful_threads = 1 + (call->m + call->n) * call->k / MIN_ELEMENTS_PER_THREAD;
+    status outcome =
+        pool_create((int)size_min((size_t)threads, useful_threads), &self->widening_pool);
     for (int i = 0; i < 2 && outcome == STATUS_OK; i++) {
         widened *operand = &self->operands[i];
         size_t bytes = operand->rows * operand->columns * sizeof(float);
         outcome = self->cpu->ops->allocate(self->cpu, bytes, &operand->to);
         if (outcome == STATUS_OK)
-            memset(operand->to, 0, bytes); /* page faults stay out of the timing */
+            memset(operand->to, 0, bytes); /* This keeps the page faults out of the timing. */
     }
     return outcome;
 }
@@ -93,7 +94,7 @@ static status blas_release(engine_plan *prepared) {
     status_keeper first = {0};
     for (int i = 0; i < 2; i++)
         status_keep(&first, self->cpu->ops->release(self->cpu, self->operands[i].to));
-    pool_destroy(self->wideners);
+    pool_destroy(self->widening_pool);
     free(self);
     return status_kept(&first);
 }
@@ -125,6 +126,7 @@ static void widen_share(void *argument, int thread_index, int thread_count) {
         const widened *operand = &self->operands[i];
         size_t total = operand->rows * operand->columns,
                end = share_start(total, thread_index + 1, thread_count);
+        /* An operand without gaps between its rows is converted as one long row. */
         size_t width = operand->stride == operand->columns ? total : operand->columns;
         for (size_t at = share_start(total, thread_index, thread_count), count; at < end;
              at += count) {
@@ -140,10 +142,10 @@ static status blas_multiply(engine_plan *prepared, const void *a, const void *b,
     blas_plan *self = (blas_plan *)prepared;
     const blas_library *library = &self->library;
     gemm_call call = self->call;
-    if (self->wideners) {
+    if (self->widening_pool) {
         self->operands[0].from = a;
         self->operands[1].from = b;
-        pool_run(self->wideners, widen_share, self);
+        pool_run(self->widening_pool, widen_share, self);
         a = self->operands[0].to;
         b = self->operands[1].to;
         call.lda = self->operands[0].columns;

@@ -26,7 +26,7 @@ static const library_symbol symbols[] = {
     OPTIONAL("omp_set_num_threads", set_threads[3]),
 };
 
-/* OpenBLAS's kernels by the widest vectors that they use, best first. */
+/* OpenBLAS's kernels are grouped by the widest vectors that they use, with the best group first. */
 static const struct {
     cpu_feature feature;
     const char *kernels;
@@ -40,7 +40,7 @@ static const char sse_kernels[] =
     "Dunnington,Nehalem,Athlon,Opteron,Opteron_SSE3,Barcelona,Nano,Bobcat";
 
 status blas_library_open(const char *path, blas_library *library) {
-    /* Fedora and its kin keep the threaded build under the first name. */
+    /* Fedora and related distributions install the threaded build under the first name. */
     const char *const openblas[] = {"libopenblasp.so.0", "libopenblas.so.0", "libopenblas.so",
                                     NULL};
     const char *const named[] = {path, NULL};
@@ -64,10 +64,12 @@ char *blas_title(const blas_library *self) {
     const char *kernel = self->get_corename ? self->get_corename() : NULL;
     if (!config || !kernel)
         return xstrdup(self->name);
-    size_t length = strcspn(config, " "); /* the name and the version come before the build flags */
+    /* The name and the version come before the build flags. */
+    size_t length = strcspn(config, " ");
     if (config[length])
         length += 1 + strcspn(config + length + 1, " ");
-    /* A library that was named may only link to OpenBLAS, and multiply by itself. */
+    /* A --blas library may link to OpenBLAS and still do its own multiplying, so it is named
+     * too. */
     bool named = strcmp(self->name, DEFAULT_NAME) != 0;
     return xformat("%.*s %s%s%s", (int)length, config, kernel, named ? " through " : "",
                    named ? self->name : "");
@@ -82,7 +84,8 @@ int blas_set_threads(const blas_library *self, int threads) {
     return 0;
 }
 
-/* The generation that the CPU could run, if `kernel` is known to be an older one; else -1. */
+/* Returns the best generation that the CPU can run if `kernel` is known to belong to an older one,
+ * and otherwise -1. */
 static int better_generation(const char *kernel) {
     int best = -1;
     for (int i = 0; i < (int)COUNT_OF(generations); i++) {

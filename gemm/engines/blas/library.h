@@ -15,23 +15,24 @@ typedef void blas_double_gemm(int order, int trans_a, int trans_b, long m, long 
                               double beta, double *c, long ldc);
 
 typedef struct blas_library {
-    const char *name; /* as it was asked for; borrowed */
+    const char *name; /* the path that was given, which is not copied, or "OpenBLAS" */
     blas_float_gemm *sgemm, *shgemm, *sbgemm;
     blas_double_gemm *dgemm;
     const char *(*get_config)(void);
     const char *(*get_corename)(void);
     int (*get_threads)(void);
-    void (*set_threads[4])(long); /* of OpenBLAS, MKL, BLIS and OpenMP */
+    void (*set_threads[4])(long); /* the functions of OpenBLAS, MKL, BLIS and OpenMP */
 } blas_library;
 
-/* `path` is NULL for OpenBLAS. */
+/* Opens the library at `path`, or OpenBLAS if `path` is NULL. */
 MUST_CHECK status blas_library_open(const char *path, blas_library *library);
-/* Whether it multiplies this type without widening. */
+/* Returns whether the library multiplies this type without widening it. */
 bool blas_has_routine(const blas_library *self, dtype type);
-/* "OpenBLAS 0.3.21 Zen", the --blas library's name, or both. The caller frees it. */
+/* Returns a title such as "OpenBLAS 0.3.21 Zen", the name of the --blas library, or both. The
+ * caller frees it. */
 char *blas_title(const blas_library *self);
-/* Returns the threads that it will use, or 0 if it offers no way to set them. With OpenBLAS the
- * count is the whole process's. */
+/* Returns the number of threads that the library will use, or 0 if it offers no way to set that.
+ * OpenBLAS has one setting for the whole process. */
 int blas_set_threads(const blas_library *self, int threads);
 /* Warns, with the remedy, if OpenBLAS runs a kernel that is older than the CPU. */
 void blas_check_kernel(const blas_library *self, result *notes);

@@ -1,15 +1,16 @@
-/* The blocked, threaded product around a microkernel. A driver owns its threads and pack buffers,
- * and is used by the thread that created it. */
+/* Computes a whole product with a microkernel: packs the operands block by block, and shares the
+ * blocks among threads. A driver owns its threads and packing buffers. Only the thread that created
+ * it may use it. */
 #pragma once
 
 #include "gemm/engines/native/blocking.h"
 
 typedef struct driver driver;
 
-/* What driver_create allocates. */
+/* Returns the size of the packing buffers that driver_create allocates. */
 size_t driver_bytes(const blocking *blocks);
-MUST_CHECK status driver_create(const gemm_call *call, const kernel *micro, const blocking *blocks,
-                                driver **created);
-/* Packs afresh every time. */
+MUST_CHECK status driver_create(const gemm_call *call, const kernel *microkernel,
+                                const blocking *blocks, driver **created);
+/* Computes C = A.B. The operands are packed again in every call. */
 void driver_multiply(driver *self, const void *a, const void *b, void *c);
 MUST_CHECK status driver_destroy(driver *self);

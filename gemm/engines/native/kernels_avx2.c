@@ -1,4 +1,5 @@
-/* 6 x 16 tiles: 12 sums, 2 vectors of B, a word of A and a product in the 16 registers. */
+/* The microkernels for AVX2. A tile is 6 x 16, so the 16 registers hold 12 sums, 2 vectors of B, a
+ * word of A and a product. */
 #include "gemm/engines/native/kernel.h"
 
 #ifdef __x86_64__
@@ -48,7 +49,8 @@ AVX2 static inline vector dot_f32(vector sums, vector a, vector b) {
     return _mm256_fmadd_ps(a, b, sums);
 }
 
-/* vpmaddubsw would take bytes as they are, but saturates on large ones. */
+/* Bytes are widened to 16 bits first, because vpmaddubsw, which takes bytes, saturates on large
+ * ones. */
 AVX2 static inline vector dot_i16(vector sums, vector a, vector b) {
     return add_i32(sums, (vector)_mm256_madd_epi16((__m256i)a, (__m256i)b));
 }

@@ -1,4 +1,5 @@
-/* 6 x 64 tiles: 24 sums, 4 vectors of B and a word of A in the 32 registers. */
+/* The microkernels for AVX-512. A tile is 6 x 64, so the 32 registers hold 24 sums, 4 vectors of B
+ * and a word of A. */
 #include "gemm/engines/native/kernel.h"
 
 #ifdef __x86_64__

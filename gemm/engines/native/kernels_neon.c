@@ -1,4 +1,5 @@
-/* 6 x 16 tiles: 24 sums, 4 vectors of B and a word of A in the 32 registers. */
+/* The microkernels for Arm NEON. A tile is 6 x 16, so the 32 registers hold 24 sums, 4 vectors of B
+ * and a word of A. */
 #include "gemm/engines/native/kernel.h"
 
 #ifdef __aarch64__
@@ -11,7 +12,8 @@
 #else
 #define NEON_DOT
 #define ALLOW_SDOT ".arch armv8.2-a+dotprod\n"
-#pragma GCC optimize("no-schedule-insns") /* it would load all of A early, and spill sums */
+/* GCC's scheduler would load all of A early, and spill sums to the stack. */
+#pragma GCC optimize("no-schedule-insns")
 #endif
 
 #define VECTOR_INLINE static inline __attribute__((always_inline))
@@ -51,7 +53,8 @@ static inline vector dot_f32(vector sums, vector a, vector b) {
     return vfmaq_f32(sums, a, b);
 }
 
-/* Some compilers declare the intrinsic only if the whole file is built for Armv8.2. */
+/* This is assembly because some compilers declare the intrinsic only if the whole file is built for
+ * Armv8.2. */
 NEON_DOT static inline vector dot_i8(vector sums, vector a, vector b) {
     __asm__(ALLOW_SDOT "sdot %0.4s, %1.16b, %2.4b[0]" : "+w"(sums) : "w"(b), "w"(a[0]));
     return sums;

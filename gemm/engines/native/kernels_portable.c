@@ -1,4 +1,4 @@
-/* Plain C for any CPU, and the statement of what a microkernel computes. */
+/* The microkernels in plain C. They run on any CPU, and show what every microkernel computes. */
 #include "gemm/engines/native/kernel.h"
 
 #include <stdint.h>

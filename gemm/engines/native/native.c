@@ -16,7 +16,8 @@ bool native_is_tuned(dtype type) {
     return first && !first->portable;
 }
 
-static status native_choose(const engine_request *request, const kernel **micro, blocking *blocks) {
+static status native_choose(const engine_request *request, const kernel **microkernel,
+                            blocking *blocks) {
     const gemm_call *call = &request->call;
     const kernel *best = kernel_best(call->type);
     if (!best || call->out_type != gemm_out_type(call->type, DEVICE_CPU))
@@ -24,33 +25,34 @@ static status native_choose(const engine_request *request, const kernel **micro,
                     dtype_name(call->type), dtype_name(call->out_type));
     if (!call->m || !call->n || !call->k)
         return fail(STATUS_USAGE, "the native engine cannot multiply an empty matrix");
-    *micro = best;
+    *microkernel = best;
     *blocks = blocking_choose(call, best, request->threads, topology_core_cache_bytes(2));
     return STATUS_OK;
 }
 
 static status native_check(const engine_request *request, double *extra_bytes) {
-    const kernel *micro = NULL;
+    const kernel *microkernel = NULL;
     blocking blocks;
-    status outcome = native_choose(request, &micro, &blocks);
+    status outcome = native_choose(request, &microkernel, &blocks);
     if (outcome == STATUS_OK)
         *extra_bytes = (double)driver_bytes(&blocks);
     return outcome;
 }
 
-static void native_describe(const kernel *micro, const blocking *blocks, int threads,
+static void native_describe(const kernel *microkernel, const blocking *blocks, int threads,
                             result *notes) {
     free(notes->library);
-    notes->library = xformat("gemmbench %s %dx%zu", micro->name, TILE_ROWS, micro->columns);
-    const char *widened_to = word_traits_of(micro->a_format).widened_to;
+    notes->library =
+        xformat("gemmbench %s %dx%zu", microkernel->name, TILE_ROWS, microkernel->columns);
+    const char *widened_to = word_traits_of(microkernel->a_format).widened_to;
     if (widened_to)
         result_label(notes, "widened to %s", widened_to);
-    if (micro->portable)
+    if (microkernel->portable)
         result_label(notes, "untuned kernel");
     if (blocks->threads < threads)
         result_label(notes, "work for %d of %d threads", blocks->threads, threads);
-    /* AMX multiplies only the narrow types. */
-    if (cpu_has(CPU_AMX) && dtype_size(micro->type) <= 2)
+    /* AMX multiplies only 8-bit and 16-bit types. */
+    if (cpu_has(CPU_AMX) && dtype_size(microkernel->type) <= 2)
         result_label(notes, "%s unused", cpu_feature_name(CPU_AMX));
     if (cpu_has(CPU_SME))
         result_label(notes, "%s unused", cpu_feature_name(CPU_SME));
@@ -60,15 +62,15 @@ static void native_describe(const kernel *micro, const blocking *blocks, int thr
 }
 
 static status native_prepare(const engine_request *request, result *notes, engine_plan **prepared) {
-    const kernel *micro = NULL;
+    const kernel *microkernel = NULL;
     blocking blocks;
     driver *created = NULL;
-    status outcome = native_choose(request, &micro, &blocks);
+    status outcome = native_choose(request, &microkernel, &blocks);
     if (outcome == STATUS_OK)
-        outcome = driver_create(&request->call, micro, &blocks, &created);
+        outcome = driver_create(&request->call, microkernel, &blocks, &created);
     if (outcome != STATUS_OK)
         return outcome;
-    native_describe(micro, &blocks, request->threads, notes);
+    native_describe(microkernel, &blocks, request->threads, notes);
     native_plan *self = xmalloc(sizeof *self);
     *self = (native_plan){{&native_engine, ACCUMULATOR_ROUNDED}, created};
     *prepared = &self->base;

@@ -1,4 +1,5 @@
-/* What others ask about the built-in engine; engine.h declares the engine itself. */
+/* The engine that multiplies with gemmbench's own CPU kernels. engine.h declares `native_engine`
+ * itself. */
 #pragma once
 
 #include "base/dtype.h"

@@ -3,8 +3,9 @@
 
 #include "gemm/engines/native/words.h"
 
-/* For A: each line's words in order, with lines `stride` bytes apart. */
+/* Packs a block of A. Each line's words are stored in order, and lines are `stride` bytes apart. */
 void pack_rows(block from, char *to, size_t stride);
-/* For B: panels of `width` lines (a power of two), `stride` bytes apart, each holding its lines'
- * words step after step. Zeros complete the last panel. */
+/* Packs a block of B into panels of `width` lines, which must be a power of two. Panels are
+ * `stride` bytes apart. Each holds the first word of all its lines, then the second, and so on. The
+ * last panel is padded with zeros. */
 void pack_panels(block from, size_t width, char *to, size_t stride);

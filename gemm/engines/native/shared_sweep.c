@@ -3,19 +3,19 @@
 #include <sched.h>
 
 enum {
-    NEIGHBOURS = 4,  /* a group of threads this small is likely to share a last-level cache */
-    HELPER_PART = 4, /* a helper takes this fraction of what is left, from the far end */
+    NEIGHBOURS = 4,     /* A group of threads this small is likely to share a last-level cache. */
+    HELPER_DIVISOR = 4, /* A helper takes a quarter of the remaining rows, from their end. */
 };
 
-/* A claim is on whichever sweep is current when it succeeds, and keeps that sweep from ending. So
- * `work` may be read only after one. */
+/* Claims rows of whichever sweep is current at that moment. The sweep cannot end until they are
+ * done, so a helper may read `work` only after a successful claim. */
 static span rows_claim(shared_sweep *self, bool owner) {
     uint64_t seen = atomic_load(&self->unclaimed);
     for (;;) {
         uint64_t first = (uint32_t)seen, end = seen >> 32;
         if (first == end)
             return (span){first, end};
-        uint64_t count = owner ? 1 : size_divide_up(end - first, HELPER_PART);
+        uint64_t count = owner ? 1 : size_divide_up(end - first, HELPER_DIVISOR);
         if (atomic_compare_exchange_weak(&self->unclaimed, &seen,
                                          owner ? seen + count : seen - (count << 32)))
             return owner ? (span){first, first + count} : (span){end - count, end};

@@ -9,7 +9,8 @@ typedef struct span {
     size_t first, end;
 } span;
 
-/* The size, at most `most`, that covers `total` in the fewest and most even parts. */
-static inline size_t size_even(size_t total, size_t most) {
-    return size_divide_up(total, size_divide_up(total, most));
+/* Returns the size of a part when `total` is cut as evenly as possible into the fewest parts of at
+ * most `limit`. */
+static inline size_t size_even(size_t total, size_t limit) {
+    return size_divide_up(total, size_divide_up(total, limit));
 }

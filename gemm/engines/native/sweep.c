@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-/* A tile that overhangs C is computed in a copy, so that no kernel needs masks. */
-static void edge_multiply(const kernel *micro, tile work, size_t rows, size_t word_bytes) {
-    _Alignas(CACHE_LINE) char copy[TILE_ROWS][TILE_MOST_BYTES];
+/* A tile that extends past the edge of C is computed in a temporary copy, so that no kernel needs
+ * masks. */
+static void edge_multiply(const kernel *microkernel, tile work, size_t rows, size_t word_bytes) {
+    _Alignas(CACHE_LINE) char copy[TILE_ROWS][TILE_MAX_ROW_BYTES];
     char *c = work.c;
     size_t stride = work.c_stride, bytes = work.columns * word_bytes;
     if (work.accumulate) {
@@ -14,43 +15,44 @@ static void edge_multiply(const kernel *micro, tile work, size_t rows, size_t wo
     }
     work.c = copy[0];
     work.c_stride = sizeof copy[0];
-    micro->multiply(&work);
+    microkernel->multiply(&work);
     for (size_t row = 0; row < rows; row++)
         memcpy(c + row * stride, copy[row], bytes);
 }
 
-/* Rows past the last repeat it, so that nothing outside A is read. */
+/* For a row past the end this gives the last row again, so that nothing outside A is read. */
 static const char *row_of_a(const sweep *self, size_t row) {
     return self->a + size_min(row, self->rows - 1) * self->a_stride;
 }
 
 static void sweep_rows(const sweep *self, size_t first) {
-    size_t wide = self->micro->columns, bytes = word_traits_of(self->micro->b_format).bytes;
+    size_t tile_width = self->microkernel->columns,
+           bytes = word_traits_of(self->microkernel->b_format).bytes;
     size_t rows = size_min(TILE_ROWS, self->rows - first), next = first + TILE_ROWS;
     char *c = self->c + first * self->c_stride;
     tile work = {.b = self->b,
                  .c_stride = self->c_stride,
                  .steps = self->steps,
                  .accumulate = self->accumulate,
-                 .later_c_stride = self->c_stride};
+                 .prefetch_c_stride = self->c_stride};
     for (size_t row = 0; row < TILE_ROWS; row++)
         work.a[row] = row_of_a(self, first + row);
 
-    for (size_t column = 0, ahead = 0; column < self->columns; column += wide) {
+    for (size_t column = 0, prefetched = 0; column < self->columns; column += tile_width) {
         work.c = c + column * bytes;
-        work.columns = size_min(wide, self->columns - column);
-        if (column + wide < self->columns)
-            work.later_c = work.c + wide * bytes;
+        work.columns = size_min(tile_width, self->columns - column);
+        if (column + tile_width < self->columns)
+            work.prefetch_c = work.c + tile_width * bytes;
         else
-            work.later_c = next < self->rows ? c + TILE_ROWS * self->c_stride : work.c;
-        if (ahead < TILE_ROWS)
-            for (size_t row = 0; row < LATER_ROWS; row++)
-                work.later_a[row] = row_of_a(self, next + ahead++);
+            work.prefetch_c = next < self->rows ? c + TILE_ROWS * self->c_stride : work.c;
+        if (prefetched < TILE_ROWS)
+            for (size_t row = 0; row < PREFETCH_ROWS; row++)
+                work.prefetch_a[row] = row_of_a(self, next + prefetched++);
 
-        if (rows == TILE_ROWS && work.columns == wide)
-            self->micro->multiply(&work);
+        if (rows == TILE_ROWS && work.columns == tile_width)
+            self->microkernel->multiply(&work);
         else
-            edge_multiply(self->micro, work, rows, bytes);
+            edge_multiply(self->microkernel, work, rows, bytes);
         work.b += self->panel_bytes;
     }
 }

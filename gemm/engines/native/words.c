@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-/* One word from `count` elements that lie `apart` bytes apart. */
-static inline void word_make(word_format format, const char *from, size_t apart, size_t count,
-                             char *to) {
+/* Makes one word from `count` elements that are `element_stride` bytes apart. */
+static inline void word_make(word_format format, const char *from, size_t element_stride,
+                             size_t count, char *to) {
     union {
         float f32;
         uint16_t u16[2];
@@ -28,39 +28,42 @@ static inline void word_make(word_format format, const char *from, size_t apart,
         break;
     case WORD_BF16_PAIR:
         for (size_t i = 0; i < count; i++)
-            word.u16[i] = *(const uint16_t *)(from + i * apart);
+            word.u16[i] = *(const uint16_t *)(from + i * element_stride);
         break;
     case WORD_I8_WIDE_PAIR:
         for (size_t i = 0; i < count; i++)
-            word.u16[i] = (uint16_t)((const int8_t *)from)[i * apart];
+            word.u16[i] = (uint16_t)((const int8_t *)from)[i * element_stride];
         break;
-    default: /* an offset word's padding meets zeros in B, so its value does not matter */
+    default: /* The padding needs no offset, because it is multiplied by the zeros that pad B. */
         for (size_t i = 0; i < count; i++)
-            word.u8[i] = ((const uint8_t *)from)[i * apart] ^ (format == WORD_I8_QUAD ? 0 : 0x80);
+            word.u8[i] =
+                ((const uint8_t *)from)[i * element_stride] ^ (format == WORD_I8_QUAD ? 0 : 0x80);
     }
     memcpy(to, &word, sizeof word);
 }
 
-static void convert_plainly(block from, char *to, size_t stride) {
+static void convert_scalar(block from, char *to, size_t stride) {
     word_traits word = word_traits_of(from.format);
     size_t size = word.element_bytes;
     if (from.along_k && from.depth) {
         for (size_t line = 0; line < from.lines; line++)
-            for (size_t deep = 0, step = 0; deep < from.depth; deep += word.elements, step++)
-                word_make(from.format, from.first + line * from.stride + deep * size, size,
-                          size_min(word.elements, from.depth - deep),
+            for (size_t k_offset = 0, step = 0; k_offset < from.depth;
+                 k_offset += word.elements, step++)
+                word_make(from.format, from.first + line * from.stride + k_offset * size, size,
+                          size_min(word.elements, from.depth - k_offset),
                           to + line * stride + step * word.bytes);
     } else if (from.lines) {
-        for (size_t deep = 0; deep < from.depth; deep += word.elements, to += stride)
+        for (size_t k_offset = 0; k_offset < from.depth; k_offset += word.elements, to += stride)
             for (size_t line = 0; line < from.lines; line++)
-                word_make(from.format, from.first + deep * from.stride + line * size, from.stride,
-                          size_min(word.elements, from.depth - deep), to + line * word.bytes);
+                word_make(from.format, from.first + k_offset * from.stride + line * size,
+                          from.stride, size_min(word.elements, from.depth - k_offset),
+                          to + line * word.bytes);
     }
 }
 
 void words_convert(block from, char *to, size_t stride) {
     word_traits word = word_traits_of(from.format);
-    size_t lines = 0, steps = 0; /* the corner that vectors cover */
+    size_t lines = 0, steps = 0; /* the size of the part that the vector code converts */
 #ifdef __x86_64__
     if (word.bytes == 4 && cpu_has(CPU_AVX2)) {
         lines = from.lines - (from.along_k ? 0 : from.lines % AVX2_WORDS);
@@ -71,11 +74,11 @@ void words_convert(block from, char *to, size_t stride) {
 #endif
     size_t depth = steps * word.elements;
     if (depth < from.depth)
-        convert_plainly(block_part(from, 0, lines, depth, from.depth),
-                        to + steps * (from.along_k ? word.bytes : stride), stride);
+        convert_scalar(block_part(from, 0, lines, depth, from.depth),
+                       to + steps * (from.along_k ? word.bytes : stride), stride);
     if (lines < from.lines)
-        convert_plainly(block_part(from, lines, from.lines, 0, from.depth),
-                        to + lines * (from.along_k ? stride : word.bytes), stride);
+        convert_scalar(block_part(from, lines, from.lines, 0, from.depth),
+                       to + lines * (from.along_k ? stride : word.bytes), stride);
 }
 
 void words_transpose(const char *from, size_t from_stride, size_t rows, size_t columns,

@@ -1,6 +1,6 @@
-/* The microkernels read words: 4 bytes (8 for f64) that hold as many neighbours along K as one lane
- * of an instruction multiplies. These are their formats, and the inner loops that make them from an
- * operand. Strides are in bytes. */
+/* Converts operands into the words that the microkernels read. A word is 4 bytes (8 for f64), and
+ * holds as many consecutive elements along K as one lane of an instruction multiplies at once.
+ * Strides are in bytes. */
 #pragma once
 
 #include "base/dtype.h"
@@ -9,20 +9,20 @@
 typedef enum word_format {
     WORD_F32,
     WORD_F64,
-    WORD_F16_WIDE,  /* one, as f32 */
-    WORD_BF16_WIDE, /* likewise */
+    WORD_F16_WIDE,  /* one f16, widened to f32 */
+    WORD_BF16_WIDE, /* one bf16, widened to f32 */
     WORD_BF16_PAIR,
-    WORD_I8_WIDE_PAIR, /* two, as i16 */
+    WORD_I8_WIDE_PAIR, /* two i8, each widened to i16 */
     WORD_I8_QUAD,
-    WORD_I8_QUAD_OFFSET, /* four, each plus 128 */
+    WORD_I8_QUAD_OFFSET, /* four i8, each with 128 added */
 } word_format;
 
 typedef struct word_traits {
-    size_t element_bytes; /* in the operand */
-    size_t elements;      /* in a word */
+    size_t element_bytes; /* the size of an element in the operand */
+    size_t elements;      /* the number of elements in a word */
     size_t bytes;
-    bool verbatim;          /* a run of elements along K is already a run of words */
-    const char *widened_to; /* or NULL */
+    bool verbatim;          /* whether consecutive elements along K already have this format */
+    const char *widened_to; /* the name of the wider type, or NULL */
 } word_traits;
 
 static inline word_traits word_traits_of(word_format format) {
@@ -43,41 +43,45 @@ static inline word_traits word_traits_of(word_format format) {
     }
 }
 
-/* Part of an operand. Its lines are rows of A or columns of B, and its depth runs along K. */
+/* A block is a rectangular part of an operand. A line is a row of A or a column of B, and the depth
+ * is the extent along K. */
 typedef struct block {
     word_format format;
     const char *first;
     size_t stride; /* bytes from one stored row to the next */
-    bool along_k;  /* a stored row is one line; or else it is one depth of every line */
+    bool along_k;  /* whether a row in memory runs along K, or else across the lines */
     size_t lines;
-    size_t depth; /* in elements; zeros complete the last word */
+    size_t depth; /* in elements; the last word is padded with zeros */
 } block;
 
-/* What starts at that line and depth, cut to the block's own edges. */
-static inline block block_part(block whole, size_t line, size_t lines, size_t deep, size_t depth) {
+/* Returns the part of a block that starts at `line` and `k_offset`, clipped to the block's
+ * edges. */
+static inline block block_part(block whole, size_t line, size_t lines, size_t k_offset,
+                               size_t depth) {
     size_t size = word_traits_of(whole.format).element_bytes;
     block part = whole;
-    part.first +=
-        whole.along_k ? line * whole.stride + deep * size : deep * whole.stride + line * size;
+    part.first += whole.along_k ? line * whole.stride + k_offset * size
+                                : k_offset * whole.stride + line * size;
     part.lines = size_min(lines, whole.lines - line);
-    part.depth = size_min(depth, whole.depth - deep);
+    part.depth = size_min(depth, whole.depth - k_offset);
     return part;
 }
 
-/* Words in one line. */
+/* Returns the number of words in one line. */
 static inline size_t block_steps(block part) {
     return size_divide_up(part.depth, word_traits_of(part.format).elements);
 }
 
-/* Turns a block into words, and keeps its orientation: a row of `to` is a line if the block is
- * stored along K, or else a step. */
+/* Converts a block to words without transposing it. A row of `to` holds one line if the block is
+ * stored along K, and otherwise one word of every line. */
 void words_convert(block from, char *to, size_t stride);
 void words_transpose(const char *from, size_t from_stride, size_t rows, size_t columns,
                      size_t word_bytes, char *to, size_t to_stride);
 
 #ifdef __x86_64__
-/* The same for 4-byte words, on whole vectors of them only: a row's length, and both sides of a
- * transposition, are multiples of this. AVX-512 would add nothing to loops that wait for memory. */
+/* These do the same with AVX2, for 4-byte words. The length of a converted row, and both sides of a
+ * transposed block, must be multiples of AVX2_WORDS. There is no AVX-512 version, because memory
+ * limits these loops. */
 enum { AVX2_WORDS = 8 };
 void words_convert_avx2(block from, char *to, size_t stride);
 void words_transpose_avx2(const char *from, size_t from_stride, size_t rows, size_t columns,

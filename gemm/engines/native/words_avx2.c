@@ -1,3 +1,4 @@
+/* The AVX2 versions of the conversion and the transposition in words.c. */
 #include "gemm/engines/native/words.h"
 
 #ifdef __x86_64__
@@ -26,7 +27,7 @@ AVX2_INLINE __m256i offset_add(word_format format, __m256i bytes) {
     return format == WORD_I8_QUAD_OFFSET ? _mm256_xor_si256(bytes, _mm256_set1_epi8(-128)) : bytes;
 }
 
-/* Eight steps of one line. */
+/* Makes eight consecutive words of one line. */
 AVX2_INLINE __m256i words_along(word_format format, const char *from) {
     switch (format) {
     case WORD_F16_WIDE:
@@ -44,7 +45,7 @@ AVX2_INLINE __m128i byte_pairs(const char *from, size_t stride) {
     return _mm_unpacklo_epi8(load_8(from), load_8(from + stride));
 }
 
-/* One step of eight lines. */
+/* Makes one word of each of eight lines. */
 AVX2_INLINE __m256i words_across(word_format format, const char *from, size_t stride) {
     switch (format) {
     case WORD_BF16_PAIR:
@@ -76,7 +77,7 @@ AVX2_INLINE void convert_as(word_format format, block from, char *to, size_t str
                                 words_across(format, from.first + line * size, from.stride));
 }
 
-/* A constant format gives each case loops of its own. */
+/* Each case passes its format as a constant, so that the compiler specialises the loops for it. */
 AVX2 void words_convert_avx2(block from, char *to, size_t stride) {
     switch (from.format) {
     case WORD_F16_WIDE:

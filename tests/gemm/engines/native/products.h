@@ -103,18 +103,18 @@ static inline void product_check(product self, const char *name) {
     free(a);
 }
 
-static inline void product_run(product self, const kernel *micro, blocking blocks) {
+static inline void product_run(product self, const kernel *microkernel, blocking blocks) {
     driver *runner = NULL;
-    assert_ok(driver_create(&self.call, micro, &blocks, &runner));
+    assert_ok(driver_create(&self.call, microkernel, &blocks, &runner));
     driver_multiply(runner, self.a, self.b, self.c);
     assert_ok(driver_destroy(runner));
 }
 
 /* Caches and slabs are drawn tiny, so that small products cross every kind of boundary. */
-static inline blocking blocking_draw(product self, const kernel *micro, size_t l2_bytes,
+static inline blocking blocking_draw(product self, const kernel *microkernel, size_t l2_bytes,
                                      uint64_t *state) {
     int threads = (int)draw(state, 1, 4);
-    blocking blocks = blocking_choose(&self.call, micro, threads, l2_bytes);
+    blocking blocks = blocking_choose(&self.call, microkernel, threads, l2_bytes);
     blocks.threads = threads;
     if (blocks.slab_bytes) {
         blocks.slab_rows = draw(state, 1 + blocks.slab_rows / 3, blocks.slab_rows);
@@ -124,18 +124,18 @@ static inline blocking blocking_draw(product self, const kernel *micro, size_t l
 }
 
 /* Each product is right, and comes out the same, bit for bit, however it is shared out. */
-static inline void kernel_check_random(const kernel *micro, uint64_t products) {
+static inline void kernel_check_random(const kernel *microkernel, uint64_t products) {
     for (uint64_t seed = 0; seed < products; seed++) {
-        uint64_t state = seed << 32 | micro->type << 16;
+        uint64_t state = seed << 32 | microkernel->type << 16;
         size_t m = draw(&state, 1, 40), n = draw(&state, 1, 200), k = draw(&state, 1, 300);
         k = seed & 4 ? size_round_up(k, 4) : k; /* whole words let A be read in place */
         size_t l2_bytes = (size_t)2048 << draw(&state, 0, 7);
-        product self = product_create(micro->type, m, n, k, seed);
-        product_run(self, micro, blocking_draw(self, micro, l2_bytes, &state));
-        product_check(self, micro->name);
+        product self = product_create(microkernel->type, m, n, k, seed);
+        product_run(self, microkernel, blocking_draw(self, microkernel, l2_bytes, &state));
+        product_check(self, microkernel->name);
 
-        product again = product_create(micro->type, m, n, k, seed);
-        product_run(again, micro, blocking_draw(again, micro, l2_bytes, &state));
+        product again = product_create(microkernel->type, m, n, k, seed);
+        product_run(again, microkernel, blocking_draw(again, microkernel, l2_bytes, &state));
         assert_memory_equal(self.c, again.c, product_c_bytes(self));
         product_destroy(again);
         product_destroy(self);
@@ -143,20 +143,20 @@ static inline void kernel_check_random(const kernel *micro, uint64_t products) {
 }
 
 /* The values that make a saturating instruction, or a wrong offset, show. */
-static inline void kernel_check_extremes(const kernel *micro) {
+static inline void kernel_check_extremes(const kernel *microkernel) {
     static const int values[] = {-128, 127};
     for (size_t i = 0; i < 4; i++) {
         product self = product_create(DTYPE_I8, 7, 17, 2052, 0);
         memset(self.a, values[i / 2], stored_count(7, 2052, self.call.lda));
         memset(self.b, values[i % 2], stored_count(2052, 17, self.call.ldb));
-        product_run(self, micro, blocking_choose(&self.call, micro, 1, 0));
-        product_check(self, micro->name);
+        product_run(self, microkernel, blocking_choose(&self.call, microkernel, 1, 0));
+        product_check(self, microkernel->name);
         product_destroy(self);
     }
 }
 
-static inline void kernel_check(const kernel *micro, uint64_t products) {
-    kernel_check_random(micro, products);
-    if (micro->type == DTYPE_I8)
-        kernel_check_extremes(micro);
+static inline void kernel_check(const kernel *microkernel, uint64_t products) {
+    kernel_check_random(microkernel, products);
+    if (microkernel->type == DTYPE_I8)
+        kernel_check_extremes(microkernel);
 }

@@ -15,8 +15,8 @@ static void every_kernel_is_right_on_random_products(void **state) {
     (void)state;
     if (!avx512_kernels[0].name)
         skip(); /* not x86-64 */
-    for (const kernel *micro = avx512_kernels; micro->name; micro++)
-        kernel_check(micro, 16);
+    for (const kernel *microkernel = avx512_kernels; microkernel->name; microkernel++)
+        kernel_check(microkernel, 16);
 }
 
 int main(void) {

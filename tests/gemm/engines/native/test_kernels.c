@@ -5,36 +5,36 @@ static void every_kernel_is_right_on_random_products(void **state) {
     (void)state;
     static const dtype types[] = {DTYPE_F16, DTYPE_BF16, DTYPE_F32, DTYPE_F64, DTYPE_I8};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
-        const kernel *micro = NULL;
+        const kernel *microkernel = NULL;
         for (size_t index = 0; kernel_at(types[i], index); index++) {
-            micro = kernel_at(types[i], index);
-            kernel_check(micro, 32);
+            microkernel = kernel_at(types[i], index);
+            kernel_check(microkernel, 32);
         }
-        assert_true(micro && micro->portable);
+        assert_true(microkernel && microkernel->portable);
     }
 }
 
 static void a_tall_product_is_shared_out_in_rounds(void **state) {
     (void)state;
     for (uint64_t seed = 0; seed < 4; seed++) {
-        const kernel *micro = kernel_best(seed < 2 ? DTYPE_F32 : DTYPE_I8);
-        product self = product_create(micro->type, 3001, 150, 9, seed);
-        blocking blocks = blocking_choose(&self.call, micro, 2, 4096);
+        const kernel *microkernel = kernel_best(seed < 2 ? DTYPE_F32 : DTYPE_I8);
+        product self = product_create(microkernel->type, 3001, 150, 9, seed);
+        blocking blocks = blocking_choose(&self.call, microkernel, 2, 4096);
         blocks.threads = 2;
-        product_run(self, micro, blocks);
-        product_check(self, micro->name);
+        product_run(self, microkernel, blocks);
+        product_check(self, microkernel->name);
         product_destroy(self);
     }
 }
 
 static void a_hundred_threads_share_one_product(void **state) {
     (void)state;
-    const kernel *micro = kernel_best(DTYPE_F16);
+    const kernel *microkernel = kernel_best(DTYPE_F16);
     product self = product_create(DTYPE_F16, 130, 333, 40, 1);
-    blocking blocks = blocking_choose(&self.call, micro, 101, 4096);
+    blocking blocks = blocking_choose(&self.call, microkernel, 101, 4096);
     blocks.threads = 101;
-    product_run(self, micro, blocks);
-    product_check(self, micro->name);
+    product_run(self, microkernel, blocks);
+    product_check(self, microkernel->name);
     product_destroy(self);
 }
 
