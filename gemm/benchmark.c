@@ -44,7 +44,10 @@ const benchmark gemm_benchmark = {
     .teardown = gemm_teardown,
 };
 
-static void take(json_t *params, const json_t *chosen, const char *key, json_t *fallback) {
+/* Copies a parameter from `chosen`, or else uses `fallback`, which may be NULL. It takes ownership
+ * of `fallback`. */
+static void copy_parameter(json_t *params, const json_t *chosen, const char *key,
+                           json_t *fallback) {
     json_t *value = json_object_get(chosen, key);
     if (value || fallback)
         props_set(params, key, json_deep_copy(value ? value : fallback));
@@ -55,16 +58,16 @@ json_t *gemm_params(const device *target, const json_t *chosen) {
     bool on_gpu = target->kind != DEVICE_CPU, is_fp8 = props_is(chosen, KEY_DTYPE, "fp8");
     bool needs_nt = on_gpu && (is_fp8 || props_is(chosen, KEY_DTYPE, "i8"));
     json_t *params = json_object();
-    take(params, chosen, "name", NULL);
-    take(params, chosen, "m", NULL);
-    take(params, chosen, "n", NULL);
-    take(params, chosen, "k", NULL);
-    take(params, chosen, "dtype", NULL);
-    take(params, chosen, "layout", value_text(needs_nt ? "nt" : "nn"));
-    take(params, chosen, "init", value_text("uniform"));
+    copy_parameter(params, chosen, KEY_NAME, NULL);
+    copy_parameter(params, chosen, KEY_M, NULL);
+    copy_parameter(params, chosen, KEY_N, NULL);
+    copy_parameter(params, chosen, KEY_K, NULL);
+    copy_parameter(params, chosen, KEY_DTYPE, NULL);
+    copy_parameter(params, chosen, KEY_LAYOUT, value_text(needs_nt ? "nt" : "nn"));
+    copy_parameter(params, chosen, KEY_INIT, value_text("uniform"));
     if (!on_gpu)
-        take(params, chosen, "threads", json_integer(target->units));
+        copy_parameter(params, chosen, KEY_THREADS, json_integer(target->units));
     else if (is_fp8)
-        take(params, chosen, "fast_accum", json_false());
+        copy_parameter(params, chosen, KEY_FAST_ACCUM, json_false());
     return params;
 }

@@ -1,6 +1,7 @@
-/* The value of any element of A or B, from its position alone, so that a CPU, a GPU, a shard and
- * the verifier make the same matrix without a transfer. Every value is exact in the operand's type.
- * `outer` is the row of A or the column of B, and `k` counts along the whole of K. */
+/* Computes any element of A or B from its position alone, so that a CPU, a GPU, a shard and the
+ * verifier all make the same matrix without copying it. Every value is exactly representable in the
+ * operand's type. `outer` is the row of A or the column of B, and `k` is the position along the
+ * whole of K. */
 #pragma once
 
 #include "base/number.h"
@@ -17,18 +18,23 @@ typedef enum operand_init {
 
 enum { EXACT_MAX_SUM = 256 };
 
-/* Made by operand_rule_of. Plain data, passed to kernels by value. */
+/* A rule holds all that is needed to compute an operand's elements. operand_rule_of makes it. It
+ * has no pointers, so it can be passed to a GPU kernel by value. */
 typedef struct operand_rule {
     operand_init init;
     dtype type;
-    uint32_t outer_key, k_key;
-    uint32_t uniform_shift; /* from 32 random bits to a whole number of quanta */
-    float normal_gain;      /* likewise, from a sum of eight 16-bit draws */
+    uint32_t outer_key, k_key; /* the seeds of the two coordinates */
+    /* A random value is an integer times `quantum`. `uniform_shift` makes that integer from 32
+     * random bits, and `normal_gain` makes it from a sum of eight 16-bit draws. */
+    uint32_t uniform_shift;
+    float normal_gain;
     float quantum;
-    uint32_t kept_bits; /* of an f32, so that the type holds it */
+    uint32_t kept_bits; /* a mask of the bits of an f32 that the type can hold */
     float constant;
-    uint32_t stripe_shift; /* INIT_EXACT: one element in 2^this along K may be non-zero */
-    uint32_t zero_below;   /* and it is zero if its low 3 bits are below this */
+    /* With INIT_EXACT, only one element in 2^stripe_shift along K may be non-zero. Even that one is
+     * zero if its lowest 3 random bits are below `zero_below`. */
+    uint32_t stripe_shift;
+    uint32_t zero_below;
 } operand_rule;
 
 PORTABLE uint32_t operand_bits(const operand_rule *rule, uint32_t outer, uint32_t k) {
@@ -43,8 +49,8 @@ PORTABLE float operand_uniform(const operand_rule *rule, uint32_t bits) {
     return operand_from_quanta(rule, (int32_t)bits >> rule->uniform_shift);
 }
 
-/* A sum of uniform draws: near enough to normal, and free of functions that a GPU rounds its own
- * way. */
+/* A sum of uniform draws is close enough to a normal distribution, and needs no library functions,
+ * which a GPU would round differently. */
 PORTABLE float operand_normal(const operand_rule *rule, uint32_t bits) {
     int32_t sum = -4 * 65535;
     for (uint32_t draw = 0; draw < 4; draw++) {
@@ -54,7 +60,7 @@ PORTABLE float operand_normal(const operand_rule *rule, uint32_t bits) {
     return operand_from_quanta(rule, (int32_t)((float)sum * rule->normal_gain));
 }
 
-/* What f64 has below an f32's last place. */
+/* Returns random bits for the part of an f64 that lies below the precision of an f32. */
 PORTABLE double operand_f64_tail(uint32_t bits) {
     return (double)(int32_t)(random_mix32(~bits) >> 3) * (1.0 / 4503599627370496.0);
 }
@@ -67,7 +73,8 @@ PORTABLE float operand_exact(const operand_rule *rule, uint32_t outer, uint32_t 
     return (float)(sign * (on_stripe & ((bits & 7) >= rule->zero_below)));
 }
 
-/* `init` and `is_f64` repeat the rule, so that a loop can make them constants. */
+/* `init` and `is_f64` must agree with the rule. They are arguments so that a loop can pass
+ * constants. */
 PORTABLE double operand_value_as(const operand_rule *rule, operand_init init, bool is_f64,
                                  uint32_t outer, uint32_t k) {
     if (init == INIT_EXACT)
@@ -83,12 +90,12 @@ PORTABLE double operand_value(const operand_rule *rule, uint32_t outer, uint32_t
     return operand_value_as(rule, rule->init, rule->type == DTYPE_F64, outer, k);
 }
 
-/* An operand as it lies in memory: `rows` dense rows of `columns` elements. */
+/* A view describes an operand in memory: `rows` rows of `columns` elements, with no gaps. */
 typedef struct operand_view {
     operand_rule rule;
     uint32_t rows, columns;
     uint32_t k_first;
-    bool k_along_row; /* a row of memory runs along K */
+    bool k_along_row; /* whether a row in memory runs along K */
 } operand_view;
 
 PORTABLE double operand_view_value(const operand_view *view, uint32_t row, uint32_t column) {

@@ -8,11 +8,12 @@
 
 #include <math.h>
 
-#define DRAW_SUM_DEVIATION 53509.9F /* of a sum of eight 16-bit draws */
-#define I8_DEVIATION 24.0F          /* so that the farthest sum still fits */
+#define DRAW_SUM_DEVIATION 53509.9F /* the standard deviation of a sum of eight 16-bit draws */
+#define I8_DEVIATION 24.0F          /* small enough that the largest sum fits in an i8 */
 #define F16_SAFE_SUM 32768.0
 
-/* A power of two, so that its sums are exact. */
+/* Returns the value of constant operands. It is a power of two, so that sums are exact, and small
+ * enough that they do not overflow an f16. */
 static float constant_of(const gemm_problem *problem) {
     float value = 1;
     while (problem->type == DTYPE_F16 && (double)problem->k * value * value > F16_SAFE_SUM)
@@ -23,7 +24,8 @@ static float constant_of(const gemm_problem *problem) {
 operand_rule operand_rule_of(const gemm_problem *problem, operand_name name) {
     uint64_t keys = random_draw(problem->seed, name);
     int precision = dtype_precision(problem->type);
-    /* Quanta in [-1, 1): fp8's is its smallest number. */
+    /* The range [-1, 1) is divided into 2^bits steps. For fp8, a step is its smallest positive
+     * number. An i8 takes all its 256 values instead. */
     int bits = problem->type == DTYPE_I8 ? 8 : problem->type == DTYPE_FP8 ? 10 : 24;
     operand_rule rule = {
         .init = problem->init,
@@ -60,7 +62,7 @@ double operand_bytes(const gemm_problem *problem, operand_name name) {
            (double)dtype_size(problem->type);
 }
 
-/* Inlined with constants for `init` and `is_f64`, so that each loop can be vectorised. */
+/* This is inlined with constant `init` and `is_f64`, so that each loop can be vectorised. */
 PORTABLE void line_as(operand_rule rule, operand_init init, bool is_f64, uint32_t outer, uint32_t k,
                       bool along_k, size_t count, double *restrict values) {
     if (along_k)
@@ -87,7 +89,7 @@ VECTORISED void operand_line(const operand_rule *rule, uint32_t outer, uint32_t 
 typedef struct host_fill {
     const operand_view *view;
     char *memory;
-    size_t first, count; /* elements of this round */
+    size_t first, count; /* the elements to fill in this round */
 } host_fill;
 
 static void fill_share(void *argument, int thread_index, int thread_count) {
@@ -111,18 +113,18 @@ static void fill_share(void *argument, int thread_index, int thread_count) {
 
 static status fill_on_host(stream *queue, int threads, const operand_view *view, void *memory) {
     (void)queue;
-    enum { ROUND = 1 << 25, WORTH_A_THREAD = 1 << 16 };
+    enum { ELEMENTS_PER_ROUND = 1 << 25, MIN_ELEMENTS_PER_THREAD = 1 << 16 };
     size_t total = (size_t)view->rows * view->columns;
-    thread_pool *fillers = NULL;
+    thread_pool *pool = NULL;
     status outcome =
-        pool_create((int)size_min((size_t)threads, 1 + total / WORTH_A_THREAD), &fillers);
-    for (size_t first = 0; outcome == STATUS_OK && first < total; first += ROUND) {
-        pool_run(fillers, fill_share,
-                 &(host_fill){view, memory, first, size_min(ROUND, total - first)});
+        pool_create((int)size_min((size_t)threads, 1 + total / MIN_ELEMENTS_PER_THREAD), &pool);
+    for (size_t first = 0; outcome == STATUS_OK && first < total; first += ELEMENTS_PER_ROUND) {
+        pool_run(pool, fill_share,
+                 &(host_fill){view, memory, first, size_min(ELEMENTS_PER_ROUND, total - first)});
         watchdog_beat();
         outcome = watchdog_check();
     }
-    pool_destroy(fillers);
+    pool_destroy(pool);
     return outcome;
 }
 

@@ -1,4 +1,4 @@
-/* Makes A and B, on whichever device holds them. */
+/* Generates the operands A and B on the device that holds them. */
 #pragma once
 
 #include "gemm/problem.h"
@@ -6,12 +6,13 @@
 typedef enum operand_name { OPERAND_A, OPERAND_B } operand_name;
 
 operand_rule operand_rule_of(const gemm_problem *problem, operand_name name);
-/* The problem's slice of the operand, in its layout. */
+/* Describes how the problem's slice of the operand is stored. */
 operand_view operand_view_of(const gemm_problem *problem, operand_name name);
 double operand_bytes(const gemm_problem *problem, operand_name name);
 
-/* `count` values from (outer, k) on, along K or across it. */
+/* Computes `count` consecutive values, starting at (outer, k). They run along K if `along_k` is
+ * set, and otherwise across it. */
 void operand_line(const operand_rule *rule, uint32_t outer, uint32_t k, bool along_k, size_t count,
                   double *values);
-/* Queues the filling of device memory. The CPU does it on `threads` threads. */
+/* Queues the work of writing an operand to the device's memory. A CPU uses `threads` threads. */
 MUST_CHECK status operand_fill(stream *queue, int threads, const operand_view *view, void *memory);

@@ -1,4 +1,5 @@
-/* What is multiplied: C (m x n) = A (m x k) . B (k x n), all row-major. */
+/* Describes the product to compute: C (m x n) = A (m x k) . B (k x n). All matrices are
+ * row-major. */
 #pragma once
 
 #include "base/dtype.h"
@@ -7,11 +8,12 @@
 
 #define GEMM_LAYOUT_NAMES "nn,nt,tn,tt"
 #define GEMM_INIT_NAMES "uniform,normal,constant,zeros"
-#define GEMM_MAX_DIMENSION 2147483647 /* what BLAS and cuBLAS take */
+#define GEMM_MAX_DIMENSION 2147483647 /* the largest that BLAS and cuBLAS accept */
 
 typedef struct gemm_problem {
     size_t m, n, k;
-    /* The part of K that is held and multiplied here: all of it, but for a shard. */
+    /* These give the slice of K that is held and multiplied here. It is all of K, except in a
+     * shard. */
     size_t k_first, k_count;
     dtype type, out_type;
     bool trans_a; /* A is stored as k x m */
@@ -22,6 +24,8 @@ typedef struct gemm_problem {
 
 /* Reads m, n, k, dtype, layout and init from a case's parameters, and seed from its settings. */
 gemm_problem gemm_problem_of(const bench_case *spec);
-/* On a GPU the inputs' type, but bf16 for fp8; on a CPU the type of the sums; i32 for i8. */
+/* Returns the type of C. It is i32 for i8. Otherwise a CPU writes the type of its sums, and a GPU
+ * writes the type of the inputs, except that it writes f32 for tf32 and bf16 for fp8. */
 dtype gemm_out_type(dtype type, device_kind kind);
-double gemm_work(const gemm_problem *problem); /* 2 m n k, of the whole */
+/* Returns 2 * m * n * k, the number of operations in the whole product, even for a shard. */
+double gemm_work(const gemm_problem *problem);

@@ -11,9 +11,9 @@
 #include <math.h>
 
 enum { OPERAND_ALIGNMENT = 256 };
-/* Operations a second below which one product counts as hung. */
-#define SLOWEST_CPU 2e8
-#define SLOWEST_GPU 5e10
+/* A product counts as hung if it runs at fewer operations a second than these. */
+#define SLOWEST_CPU_RATE 2e8
+#define SLOWEST_GPU_RATE 5e10
 
 workload workload_of(const trial *measured) {
     int share = cpu_device()->units / measured->companions;
@@ -46,7 +46,8 @@ static double output_bytes(const gemm_problem *problem) {
     return (double)problem->m * (double)problem->n * (double)dtype_size(problem->out_type);
 }
 
-/* Enough to exceed twice the L2, so that no product finds its operands there. */
+/* A GPU takes turns among copies of the operands that together exceed twice its L2 cache, so that
+ * no product finds its operands there. */
 static double copies_of(const workload *self) {
     const device *target = self->stream->device;
     if (target->kind == DEVICE_CPU)
@@ -70,7 +71,7 @@ status workload_check(workload *self, double *bytes) {
 double workload_slowest_seconds(const workload *self) {
     double share = (double)self->problem.k_count / (double)self->problem.k;
     return gemm_work(&self->problem) * share /
-           (self->stream->device->kind == DEVICE_CPU ? SLOWEST_CPU : SLOWEST_GPU);
+           (self->stream->device->kind == DEVICE_CPU ? SLOWEST_CPU_RATE : SLOWEST_GPU_RATE);
 }
 
 static status allocate(workload *self) {
@@ -113,9 +114,9 @@ status workload_open(workload *self, result *notes) {
     outcome = allocate(self);
     if (outcome == STATUS_OK)
         outcome = workload_fill(self, self->problem.init);
+    /* Touching C now keeps its page faults out of the timing. */
     if (outcome == STATUS_OK)
-        outcome =
-            workload_poison(self, self->operands.c); /* its page faults stay out of the timing */
+        outcome = workload_poison(self, self->operands.c);
     if (outcome != STATUS_OK)
         return outcome;
     watchdog_step("preparing the %s engine", self->engine->name);
@@ -139,6 +140,7 @@ status workload_close(workload *self) {
     return status_kept(&first);
 }
 
+/* Generates the first copy, and then doubles the number of filled copies until all are. */
 static status fill_copies(workload *self, const gemm_problem *problem, operand_name name,
                           char *memory, size_t stride) {
     operand_view view = operand_view_of(problem, name);
@@ -167,10 +169,10 @@ status workload_poison(workload *self, void *c) {
 
 status workload_run_into(workload *self, void *c) {
     const gemm_operands *operands = &self->operands;
-    size_t turn = self->turn;
-    self->turn = turn + 1 < operands->copies ? turn + 1 : 0;
-    return self->engine->multiply(self->plan, operands->a + turn * operands->a_stride,
-                                  operands->b + turn * operands->b_stride, c);
+    size_t copy = self->next_copy;
+    self->next_copy = copy + 1 < operands->copies ? copy + 1 : 0;
+    return self->engine->multiply(self->plan, operands->a + copy * operands->a_stride,
+                                  operands->b + copy * operands->b_stride, c);
 }
 
 status workload_run(workload *self, int64_t count) {
@@ -217,7 +219,8 @@ status workload_prove(workload *self) {
     return outcome == STATUS_OK ? prove_on(self, self->problem.init, true) : outcome;
 }
 
-/* The CPU's peak is that of its vector units. AMX multiplies only the narrow types. */
+/* The CPU's measured peak is that of its vector units, and a matrix unit can exceed it. AMX
+ * multiplies only 8-bit and 16-bit types. */
 static bool may_use_matrix_unit(const workload *self) {
     return self->engine == &blas_engine &&
            (cpu_has(CPU_SME) || (cpu_has(CPU_AMX) && dtype_size(self->problem.type) <= 2));

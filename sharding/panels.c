@@ -107,8 +107,8 @@ static status part_multiply(const panel_set *self, size_t index, int part) {
     const workload *product = self->product;
     gemm_operands at = operands_from(product, index * self->full.rows +
                                                   share_start(plan->rows, part, plan->parts));
-    return product->engine->multiply(plan->plans[part], at.a + product->turn * at.a_stride,
-                                     at.b + product->turn * at.b_stride, at.c);
+    return product->engine->multiply(plan->plans[part], at.a + product->next_copy * at.a_stride,
+                                     at.b + product->next_copy * at.b_stride, at.c);
 }
 
 typedef struct panel_job {
@@ -133,7 +133,7 @@ static status parts_multiply(panel_set *self, size_t index) {
 status panels_multiply(panel_set *self, size_t index) {
     status outcome = self->pool ? parts_multiply(self, index) : part_multiply(self, index, 0);
     if (index + 1 == self->count)
-        self->product->turn = (self->product->turn + 1) % self->product->operands.copies;
+        self->product->next_copy = (self->product->next_copy + 1) % self->product->operands.copies;
     return outcome;
 }
 

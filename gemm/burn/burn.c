@@ -14,8 +14,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define SAMPLE_SECONDS 0.05 /* between two checks, so that the wait for one is a small share */
-/* Left free even by --fill 100: the comparison has needs, and not all free memory can be had. */
+/* Outputs are checked this often, so that waiting for a check takes a small share of the time. */
+#define SAMPLE_SECONDS 0.05
+/* This much stays free even with --fill 100, because the comparison needs memory too, and not all
+ * free memory can be allocated. */
 #define SPARE_BYTES 0x1p22
 #define SPARE_SHARE 0.005
 
@@ -52,7 +54,7 @@ static status open_outputs(trial *self) {
     if (outcome == STATUS_OK)
         outcome = ring_open(&state->outputs, &state->product, bytes);
     const ring_span *span = &state->outputs.span;
-    self->max_batch = (int64_t)size_min(span->slot_count, RING_MOST_OUTPUTS);
+    self->max_batch = (int64_t)size_min(span->slot_count, RING_MAX_OUTPUTS);
     props_set_int(self->result->details, "filled_bytes",
                   (int64_t)(span->slot_count * span->stride));
     return outcome;
@@ -110,7 +112,8 @@ static status report_mismatch(trial *self, const ring_mismatch *bad, double now)
                 bad->found == poison ? " (never written)" : "", digits, bad->expected);
 }
 
-/* What a burn that is cut short still has to show: every product so far has been checked. */
+/* Publishes the progress so far, which is what a burn reports if it is cut short. Every product up
+ * to now has been checked. */
 static void show_progress(trial *self) {
     burn *state = self->state;
     const timeline *history = &state->history;
@@ -156,7 +159,7 @@ static status burn_after_sample(trial *self, int64_t iterations, double seconds)
     return STATUS_OK;
 }
 
-/* Every output has been compared by now; this only sums up. */
+/* Every output has been compared by now, so this only writes the summary. */
 static status compared_gemm_verify(trial *self) {
     burn *state = self->state;
     result *measured = self->result;

@@ -1,6 +1,6 @@
-/* The outputs of a burn: a ring of slots on the device. Each product goes into the next slot, is
- * compared with the reference bit for bit, and is poisoned again, so that a product which writes
- * nothing cannot pass on an earlier one's bits. */
+/* Keeps a burn's outputs in a ring of slots on the device. Each product goes into the next slot,
+ * and is compared with the reference bit for bit. The slot is then poisoned again, so that a
+ * product which writes nothing cannot pass with an earlier one's output. */
 #pragma once
 
 #include "gemm/burn/ring_args.h"
@@ -13,19 +13,21 @@ typedef struct ring {
     void *host_report; /* pinned */
 } ring;
 
-/* The first element that differs among the outputs of one check. */
+/* This describes the first element that differs among the outputs of one check. */
 typedef struct ring_mismatch {
-    size_t output; /* counted from the first of that check */
+    size_t output; /* counted from the first output of that check */
     size_t row, column;
-    size_t offset;            /* of the element, in bytes from the ring's start */
+    size_t offset;            /* the element's position, in bytes from the ring's start */
     uint64_t found, expected; /* the element's bits */
-    uint64_t bytes;           /* that differ in all; 0 if none does */
+    uint64_t bytes;           /* how many bytes differ in all the outputs; 0 if none does */
 } ring_mismatch;
 
-/* As many slots as fit in `bytes`, and at least one. Close it whatever this returns. */
+/* Allocates as many slots as fit in `bytes`, and at least one. Call ring_close even if this
+ * fails. */
 MUST_CHECK status ring_open(ring *self, workload *product, double bytes);
-/* Queues `count` products, no more than there are slots. */
+/* Queues `count` products, which must not be more than there are slots. */
 MUST_CHECK status ring_run(ring *self, size_t count);
-/* Checks those products and moves on. `seconds` is the device's time for that. */
+/* Checks the products of the last ring_run, and advances to the next slots. `seconds` is the time
+ * that the check took on the device. */
 MUST_CHECK status ring_check(ring *self, ring_mismatch *mismatch, double *seconds);
 MUST_CHECK status ring_close(ring *self);

@@ -1,4 +1,5 @@
-/* The comparison of a burn's outputs, as the host and the kernel share it. */
+/* The arguments and helpers that the CPU and the GPU kernel share when they compare a burn's
+ * outputs. */
 #pragma once
 
 #include "base/portable.h"
@@ -6,22 +7,24 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { RING_OFFSET_BITS = 44, RING_MOST_OUTPUTS = 1 << 16 };
+enum { RING_OFFSET_BITS = 44, RING_MAX_OUTPUTS = 1 << 16 };
 
 typedef struct ring_span {
     unsigned char *slots;
     const unsigned char *reference;
-    size_t bytes, stride; /* of an output; from slot to slot, a multiple of 256 */
+    size_t bytes;  /* the size of an output */
+    size_t stride; /* bytes from one slot to the next, a multiple of 256 */
     size_t slot_count;
-    size_t first, count; /* the slots to check, wrapping round */
+    size_t first, count; /* the slots to check, which wrap around after the last */
     unsigned char poison;
 } ring_span;
 
 typedef struct ring_report {
-    unsigned long long
-        first; /* the least of (output << RING_OFFSET_BITS | byte); starts all ones */
-    unsigned long long bytes;   /* that differ */
-    unsigned long long outputs; /* that were compared */
+    /* This is the position of the first difference, as (output << RING_OFFSET_BITS | byte). It
+     * starts with all bits set. */
+    unsigned long long first;
+    unsigned long long bytes;   /* how many bytes differ */
+    unsigned long long outputs; /* how many outputs were compared */
 } ring_report;
 
 PORTABLE unsigned char *ring_slot(const ring_span *span, size_t output) {
@@ -29,16 +32,17 @@ PORTABLE unsigned char *ring_slot(const ring_span *span, size_t output) {
     return span->slots + (slot < span->slot_count ? slot : slot - span->slot_count) * span->stride;
 }
 
-/* Counts the bytes that differ within [from, to) of one output into a private report. */
+/* Adds the bytes that differ within [from, to) of one output to a report. No other thread may be
+ * using that report. */
 PORTABLE void ring_find_differences(const ring_span *span, size_t output, size_t from, size_t to,
                                     ring_report *report) {
     const unsigned char *slot = ring_slot(span, output);
     for (size_t at = from; at < to; at++) {
-        unsigned long long place = (unsigned long long)output << RING_OFFSET_BITS | at;
+        unsigned long long position = (unsigned long long)output << RING_OFFSET_BITS | at;
         if (slot[at] == span->reference[at])
             continue;
         report->bytes++;
-        if (place < report->first)
-            report->first = place;
+        if (position < report->first)
+            report->first = position;
     }
 }

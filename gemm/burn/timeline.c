@@ -43,11 +43,11 @@ static void add_point(timeline *self) {
 void timeline_flush(timeline *self) {
     if (self->window.products == 0)
         return;
-    /* A scrap at the end is too short to stand as the worst window. */
-    bool whole = self->window.end - self->latest.end >= self->window_seconds / 2;
+    /* The last window may be too short to count as the worst one. */
+    bool long_enough = self->window.end - self->latest.end >= self->window_seconds / 2;
     if (self->windows == 0)
         self->burst = self->worst = self->window;
-    else if (whole && timeline_rate(self, &self->window) < timeline_rate(self, &self->worst))
+    else if (long_enough && timeline_rate(self, &self->window) < timeline_rate(self, &self->worst))
         self->worst = self->window;
     add_point(self);
     self->windows++;

@@ -1,10 +1,12 @@
-/* Writes an operand from its rule. Positions are 64-bit: a matrix may pass 2^32 elements. */
+/* The kernel that writes an operand from its rule. Indices are 64-bit, because a matrix may have
+ * more than 2^32 elements. */
 #include "gemm/operand_value.h"
 
 extern "C" __global__ void operand_fill(operand_view view, void *memory) {
     size_t count = (size_t)view.rows * view.columns, step = (size_t)gridDim.x * blockDim.x;
     size_t index = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
-    /* The position is carried along, since a 64-bit division costs more than the value. */
+    /* The row and column are updated by addition, because a 64-bit division would cost more than
+     * computing the value. */
     size_t row = index / view.columns, column = index % view.columns;
     size_t row_step = step / view.columns, column_step = step % view.columns;
     for (; index < count; index += step) {

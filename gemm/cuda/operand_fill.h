@@ -1,4 +1,4 @@
-/* operand_fill on a GPU. */
+/* Generates an operand on an NVIDIA GPU. See operand_fill in gemm/operands.h. */
 #pragma once
 
 #include "device/device.h"

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-enum { MOST_ENGINES = 2 };
+enum { MAX_ENGINES = 2 };
 
 /* A GPU's first engine is its default. */
-static const engine *const engines[][MOST_ENGINES + 1] = {
+static const engine *const engines[][MAX_ENGINES + 1] = {
     [VENDOR_CPU] = {&blas_engine, &native_engine, NULL},
     [VENDOR_CUDA] = {IF_CUDA(&cublas_engine), NULL},
 };
@@ -41,6 +41,8 @@ const engine *engine_named(const char *name, vendor_id owner) {
     return NULL;
 }
 
+/* A CPU uses the BLAS by default. The native engine takes over for i8, and for a 16-bit type if it
+ * has a tuned kernel and the BLAS has no routine. */
 static const char *default_name(const bench_case *spec, dtype type) {
     if (spec->device->kind != DEVICE_CPU)
         return engines[spec->device->vendor][0]->name;
@@ -51,9 +53,9 @@ static const char *default_name(const bench_case *spec, dtype type) {
     if ((type != DTYPE_F16 && type != DTYPE_BF16) || !native_is_tuned(type))
         return "blas";
     blas_library library;
-    bool has_own =
+    bool has_routine =
         blas_library_open(NULL, &library) == STATUS_OK && blas_has_routine(&library, type);
-    return has_own ? "blas" : "native";
+    return has_routine ? "blas" : "native";
 }
 
 status engine_choose(const bench_case *spec, dtype type, const engine **chosen) {

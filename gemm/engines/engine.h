@@ -1,18 +1,20 @@
-/* A way to multiply: a BLAS, a GPU vendor's library, or the built-in kernels. */
+/* An engine is one way to multiply matrices: a BLAS, a GPU vendor's library, or the built-in
+ * kernels. */
 #pragma once
 
 #include "gemm/problem.h"
 
 #define ENGINE_NAMES "blas,native,cublas"
 
-/* How sums are formed, which sets the tolerance. */
+/* The way in which an engine adds up products sets the tolerance of verification. */
 typedef enum accumulator {
     ACCUMULATOR_ROUNDED,    /* IEEE f32, or f64 for f64; exact for i8 */
     ACCUMULATOR_TENSOR,     /* f32, truncated */
     ACCUMULATOR_TENSOR_FP8, /* about 14 bits, truncated */
 } accumulator;
 
-/* C = A.B, overwriting C. Leading dimensions are in elements, so a call can cover a panel. */
+/* A call computes C = A.B, and overwrites C. Leading dimensions are in elements, so a call can
+ * cover part of a larger matrix. */
 typedef struct gemm_call {
     size_t m, n, k;
     size_t lda, ldb, ldc;
@@ -20,10 +22,10 @@ typedef struct gemm_call {
     bool trans_a, trans_b;
 } gemm_call;
 
-/* The whole of a problem's slice, stored densely. */
+/* Returns the call that multiplies a problem's whole slice of K, stored without gaps. */
 gemm_call gemm_call_of(const gemm_problem *problem);
 
-/* Identical copies of A and B, to be taken in turn, and one C. */
+/* Successive products take turns among identical copies of A and B, and all write the same C. */
 typedef struct gemm_operands {
     char *a, *b;
     size_t a_stride, b_stride; /* bytes from one copy to the next, multiples of 256 */
@@ -34,16 +36,17 @@ typedef struct gemm_operands {
 typedef struct engine_request {
     gemm_call call;
     stream *stream;         /* where its work is queued */
-    int threads;            /* of the CPU */
-    const json_t *params;   /* the case's, for an engine's own: fast_accum */
-    const json_t *settings; /* likewise: blas */
-    /* Filled. An engine may time candidates on them, and leaves anything in C. Later calls use
-     * pointers that are aligned at least as well as these. */
+    int threads;            /* for an engine that runs on the CPU */
+    const json_t *params;   /* the case's parameters, such as fast_accum */
+    const json_t *settings; /* the case's settings, such as SETTING_BLAS */
+    /* The operands are already filled. An engine may time its algorithms on them, and may leave
+     * anything in C. Later calls pass pointers that are aligned at least as well as these. */
     gemm_operands operands;
-    bool one_by_one; /* products will be timed through multiply, so repeat needs no cheaper way */
+    /* Set if products will be timed through `multiply`, so that `repeat` need not be fast. */
+    bool one_by_one;
 } engine_request;
 
-/* A prepared call. An engine's own struct starts with this one. */
+/* A plan is a call that an engine has prepared. An engine's own struct starts with this one. */
 typedef struct engine_plan {
     const struct engine *engine;
     accumulator accumulator;
@@ -52,36 +55,38 @@ typedef struct engine_plan {
 typedef struct engine {
     const char *name;
     optional_library library;
-    /* Before anything is allocated, with no operands in the request: refuses a call that it cannot
-     * do (STATUS_UNSUPPORTED; STATUS_FAILED for a missing library), or gives the bytes of device
-     * memory that it will allocate for itself. */
+    /* This is called before anything is allocated, so the request has no operands. It gives the
+     * bytes of device memory that the engine will allocate for itself. It returns
+     * STATUS_UNSUPPORTED for a call that the engine cannot do, and STATUS_FAILED if its library is
+     * missing. */
     status (*check)(const engine_request *request, double *extra_bytes);
     /* Fixes the algorithm, so that every multiply repeats bit for bit. Writes the library, labels,
      * warnings and details into `notes`. */
     status (*prepare)(const engine_request *request, result *notes, engine_plan **prepared);
     /* Queues one product. */
     status (*multiply)(engine_plan *prepared, const void *a, const void *b, void *c);
-    /* Optional: queues `count` products on the request's operands, taking the copies in turn, by a
-     * cheaper way than that many calls of multiply. */
+    /* This is optional. It queues `count` products on the request's operands, taking the copies in
+     * turn, with less overhead than calling `multiply` that many times. */
     status (*repeat)(engine_plan *prepared, int64_t count);
-    /* Optional, for an engine with several algorithms: makes multiply use another one. Calling it
-     * again brings the former one back. */
+    /* Only an engine with several algorithms has this. It makes `multiply` use another algorithm,
+     * and a second call brings the first one back. */
     status (*swap_algorithm)(engine_plan *prepared);
-    /* Present with swap_algorithm: keeps the algorithm now in use out of every plan that is
-     * prepared on this device from now on. */
+    /* An engine with swap_algorithm also has this. It keeps the algorithm now in use out of every
+     * plan that is prepared on this device from now on. */
     void (*drop_algorithm)(engine_plan *prepared);
     status (*release)(engine_plan *prepared);
 } engine;
 
-/* The settings of a case that engines read, beside SETTING_ENGINE, which is one of ENGINE_NAMES. */
-#define SETTING_BLAS "blas"           /* the BLAS library to load */
-#define SETTING_ALGORITHM "algorithm" /* a place in the library's list, from 1 */
+/* Engines read these settings of a case. SETTING_ENGINE chooses one of ENGINE_NAMES. */
+#define SETTING_BLAS "blas"                 /* the BLAS library to load */
+#define SETTING_TUNE_SECONDS "tune_seconds" /* the time allowed for choosing an algorithm */
+#define SETTING_ALGORITHM "algorithm"       /* a position in the library's list, from 1 */
 
 extern const engine blas_engine, native_engine;
 
-/* Those that this build has for the vendor's devices. The list ends with NULL. */
+/* Returns the engines that this build has for a vendor's devices. The list ends with NULL. */
 const engine *const *engines_of(vendor_id owner);
-/* NULL unless it is among them. */
+/* Returns the vendor's engine of that name, or NULL. */
 const engine *engine_named(const char *name, vendor_id owner);
-/* The engine that a case's settings name, or else the default for its device and type. */
+/* Gives the engine that a case's settings name, or else the default for its device and type. */
 MUST_CHECK status engine_choose(const bench_case *spec, dtype type, const engine **chosen);

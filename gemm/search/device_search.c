@@ -108,7 +108,7 @@ bench_case *device_search_add_probe(device_search *self, double progress, plan *
     added->origin = CASE_DEFAULT_SWEEP;
     added->sampling = probe_sampling(self);
     props_set_bool(added->settings, "verify", self->verify_seconds_an_element == 0);
-    props_set_real(added->settings, "tune_seconds", tune_seconds(self, next.is_finalist));
+    props_set_real(added->settings, SETTING_TUNE_SECONDS, tune_seconds(self, next.is_finalist));
     props_set_real(added->settings, "rest_seconds", probe_rest_seconds(self));
     return added;
 }

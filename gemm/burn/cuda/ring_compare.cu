@@ -1,5 +1,6 @@
-/* Compares outputs with the reference, 16 bytes at a time, and poisons what matched. What differs
- * is left for the host to read. The reference is read once for all the outputs. */
+/* The kernel that compares outputs with the reference, 16 bytes at a time. It poisons the bytes
+ * that match, and leaves those that differ for the host to read. The reference is read only once
+ * for all the outputs. */
 #include "device/cuda/intrinsics.cuh"
 #include "gemm/burn/ring_args.h"
 
@@ -26,14 +27,15 @@ extern "C" __global__ void ring_compare(ring_span span, ring_report *report) {
             unsigned long long before = own.bytes;
             ring_find_differences(&span, output, word * sizeof(uint4), (word + 1) * sizeof(uint4),
                                   &own);
-            if (own.bytes ==
-                before) { /* it read differently the second time, which is a fault too */
+            /* If the second read matched, the memory read back two values, which is a fault too. */
+            if (own.bytes == before) {
                 own.bytes++;
                 atomicMin(&report->first,
                           (unsigned long long)output << RING_OFFSET_BITS | word * sizeof(uint4));
             }
         }
     }
+    /* The bytes after the last whole 16 are compared one by one. */
     for (size_t output = thread; output < span.count; output += step) {
         unsigned long long before = own.bytes;
         ring_find_differences(&span, output, words * sizeof(uint4), span.bytes, &own);

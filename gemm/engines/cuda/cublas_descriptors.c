@@ -24,7 +24,7 @@ static status operation_create(cublas_descriptors *self, const cublas_library *l
         scale = CUDA_R_32I;
         self->one.i32 = 1;
     }
-    self->zero.f64 = 0; /* all bits clear: zero in every type */
+    self->zero.f64 = 0; /* This clears every bit, which is zero in every type. */
     return CUBLAS_CALL(library, cublasLtMatmulDescCreate, &self->operation, compute, scale);
 }
 
@@ -48,7 +48,8 @@ static status operation_build(cublas_descriptors *self, const cublas_library *li
     return outcome;
 }
 
-/* A layout describes storage: its rows are the contiguous extent. */
+/* A layout describes a matrix as it is stored, before any transposition. Its number of rows is the
+ * contiguous extent. */
 static status layouts_build(cublas_descriptors *self, const cublas_library *library,
                             const gemm_call *call) {
     cudaDataType input = storage_types[call->type];
@@ -65,7 +66,8 @@ static status layouts_build(cublas_descriptors *self, const cublas_library *libr
     return outcome;
 }
 
-/* The largest power of two, up to 256, that divides the address. Strides are multiples of 256. */
+/* Returns the largest power of two, up to 256, that divides the address. It holds for every copy of
+ * an operand, because the copies are multiples of 256 bytes apart. */
 static uint32_t alignment_of(const void *pointer) {
     uintptr_t bits = (uintptr_t)pointer | 256U;
     return (uint32_t)(bits & (~bits + 1));

@@ -1,6 +1,6 @@
-/* A row-major call in cuBLASLt's column-major terms. Read column-major, each matrix is its own
- * transpose, so cuBLASLt is asked for C' = B'.A': its first operand is our B. None of this needs a
- * GPU. */
+/* Describes a row-major product to cuBLASLt, which is column-major. A row-major matrix that is read
+ * as column-major is its transpose, so cuBLASLt is asked for C' = B'.A', and its first operand is
+ * our B. None of this needs a GPU. */
 #pragma once
 
 #include "gemm/engines/cuda/cublas_library.h"
@@ -19,7 +19,7 @@ typedef struct cublas_descriptors {
     cublas_scalar one, zero; /* alpha and beta, in the operation's scale type */
 } cublas_descriptors;
 
-/* `self` starts zeroed. Clear it whatever this returns. */
+/* `self` must start zeroed. Call cublas_descriptors_clear even if this fails. */
 MUST_CHECK status cublas_descriptors_build(cublas_descriptors *self, const cublas_library *library,
                                            const engine_request *request, size_t workspace_bytes);
 MUST_CHECK status cublas_descriptors_clear(cublas_descriptors *self, const cublas_library *library);

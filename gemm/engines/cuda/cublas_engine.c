@@ -1,7 +1,7 @@
-/* The cuBLASLt engine. A case's settings may hold "algorithm", a place in the heuristic's list to
- * take without a race, or "tune_seconds", the time allowed for the race. With neither, all
- * the GPUs of a model run the algorithm that won the first race to finish, so that a difference
- * between their rates is the hardware's. */
+/* The cuBLASLt engine. It chooses an algorithm by a race (see cublas_tune.h). SETTING_ALGORITHM
+ * names one to take without a race, and SETTING_TUNE_SECONDS sets the time for the race. If neither
+ * is set, all the GPUs of a model run the algorithm that won the first race to finish, so that any
+ * difference between their rates is due to the hardware. */
 #include "gemm/engines/cuda/cublas_engine.h"
 
 #include "base/alloc.h"
@@ -21,7 +21,8 @@ typedef struct cublas_plan {
     engine_plan base;
     cublas_product product;
     cublas_choice choice;
-    cublas_choice other; /* what swap_algorithm exchanges it with; its place is 0 until then */
+    /* swap_algorithm exchanges `choice` with this. Its place is 0 until the first exchange. */
+    cublas_choice other;
     bool through_graphs;
     cublas_graphs graphs;
     size_t next_copy;
@@ -48,9 +49,10 @@ static status cublas_engine_check(const engine_request *request, double *extra_b
     return outcome;
 }
 
-/* Replaces the winner of this GPU's race by the one that its siblings agreed on. Every GPU still
- * races, so that all are equally warm afterwards. The key includes the count of usable algorithms,
- * so a GPU that had to leave one out cannot lead its siblings to a slower one. */
+/* Replaces the winner of this GPU's race by the algorithm that the GPUs of its model agreed on.
+ * Every GPU still runs a race, so that all are equally warm afterwards. The key includes the number
+ * of usable algorithms, so that a GPU that had to leave one out cannot make the others use a slower
+ * one. */
 static status plan_agree(cublas_plan *self, const engine_request *request, result *notes) {
     const device *gpu = request->stream->device;
     const gemm_call *call = &request->call;
@@ -68,7 +70,7 @@ static status plan_agree(cublas_plan *self, const engine_request *request, resul
 
 static status plan_choose(cublas_plan *self, const engine_request *request, result *notes) {
     int64_t place = props_int(request->settings, SETTING_ALGORITHM, 0);
-    double seconds = props_real(request->settings, "tune_seconds");
+    double seconds = props_real(request->settings, SETTING_TUNE_SECONDS);
     status outcome = place ? cublas_tune_pinned(&self->product, place, &self->choice) : STATUS_OK;
     if (outcome != STATUS_OK || self->choice.place)
         return outcome;
@@ -119,25 +121,27 @@ static void plan_describe(const cublas_plan *self, const engine_request *request
     cublas_environment_record(notes);
 }
 
-static status name_old_library(const cublas_product *product, status outcome, result *notes) {
+/* If cuBLASLt is too old for the GPU, says so in a warning, or in the error if there is one. */
+static status report_old_library(const cublas_product *product, status outcome, result *notes) {
     const device *gpu = product->stream->device;
     const architecture *family = architecture_of(gpu->capability);
     if (!product->library ||
         !architecture_needs_newer_cublas(family, (double)product->library->version))
         return outcome;
-    char *words = xformat("%s is older than the %s, which needs version %d.%d or later",
-                          product->library->title, gpu->name, family->oldest_cublas / 10000,
-                          family->oldest_cublas / 100 % 100);
+    char *message = xformat("%s is older than the %s, which needs version %d.%d or later",
+                            product->library->title, gpu->name, family->oldest_cublas / 10000,
+                            family->oldest_cublas / 100 % 100);
     if (outcome == STATUS_OK)
-        result_warn(notes, "%s; until it is installed, the rate may be low", words);
+        result_warn(notes, "%s; until it is installed, the rate may be low", message);
     else
-        error_set("%s: %s", words, error_text());
-    free(words);
+        error_set("%s: %s", message, error_text());
+    free(message);
     return outcome;
 }
 
-/* What the hardware lacks was refused by the check. A refusal after that is the library's, such as
- * one older than the GPU, and no reason to skip a default case. */
+/* cublas_engine_check has already refused what the hardware cannot do. A later refusal is the
+ * library's fault, for example because it is older than the GPU. It must therefore fail the case,
+ * since an unsupported default case would only be skipped. */
 static status refusal_as_failure(status outcome) {
     return outcome == STATUS_UNSUPPORTED ? STATUS_FAILED : outcome;
 }
@@ -170,7 +174,7 @@ static status cublas_engine_prepare(const engine_request *request, result *notes
         outcome = cublas_graphs_build(&self->graphs, &self->product, &self->choice.algorithm);
     if (outcome == STATUS_OK)
         outcome = gpu->ops->wait(request->stream);
-    outcome = name_old_library(&self->product, outcome, notes);
+    outcome = report_old_library(&self->product, outcome, notes);
     if (outcome != STATUS_OK)
         return plan_destroy(self, refusal_as_failure(outcome));
     *prepared = &self->base;

@@ -1,4 +1,4 @@
-/* GEMM by cuBLASLt. */
+/* The engine that multiplies on NVIDIA GPUs with cuBLASLt. */
 #pragma once
 
 #include "gemm/engines/engine.h"

@@ -9,15 +9,18 @@ bool cublas_graph_is_worthwhile(const device *gpu, const gemm_call *call) {
     double m = (double)call->m, n = (double)call->n, k = (double)call->k;
     gpu_spec spec = device_spec(gpu);
     double gflops = gpu_spec_gflops(&spec, call->type);
-    if (isnan(gflops)) /* as fast as Hopper's 16-bit types: a graph too many does no harm */
+    /* An unknown GPU is assumed to be as fast as Hopper in its 16-bit types, because an unnecessary
+     * graph does no harm. */
+    if (isnan(gflops))
         gflops = gpu->units * gpu->clock_mhz * 4096 / 1e3;
     double bytes =
         (m + n) * k * (double)dtype_size(call->type) + m * n * (double)dtype_size(call->out_type);
-    /* fmax passes over a peak that is unknown. */
+    /* If the memory's peak is unknown (NaN), fmax ignores it. */
     return fmax(2 * m * n * k / gflops, bytes / gpu->peak_gbs) / 1e9 < short_seconds;
 }
 
-/* Thread-local, or the capture would fail the allocations of the other GPUs' threads. */
+/* The capture is thread-local. A global one would make allocations fail on the other GPUs'
+ * threads. */
 static status graph_capture(const cublas_product *product, const cublasLtMatmulAlgo_t *algorithm,
                             size_t first, int64_t count, CUgraph *captured) {
     CUstream handle = cuda_stream_handle(product->stream);
@@ -36,7 +39,7 @@ status cublas_graph_build(const cublas_product *product, const cublasLtMatmulAlg
     status outcome = graph_capture(product, algorithm, first, count, &captured);
     if (outcome == STATUS_OK)
         outcome = CUDA_CALL(cuGraphInstantiateWithFlags, graph, captured, 0);
-    /* Or its first launch would do this, inside a timed span. */
+    /* Otherwise the first launch would upload the graph, while the timer runs. */
     if (outcome == STATUS_OK)
         outcome = CUDA_CALL(cuGraphUpload, *graph, cuda_stream_handle(product->stream));
     status_keeper keeper = {0};
@@ -52,11 +55,11 @@ status cublas_graphs_build(cublas_graphs *self, const cublas_product *product,
     for (int i = 0; i < GRAPH_RINGS; i++) {
         graph_ring *ring = &self->rings[i];
         size_t length = (size_t)ring_lengths[i];
-        while (outcome == STATUS_OK && ring->count < GRAPHS_IN_A_RING &&
+        while (outcome == STATUS_OK && ring->count < GRAPHS_PER_RING &&
                ring->count * length < product->operands.copies) {
-            size_t place = ring->count++;
-            outcome = cublas_graph_build(product, algorithm, place * length, ring_lengths[i],
-                                         &ring->graphs[place]);
+            size_t index = ring->count++;
+            outcome = cublas_graph_build(product, algorithm, index * length, ring_lengths[i],
+                                         &ring->graphs[index]);
         }
     }
     return outcome;

@@ -4,8 +4,8 @@
 #include "base/library.h"
 #include "device/cuda/driver.h"
 #include "device/cuda/locate.h"
+#include "thread/lock.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
 #define SYMBOL_ROW(call) {#call, offsetof(cublas_library, call), false},
@@ -48,9 +48,9 @@ static status release_load(cublas_release *self) {
 status cublas_library_get(const device *gpu, const cublas_library **library) {
     bool needs_12 = gpu && cuda_library_major(cuda_driver_version(), gpu->capability) == 12;
     cublas_release *release = needs_12 ? &release_12 : &release_13;
-    require_zero(pthread_mutex_lock(&releases_lock), "pthread_mutex_lock");
+    lock_take(&releases_lock);
     status outcome = release->loaded ? STATUS_OK : release_load(release);
-    require_zero(pthread_mutex_unlock(&releases_lock), "pthread_mutex_unlock");
+    lock_drop(&releases_lock);
     if (outcome == STATUS_OK)
         *library = &release->library;
     return outcome;

@@ -1,4 +1,4 @@
-/* cuBLASLt, bound at run time in the major version that suits the driver and the GPU. */
+/* Loads cuBLASLt at run time, in the major version that suits the driver and the GPU. */
 #pragma once
 
 #include "device/device.h"
@@ -26,16 +26,17 @@ typedef struct cublas_library {
 #define CUBLAS_MEMBER(call) __typeof__(call) *(call);
     CUBLAS_CALLS(CUBLAS_MEMBER)
 #undef CUBLAS_MEMBER
-    size_t version; /* 130002 */
-    char title[48]; /* cuBLASLt 13.0.2 */
+    size_t version; /* such as 130002 */
+    char title[48]; /* such as "cuBLASLt 13.0.2" */
     const char *path;
 } cublas_library;
 
-/* From any thread; the library lasts as long as the process. It needs no context. With no `gpu`, it
- * is the newest that is found. The error says where it was looked for, and how to get it. */
+/* Gives the library for a GPU, or the newest one that is found if `gpu` is NULL. Any thread may
+ * call this, with or without a context. The library stays loaded until the process ends. An error
+ * says where it was looked for and how to install it. */
 MUST_CHECK status cublas_library_get(const device *gpu, const cublas_library **library);
 
-/* Anything but success is STATUS_FAILED, described with the call's name. */
+/* Turns any code other than success into STATUS_FAILED, with an error that names the call. */
 MUST_CHECK status cublas_check(const cublas_library *library, cublasStatus_t code,
                                const char *call);
 

@@ -2,7 +2,7 @@
 
 #include "device/cuda/gpu.h"
 
-/* What NVIDIA recommends. */
+/* These are the sizes that NVIDIA recommends. */
 size_t cublas_workspace_bytes(const device *gpu) {
     return (size_t)(gpu->capability >= 90 ? 32 : 4) << 20;
 }
@@ -13,7 +13,8 @@ status cublas_product_open(cublas_product *self, const engine_request *request) 
     self->operands = request->operands;
     self->workspace_bytes = cublas_workspace_bytes(gpu);
     status outcome = cublas_library_get(gpu, &self->library);
-    /* Allocation comes first since it insists on the GPU's context, to which the handle binds. */
+    /* The handle binds to the current context. Allocating first checks that this is the GPU's
+     * own. */
     if (outcome == STATUS_OK)
         outcome = gpu->ops->allocate(gpu, self->workspace_bytes, &self->workspace);
     if (outcome == STATUS_OK)
@@ -37,12 +38,13 @@ status cublas_product_close(cublas_product *self) {
 status cublas_product_algorithms(const cublas_product *self,
                                  cublasLtMatmulAlgo_t algorithms[CUBLAS_MOST_ALGORITHMS],
                                  int *count) {
-    const cublas_descriptors *described = &self->descriptors;
+    const cublas_descriptors *descriptors = &self->descriptors;
     cublasLtMatmulHeuristicResult_t offers[CUBLAS_MOST_ALGORITHMS] = {0};
     int offered = 0, usable = 0;
     cublasStatus_t code = self->library->cublasLtMatmulAlgoGetHeuristic(
-        self->handle, described->operation, described->first, described->second, described->output,
-        described->output, described->preference, CUBLAS_MOST_ALGORITHMS, offers, &offered);
+        self->handle, descriptors->operation, descriptors->first, descriptors->second,
+        descriptors->output, descriptors->output, descriptors->preference, CUBLAS_MOST_ALGORITHMS,
+        offers, &offered);
     if (code != CUBLAS_STATUS_SUCCESS && code != CUBLAS_STATUS_NOT_SUPPORTED)
         return cublas_check(self->library, code, "cublasLtMatmulAlgoGetHeuristic");
     for (int i = 0; code == CUBLAS_STATUS_SUCCESS && i < offered; i++)
@@ -60,11 +62,11 @@ status cublas_product_algorithms(const cublas_product *self,
 
 status cublas_product_launch(const cublas_product *self, const cublasLtMatmulAlgo_t *algorithm,
                              const void *a, const void *b, void *c) {
-    const cublas_descriptors *described = &self->descriptors;
+    const cublas_descriptors *descriptors = &self->descriptors;
     cublasStatus_t code = self->library->cublasLtMatmul(
-        self->handle, described->operation, &described->one, b, described->first, a,
-        described->second, &described->zero, c, described->output, c, described->output, algorithm,
-        self->workspace, self->workspace_bytes, cuda_stream_handle(self->stream));
+        self->handle, descriptors->operation, &descriptors->one, b, descriptors->first, a,
+        descriptors->second, &descriptors->zero, c, descriptors->output, c, descriptors->output,
+        algorithm, self->workspace, self->workspace_bytes, cuda_stream_handle(self->stream));
     status outcome = cublas_check(self->library, code, "cublasLtMatmul");
     return code == CUBLAS_STATUS_NOT_SUPPORTED ? STATUS_UNSUPPORTED : outcome;
 }

@@ -1,5 +1,5 @@
-/* One call made ready on one stream, with all that any algorithm needs to run it. Its thread is
- * attached to the GPU. */
+/* Holds the handle, workspace and descriptors with which any cuBLASLt algorithm can run one call on
+ * one stream. The thread that uses it must be attached to the GPU. */
 #pragma once
 
 #include "gemm/engines/cuda/cublas_descriptors.h"
@@ -9,7 +9,9 @@ typedef struct cublas_product {
     stream *stream;
     gemm_operands operands;
     cublasLtHandle_t handle;
-    void *workspace; /* its own: streams that shared one would not repeat bit for bit */
+    /* Each product has its own workspace. Streams that shared one would not repeat their results
+     * bit for bit. */
+    void *workspace;
     size_t workspace_bytes;
     cublas_descriptors descriptors;
 } cublas_product;
@@ -18,19 +20,22 @@ enum { CUBLAS_MOST_ALGORITHMS = 32 };
 
 size_t cublas_workspace_bytes(const device *gpu);
 
-/* `self` starts zeroed. Close it whatever this returns. */
+/* `self` must start zeroed. Call cublas_product_close even if this fails. */
 MUST_CHECK status cublas_product_open(cublas_product *self, const engine_request *request);
 MUST_CHECK status cublas_product_close(cublas_product *self);
 
-/* The heuristic's algorithms, its favourite first; STATUS_UNSUPPORTED if it has none. */
+/* Gives the algorithms that cuBLASLt's heuristic offers, in its order of preference. Returns
+ * STATUS_UNSUPPORTED if there are none. */
 MUST_CHECK status cublas_product_algorithms(const cublas_product *self,
                                             cublasLtMatmulAlgo_t algorithms[CUBLAS_MOST_ALGORITHMS],
                                             int *count);
-/* Queues one product. STATUS_UNSUPPORTED if cuBLASLt turns the algorithm down after all. */
+/* Queues one product. Returns STATUS_UNSUPPORTED if cuBLASLt refuses the algorithm, although it
+ * offered it. */
 MUST_CHECK status cublas_product_launch(const cublas_product *self,
                                         const cublasLtMatmulAlgo_t *algorithm, const void *a,
                                         const void *b, void *c);
-/* Queues `count` products of the operands' copies in turn, from copy `first` on, wrapping round. */
+/* Queues `count` products, taking the operands' copies in turn. It starts at copy `first`, and
+ * wraps around after the last. */
 MUST_CHECK status cublas_product_rotate(const cublas_product *self,
                                         const cublasLtMatmulAlgo_t *algorithm, size_t first,
                                         int64_t count);

@@ -12,7 +12,7 @@ static int oldest_capability(dtype type) {
     case DTYPE_I8:
         return 75;
     case DTYPE_BF16:
-    case DTYPE_TF32: /* older GPUs would quietly compute it as f32 */
+    case DTYPE_TF32: /* Older GPUs would silently compute tf32 as f32. */
         return 80;
     case DTYPE_FP8:
         return 89;
@@ -41,7 +41,7 @@ static status fp8_alignment_check(const gemm_call *call) {
                 call->m, call->n, call->k);
 }
 
-/* cuBLAS asks it of its m, which is our n. */
+/* cuBLAS requires this of its m and k, and its m is our n. */
 static status i8_alignment_check(const gemm_call *call) {
     if ((call->n | call->k | call->lda | call->ldb | call->ldc) % 4 == 0)
         return STATUS_OK;
@@ -65,7 +65,7 @@ status cublas_support_check(const device *gpu, const gemm_call *call) {
 
 static const struct {
     const char *name;
-    bool when_zero; /* it is 0 that has the effect, not any other value */
+    bool when_zero; /* whether the value 0 has the effect, or else any other value */
     dtype type;
     int oldest_capability;
     const char *effect;

@@ -1,12 +1,14 @@
-/* Which calls cuBLASLt can do as they were asked, known before it is loaded. */
+/* Checks, without loading cuBLASLt, whether it can compute a call exactly as it was asked for. */
 #pragma once
 
 #include "gemm/engines/engine.h"
 
-/* STATUS_UNSUPPORTED for a type that the GPU lacks, or a layout or alignment that the type's
- * kernels do not take. */
+/* Returns STATUS_UNSUPPORTED if the GPU lacks the type, or if the type's kernels do not accept the
+ * layout or the alignment. */
 MUST_CHECK status cublas_support_check(const device *gpu, const gemm_call *call);
-/* STATUS_FAILED if a variable would make cuBLAS compute `type` in another. */
+/* Returns STATUS_FAILED if an environment variable would make cuBLAS compute `type` in another
+ * type. */
 MUST_CHECK status cublas_environment_check(const device *gpu, dtype type);
-/* Saves the variables that are set and bear on a GEMM in the details, under "environment". */
+/* Saves the environment variables that are set and affect a GEMM in the details of `notes`, under
+ * "environment". */
 void cublas_environment_record(result *notes);
