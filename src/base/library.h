@@ -21,3 +21,13 @@ MUST_CHECK status library_bind(void *handle, const char *title, const library_sy
                                size_t count, void *api);
 /* The file that holds a bound function, or NULL. Not to be freed. */
 const char *library_path(const void *function);
+
+/* This describes a library for the list that `gemmbench devices` prints. A library without a name
+ * is not listed. */
+typedef struct optional_library {
+    const char *name;
+    /* Loads the library, and gives its version and file, for the caller to free. An error says why
+     * it does not load and how to get it. This is NULL if the build lacks the code for it. */
+    status (*probe)(char **description);
+    const char *not_built; /* what to say if `probe` is NULL */
+} optional_library;

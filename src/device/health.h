@@ -1,5 +1,6 @@
-/* A GPU's error counters and link states before and after some work, and its Xid events between.
- * These calls may hang on a broken GPU, so they belong on a worker. */
+/* Reads a GPU's error counters and link states before and after some work, and collects its Xid
+ * events in between. These calls may hang on a broken GPU, so only a worker thread may make
+ * them. */
 #pragma once
 
 #include "device/device.h"
@@ -9,7 +10,8 @@ typedef struct health_watch {
     vendor_id vendor;
 } health_watch;
 
-/* Before this process has a context on the GPU. NULL for a device that has no such counters. */
+/* Call this before the process has a context on the GPU. Returns NULL for a device that has no such
+ * counters. */
 health_watch *health_start(const device *subject);
 /* Ends the watch and frees it. The report is a new object:
  *   unavailable    why nothing could be read, or null

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "device/cpu/cpu.h"
-#include "device/host/limits.h"
+#include "device/host/pcie_path.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* N of PREFIX:N, PREFIXN or N; otherwise -1. */
+/* Returns N for a name of the form PREFIX:N, PREFIXN or N, and otherwise -1. */
 static int ordinal_of(const vendor *owner, const char *name) {
     size_t length = strlen(owner->id_prefix);
     if (strncasecmp(name, owner->id_prefix, length) == 0)
@@ -21,7 +21,8 @@ static int ordinal_of(const vendor *owner, const char *name) {
     return parse_count(name, &ordinal) && ordinal <= INT_MAX ? (int)ordinal : -1;
 }
 
-/* The digits of a UUID, with or without one of the vendor's tags before them; otherwise NULL. */
+/* Returns the digits of a UUID, which may have one of the vendor's tags before them. Returns NULL
+ * if the name is not a UUID. */
 static const char *uuid_digits(const vendor *owner, const char *name) {
     static const char form[] = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
     if (strlen(name) < strlen(form))
@@ -47,12 +48,13 @@ bool inventory_name_is_valid(const char *name) {
 int inventory_gpus_on_bus(void) {
     int count = 0;
     for (vendor_id each = FIRST_GPU_VENDOR; each < VENDOR_COUNT; each++)
-        count += host_gpus_on_bus("", vendors[each].pci_id);
+        count += pcie_count_gpus("", vendors[each].pci_id);
     return count;
 }
 
 static device_list all_gpus;
-/* How each vendor's discovery ended. STATUS_UNSUPPORTED says why it has no GPU, and is no fault. */
+/* This holds the outcome of each vendor's discovery. STATUS_UNSUPPORTED is not a fault: its text
+ * says why the vendor has no GPU here. */
 static status_keeper discoveries[VENDOR_COUNT];
 
 static status discover(const vendor *owner) {
@@ -66,7 +68,7 @@ static status discover(const vendor *owner) {
         device *gpu = all_gpus.items[i];
         snprintf(gpu->id, sizeof gpu->id, "%s:%d", owner->id_prefix, gpu->ordinal);
     }
-    int on_bus = outcome == STATUS_UNSUPPORTED ? host_gpus_on_bus("", owner->pci_id) : 0;
+    int on_bus = outcome == STATUS_UNSUPPORTED ? pcie_count_gpus("", owner->pci_id) : 0;
     if (on_bus == 0)
         return outcome;
     return fail(STATUS_FAILED,

@@ -1,16 +1,16 @@
-/* The keys under which a device describes itself to the layers above. record/keys.h has the keys of
- * results and runs.
+/* Declares the keys under which a device describes itself to the layers above. record/keys.h has
+ * the keys of results and runs.
  *
- * A key that two folders share is declared once, so that a misspelt one does not compile. A row
- * gives the constant, the name in saved files and the unit, which is "" for a count, a flag or a
- * text. A name that several kinds of object use is listed under the first of them. */
+ * A key that two folders share is declared once, so that a misspelt one does not compile. Each row
+ * gives the constant, the name in saved files and the unit. The unit is "" for a count, a flag or a
+ * text. A name that several kinds of object use is listed only once, under the first of them. */
 #pragma once
 
-/* A device's entry: what device_describe gives, with the device's facts. */
+/* These are the keys of a device's entry (see device_describe), including its facts. */
 #define DEVICE_KEYS(KEY)                                                                        \
     KEY(KEY_ID, "id", "")                                                                       \
     KEY(KEY_NAME, "name", "")                                                                   \
-    KEY(KEY_KIND, "kind", "") /* "cpu" or "gpu"; of a finding, its kind */                      \
+    KEY(KEY_KIND, "kind", "") /* "cpu" or "gpu"; findings also have a kind */                   \
     KEY(KEY_UUID, "uuid", "")                                                                   \
     KEY(KEY_PCI, "pci", "")                                                                     \
     KEY(KEY_FAULT, "fault", "") /* why the device cannot be used */                             \
@@ -26,7 +26,7 @@
     KEY(KEY_CUDA_DRIVER, "cuda_driver", "") /* the newest CUDA that the driver runs */          \
     KEY(KEY_VBIOS, "vbios", "")                                                                 \
     KEY(KEY_MODULE_ID, "module_id", "") /* the GPU's place on its board */                      \
-    KEY(KEY_MIG, "mig", "")             /* the GPU is one part of a partitioned one */          \
+    KEY(KEY_MIG, "mig", "")             /* whether the device is a slice of a GPU */            \
     KEY(KEY_VIRTUALIZATION, "virtualization", "")                                               \
     KEY(KEY_POWER_LIMIT_W, "power_limit_w", "W")                                                \
     KEY(KEY_DEFAULT_POWER_LIMIT_W, "default_power_limit_w", "W")                                \
@@ -39,7 +39,7 @@
     KEY(KEY_PCIE_ROOT_WIDTH, "pcie_root_width", "")                                             \
     KEY(KEY_PCIE_PATH_HIDDEN, "pcie_path_hidden", "") /* the links above the GPU cannot be seen */
 
-/* One reading of the sensors, or the summary of many. */
+/* These are the keys of one sample of the sensors, or of the summary of many. */
 #define SENSOR_KEYS(KEY)                                                                        \
     KEY(KEY_CLOCK_MHZ, "clock_mhz", "MHz")                                                      \
     KEY(KEY_MEMORY_CLOCK_MHZ, "memory_clock_mhz", "MHz")                                        \
@@ -50,9 +50,10 @@
     KEY(KEY_THROTTLED, "throttled", "")                                                         \
     KEY(KEY_SAMPLES, "samples", "")                                                             \
     KEY(KEY_THROTTLE_SAMPLES, "throttle_samples", "") /* how many samples showed each reason */ \
-    KEY(KEY_BUSY_CORES, "busy_cores", "")             /* cores that other processes kept busy */
+    KEY(KEY_BUSY_CORES, "busy_cores", "")             /* cores that this process kept busy */
 
-/* The report of health_stop, and the readings in it. docs/result-format.md explains each. */
+/* These are the keys of the report of health_stop, and of the readings in it. docs/result-format.md
+ * explains each. */
 #define HEALTH_KEYS(KEY)                                            \
     KEY(KEY_UNAVAILABLE, "unavailable", "")                         \
     KEY(KEY_LOST, "lost", "")                                       \

@@ -1,4 +1,4 @@
-/* Every fact about a GPU model, in one row with its sources. `gemmbench manual gpus` writes
+/* Holds every fact about a GPU model in one row, with its sources. `gemmbench manual gpus` writes
  * docs/gpu-models.md from this file. None of the figures was measured by this project. */
 #include "device/models.h"
 
@@ -71,7 +71,8 @@ const model_source model_sources[] = {
     [DTYPE_TF32] = (times), [DTYPE_F16] = (times), [DTYPE_BF16] = (times), [DTYPE_FP8] = (times), \
     [DTYPE_I8] = (times)
 
-/* The first match counts. Each share is near the lowest credible measurement of its family. */
+/* A GPU gets the first row that matches its name. Each expected share of the peak is near the
+ * lowest credible measurement of the model's family. */
 // clang-format off
 const gpu_model models[] = {
     {"V100 SXM", "V100-SXM*", 70, 80, 1530, .memory_gbs = 900,

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <strings.h>
 
-#define BETWEEN_WORDS " \t\n-_(),*"
+#define WORD_SEPARATORS " \t\n-_(),*"
 /* The lowest measurement of f64 that was found is 70% of an A100's peak (source BG). */
-#define MOST_F64_PERCENT 70.0
+#define MAX_F64_PERCENT 70.0
 
 const architecture *architecture_of(int capability) {
     for (const architecture *row = architectures; row->capability; row++)
@@ -25,8 +25,8 @@ bool architecture_needs_newer_cublas(const architecture *family, double version)
 }
 
 static bool has_word(const char *text, const char *word, size_t length) {
-    while (*(text += strspn(text, BETWEEN_WORDS))) {
-        size_t own = strcspn(text, BETWEEN_WORDS);
+    while (*(text += strspn(text, WORD_SEPARATORS))) {
+        size_t own = strcspn(text, WORD_SEPARATORS);
         if (own == length && strncasecmp(text, word, length) == 0)
             return true;
         text += own;
@@ -34,11 +34,11 @@ static bool has_word(const char *text, const char *word, size_t length) {
     return false;
 }
 
-/* False for no words at all. */
+/* Returns whether `words` has at least one word, and `text` has all of them. */
 static bool has_words(const char *text, const char *words) {
     bool all = false;
-    while (*(words += strspn(words, BETWEEN_WORDS))) {
-        size_t length = strcspn(words, BETWEEN_WORDS);
+    while (*(words += strspn(words, WORD_SEPARATORS))) {
+        size_t length = strcspn(words, WORD_SEPARATORS);
         if (!(all = has_word(text, words, length)))
             break;
         words += length;
@@ -50,7 +50,7 @@ bool model_is_slice(const char *name) {
     return name && has_words(name, "MIG");
 }
 
-/* The name without a MIG profile, for the caller to free. */
+/* Returns the name without its MIG profile. The caller frees it. */
 static char *card_name(const char *name) {
     char *card = xstrdup(name), *profile = strstr(card, " MIG ");
     if (profile)
@@ -58,9 +58,9 @@ static char *card_name(const char *name) {
     return card;
 }
 
-/* The profiles in the driver's table of names (g_nv_name_released.h of NVIDIA's open kernel
- * modules) end as in A100-4C, L40S-48, T4-1B4 and H200-1-18CME. Whole cards end as in H20-3e,
- * A100-SXM4-40GB and PG506-232. */
+/* In the driver's table of names (g_nv_name_released.h in NVIDIA's open kernel modules), the names
+ * of virtual GPUs end like A100-4C, L40S-48, T4-1B4 and H200-1-18CME. Those of whole cards end like
+ * H20-3e, A100-SXM4-40GB and PG506-232. */
 static bool card_is_virtual(const char *name) {
     const char *dash = strrchr(name, '-');
     size_t digits = dash ? strspn(dash + 1, "0123456789") : 0;
@@ -102,7 +102,8 @@ static const gpu_model *find_model(const char *name) {
 }
 
 const gpu_model *model_of(const char *name) {
-    /* A fleet asks about the same name for every result. */
+    /* The last answer is cached, because comparing a fleet looks up the same name for every
+     * result. */
     static _Thread_local char last_name[128];
     static _Thread_local const gpu_model *last;
     if (!name || strlen(name) >= sizeof last_name)
@@ -125,7 +126,7 @@ model_figure model_expected_share(const gpu_model *self, dtype type) {
     case DTYPE_F32:
         return (model_figure){self->f32_percent, false};
     case DTYPE_F64:
-        return (model_figure){fmin(self->tensor.value, MOST_F64_PERCENT), true};
+        return (model_figure){fmin(self->tensor.value, MAX_F64_PERCENT), true};
     case DTYPE_I8:
         return (model_figure){self->tensor.value / 2, true};
     case DTYPE_TF32:

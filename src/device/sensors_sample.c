@@ -4,7 +4,9 @@
 
 static const struct {
     const char *key;
-    bool by_highest; /* a link idles at a lower speed, and heat matters at its worst */
+    /* The summary gives the maximum instead of the mean for a link, which slows down when it is
+     * idle, and for a temperature. */
+    bool reports_max;
 } sensors[SENSOR_COUNT] = {
     [SENSOR_CLOCK] = {KEY_CLOCK_MHZ, false},
     [SENSOR_MEMORY_CLOCK] = {KEY_MEMORY_CLOCK_MHZ, false},
@@ -29,7 +31,8 @@ sensor_sample sensor_sample_unknown(void) {
     return self;
 }
 
-/* A clock that is merely set is not throttled: many GPUs report that reason all the time. */
+/* A clock setting does not count as throttling, because many GPUs report that reason all the
+ * time. */
 static bool is_throttled(const sensor_sample *self) {
     for (throttle reason = 0; reason < THROTTLE_COUNT; reason++)
         if (self->throttled[reason] && reason != THROTTLE_CLOCK_SETTING)
@@ -54,8 +57,8 @@ void sensor_totals_add(sensor_totals *self, const sensor_sample *sample) {
             continue;
         bool first = self->of[i].count++ == 0;
         self->of[i].sum += value;
-        self->of[i].least = first ? value : fmin(self->of[i].least, value);
-        self->of[i].most = first ? value : fmax(self->of[i].most, value);
+        self->of[i].min = first ? value : fmin(self->of[i].min, value);
+        self->of[i].max = first ? value : fmax(self->of[i].max, value);
     }
     self->knew_throttle += sample->knows_throttle;
     self->throttled += is_throttled(sample);
@@ -82,13 +85,13 @@ json_t *sensor_totals_describe(const sensor_totals *self) {
     props_set_int(summary, KEY_SAMPLES, self->samples);
     for (sensor i = 0; i < SENSOR_COUNT; i++) {
         double mean = ratio(self->of[i].sum, self->of[i].count);
-        bool highest = sensors[i].by_highest && self->of[i].count > 0;
-        props_set_real(summary, sensors[i].key, highest ? self->of[i].most : mean);
+        bool highest = sensors[i].reports_max && self->of[i].count > 0;
+        props_set_real(summary, sensors[i].key, highest ? self->of[i].max : mean);
     }
     props_set_real(summary, "min_clock_mhz",
-                   self->of[SENSOR_CLOCK].count ? self->of[SENSOR_CLOCK].least : NAN);
+                   self->of[SENSOR_CLOCK].count ? self->of[SENSOR_CLOCK].min : NAN);
     props_set_real(summary, "max_power_w",
-                   self->of[SENSOR_POWER].count ? self->of[SENSOR_POWER].most : NAN);
+                   self->of[SENSOR_POWER].count ? self->of[SENSOR_POWER].max : NAN);
     props_set_real(summary, "throttled_percent",
                    ratio(100 * (double)self->throttled, self->knew_throttle));
     props_set(summary, KEY_THROTTLE_SAMPLES, describe_reasons(self));

@@ -1,4 +1,4 @@
-/* One reading of a device's sensors, and the summary of many in constant memory. */
+/* Holds one sample of a device's sensors, and summarises many samples in constant memory. */
 #pragma once
 
 #include "base/props.h"
@@ -15,13 +15,13 @@ typedef enum sensor {
     SENSOR_COUNT,
 } sensor;
 
-/* What holds a clock down. Several may at once. */
+/* These are the reasons for which a clock can be held down. Several may apply at once. */
 typedef enum throttle {
     THROTTLE_POWER_CAP,
     THROTTLE_SW_THERMAL,
     THROTTLE_HW_THERMAL,
     THROTTLE_POWER_BRAKE,
-    THROTTLE_HW_SLOWDOWN, /* also set beside the two before it */
+    THROTTLE_HW_SLOWDOWN, /* also set whenever one of the two above is */
     THROTTLE_CLOCK_SETTING,
     THROTTLE_COUNT,
 } throttle;
@@ -35,21 +35,21 @@ typedef struct sensor_sample {
 } sensor_sample;
 
 sensor_sample sensor_sample_unknown(void);
-/* A new object: the readings by name, and `throttled`. */
+/* Returns a new object that holds each reading by its key, and `throttled`. */
 json_t *sensor_sample_describe(const sensor_sample *self);
 
-/* Starts zeroed. */
+/* The totals must start zeroed. */
 typedef struct sensor_totals {
     int64_t samples;
     struct {
         int64_t count;
-        double sum, least, most;
+        double sum, min, max;
     } of[SENSOR_COUNT];
     int64_t knew_throttle, throttled, by_reason[THROTTLE_COUNT];
 } sensor_totals;
 
 void sensor_totals_add(sensor_totals *self, const sensor_sample *sample);
-/* A new object: `samples`; the means of clocks and power; the highest temperatures and link;
- * min_clock_mhz, max_power_w, throttled_percent; and `throttle_samples`, which counts the samples
- * of each reason that was seen. */
+/* Returns a new object with the number of samples, the mean clocks and power, the highest
+ * temperatures and PCIe link, min_clock_mhz, max_power_w and throttled_percent. Its
+ * `throttle_samples` counts the samples that showed each reason. */
 json_t *sensor_totals_describe(const sensor_totals *self);

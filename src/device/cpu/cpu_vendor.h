@@ -1,4 +1,4 @@
-/* The CPU's row of the vendor table. */
+/* The vendor operations for the CPU, which read its sensors. */
 #pragma once
 
 #include "device/vendor.h"

@@ -12,9 +12,10 @@ static bool has_bits(uint64_t word, uint64_t bits) {
 #if defined(__x86_64__)
 #include <cpuid.h>
 
-/* Register files in XCR0: an instruction is usable only if the kernel saves its registers. */
+/* These bits of XCR0 say which registers the operating system saves. An instruction is usable only
+ * if its registers are saved. */
 enum { SAVES_YMM = 0x6, SAVES_ZMM = 0xe6, SAVES_TILES = 0x60000 };
-/* Compilers disagree on the names of these. */
+/* These CPUID bits are defined here because compilers disagree on their names. */
 enum { LEAF7_EDX_AMX_TILE = 1 << 24, LEAF7_1_EAX_VNNI = 1 << 4, LEAF7_1_EAX_BF16 = 1 << 5 };
 
 typedef struct leaf {

@@ -1,4 +1,4 @@
-/* The instructions that this CPU has and the kernel lets us use. */
+/* Detects the instruction sets that this CPU has and the operating system lets programs use. */
 #pragma once
 
 #include <stdbool.h>

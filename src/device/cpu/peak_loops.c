@@ -8,12 +8,13 @@
  * so that sums neither overflow nor turn subnormal. */
 #define SEED_WORD 0x3fe53f9bU
 
-/* Assembly that repeats `body` with \r standing for each of `registers`. */
+/* Expands to assembly that repeats `body`, with \r standing for each of `registers` in turn. */
 #define EACH(registers, body) ".irp r," registers "\n" body "\n.endr\n"
 
 #if defined(__x86_64__)
 
-/* More independent sums than latency times pipes on any core. */
+/* The number of independent sums exceeds the latency times the number of pipelines on any core, so
+ * the loops never stall. */
 #define SUMS_12 "0,1,2,3,4,5,6,7,8,9,10,11"
 #define SUMS_24 SUMS_12 ",16,17,18,19,20,21,22,23,24,25,26,27"
 #define LOW_REGISTERS                                                                        \
@@ -73,7 +74,7 @@ static void avx2_f64(long rounds) {
     __asm__ volatile(YMM_LOOP("vfmadd231pd %%ymm14, %%ymm15, %%ymm\\r"));
 }
 
-/* On pairs of 16 bits: vpmaddubsw takes bytes, but saturates. */
+/* This multiplies 16-bit pairs, because vpmaddubsw, which takes bytes, saturates. */
 static void avx2_i8(long rounds) {
     __asm__ volatile(
         YMM_LOOP("vpmaddwd %%ymm14, %%ymm15, %%ymm13\nvpaddd %%ymm13, %%ymm\\r, %%ymm\\r"));
@@ -167,7 +168,8 @@ static void neon_i8(long rounds) {
     __asm__ volatile(NEON_LOOP("smlal v\\r\\().4s, v24.4h, v25.4h"));
 }
 
-/* sdot v\r.4s, v24.16b, v25.16b, which an assembler for plain Armv8 would refuse by name. */
+/* This encodes sdot v\r.4s, v24.16b, v25.16b as a number, because an assembler for plain Armv8
+ * refuses the name. */
 static void neon_dot_i8(long rounds) {
     __asm__ volatile(NEON_LOOP(".inst 0x4e999700 + \\r"));
 }

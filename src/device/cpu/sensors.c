@@ -9,19 +9,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_SOURCES 64
-/* The energy counter moves about once a millisecond, so a shorter span gives noise. */
+#define MAX_SOURCES 64
+/* The energy counter is updated about once a millisecond, so a shorter interval gives noise. */
 #define SHORTEST_POWER_SECONDS 0.01
 
 typedef struct folders {
     int count;
-    char *paths[MOST_SOURCES];
+    char *paths[MAX_SOURCES];
 } folders;
 
 struct cpu_sensors {
     char *core;
     folders packages, thermometers;
-    double when, microjoules[MOST_SOURCES], throttle_events;
+    double when, microjoules[MAX_SOURCES], throttle_events;
 };
 
 typedef struct word {
@@ -41,11 +41,12 @@ static double read_number(const char *folder, const char *name) {
     return read_word(folder, name, &line) && parse_number(line.text, &number) ? number : NAN;
 }
 
-/* Of the folders STEM0, STEM1 and so on, those whose name, up to any dash, is among `names`. */
+/* Looks through the sysfs folders STEM0, STEM1 and so on. Returns those whose `name` file, up to
+ * any dash, is one of `names`. */
 static folders find_named(const char *root, const char *stem, const char *names) {
     folders found = {0};
     bool exists = true;
-    for (int i = 0; exists && i < MOST_SOURCES; i++) {
+    for (int i = 0; exists && i < MAX_SOURCES; i++) {
         char *folder = xformat("%s/sys/class/%s%d", root, stem, i);
         word name = {""};
         exists = read_word(folder, "name", &name);

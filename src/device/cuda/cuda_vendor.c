@@ -3,6 +3,7 @@
 #include "device/cuda/discover.h"
 #include "device/cuda/driver.h"
 #include "device/cuda/nvml_health.h"
+#include "device/cuda/nvml_identity.h"
 #include "device/cuda/nvml_library.h"
 #include "device/cuda/nvml_sensors.h"
 
@@ -12,8 +13,8 @@ static sensor_sample read_sensors(const device *gpu, void *history) {
 }
 
 static char *describe_driver(void) {
-    int version = cuda_driver_version();
-    return xformat("CUDA %d.%d, %s", version / 1000, version % 1000 / 10, cuda_driver_path());
+    return xformat("CUDA %s, %s", cuda_format_version(cuda_driver_version()).text,
+                   cuda_driver_path());
 }
 
 const vendor_ops cuda_vendor_ops = {

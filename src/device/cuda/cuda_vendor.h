@@ -1,4 +1,4 @@
-/* NVIDIA's row of the vendor table: the CUDA driver finds the GPUs, and NVML watches them. */
+/* The vendor operations for NVIDIA: the CUDA driver finds the GPUs, and NVML watches them. */
 #pragma once
 
 #include "device/vendor.h"

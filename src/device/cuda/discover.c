@@ -29,7 +29,7 @@ static status gpu_read_identity(device *gpu) {
     gpu_set_uuid(gpu, &uuid);
     outcome = CUDA_CALL(cuDeviceGetPCIBusId, gpu->pci, (int)sizeof gpu->pci - 1, handle);
     for (char *at = gpu->pci; *at; at++)
-        *at = (char)tolower((unsigned char)*at); /* as sysfs spells it */
+        *at = (char)tolower((unsigned char)*at); /* sysfs spells addresses in lower case. */
     return outcome;
 }
 
@@ -61,26 +61,23 @@ static status gpu_read_hardware(device *gpu) {
     /* A MIG slice reports its own share of the bus: 640 bits of 5120 for an H100's 1g.10gb, in
      * XLA's h100_sxm_mig.txtpb. */
     const gpu_model *known = model_of(gpu->name);
-    double transfers_a_clock = known && known->reports_memory_rate ? 1 : 2;
+    double transfers_per_cycle = known && known->reports_memory_rate ? 1 : 2;
     bool bus_is_known = memory_khz > 0 && bus_bits > 0;
-    gpu->peak_gbs = bus_is_known ? transfers_a_clock * memory_khz * bus_bits / 8 / 1e6 : NAN;
+    gpu->peak_gbs = bus_is_known ? transfers_per_cycle * memory_khz * bus_bits / 8 / 1e6 : NAN;
     return STATUS_OK;
 }
 
 static void gpu_add_facts(device *gpu) {
-    char version[24];
-    snprintf(version, sizeof version, "%d.%d", cuda_driver_version() / 1000,
-             cuda_driver_version() % 1000 / 10);
-    props_set_text(gpu->facts, KEY_CUDA_DRIVER, version);
+    props_set_text(gpu->facts, KEY_CUDA_DRIVER, cuda_format_version(cuda_driver_version()).text);
     props_set_bool(gpu->facts, KEY_MIG, model_is_slice(gpu->name));
     gpu_spec spec = device_spec(gpu);
     props_set_real(gpu->facts, "tensor_clock_mhz", gpu_spec_tensor_mhz(&spec));
 }
 
-static device *gpu_discover(int ordinal, bool sleeps) {
+static device *gpu_discover(int ordinal, bool blocking_sync) {
     CUdevice handle = 0;
     status outcome = CUDA_CALL(cuDeviceGet, &handle, ordinal);
-    device *gpu = cuda_gpu_create(handle, sleeps);
+    device *gpu = cuda_gpu_create(handle, blocking_sync);
     gpu->ordinal = ordinal;
     if (outcome == STATUS_OK)
         outcome = gpu_read_identity(gpu);
@@ -103,10 +100,10 @@ status cuda_discover(device_list *gpus) {
         return outcome;
     if (count == 0)
         return fail(STATUS_UNSUPPORTED, "the NVIDIA driver sees no GPU");
-    /* Spinning threads would use up a CPU quota, and the GPUs would rest and cool until the next.
-     */
-    bool sleeps = count > cpu_device()->units;
+    /* With more GPUs than cores, threads that spin while they wait would use up the CPU quota. The
+     * GPUs would then sit idle and cool down until the quota's next period. */
+    bool blocking_sync = count > cpu_device()->units;
     for (int ordinal = 0; ordinal < count; ordinal++)
-        device_list_add(gpus, gpu_discover(ordinal, sleeps));
+        device_list_add(gpus, gpu_discover(ordinal, blocking_sync));
     return STATUS_OK;
 }

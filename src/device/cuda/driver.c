@@ -4,6 +4,7 @@
 #include "base/library.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #define DRIVER_SONAME "libcuda.so.1"
@@ -16,7 +17,8 @@ static int driver_version;
 #define SYMBOL_ROW(call, suffix) {#call suffix, offsetof(cuda_driver_calls, call), false},
 static const library_symbol symbols[] = {CUDA_DRIVER_CALLS(SYMBOL_ROW)};
 
-/* In our own words, because the stub library has no strings and the driver's give no remedy. */
+/* These errors are described here, because the stub library has no error strings and the driver's
+ * strings name no remedy. */
 static const struct {
     CUresult code;
     const char *advice;
@@ -54,8 +56,8 @@ status cuda_check(CUresult code, const char *call) {
     return fail(STATUS_FAILED, "%s: %s (%d): %s", call, name, (int)code, advice_for(code));
 }
 
-/* The loader names a file that it found by its path, and a missing dependency by that one's name.
- */
+/* The loader's error starts with the bare soname only if the driver itself is missing. It names a
+ * file that it found by its path, and a missing dependency by that dependency's name. */
 static bool driver_is_absent(const char *refusal) {
     static const char bare[] = DRIVER_SONAME ": ";
     return strncmp(refusal, bare, strlen(bare)) == 0 && strstr(refusal, strerror(ENOENT));
@@ -77,6 +79,12 @@ static status driver_load(void) {
     return STATUS_OK;
 }
 
+cuda_version_text cuda_format_version(int version) {
+    cuda_version_text formatted;
+    snprintf(formatted.text, sizeof formatted.text, "%d.%d", version / 1000, version % 1000 / 10);
+    return formatted;
+}
+
 status cuda_driver_start(void) {
     status outcome = driver_load();
     if (outcome != STATUS_OK)
@@ -92,8 +100,8 @@ status cuda_driver_start(void) {
         return outcome;
     if (version < OLDEST_DRIVER)
         return fail(STATUS_FAILED,
-                    "the NVIDIA driver supports only CUDA %d.%d; install driver 525 or newer",
-                    version / 1000, version % 1000 / 10);
+                    "the NVIDIA driver supports only CUDA %s; install driver 525 or newer",
+                    cuda_format_version(version).text);
     driver_version = version;
     return STATUS_OK;
 }

@@ -1,4 +1,4 @@
-/* The CUDA driver API, bound at run time. It is ready wherever a CUDA device exists. */
+/* Loads the CUDA driver API at run time. It is loaded before any CUDA device is created. */
 #pragma once
 
 #include "base/status.h"
@@ -6,8 +6,9 @@
 #include <cuda.h>
 #include <stdint.h>
 
-/* Each call, with the suffix of the export that has the header's signature in CUDA 12 and 13 alike.
- * The bare names of the _v2 rows are exported too, with an older ABI. */
+/* Each row names a call, and the suffix of the exported symbol whose signature matches the header
+ * in both CUDA 12 and 13. The _v2 calls are also exported under their bare names, but with an older
+ * ABI. */
 #define CUDA_DRIVER_CALLS(X)                           \
     X(cuInit, "")                                      \
     X(cuDriverGetVersion, "")                          \
@@ -24,19 +25,13 @@
     X(cuDevicePrimaryCtxRetain, "")                    \
     X(cuCtxSetCurrent, "")                             \
     X(cuCtxGetCurrent, "")                             \
-    X(cuCtxSynchronize, "")                            \
     X(cuCtxEnablePeerAccess, "")                       \
     X(cuMemGetInfo, "_v2")                             \
     X(cuMemAlloc, "_v2")                               \
     X(cuMemFree, "_v2")                                \
     X(cuMemHostAlloc, "")                              \
     X(cuMemFreeHost, "")                               \
-    X(cuMemHostRegister, "_v2")                        \
-    X(cuMemHostUnregister, "")                         \
     X(cuMemHostGetDevicePointer, "_v2")                \
-    X(cuMemcpyHtoD, "_v2")                             \
-    X(cuMemcpyDtoH, "_v2")                             \
-    X(cuMemcpyDtoD, "_v2")                             \
     X(cuMemcpyHtoDAsync, "_v2")                        \
     X(cuMemcpyDtoHAsync, "_v2")                        \
     X(cuMemcpyDtoDAsync, "_v2")                        \
@@ -46,7 +41,6 @@
     X(cuStreamCreateWithPriority, "")                  \
     X(cuStreamDestroy, "_v2")                          \
     X(cuStreamSynchronize, "")                         \
-    X(cuStreamQuery, "")                               \
     X(cuStreamWaitEvent, "")                           \
     X(cuEventCreate, "")                               \
     X(cuEventDestroy, "_v2")                           \
@@ -72,21 +66,30 @@ typedef struct cuda_driver_calls {
 #undef CUDA_DRIVER_MEMBER
 } cuda_driver_calls;
 
-/* For a call whose result needs a closer look: cuda_driver.cuStreamQuery(handle). */
+/* Call through this instead of CUDA_CALL to examine the result code, as in
+ * cuda_driver.cuEventQuery(event). */
 extern cuda_driver_calls cuda_driver;
 
-/* Anything but success is STATUS_FAILED, described with the call's name. */
+/* Turns any code other than success into STATUS_FAILED, with an error that names the call. */
 MUST_CHECK status cuda_check(CUresult code, const char *call);
 
-/* `status outcome = CUDA_CALL(cuMemAlloc, &address, bytes);` */
+/* Calls the driver and checks the result, as in CUDA_CALL(cuMemAlloc, &address, bytes). */
 #define CUDA_CALL(call, ...) cuda_check(cuda_driver.call(__VA_ARGS__), #call)
 
-/* Loads and starts the driver, with the outcomes of cuda_discover, which alone calls it. */
+/* Loads and starts the driver. Only cuda_discover calls it, and its statuses mean the same. */
 MUST_CHECK status cuda_driver_start(void);
-/* The newest CUDA that the driver supports: 13000 for 13.0. 0 until it has started. */
+/* Returns the newest CUDA version that the driver supports, such as 13000 for 13.0, or 0 until it
+ * has started. */
 int cuda_driver_version(void);
-/* The driver library's file, or NULL until it has loaded. */
+/* Returns the driver library's file, or NULL until it has loaded. */
 const char *cuda_driver_path(void);
+
+typedef struct cuda_version_text {
+    char text[24];
+} cuda_version_text;
+
+/* Formats 13000 as "13.0". */
+cuda_version_text cuda_format_version(int version);
 
 static inline CUdeviceptr cuda_address(const void *memory) {
     return (CUdeviceptr)(uintptr_t)memory;

@@ -3,17 +3,19 @@
 #include "base/alloc.h"
 #include "base/sizes.h"
 #include "device/host/topology.h"
+#include "thread/lock.h"
 
 #include <linux/mempolicy.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 typedef struct cuda_gpu {
     CUdevice handle;
-    bool sleeps;
-    pthread_mutex_t lock; /* its own, so that a GPU that hangs as it starts holds up no other */
+    bool blocking_sync;
+    /* Each GPU has its own lock, so that one that hangs while it starts does not block the
+     * others. */
+    pthread_mutex_t lock;
     CUcontext context;
 } cuda_gpu;
 
@@ -27,8 +29,8 @@ CUdevice cuda_gpu_handle(const device *gpu) {
     return ((const cuda_gpu *)gpu->state)->handle;
 }
 
-static bool gpu_sleeps(const device *gpu) {
-    return ((const cuda_gpu *)gpu->state)->sleeps;
+static bool uses_blocking_sync(const device *gpu) {
+    return ((const cuda_gpu *)gpu->state)->blocking_sync;
 }
 
 CUstream cuda_stream_handle(const stream *queue) {
@@ -37,17 +39,17 @@ CUstream cuda_stream_handle(const stream *queue) {
 
 status cuda_gpu_context(device *gpu, CUcontext *context) {
     cuda_gpu *self = gpu->state;
-    require_zero(pthread_mutex_lock(&self->lock), "pthread_mutex_lock");
+    lock_take(&self->lock);
     CUcontext retained = self->context;
     status outcome =
         retained ? STATUS_OK : CUDA_CALL(cuDevicePrimaryCtxRetain, &retained, self->handle);
     if (outcome == STATUS_OK)
         *context = self->context = retained;
-    require_zero(pthread_mutex_unlock(&self->lock), "pthread_mutex_unlock");
+    lock_drop(&self->lock);
     return outcome;
 }
 
-/* The driver serves whichever context is current, so a slip would measure the wrong GPU. */
+/* The driver acts on whichever context is current, so a mistake would measure the wrong GPU. */
 status cuda_gpu_check_attached(device *gpu) {
     CUcontext own = NULL, current = NULL;
     status outcome = cuda_gpu_context(gpu, &own);
@@ -89,8 +91,9 @@ static status gpu_release(device *self, void *memory) {
     return memory ? CUDA_CALL(cuMemFree, cuda_address(memory)) : STATUS_OK;
 }
 
-/* The driver places and pins pages within one call, so only the thread's policy can steer them. A
- * policy that the user has set (numactl) stands. */
+/* The driver allocates and pins pages in one call, so only the thread's memory policy can choose
+ * their NUMA node. A policy that the user has set, as with numactl, is left alone. Returns whether
+ * the policy was changed. */
 static bool policy_prefer_node(int node) {
     enum { WORD_BITS = 8 * sizeof(unsigned long), MAX_NODES = 1024 };
     unsigned long nodes[MAX_NODES / WORD_BITS] = {0};
@@ -106,10 +109,10 @@ static status gpu_allocate_host(device *self, size_t bytes, void **memory) {
     /* Small blocks share a page unless they are a whole number of pages long. */
     size_t padded = size_round_up(size_max(bytes, 1), (size_t)sysconf(_SC_PAGESIZE));
     void *block = NULL;
-    bool steered = policy_prefer_node(topology_pci_node(self->pci));
+    bool policy_changed = policy_prefer_node(topology_pci_node(self->pci));
     status outcome = CUDA_CALL(cuMemHostAlloc, &block, padded,
                                CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP);
-    if (steered)
+    if (policy_changed)
         require_zero((int)syscall(SYS_set_mempolicy, MPOL_DEFAULT, NULL, 0UL), "set_mempolicy");
     if (outcome == STATUS_OK)
         *memory = block;
@@ -121,7 +124,8 @@ static status gpu_release_host(device *self, void *memory) {
     return memory ? CUDA_CALL(cuMemFreeHost, memory) : STATUS_OK;
 }
 
-/* Frees all of it. An earlier error, `outcome`, comes first. */
+/* Destroys the stream and its events. If `outcome` is already an error, that is the one
+ * returned. */
 static status stream_destroy(cuda_stream *self, status outcome) {
     status_keeper keeper = {0};
     status_keep(&keeper, outcome);
@@ -145,7 +149,7 @@ static status gpu_open_stream(device *self, stream **queue) {
         outcome = CUDA_CALL(cuEventCreate, &opened->start, CU_EVENT_DEFAULT);
     if (outcome == STATUS_OK)
         outcome = CUDA_CALL(cuEventCreate, &opened->stop,
-                            gpu_sleeps(self) ? CU_EVENT_BLOCKING_SYNC : CU_EVENT_DEFAULT);
+                            uses_blocking_sync(self) ? CU_EVENT_BLOCKING_SYNC : CU_EVENT_DEFAULT);
     if (outcome != STATUS_OK)
         return stream_destroy(opened, outcome);
     *queue = &opened->base;
@@ -182,12 +186,12 @@ static status gpu_start_timer(stream *queue) {
     return CUDA_CALL(cuEventRecord, self->start, self->handle);
 }
 
-/* The wait is what reports a kernel's failure: the query of the time may miss it. */
+/* This waits for the stream to detect a failed kernel, which cuEventElapsedTime may not report. */
 static status gpu_stop_timer(stream *queue, double *seconds) {
     cuda_stream *self = (cuda_stream *)queue;
     float milliseconds = 0;
     status outcome = CUDA_CALL(cuEventRecord, self->stop, self->handle);
-    if (outcome == STATUS_OK && gpu_sleeps(queue->device))
+    if (outcome == STATUS_OK && uses_blocking_sync(queue->device))
         outcome = CUDA_CALL(cuEventSynchronize, self->stop);
     if (outcome == STATUS_OK)
         outcome = gpu_wait(queue);
@@ -223,10 +227,10 @@ static const device_ops gpu_ops = {
     .peak_gflops = gpu_peak_gflops,
 };
 
-device *cuda_gpu_create(CUdevice handle, bool sleeps) {
+device *cuda_gpu_create(CUdevice handle, bool blocking_sync) {
     cuda_gpu *self = xcalloc(1, sizeof *self);
     self->handle = handle;
-    self->sleeps = sleeps;
+    self->blocking_sync = blocking_sync;
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     device *gpu = device_create(VENDOR_CUDA, &gpu_ops);
     gpu->state = self;

@@ -1,10 +1,10 @@
 #include "device/cuda/kernel.h"
 
 #include "base/alloc.h"
+#include "thread/lock.h"
 
-#include <pthread.h>
-
-/* One image on one GPU. Its own lock covers the loading, so a hung GPU holds up no other. */
+/* A slot holds one image's module on one GPU. Each has its own lock for loading, so that a hung GPU
+ * does not block the others. */
 typedef struct module_slot {
     const device *gpu;
     const cuda_image *image;
@@ -17,7 +17,7 @@ static pthread_mutex_t slots_lock = PTHREAD_MUTEX_INITIALIZER;
 static module_slot *slots;
 
 static module_slot *slot_for(const device *gpu, const cuda_image *image) {
-    require_zero(pthread_mutex_lock(&slots_lock), "pthread_mutex_lock");
+    lock_take(&slots_lock);
     module_slot *slot = slots;
     while (slot && (slot->gpu != gpu || slot->image != image))
         slot = slot->next;
@@ -27,7 +27,7 @@ static module_slot *slot_for(const device *gpu, const cuda_image *image) {
         require_zero(pthread_mutex_init(&slot->lock, NULL), "pthread_mutex_init");
         slots = slot;
     }
-    require_zero(pthread_mutex_unlock(&slots_lock), "pthread_mutex_unlock");
+    lock_drop(&slots_lock);
     return slot;
 }
 
@@ -42,17 +42,17 @@ static status image_check(const device *gpu, CUresult code, const char *call) {
     status outcome = cuda_check(code, call);
     if (!image_was_rejected(code))
         return outcome;
-    int version = cuda_driver_version();
     return fail(STATUS_FAILED,
-                "%s; the driver (CUDA %d.%d) rejects this build's kernels (CUDA %d.%d): upgrade "
+                "%s; the driver (CUDA %s) rejects this build's kernels (CUDA %s): upgrade "
                 "the driver, or rebuild with its version of the toolkit and "
                 "-DGEMMBENCH_CUDA_ARCHS=%d",
-                error_text(), version / 1000, version % 1000 / 10, CUDA_VERSION / 1000,
-                CUDA_VERSION % 1000 / 10, gpu->capability);
+                error_text(), cuda_format_version(cuda_driver_version()).text,
+                cuda_format_version(CUDA_VERSION).text, gpu->capability);
 }
 
-/* Machine code of a later major version is never tried: a driver that loads lazily might take the
- * module and refuse its kernels. */
+/* Loads the machine code, or else the PTX. Machine code from a later major version of CUDA than the
+ * driver's is never tried, because a driver that loads lazily might accept the module and then
+ * refuse its kernels. */
 static status slot_load(module_slot *self) {
     CUmodule module = NULL;
     CUresult code = cuda_driver_version() / 1000 >= CUDA_VERSION / 1000
@@ -71,10 +71,10 @@ status cuda_kernel_find(device *gpu, const cuda_image *image, const char *name,
     if (outcome != STATUS_OK)
         return outcome;
     module_slot *slot = slot_for(gpu, image);
-    require_zero(pthread_mutex_lock(&slot->lock), "pthread_mutex_lock");
+    lock_take(&slot->lock);
     if (!slot->module)
         outcome = slot_load(slot);
-    require_zero(pthread_mutex_unlock(&slot->lock), "pthread_mutex_unlock");
+    lock_drop(&slot->lock);
     if (outcome != STATUS_OK)
         return outcome;
     /* With lazy loading, the driver may first look at the code here. */

@@ -1,5 +1,6 @@
-/* The project's own kernels. The build embeds each NAME.cu as `const cuda_image NAME_image`, which
- * its user declares. A kernel is extern "C", so that it has a plain name. */
+/* Loads and launches gemmbench's own CUDA kernels. The build embeds each NAME.cu as `const
+ * cuda_image NAME_image`, which the file that uses it declares. Kernels are extern "C", so that
+ * their names are not mangled. */
 #pragma once
 
 #include "device/cuda/gpu.h"
@@ -9,12 +10,13 @@ typedef struct cuda_image {
     const unsigned char *ptx;    /* for a driver older than the toolkit, which refuses the fatbin */
 } cuda_image;
 
-/* From any thread that is attached to the GPU. The first use of an image loads it, which may wait
- * for the GPU's other work: find kernels before timing or blocking a stream. An image that the
- * driver rejects is STATUS_FAILED, with a remedy. The function lasts as long as the process. */
+/* Finds a kernel by name, from any thread that is attached to the GPU. The first use of an image
+ * loads it, which may wait for the GPU's other work, so find kernels before timing or blocking a
+ * stream. If the driver rejects the image, the error names a remedy. The function stays valid until
+ * the process ends. */
 MUST_CHECK status cuda_kernel_find(device *gpu, const cuda_image *image, const char *name,
                                    CUfunction *function);
-/* As many blocks of `threads` as the whole GPU runs at once. */
+/* Gives the number of blocks of `threads` threads that the whole GPU can run at once. */
 MUST_CHECK status cuda_kernel_full_grid(const device *gpu, CUfunction function, unsigned threads,
                                         unsigned *blocks);
 /* Queues a one-dimensional grid. `arguments` points to each of the kernel's arguments. */

@@ -52,9 +52,10 @@ static void search_prefix(library_search *self, const char *prefix, const char *
     free(escaped);
 }
 
-/* The prefix of the first python3 on PATH, which is how a container makes an environment active.
- * The program is a link out of its environment, so it is not resolved. A relative entry is passed
- * over: libraries must not come from whatever folder we happen to run in. */
+/* Returns the installation prefix of the first python3 on PATH, which is how containers activate an
+ * environment. That program is a symbolic link that leads out of the environment, so it is not
+ * resolved. Relative entries of PATH are skipped, because libraries must not be loaded from the
+ * current folder. */
 static char *python_prefix(void) {
     const char *entry = getenv("PATH");
     while (entry && *entry) {

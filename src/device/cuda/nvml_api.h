@@ -1,5 +1,5 @@
-/* The part of NVML's interface that is used, since some toolkits lack nvml.h.
- * tests/vendor/check_nvml.c holds it against the real header. */
+/* Declares the part of NVML's interface that gemmbench uses, because some toolkits lack nvml.h.
+ * tests/vendor/check_nvml.c checks it against the real header. */
 #pragma once
 
 #ifndef NVML_API_VERSION
@@ -56,7 +56,7 @@ struct nvml_sram {
     unsigned bThresholdExceeded;
 };
 
-/* Of the older call, which has no version. */
+/* The older call, nvmlDeviceGetGpuFabricInfo, takes this struct, which has no version. */
 struct nvml_first_fabric {
     unsigned char clusterUuid[16];
     nvmlReturn_t status;
@@ -64,7 +64,7 @@ struct nvml_first_fabric {
     unsigned char state;
 };
 
-/* Version 3. Version 2 is the same without its last member. */
+/* This is version 3. Version 2 is the same without the last member. */
 struct nvml_fabric {
     unsigned version;
     unsigned char clusterUuid[16];
@@ -75,7 +75,7 @@ struct nvml_fabric {
     unsigned char healthSummary;
 };
 
-/* Our name, NVML's name, and the value. */
+/* Each row gives our name, NVML's name and the value. */
 #define NVML_CONSTANTS(X)                                                              \
     X(NV_SUCCESS, NVML_SUCCESS, 0)                                                     \
     X(NV_INVALID, NVML_ERROR_INVALID_ARGUMENT, 2)                                      \
@@ -139,7 +139,7 @@ enum {
 #undef NVML_CONSTANT
 };
 
-/* Each call as it is exported, and its parameters. All return nvmlReturn_t. */
+/* Each row gives a call's exported name and its parameters. All calls return nvmlReturn_t. */
 #define NVML_CALLS(X)                                                                          \
     X(nvmlInit_v2, void)                                                                       \
     X(nvmlSystemGetDriverVersion, char *, unsigned)                                            \

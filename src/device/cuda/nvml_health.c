@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MOST_PROCESSES 256
-#define MOST_EVENTS 4096 /* a failing GPU may never stop */
-#define MOST_NVLINKS 256 /* in case the count is nonsense; NVML 13.5 allows 36 */
+#define MAX_PROCESSES 256
+#define MAX_EVENTS 4096 /* A failing GPU may never stop sending events. */
+#define MAX_NVLINKS 256 /* This guards against a nonsensical count. NVML 13.5 allows 36. */
 
 typedef struct nvml_watch {
     health_watch base;
@@ -21,8 +21,8 @@ typedef struct nvml_watch {
     json_t *report;
 } nvml_watch;
 
-/* Whether a query succeeded. Every answer passes through here, since any of them may be the one
- * that says what is wrong with the GPU. */
+/* Returns whether a query succeeded, and records what a failure says about the GPU. Every query
+ * goes through here, because any of them may be the one that shows a fault. */
 static bool answered(nvml_watch *self, const char *query, nvmlReturn_t code) {
     bool is_absent = code == NV_INVALID || code == NV_UNSUPPORTED || code == NV_NO_FUNCTION ||
                      code == NV_UNKNOWN_VERSION;
@@ -80,7 +80,8 @@ static void read_retirement(nvml_watch *self, json_t *counters) {
                   ask_field(self, "the count of retired pages", NV_FIELD_RETIRED_UNCORRECTED));
 }
 
-/* gemmbench runs without root, so a driver that keeps this flag for root is taken to lack it. */
+/* gemmbench runs without root, so if the driver shows this flag only to root, it counts as
+ * unsupported. */
 static double read_sram_threshold(nvml_watch *self) {
     nvmlEccSramErrorStatus_t errors = {.version = NV_SRAM_V1};
     nvmlReturn_t code = NVML_CALL(nvmlDeviceGetSramEccErrorStatus, self->gpu.board, &errors);
@@ -93,7 +94,7 @@ static bool fabric_has_flag(const nvmlGpuFabricInfoV_t *fabric, int shift) {
     return (fabric->healthMask >> shift & NV_FABRIC_FLAG_MASK) == NV_FABRIC_FLAG_TRUE;
 }
 
-/* NULL for a GPU that is not behind an NVSwitch. */
+/* Returns the state of the fabric, or NULL for a GPU that is not behind an NVSwitch. */
 static const char *read_fabric(nvml_watch *self) {
     nvmlGpuFabricInfoV_t fabric = {.version = NV_FABRIC_V3};
     nvmlReturn_t code = NVML_CALL(nvmlDeviceGetGpuFabricInfoV, self->gpu.board, &fabric);
@@ -124,14 +125,14 @@ static const char *read_fabric(nvml_watch *self) {
     return fabric.healthSummary == NV_FABRIC_LIMITED ? "limited" : "healthy";
 }
 
-/* A link that the driver does not know is neither up nor down. One whose query fails makes the
- * count of those that are up unknown, not lower. */
+/* A link that the driver does not know counts as neither up nor down. If the query of any link
+ * fails, the number of links that are up becomes unknown, instead of lower. */
 static void read_nvlinks(nvml_watch *self, json_t *counters) {
     double links = ask_field(self, "the count of NVLinks", NV_FIELD_NVLINKS);
     double up = links == 0 ? 0 : NAN;
     json_t *down = json_array();
     bool any_failed = false;
-    for (unsigned link = 0; link < links && link < MOST_NVLINKS; link++) {
+    for (unsigned link = 0; link < links && link < MAX_NVLINKS; link++) {
         nvmlEnableState_t state = 0;
         nvmlReturn_t code = NVML_CALL(nvmlDeviceGetNvLinkState, self->gpu.board, link, &state);
         if (!answered(self, "nvmlDeviceGetNvLinkState", code)) {
@@ -147,14 +148,15 @@ static void read_nvlinks(nvml_watch *self, json_t *counters) {
     props_set(counters, KEY_NVLINKS_DOWN, down);
 }
 
-/* In a container NVML may give the host's ids, so this process can be listed under another. */
+/* In a container NVML may give the host's process ids, so this process can be listed under another
+ * id. If `may_be_listed` is set, one entry is therefore assumed to be this process. */
 static void read_processes(nvmlDevice_t slice, bool may_be_listed, json_t *counters) {
-    nvmlProcessInfo_t listed[MOST_PROCESSES] = {{0}};
-    unsigned count = MOST_PROCESSES;
+    nvmlProcessInfo_t listed[MAX_PROCESSES] = {{0}};
+    unsigned count = MAX_PROCESSES;
     nvmlReturn_t code = NVML_CALL(nvmlDeviceGetComputeRunningProcesses_v3, slice, &count, listed);
     json_t *ids = json_array();
     bool found_self = false;
-    for (unsigned i = 0; code == NV_SUCCESS && i < count && i < MOST_PROCESSES; i++) {
+    for (unsigned i = 0; code == NV_SUCCESS && i < count && i < MAX_PROCESSES; i++) {
         if (listed[i].pid == (unsigned)getpid())
             found_self = true;
         else
@@ -183,14 +185,15 @@ static json_t *read_counters(nvml_watch *self, bool after_work) {
     read_nvlinks(self, counters);
     props_set_text(counters, KEY_FABRIC, read_fabric(self));
     read_processes(self->gpu.slice, after_work, counters);
-    /* Every GPU has a clock, so this finds a lost one that supports none of the above. */
+    /* Every GPU has a clock, so this query detects a lost GPU that supports none of those above. */
     (void)ASK(self, nvmlDeviceGetClockInfo, NV_CLOCK_SM, &mhz);
     return counters;
 }
 
 static void close_events(nvml_watch *self) {
     if (self->events)
-        (void)NVML_CALL(nvmlEventSetFree, self->events); /* what was read stands */
+        /* A failure does not affect the events that were already read. */
+        (void)NVML_CALL(nvmlEventSetFree, self->events);
     self->events = NULL;
 }
 
@@ -215,7 +218,7 @@ static bool lists_number(const json_t *list, json_int_t number) {
 static json_t *read_xids(const nvml_watch *self) {
     json_t *xids = json_array();
     nvmlReturn_t code = self->events ? NV_SUCCESS : NV_NO_FUNCTION;
-    for (int i = 0; code == NV_SUCCESS && i < MOST_EVENTS; i++) {
+    for (int i = 0; code == NV_SUCCESS && i < MAX_EVENTS; i++) {
         nvmlEventData_t event = {0};
         code = NVML_CALL(nvmlEventSetWait_v2, self->events, &event, 1);
         if (code == NV_SUCCESS && event.eventType == NV_EVENT_XID &&

@@ -1,4 +1,4 @@
-/* health_start and health_stop for a GPU, from NVML. */
+/* Implements device/health.h for an NVIDIA GPU, with NVML. */
 #pragma once
 
 #include "device/health.h"

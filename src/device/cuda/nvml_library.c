@@ -63,14 +63,15 @@ static nvmlReturn_t look_up(const device *gpu, nvml_gpu *found) {
         code = NVML_CALL(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, found->slice, &found->board);
     if (code == NV_SUCCESS || !*gpu->pci)
         return code;
-    /* A search by UUID can trip over another GPU that is lost, so only the address tells. */
+    /* A search by UUID can fail because another GPU is lost. Only an error from the search by
+     * address is known to concern this GPU. */
     code = NVML_CALL(nvmlDeviceGetHandleByPciBusId_v2, gpu->pci, &found->board);
     found->slice = found->board;
     found->error = code;
     return code;
 }
 
-/* A search by UUID may open every GPU, so its answer is kept. */
+/* A search by UUID may open every GPU, so its result is cached. */
 status nvml_gpu_find(const device *gpu, nvml_gpu *found) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static nvml_gpu known[REMEMBERED_GPUS];
@@ -124,6 +125,10 @@ nvmlReturn_t nvml_read_field(nvmlDevice_t board, unsigned id, double *value) {
     if (code == NV_SUCCESS)
         *value = field_value(field);
     return code;
+}
+
+double nvml_positive(double reading) {
+    return reading > 0 ? reading : NAN;
 }
 
 double nvml_field(nvmlDevice_t board, unsigned id) {

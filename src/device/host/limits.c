@@ -3,14 +3,14 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
-#include <dirent.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Number `index` on a file's first line, or with a `key`, the one after it on the line that starts
- * with it. NaN for anything else, such as "max" or a missing file. */
+/* Finds the first line of a file that starts with `key`, which may be "", and returns number
+ * `index` (from 0) after the key. Returns NaN if there is no such file or number, as when a limit
+ * is "max". */
 static double read_number(const char *folder, const char *name, const char *key, int index) {
     char *path = xformat("%s/%s", folder, name), line[256];
     FILE *file = fopen(path, "re");
@@ -32,7 +32,7 @@ static double read_number(const char *folder, const char *name, const char *key,
     return fclose(file) == 0 ? number : NAN;
 }
 
-/* What one cgroup allows, or NaN if it sets no limit. */
+/* Such a function returns what one cgroup allows, or NaN if it sets no limit. */
 typedef double cgroup_limit(const char *folder);
 
 /* Page cache that is not in use counts as free: the kernel reclaims it before it kills. */
@@ -55,8 +55,9 @@ static double cgroup_cpus(const char *folder) {
     return v2 > 0 ? v2 : v1 > 0 ? v1 : NAN;
 }
 
-/* Limits nest. In a container the path may not exist, since the mount shows only its last part;
- * the walk then finds the limit at the mount's top. */
+/* Returns the tightest limit of a cgroup and its ancestors. In a container the cgroup's path may
+ * not exist, because the mount shows only its last part. The walk then finds the limit at the top
+ * of the mount. */
 static double least_on_path(const char *mount, char *path, cgroup_limit *limit) {
     double least = INFINITY;
     for (char *cut = path + strlen(path); cut; cut = strrchr(path, '/')) {
@@ -75,7 +76,7 @@ static double least_of_cgroups(const char *root, const char *controller, cgroup_
     if (!file)
         return INFINITY;
     double least = INFINITY;
-    while (fgets(line, sizeof line, file)) { /* number:controllers:path */
+    while (fgets(line, sizeof line, file)) { /* A line is number:controllers:path. */
         char *path = line;
         line[strcspn(line, "\n")] = '\0';
         strsep(&path, ":");
@@ -86,7 +87,7 @@ static double least_of_cgroups(const char *root, const char *controller, cgroup_
         least = fmin(least, least_on_path(mount, path, limit));
         free(mount);
     }
-    (void)fclose(file); /* only read: what it gave stands */
+    (void)fclose(file); /* The file was only read, so a failure loses nothing. */
     return least;
 }
 
@@ -102,21 +103,4 @@ double host_cpu_quota(const char *root) {
 
 int host_default_threads(int cores, double quota) {
     return (int)fmax(1, fmin(cores, floor(quota)));
-}
-
-int host_gpus_on_bus(const char *root, int pci_id) {
-    enum { DISPLAY_CLASS = 0x03 };
-    char *bus = xformat("%s/sys/bus/pci/devices", root);
-    DIR *listing = opendir(bus);
-    int count = 0;
-    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
-        char *folder = xformat("%s/%s", bus, entry->d_name);
-        count += read_number(folder, "vendor", "", 0) == pci_id &&
-                 floor(read_number(folder, "class", "", 0) / 0x10000) == DISPLAY_CLASS;
-        free(folder);
-    }
-    if (listing)
-        require_zero(closedir(listing), "closedir");
-    free(bus);
-    return count;
 }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+#include <dirent.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 enum { WIDEST_LINK = 32 };
 
-/* The number that starts one of a device's files; NaN unless it is positive. */
+/* Returns the number at the start of one of a device's files, or NaN unless it is positive. */
 static double read_number(const char *folder, const char *name) {
     char *path = xformat("%s/%s", folder, name), line[32];
     double number = text_read_line(path, line, sizeof line) ? strtod(line, NULL) : NAN;
@@ -23,7 +24,8 @@ static double read_width(const char *folder) {
     return width <= WIDEST_LINK ? width : NAN;
 }
 
-/* 2.5 and 5 GT/s, then doubling from 8. */
+/* Generations 1 and 2 run at 2.5 and 5 GT/s. From generation 3, at 8 GT/s, each doubles the
+ * speed. */
 static double read_generation(const char *folder) {
     return round(log2(read_number(folder, "max_link_speed")));
 }
@@ -33,16 +35,18 @@ static bool under_hypervisor(const char *root) {
     FILE *file = fopen(path, "re");
     size_t capacity = 0;
     bool found = false;
-    while (file && !found && getline(&line, &capacity, file) > 1) /* the first CPU's paragraph */
+    /* Only the first CPU's paragraph is read. It ends with an empty line. */
+    while (file && !found && getline(&line, &capacity, file) > 1)
         found = strncmp(line, "flags", 5) == 0 && strstr(line, " hypervisor");
     if (file)
-        (void)fclose(file); /* it was only read */
+        (void)fclose(file); /* The file was only read, so a failure loses nothing. */
     free(line);
     free(path);
     return found;
 }
 
-/* A device's folder lies in that of the port above it. The topmost two are the root's link. */
+/* In sysfs, a device's folder lies inside that of the port above it. The two topmost are the ends
+ * of the link at the CPU. */
 static void walk_to_root(char *folder, pcie_path *self) {
     double generation = read_generation(folder), width = self->card_width;
     for (char *slash; (slash = strrchr(folder, '/'));) {
@@ -78,4 +82,21 @@ double pcie_lane_gbs(double generation) {
     static const double gbs[] = {0.25, 0.5, 0.985, 1.969, 3.938, 7.563};
     const size_t known = COUNT_OF(gbs);
     return generation >= 1 && generation <= (double)known ? gbs[(size_t)generation - 1] : NAN;
+}
+
+int pcie_count_gpus(const char *root, int pci_id) {
+    enum { DISPLAY_CLASS = 0x03 };
+    char *bus = xformat("%s/sys/bus/pci/devices", root);
+    DIR *listing = opendir(bus);
+    int count = 0;
+    for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+        char *folder = xformat("%s/%s", bus, entry->d_name);
+        count += read_number(folder, "vendor") == pci_id &&
+                 floor(read_number(folder, "class") / 0x10000) == DISPLAY_CLASS;
+        free(folder);
+    }
+    if (listing)
+        require_zero(closedir(listing), "closedir");
+    free(bus);
+    return count;
 }

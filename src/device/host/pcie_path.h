@@ -1,17 +1,22 @@
-/* What sysfs knows of the links between a GPU and the CPU. A GPU's driver sees only its own. */
+/* Reads from sysfs which GPUs are on the PCI bus, and which links lie between a GPU and the CPU. A
+ * GPU's driver sees only the GPU's own link. `root` is the folder that holds proc/ and sys/, which
+ * is "" on a running system. */
 #pragma once
 
 #include <stdbool.h>
 
-/* What each link can do, not what it does now. NaN where unknown. */
+/* A path holds what each link supports, not its current state. Unknown values are NaN. */
 typedef struct pcie_path {
     double card_width, slot_width;
-    double root_generation, root_width; /* of the link at the CPU */
-    bool hidden;                        /* by a hypervisor, whose ports are made up */
+    double root_generation, root_width; /* for the link at the CPU */
+    bool hidden;                        /* whether a hypervisor shows made-up ports instead */
 } pcie_path;
 
-/* Nothing is known unless the device at that address has that vendor id. `root` is the folder that
- * holds proc/ and sys/: "" on a running system. */
+/* Everything is unknown unless the device at `address` has the vendor id `pci_id`. */
 pcie_path pcie_path_read(const char *root, const char *address, int pci_id);
-/* GB/s of one lane in one direction, after line coding; NaN for an unknown generation. */
+/* Returns the GB/s of one lane in one direction, after line coding, or NaN for an unknown
+ * generation. */
 double pcie_lane_gbs(double generation);
+
+/* Counts the display and 3D controllers on the bus that have the vendor id `pci_id`. */
+int pcie_count_gpus(const char *root, int pci_id);

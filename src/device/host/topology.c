@@ -11,15 +11,16 @@
 #include <sched.h>
 #include <stdlib.h>
 
-enum { MOST_CPUS = 8192 }; /* the most that Linux can be built for */
+enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
 
-static cpu_set_t starting_mask[MOST_CPUS / CPU_SETSIZE];
+static cpu_set_t starting_mask[MAX_CPUS / CPU_SETSIZE];
 static hwloc_topology_t machine; /* NULL if hwloc failed */
 static hwloc_bitmap_t allowed;   /* the process's CPUs */
 static hwloc_obj_type_t core_type;
 
-/* Before main, no library has narrowed the mask and no thread can be reading the environment.
- * hwloc opens its plugins here, which would pull in X11, OpenCL and libxml2 for nothing. */
+/* This runs before main, when no library has narrowed the affinity mask yet and no other thread can
+ * be reading the environment. hwloc's plugins are hidden from it, because they would load X11,
+ * OpenCL and libxml2, none of which is needed. */
 __attribute__((constructor)) static void topology_start(void) {
     static const char plugins[] = "HWLOC_PLUGINS_PATH";
     if (sched_getaffinity(0, sizeof starting_mask, starting_mask) != 0)
@@ -41,8 +42,8 @@ static void topology_load(void) {
     if (!machine)
         return;
 #if HWLOC_API_VERSION >= 0x00020100
-    /* This component visits every CPU in turn, to learn what Linux has told us. Other
-     * architectures lack it, so a failure means nothing. */
+    /* The x86 component runs on every CPU in turn, only to learn what Linux already reports. Other
+     * architectures lack it, so a failure is ignored. */
     (void)hwloc_topology_set_components(machine, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
 #endif
     if (hwloc_topology_load(machine) != 0) {
@@ -96,7 +97,7 @@ static bool cores_bind(hwloc_const_bitmap_t within, int first, int count) {
     return bound;
 }
 
-/* The caller frees it. */
+/* Returns the calling thread's affinity mask. The caller frees it. */
 static hwloc_bitmap_t thread_mask(void) {
     hwloc_bitmap_t set = set_create();
     if (hwloc_get_cpubind(machine, set, HWLOC_CPUBIND_THREAD) != 0)
@@ -168,7 +169,7 @@ int topology_nodes(int *nodes, int capacity) {
     return count;
 }
 
-/* From sysfs: hwloc would have to walk every bus first. */
+/* This reads sysfs directly, because hwloc would have to scan every bus first. */
 int topology_pci_node(const char *pci) {
     char *path = xformat("/sys/bus/pci/devices/%s/numa_node", pci);
     for (char *at = path; *at; at++)

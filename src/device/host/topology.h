@@ -1,34 +1,38 @@
-/* Cores, caches and NUMA nodes, from hwloc, loaded on first use. Safe from any thread. Binding is
- * advice: where the system refuses it, these return false and the work goes on unbound. */
+/* Describes the machine's cores, caches and NUMA nodes with hwloc, and binds threads and memory to
+ * them. Any thread may call these functions. If the system refuses a binding, the function returns
+ * false, and the work can go on unbound. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Physical cores in the affinity mask that the process started with. */
+/* Counts the physical cores in the affinity mask with which the process started. */
 int topology_cores(void);
 const char *topology_cpu_name(void);
-/* One data cache of level 1 to 3; 0 if unknown. */
+/* Returns the size of one data cache of level 1 to 3, or 0 if it is unknown. */
 uint64_t topology_cache_bytes(int level);
-/* The same, divided among the cores that share it. */
+/* Returns that size divided by the number of cores that share the cache. */
 uint64_t topology_core_cache_bytes(int level);
-/* All the last-level caches above this process's cores; 0 if unknown. */
+/* Returns the total size of the last-level caches of this process's cores, or 0 if it is
+ * unknown. */
 uint64_t topology_total_cache_bytes(void);
 
 /* Writes up to `capacity` numbers of the NUMA nodes that have memory and cores for this process,
  * and returns how many there are. */
 int topology_nodes(int *nodes, int capacity);
-/* The NUMA node nearest a PCI address, or -1. */
+/* Returns the NUMA node nearest to a PCI address, or -1. */
 int topology_pci_node(const char *pci);
 
-/* Bind the calling thread, within the process's mask. Threads that it starts inherit that. */
+/* These two bind the calling thread, within the process's mask. Threads that it starts inherit the
+ * binding. Cores are numbered as topology_cores counts them. */
 bool topology_bind_node(int node);
-bool topology_bind_cores(int first, int count); /* counted as topology_cores counts */
-/* Physical cores in the calling thread's own mask, and binding to one of them. */
+bool topology_bind_cores(int first, int count);
+/* Counts the physical cores in the calling thread's own mask. */
 int topology_thread_cores(void);
+/* Binds the calling thread to one of those cores. */
 bool topology_bind_thread_core(int index);
-/* Moves the calling thread to such a core, and leaves its mask as it was. */
+/* Moves the calling thread to one of those cores, and leaves its mask as it was. */
 bool topology_visit_thread_core(int index);
-/* Places untouched pages on a node. */
+/* Places memory on a NUMA node. It affects only pages that have not been touched yet. */
 bool topology_bind_memory(void *memory, size_t bytes, int node);

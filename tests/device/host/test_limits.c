@@ -41,29 +41,11 @@ static void cgroup_v1_in_a_container(void **state) {
     assert_int_equal(host_default_threads(64, 0.5), 1);
 }
 
-static void only_the_vendors_gpus_count_on_the_bus(void **state) {
-    (void)state;
-    static const char *const devices[][2] = {{"0x10de", "0x030200"},
-                                             {"0x10de", "0x030000"},
-                                             {"0x10de", "0x068000"},
-                                             {"0x1a03", "0x030000"}};
-    assert_int_equal(host_gpus_on_bus(root, 0x10de), 0);
-    for (size_t i = 0; i < 2 * COUNT_OF(devices); i++) {
-        char *name =
-            xformat("sys/bus/pci/devices/0000:0%zu:00.0/%s", i / 2, i % 2 ? "class" : "vendor");
-        put(name, devices[i / 2][i % 2]);
-        free(name);
-    }
-    assert_int_equal(host_gpus_on_bus(root, 0x10de), 2);
-}
-
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(no_cgroup, make_root, remove_root),
         cmocka_unit_test_setup_teardown(cgroup_v2_limits_nest, make_root, remove_root),
         cmocka_unit_test_setup_teardown(cgroup_v1_in_a_container, make_root, remove_root),
-        cmocka_unit_test_setup_teardown(only_the_vendors_gpus_count_on_the_bus, make_root,
-                                        remove_root),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -62,6 +62,22 @@ static void another_device_at_that_address_says_nothing(void **state) {
     assert_true(isnan(pcie_path_read(root, "0000:99:00.0", PCI_ID).root_width));
 }
 
+static void only_the_vendors_gpus_count_on_the_bus(void **state) {
+    (void)state;
+    static const char *const devices[][2] = {{"0x10de", "0x030200"},
+                                             {"0x10de", "0x030000"},
+                                             {"0x10de", "0x068000"},
+                                             {"0x1a03", "0x030000"}};
+    assert_int_equal(pcie_count_gpus(root, 0x10de), 0);
+    for (size_t i = 0; i < 2 * COUNT_OF(devices); i++) {
+        char *name =
+            xformat("sys/bus/pci/devices/0000:0%zu:00.0/%s", i / 2, i % 2 ? "class" : "vendor");
+        put(name, devices[i / 2][i % 2]);
+        free(name);
+    }
+    assert_int_equal(pcie_count_gpus(root, 0x10de), 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_link_is_as_slow_as_its_slower_end, make_node,
@@ -69,6 +85,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_hypervisors_ports_are_not_believed, make_node,
                                         remove_root),
         cmocka_unit_test_setup_teardown(another_device_at_that_address_says_nothing, make_node,
+                                        remove_root),
+        cmocka_unit_test_setup_teardown(only_the_vendors_gpus_count_on_the_bus, make_root,
                                         remove_root),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
