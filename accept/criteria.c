@@ -27,7 +27,7 @@ static status read_limits(acceptance_criteria *self, const char *path) {
         return STATUS_OK;
     }
     status outcome = table_read(path, limit_columns, &self->limits);
-    return outcome == STATUS_OK ? limits_settle(path, self->limits) : outcome;
+    return outcome == STATUS_OK ? limits_normalise(path, self->limits) : outcome;
 }
 
 static status read_baseline(acceptance_criteria *self, const char *path) {

@@ -5,6 +5,7 @@
 #include "input/hostlist.h"
 #include "input/table.h"
 #include "judge/fleet/tables.h"
+#include "judge/thresholds.h"
 #include "record/load.h"
 #include "thread/pool.h"
 #include "thread/watchdog.h"
@@ -17,15 +18,20 @@
 
 enum { MOST_READERS = 8 };
 
+/* The second macro expands its argument before the first quotes it. */
+#define QUOTED(number) #number
+#define PERCENT_TEXT(number) QUOTED(number) "%"
+
 static const axis compare_options[] = {
     {"expect-hosts", 0, AXIS_TEXT, .value = "FILE",
      .help = "hosts that must have answered: one a line, or as node[001-064]"},
     {"baseline", 0, AXIS_TEXT, .many = true, .value = "PATH",
      .help = "earlier runs, to find each device's drift"},
-    {"warn-below", 0, AXIS_PERCENT, .zero = true, .max = 99, .fallback = "5%", .value = "PERCENT",
+    {"warn-below", 0, AXIS_PERCENT, .zero = true, .max = 99,
+     .fallback = PERCENT_TEXT(LIKE_WARN_PERCENT), .value = "PERCENT",
      .help = "warn this far under the group or the baseline, if that is clear of the noise"},
-    {"fail-below", 0, AXIS_PERCENT, .max = 99, .fallback = "10%", .value = "PERCENT",
-     .help = "fail this far under them"},
+    {"fail-below", 0, AXIS_PERCENT, .max = 99, .fallback = PERCENT_TEXT(LIKE_FAIL_PERCENT),
+     .value = "PERCENT", .help = "fail this far under them"},
     {0},
 };
 
@@ -67,7 +73,7 @@ static status read_fleet(const path_list *files, fleet *into, run *record) {
         free(job.errors[i]);
     }
     free(job.errors);
-    fleet_settle(into);
+    fleet_finish(into);
     return outcome == STATUS_OK ? watchdog_check() : outcome;
 }
 
@@ -90,39 +96,39 @@ static status read_expected(const char *given, json_t **names) {
     return outcome;
 }
 
-static status thresholds_of(const options *given, thresholds *limits) {
+static status margins_of(const options *given, margins *allowed) {
     double warn = options_real(given, "warn-below"),
            fail_percent = options_real(given, "fail-below");
     if (warn > fail_percent && options_given(given, "warn-below"))
         return fail(STATUS_USAGE,
                     "--warn-below %g%% is past --fail-below %g%%; it must be the smaller", warn,
                     fail_percent);
-    *limits = (thresholds){fmin(warn, fail_percent) / 100, fail_percent / 100};
+    *allowed = (margins){fmin(warn, fail_percent) / 100, fail_percent / 100};
     return STATUS_OK;
 }
 
-static void judge(fleet *runs, fleet *baseline, const json_t *expected, thresholds limits,
+static void judge(fleet *runs, fleet *baseline, const json_t *expected, margins allowed,
                   run *record) {
     if (runs->run_count == 0)
         fleet_report(record, NULL, NULL, VERDICT_INCOMPLETE, "missing",
                      "none of the files holds a measurement");
     fleet_report_faults(runs, record);
-    spread *spreads = fleet_report_outliers(runs, limits, record);
+    spread *spreads = fleet_report_outliers(runs, allowed, record);
     compare_show_groups(runs, spreads, record);
     free(spreads);
     if (baseline)
-        compare_show_drift(fleet_report_drift(runs, baseline, limits, record), record);
+        compare_show_drift(fleet_report_drift(runs, baseline, allowed, record), record);
     fleet_report_missing(runs, expected, record);
-    fleet_report_traits(runs, record);
+    fleet_report_settings(runs, record);
     compare_show_failing(runs, record);
 }
 
 static status run_compare(session *self) {
     const options *given = self->options;
-    thresholds limits = {0};
+    margins allowed = {0};
     json_t *expected = NULL;
     path_list files = {0}, earlier = {0};
-    status outcome = thresholds_of(given, &limits);
+    status outcome = margins_of(given, &allowed);
     if (outcome == STATUS_OK && options_given(given, "expect-hosts"))
         outcome = read_expected(options_text(given, "expect-hosts"), &expected);
     if (outcome == STATUS_OK)
@@ -135,7 +141,7 @@ static status run_compare(session *self) {
     if (outcome == STATUS_OK && baseline)
         outcome = read_fleet(&earlier, baseline, self->record);
     if (outcome == STATUS_OK)
-        judge(runs, baseline, expected, limits, self->record);
+        judge(runs, baseline, expected, allowed, self->record);
     fleet_destroy(baseline);
     fleet_destroy(runs);
     path_list_clear(&earlier);

@@ -17,9 +17,14 @@ const json_t *likeness_device(const run *record, const result *measured) {
     return NULL;
 }
 
-static void forget_gpu_number(json_t *params, const char *key, const char *own) {
-    if (vendor_is_gpu_id(props_text(params, key)))
-        props_set_text(params, key, own && props_is(params, key, own) ? "GPU" : "peer");
+void likeness_name_ends_by_role(json_t *params, const char *device_id) {
+    static const char *const ends[] = {KEY_SRC, KEY_DST};
+    for (size_t i = 0; i < COUNT_OF(ends); i++) {
+        const char *id = props_text(params, ends[i]);
+        if (vendor_is_gpu_id(id))
+            props_set_text(params, ends[i],
+                           device_id && strcmp(id, device_id) == 0 ? "GPU" : "peer");
+    }
 }
 
 bool likeness_pairs_differ(const run *record, const result *measured) {
@@ -50,10 +55,8 @@ bool likeness_pair_may_be_slower(const run *record, const result *measured) {
 json_t *likeness_params(const run *record, const result *measured) {
     json_t *params = json_deep_copy(measured->params);
     props_set(params, KEY_NAME, json_null());
-    if (likeness_pairs_differ(record, measured))
-        return params;
-    forget_gpu_number(params, KEY_SRC, measured->device);
-    forget_gpu_number(params, KEY_DST, measured->device);
+    if (!likeness_pairs_differ(record, measured))
+        likeness_name_ends_by_role(params, measured->device);
     return params;
 }
 
@@ -103,4 +106,8 @@ char *likeness_title(const result *measured) {
     return xformat("%s%s%s %s", sustained ? "sustained " : "",
                    props_bool(params, KEY_FAST_ACCUM) ? "fast " : "", props_text(params, KEY_DTYPE),
                    measured->benchmark);
+}
+
+char *likeness_group_title(const result *measured) {
+    return likeness_route(measured) == ROUTE_PEER ? xstrdup("peer copy") : likeness_title(measured);
 }

@@ -1,22 +1,23 @@
-/* The numbers by which results and devices are judged, each with its source. A number without a
- * source is this project's own estimate. The figures of single GPU models are in
- * device/model_table.c, and a fleet's margins are the options of `compare`. */
+/* Holds the numbers by which results and devices are judged, each with its source. A number without
+ * a source is this project's own estimate. The figures of single GPU models are in
+ * device/model_table.c, and the margin by which a rate may pass its peak is in record/result.c. */
 #pragma once
 
 /* ---- A rate against its model's figure ---- */
 
-/* Other people's runs differ a little from ours, and healthy GPUs from one another: the slowest of
- * 232 B200s was 4% under their median (mghpcc/aicr-benchmarks), and the H100s in NVIDIA's own
- * tables span 66% to 81% of the peak (ai-dynamo/aiconfigurator). */
+/* A rate warns or fails under these shares of its model's figure. Other people's runs differ a
+ * little from ours, and healthy GPUs differ from one another: the slowest of 232 B200s was 4% under
+ * their median (mghpcc/aicr-benchmarks), and the H100s in NVIDIA's own tables span 66% to 81% of
+ * the peak (ai-dynamo/aiconfigurator). */
 #define MODEL_WARN_SHARE 0.85
 #define MODEL_FAIL_SHARE 0.75
-/* This project's own margin, for a figure that rests on few measurements. */
+/* A figure that rests on few measurements fails a rate only under this share. */
 #define WEAK_FAIL_SHARE 0.50
 
-/* What a healthy device reaches, as a share of its peak, where the table of models is silent. They
+/* A healthy device reaches these shares of its peak, unless the table of models gives its own. They
  * lie under the measurements that the table cites: 75% to 97% in f32 from Volta to Hopper, 62% to
  * 79% on the smaller SMs, and 73% to 91% for memory. Azure's AI-benchmarking-guide has 81% and 83%
- * for PCIe. A CPU's share depends on its BLAS and its neighbours, so its bounds are wider. */
+ * for PCIe. A CPU's share depends on its BLAS and on other processes, so its bounds are wider. */
 #define F32_SHARE 0.75
 #define F32_SHARE_OF_SMALL_SMS 0.55
 #define MEMORY_SHARE 0.70
@@ -24,26 +25,29 @@
 #define CPU_SHARE 0.80
 #define CPU_WARN_SHARE 0.625
 #define CPU_FAIL_SHARE 0.25
-#define CPU_LEAST_TIME 0.4
+/* A CPU's failing rate is scaled by the share of its cores' time that the threads got, but by no
+ * less than this. */
+#define CPU_LEAST_BUSY_SHARE 0.4
 
 /* A board of four has no NVSwitch (NVIDIA's post "Introducing NVIDIA HGX A100"), so each GPU's
  * links are divided among three others, and one pair gets a third of the rate. A quarter of the
  * model's figure leaves a margin under that. The same share is allowed over NVLink-C2C, for which
  * only one measurement was found. */
 #define ANY_WIRING_SHARE 0.25
+/* A copy of this size is expected to reach the link's full rate. */
 #define FULL_RATE_COPY_BYTES (256 << 20)
 
-/* The share of its rated clock down to which a card's own power cap may hold it in f32. Cards built
- * for a low power are capped all the time. */
+/* A card's own power cap may hold it down to this share of its rated clock in f32. Cards built for
+ * a low power are capped all the time. */
 #define CAPPED_CLOCK_SHARE 0.7
 #define CAPPED_CLOCK_SHARE_AT_LOW_POWER 0.35
 
-/* The side of the part of the output that one SM, or one CPU thread, needs to be kept busy. */
+/* One SM, or one CPU thread, needs a square of the output with this side to be kept busy. */
 #define GPU_TILE 128.0
 #define CPU_TILE 512
 
-/* The next three limits are this project's own estimates of what is too small to judge. An
- * iteration must last this long at the peak rate, or its launch would show in the result. */
+/* The next four limits say what is too small to judge. An iteration must last this long at the peak
+ * rate, or its launch would show in the result. */
 #define SHORTEST_SECONDS 1e-4
 #define SHORTEST_TENSOR_SECONDS 5e-5
 /* With a shorter side than this, an oblong product is limited by memory. */
@@ -53,12 +57,16 @@
 
 /* ---- A rate against its siblings or a baseline ---- */
 
-/* Shares of the rate of a like result. None of 360 healthy data-centre GPUs was 5% under its
- * fleet's median (mghpcc/aicr-benchmarks). GeForce and 70 W cards lie further apart: 5% among eight
- * RTX 4090s (xzwgit/gpu-flops-bench), and 6% among three L4s (hari-kancharla/sdcguard). */
-#define LIKE_WARN_SHARE 0.95
+/* A rate warns or fails when it is this far under comparable results. These are also the default
+ * margins of `compare`. None of 360 healthy data-centre GPUs was 5% under its fleet's median
+ * (mghpcc/aicr-benchmarks). */
+#define LIKE_WARN_PERCENT 5
+#define LIKE_FAIL_PERCENT 10
+#define LIKE_WARN_SHARE ((100 - LIKE_WARN_PERCENT) / 100.0)
+#define LIKE_FAIL_SHARE ((100 - LIKE_FAIL_PERCENT) / 100.0)
+/* GeForce cards, and cards that the slot alone powers, lie further apart: 5% among eight RTX 4090s
+ * (xzwgit/gpu-flops-bench), and 6% among three L4s (hari-kancharla/sdcguard). */
 #define WARN_SHARE_OF_UNEVEN_CARDS 0.92
-#define LIKE_FAIL_SHARE 0.90
 #define SLOT_POWER_WATTS 75
 /* A bridged pair of A100s is ten times as fast as a pair beyond the bridge
  * (github.com/NVIDIA/nccl-tests/issues/178). So where pairs differ by design, one is suspect only
@@ -67,10 +75,11 @@
 
 /* ---- A rank against the other ranks ---- */
 
-/* How far a rank's rate may lie under the others'. */
+/* A rank warns or fails when its rate is this far under that of the others. */
 #define STRAGGLER_WARN_PERCENT 5.0
 #define STRAGGLER_FAIL_PERCENT 10.0
-/* Shorter products time the launch or the scheduler as much as the device. */
+/* A product must last this long to be judged, because a shorter one times the launch or the
+ * scheduler as much as the device. */
 #define STRAGGLER_GPU_WARN_SECONDS 1e-4
 #define STRAGGLER_GPU_FAIL_SECONDS 1e-3
 #define STRAGGLER_CPU_WARN_SECONDS 0.1
@@ -84,7 +93,7 @@
 #define LEAST_NOISE_DEVIATIONS 3
 /* Two clusters must lie this many times the sum of their deviations apart. */
 #define CLUSTER_GAP 3.0
-/* The slow cluster needs one member in this many, or it is only outliers. */
+/* The slow cluster needs one member in this many, or its members count as outliers. */
 #define SLOW_CLUSTER_ONE_IN 10
 /* The fast cluster needs one member in this many to become the reference. */
 #define FAST_CLUSTER_ONE_IN 4
@@ -92,9 +101,9 @@
 /* ---- The cause of a low rate ---- */
 
 /* A clock must fall this far to explain a low rate. */
-#define TELLING_CLOCK_LOSS_PERCENT 3.0
+#define SIGNIFICANT_CLOCK_LOSS_PERCENT 3.0
 /* A throttle reason must hold in this share of a case's samples to move its rate. */
-#define TELLING_THROTTLE_SHARE 0.25
+#define SIGNIFICANT_THROTTLE_SHARE 0.25
 /* A GPU that draws this share of its power limit is at the limit. */
 #define AT_POWER_LIMIT_SHARE 0.95
 /* A power limit under this share of the factory's has been lowered. */

@@ -77,13 +77,13 @@ static fleet *fleet_of(run *const *runs, size_t count) {
     fleet *all = fleet_create();
     for (size_t i = 0; i < count; i++)
         fleet_add(all, runs[i], "file");
-    fleet_settle(all);
+    fleet_finish(all);
     return all;
 }
 
 /* The first run is also the baseline. */
 static void check_comparison(const run_list *runs) {
-    const thresholds limits = {0.05, 0.1};
+    const margins limits = {0.05, 0.1};
     fleet *all = fleet_of(runs->items, runs->count), *baseline = fleet_of(runs->items, 1);
     json_t *expected = json_pack("[ss]", "n1", "n2");
     run *record = run_create();
@@ -93,7 +93,7 @@ static void check_comparison(const run_list *runs) {
     compare_show_groups(all, spreads, record);
     compare_show_drift(fleet_report_drift(all, baseline, limits, record), record);
     fleet_report_missing(all, expected, record);
-    fleet_report_traits(all, record);
+    fleet_report_settings(all, record);
     record->verdict = verdict_of(record, false);
     /* With no later run to clear it, a run that was wrong, failed or incomplete stays so. */
     if (runs->count == 1 && all->run_count == 1 && runs->items[0]->verdict > VERDICT_WARN)

@@ -72,7 +72,7 @@ static void check_saved_again(const table_column *columns, json_t *rows) {
 }
 
 static void check_limits(json_t *rows) {
-    status outcome = limits_settle("typed", rows);
+    status outcome = limits_normalise("typed", rows);
     if (outcome != STATUS_OK)
         fuzz_require_refusal(outcome, "typed");
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(rows); i++) {

@@ -1,3 +1,4 @@
+/* Compares each device's rates with its own earlier rates in a baseline fleet. */
 #include "judge/fleet/findings.h"
 
 #include "base/alloc.h"
@@ -10,13 +11,13 @@
 
 typedef struct change {
     const fleet_sample *now, *before;
-    double share; /* of the earlier rate */
+    double share; /* the rate now, as a share of the earlier one */
     verdict verdict;
 } change;
 
-/* The two fleets keep their texts apart, so these are compared by content. The power limit is not
- * part of the key: a limit that was lowered since is a drift to report. */
-static int sample_key(const void *left, const void *right) {
+/* Each fleet interns its own texts, so they are compared by content here. The power limit is not
+ * part of the key, because a limit that has been lowered since is a drift to report. */
+static int sample_key_order(const void *left, const void *right) {
     const fleet_sample *one = left, *other = right;
     int order = strcmp(one->place.identity, other->place.identity);
     if (!order)
@@ -32,34 +33,35 @@ static int worst_first(const void *left, const void *right) {
     return order ? order : fleet_place_order(&one->now->place, &other->now->place);
 }
 
-/* A warning must stand clear of how much the group's other members moved among themselves. */
-static void judge_changes(change *changes, size_t count, thresholds limits) {
+/* A loss warns only if it is larger than the noise among the changes of its group. */
+static void judge_changes(change *changes, size_t count, margins allowed) {
     double *shares = xcalloc(count, sizeof *shares);
     for (size_t i = 0; i < count; i++)
         shares[i] = changes[i].share;
-    double noise = count > 2 ? spread_of(shares, count, limits).deviation : 0;
-    double warn = fmax(limits.warn, spread_noise_reach(count) * noise);
+    double noise = count > 2 ? spread_of(shares, count, allowed).deviation : 0;
+    double warn = fmax(allowed.warn, spread_noise_reach(count) * noise);
     for (size_t i = 0; i < count; i++) {
         double lost = 1 - changes[i].share;
-        changes[i].verdict = lost > limits.fail ? VERDICT_FAIL
-                             : lost > warn      ? VERDICT_WARN
-                                                : VERDICT_PASS;
+        changes[i].verdict = lost > allowed.fail ? VERDICT_FAIL
+                             : lost > warn       ? VERDICT_WARN
+                                                 : VERDICT_PASS;
     }
     free(shares);
 }
 
-static size_t match(const fleet *self, const fleet *baseline, thresholds limits, change *changes) {
+static size_t find_changes(const fleet *self, const fleet *baseline, margins allowed,
+                           change *changes) {
     size_t count = 0;
     for (size_t first = 0, end; baseline->sample_count && first < self->sample_count; first = end) {
         size_t group_first = count;
         end = fleet_group_end(self, first);
         for (const fleet_sample *now = self->samples + first; now < self->samples + end; now++) {
-            const fleet_sample *before =
-                bsearch(now, baseline->samples, baseline->sample_count, sizeof *now, sample_key);
+            const fleet_sample *before = bsearch(now, baseline->samples, baseline->sample_count,
+                                                 sizeof *now, sample_key_order);
             if (before)
                 changes[count++] = (change){now, before, now->rate / before->rate, VERDICT_PASS};
         }
-        judge_changes(changes + group_first, count - group_first, limits);
+        judge_changes(changes + group_first, count - group_first, allowed);
     }
     return count;
 }
@@ -88,15 +90,15 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
             was ? was : "", why->words, why->remedy);
         summary_set_brief(added, "%s %.0f%% slower than it was", props_text(group, KEY_CASE),
                           100 * (1 - moved->share));
-        props_set_real(added->details, "shortfall_percent", 100 * (1 - moved->share));
-        props_set_text(added->details, "identity", here->identity);
+        props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * (1 - moved->share));
+        props_set_text(added->details, KEY_IDENTITY, here->identity);
     }
     free(was);
     return row;
 }
 
-/* Baseline devices with nothing to hold against them; a host with no rate at all is named once. The
- * baseline's samples are in the order of their identity. */
+/* Reports the baseline's devices that have no comparable result now. A host with no rate at all is
+ * named once. The baseline's samples must be sorted by identity. */
 static void report_unmatched(const fleet *self, const fleet *baseline, const json_t *matched,
                              run *into) {
     json_t *measured = json_object(), *named = json_object();
@@ -119,11 +121,12 @@ static void report_unmatched(const fleet *self, const fleet *baseline, const jso
     json_decref(measured);
 }
 
-json_t *fleet_report_drift(const fleet *self, fleet *baseline, thresholds limits, run *into) {
+json_t *fleet_report_drift(const fleet *self, fleet *baseline, margins allowed, run *into) {
     if (baseline->sample_count)
-        qsort(baseline->samples, baseline->sample_count, sizeof *baseline->samples, sample_key);
+        qsort(baseline->samples, baseline->sample_count, sizeof *baseline->samples,
+              sample_key_order);
     change *changes = xcalloc(self->sample_count, sizeof *changes);
-    size_t count = match(self, baseline, limits, changes);
+    size_t count = find_changes(self, baseline, allowed, changes);
     qsort(changes, count, sizeof *changes, worst_first);
     json_t *rows = json_array(), *matched = json_object();
     for (size_t i = 0; i < count; i++) {

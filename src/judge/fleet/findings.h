@@ -1,19 +1,19 @@
-/* The judgements on a settled fleet. Each adds findings to the comparison's own run. */
+/* Declares the judgements on a finished fleet. Each adds findings to the comparison's own run. */
 #pragma once
 
 #include "judge/fleet/fleet.h"
 #include "judge/fleet/spread.h"
 
-/* What the runs themselves found wrong, without repeats. */
+/* Reports what the runs themselves found wrong, without repeats. */
 void fleet_report_faults(const fleet *self, run *into);
-/* Marks each sample by its group and its model, and reports each slow device once, by its worst
- * case, unless its own run did. Returns the groups' spreads, in the samples' order; the caller
- * frees them. */
-spread *fleet_report_outliers(fleet *self, thresholds limits, run *into);
-/* Drivers, libraries, VBIOS and limits that differ from those of most devices of the model. */
-void fleet_report_traits(const fleet *self, run *into);
-/* Expected hosts that did not answer. A short name matches a full one. */
+/* Marks each sample by comparing it with its group and its model. Reports each slow device once, by
+ * its worst case, unless its own run has failed it as slow. Returns the groups' spreads in the
+ * order of the samples, for the caller to free. */
+spread *fleet_report_outliers(fleet *self, margins allowed, run *into);
+/* Reports the settings that differ from those of most devices of the same model. */
+void fleet_report_settings(const fleet *self, run *into);
+/* Reports the expected hosts for which there is no run. A short name matches a full one. */
 void fleet_report_missing(const fleet *self, const json_t *expected, run *into);
-/* Devices that have slowed since the baseline, or are gone. Returns a new list with a row for each
- * device that both have, the greatest loss first. It reorders the baseline's samples. */
-json_t *fleet_report_drift(const fleet *self, fleet *baseline, thresholds limits, run *into);
+/* Reports the devices that have slowed since the baseline, or are gone. Returns a new list with a
+ * row for each device that both have, the greatest loss first. Reorders the baseline's samples. */
+json_t *fleet_report_drift(const fleet *self, fleet *baseline, margins allowed, run *into);

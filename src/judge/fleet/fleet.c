@@ -15,7 +15,7 @@ fleet *fleet_create(void) {
 }
 
 static void fault_clear(fleet_fault *self) {
-    free(self->topics);
+    free(self->tests);
     json_decref(self->finding.details);
 }
 
@@ -25,7 +25,7 @@ void fleet_destroy(fleet *self) {
     for (size_t i = 0; i < self->fault_count; i++)
         fault_clear(&self->faults[i]);
     free(self->samples);
-    free(self->traits);
+    free(self->settings);
     free(self->faults);
     free(self->attempts);
     json_decref(self->groups);
@@ -35,11 +35,11 @@ void fleet_destroy(fleet *self) {
     free(self);
 }
 
-static int by_text(const char *one, const char *other) {
+int fleet_name_order(const char *one, const char *other) {
     return one == other ? 0 : strverscmp(one ? one : "", other ? other : "");
 }
 
-/* Quick, and as good as any order where equal things only need to meet. */
+/* Orders interned texts by address. That is quick, and enough to bring equal texts together. */
 static int by_address(const char *one, const char *other) {
     return ((uintptr_t)one > (uintptr_t)other) - ((uintptr_t)one < (uintptr_t)other);
 }
@@ -48,14 +48,15 @@ static int newest_first(const char *one, const char *other) {
     return one == other ? 0 : strcmp(other, one);
 }
 
-static int then(int first, int second) {
+static int first_nonzero(int first, int second) {
     return first ? first : second;
 }
 
 int fleet_place_order(const fleet_place *one, const fleet_place *other) {
-    int order = by_text(one->host, other->host);
+    int order = fleet_name_order(one->host, other->host);
     return order ? order
-                 : then(by_text(one->id, other->id), by_text(one->identity, other->identity));
+                 : first_nonzero(fleet_name_order(one->id, other->id),
+                                 fleet_name_order(one->identity, other->identity));
 }
 
 static void sort(void *items, size_t count, size_t size, int (*order)(const void *, const void *)) {
@@ -63,7 +64,8 @@ static void sort(void *items, size_t count, size_t size, int (*order)(const void
         qsort(items, count, size, order);
 }
 
-/* Sorts by `order`, then keeps the first of each run of items that are `alike`. */
+/* Sorts by `order`, and then keeps only the first of neighbours that are equal by `alike`. Returns
+ * the new count. */
 static size_t keep_first(void *items, size_t count, size_t size,
                          int (*order)(const void *, const void *),
                          int (*alike)(const void *, const void *)) {
@@ -76,91 +78,92 @@ static size_t keep_first(void *items, size_t count, size_t size,
     return kept;
 }
 
-static int attempt_key(const void *left, const void *right) {
+static int attempt_key_order(const void *left, const void *right) {
     const fleet_attempt *one = left, *other = right;
-    return then(by_address(one->subject, other->subject),
-                (one->topic > other->topic) - (one->topic < other->topic));
+    return first_nonzero(by_address(one->subject, other->subject),
+                         (one->test > other->test) - (one->test < other->test));
 }
 
-static int attempt_age(const void *left, const void *right) {
+static int attempt_age_order(const void *left, const void *right) {
     const fleet_attempt *one = left, *other = right;
-    int order = attempt_key(left, right);
+    int order = attempt_key_order(left, right);
     return order ? order : newest_first(one->started, other->started);
 }
 
-static bool tried_later(const fleet *self, const char *subject, uint64_t topic,
+static bool tried_later(const fleet *self, const char *subject, uint64_t test,
                         const char *started) {
     const fleet_attempt *newest =
         subject && self->attempt_count
-            ? bsearch(&(fleet_attempt){subject, NULL, topic}, self->attempts, self->attempt_count,
-                      sizeof *self->attempts, attempt_key)
+            ? bsearch(&(fleet_attempt){subject, NULL, test}, self->attempts, self->attempt_count,
+                      sizeof *self->attempts, attempt_key_order)
             : NULL;
     return newest && newest_first(newest->started, started) < 0;
 }
 
-static bool is_replaced(const fleet *self, const fleet_place *place, uint64_t topic) {
-    return tried_later(self, place->identity, topic, place->started) ||
-           tried_later(self, place->slot, topic, place->started);
+static bool is_repeated_later(const fleet *self, const fleet_place *place, uint64_t test) {
+    return tried_later(self, place->identity, test, place->started) ||
+           tried_later(self, place->slot, test, place->started);
 }
 
-static int sample_key(const void *left, const void *right) {
+static int sample_key_order(const void *left, const void *right) {
     const fleet_sample *one = left, *other = right;
-    return then(
-        by_address(one->place.identity, other->place.identity),
-        then(by_address(one->likeness, other->likeness), by_address(one->peer, other->peer)));
+    return first_nonzero(by_address(one->place.identity, other->place.identity),
+                         first_nonzero(by_address(one->likeness, other->likeness),
+                                       by_address(one->peer, other->peer)));
 }
 
-/* Of two that are equally new, the slower stands. */
-static int sample_age(const void *left, const void *right) {
+/* Of two samples that are equally new, the slower comes first and is kept. */
+static int sample_age_order(const void *left, const void *right) {
     const fleet_sample *one = left, *other = right;
-    int order = sample_key(left, right);
+    int order = sample_key_order(left, right);
     return order ? order
-                 : then(newest_first(one->place.started, other->place.started),
-                        (one->rate > other->rate) - (one->rate < other->rate));
+                 : first_nonzero(newest_first(one->place.started, other->place.started),
+                                 (one->rate > other->rate) - (one->rate < other->rate));
 }
 
 static int sample_order(const void *left, const void *right) {
     const fleet_sample *one = left, *other = right;
-    int order = by_text(one->group, other->group);
+    int order = fleet_name_order(one->group, other->group);
     if (!order)
         order = fleet_place_order(&one->place, &other->place);
-    return order ? order : by_text(one->peer, other->peer);
+    return order ? order : fleet_name_order(one->peer, other->peer);
 }
 
-static int trait_key(const void *left, const void *right) {
-    const fleet_trait *one = left, *other = right;
-    return then(by_address(one->place.identity, other->place.identity),
-                by_address(one->name, other->name));
+static int setting_key_order(const void *left, const void *right) {
+    const fleet_setting *one = left, *other = right;
+    return first_nonzero(by_address(one->place.identity, other->place.identity),
+                         by_address(one->name, other->name));
 }
 
-static int trait_age(const void *left, const void *right) {
-    const fleet_trait *one = left, *other = right;
-    int order = trait_key(left, right);
+static int setting_age_order(const void *left, const void *right) {
+    const fleet_setting *one = left, *other = right;
+    int order = setting_key_order(left, right);
     return order ? order
-                 : then(newest_first(one->place.started, other->place.started),
-                        by_text(one->value, other->value));
+                 : first_nonzero(newest_first(one->place.started, other->place.started),
+                                 fleet_name_order(one->value, other->value));
 }
 
-static int trait_order(const void *left, const void *right) {
-    const fleet_trait *one = left, *other = right;
-    int order = then(by_text(one->model, other->model),
-                     then(by_text(one->name, other->name), by_text(one->value, other->value)));
+static int setting_order(const void *left, const void *right) {
+    const fleet_setting *one = left, *other = right;
+    int order = first_nonzero(fleet_name_order(one->model, other->model),
+                              first_nonzero(fleet_name_order(one->name, other->name),
+                                            fleet_name_order(one->value, other->value)));
     return order ? order : fleet_place_order(&one->place, &other->place);
 }
 
 static int fault_order(const void *left, const void *right) {
     const fleet_fault *one = left, *other = right;
-    return then(fleet_place_order(&one->place, &other->place),
-                by_text(one->finding.message, other->finding.message));
+    return first_nonzero(fleet_place_order(&one->place, &other->place),
+                         fleet_name_order(one->finding.message, other->finding.message));
 }
 
-static void settle_faults(fleet *self) {
+static void drop_cleared_faults(fleet *self) {
     size_t kept = 0;
     for (size_t i = 0; i < self->fault_count; i++) {
         fleet_fault *fault = &self->faults[i];
         bool cleared = true;
-        for (size_t j = 0; j < fault->topic_count; j++)
-            cleared = cleared && is_replaced(self, &fault->place, fault->topics[j]);
+        for (size_t j = 0; j < fault->test_count; j++)
+            cleared = cleared && is_repeated_later(self, &fault->place, fault->tests[j]);
         if (cleared)
             fault_clear(fault);
         else
@@ -170,33 +173,35 @@ static void settle_faults(fleet *self) {
     sort(self->faults, kept, sizeof *self->faults, fault_order);
 }
 
-/* A device that another has replaced in its slot, and that has not turned up elsewhere since. */
+/* Tells whether another device has taken this one's slot, and this one has not been seen elsewhere
+ * since. */
 static bool is_retired(const fleet *self, const fleet_place *place) {
     const fleet_attempt *own =
-        bsearch(&(fleet_attempt){place->identity, NULL, FLEET_ANY_TOPIC}, self->attempts,
-                self->attempt_count, sizeof *self->attempts, attempt_key);
-    return own && tried_later(self, place->slot, FLEET_ANY_TOPIC, own->started);
+        bsearch(&(fleet_attempt){place->identity, NULL, FLEET_ANY_TEST}, self->attempts,
+                self->attempt_count, sizeof *self->attempts, attempt_key_order);
+    return own && tried_later(self, place->slot, FLEET_ANY_TEST, own->started);
 }
 
-void fleet_settle(fleet *self) {
+void fleet_finish(fleet *self) {
     self->attempt_count = keep_first(self->attempts, self->attempt_count, sizeof *self->attempts,
-                                     attempt_age, attempt_key);
-    settle_faults(self);
+                                     attempt_age_order, attempt_key_order);
+    drop_cleared_faults(self);
 
-    size_t count = keep_first(self->samples, self->sample_count, sizeof *self->samples, sample_age,
-                              sample_key);
+    size_t count = keep_first(self->samples, self->sample_count, sizeof *self->samples,
+                              sample_age_order, sample_key_order);
     self->sample_count = 0;
     for (size_t i = 0; i < count; i++)
         if (!is_retired(self, &self->samples[i].place))
             self->samples[self->sample_count++] = self->samples[i];
     sort(self->samples, self->sample_count, sizeof *self->samples, sample_order);
 
-    count = keep_first(self->traits, self->trait_count, sizeof *self->traits, trait_age, trait_key);
-    self->trait_count = 0;
+    count = keep_first(self->settings, self->setting_count, sizeof *self->settings,
+                       setting_age_order, setting_key_order);
+    self->setting_count = 0;
     for (size_t i = 0; i < count; i++)
-        if (!is_retired(self, &self->traits[i].place))
-            self->traits[self->trait_count++] = self->traits[i];
-    sort(self->traits, self->trait_count, sizeof *self->traits, trait_order);
+        if (!is_retired(self, &self->settings[i].place))
+            self->settings[self->setting_count++] = self->settings[i];
+    sort(self->settings, self->setting_count, sizeof *self->settings, setting_order);
 
     free(self->attempts);
     self->attempts = NULL;

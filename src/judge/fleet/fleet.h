@@ -1,5 +1,6 @@
-/* Many saved runs, boiled down to what a comparison needs, so that ten thousand fit in memory.
- * Every text in it is kept once, by the fleet: equal texts are equal pointers. */
+/* A fleet holds what a comparison needs from many saved runs, and no more, so that ten thousand fit
+ * in memory. Its texts are interned: the fleet owns one copy of each, so equal texts are equal
+ * pointers. */
 #pragma once
 
 #include "judge/node/cause.h"
@@ -7,77 +8,88 @@
 
 #include <pthread.h>
 
-/* A device as one run saw it. */
+/* A place is a device as one run saw it. */
 typedef struct fleet_place {
     const char *host, *id;
-    const char *identity; /* its UUID; without one, its host and id */
-    const char *slot;     /* its host and PCI address, which a replacement takes over; or NULL */
-    const char *started;  /* the run's */
+    const char *identity; /* the device's UUID, or else its host and id */
+    /* The slot is the host and the PCI address, which a replacement card takes over. It may be
+     * NULL. */
+    const char *slot;
+    const char *started; /* when the run started */
 } fleet_place;
 
-/* A result with a rate. */
+/* A sample is a result that has a rate. */
 typedef struct fleet_sample {
     fleet_place place;
     const char *likeness; /* see likeness_key */
-    const char *group;    /* that and the power limit */
-    const char *peer;     /* the identity of a peer copy's far end; else "" */
+    const char *group;    /* the likeness and the power limit */
+    const char *peer;     /* the identity of a peer copy's destination, or "" */
     double rate, clock_mhz;
-    double expected; /* by the model; NaN if unknown */
-    bool may_differ; /* by its machine's wiring or its algorithm, so its group cannot fail it */
-    double all_reduce_gbs; /* where `expected` is for that and not for the rate; else NaN */
-    const char *basis;
+    double expected; /* the model's figure, or NaN if there is none */
+    /* If true, the machine's wiring or the algorithm may explain a lower rate, so the comparison
+     * with its group can only warn. */
+    bool may_differ;
+    /* This is the bus bandwidth if `expected` is for an all-reduce, and otherwise NaN. */
+    double all_reduce_gbs;
+    const char *basis; /* where `expected` comes from */
     verdict by_model;
-    cause cause;  /* should it turn out slow */
+    cause cause;  /* the cause to report if it turns out to be slow */
     verdict mark; /* the comparison's own verdict on it */
 } fleet_sample;
 
-/* A driver, a library, a VBIOS or a limit. */
-typedef struct fleet_trait {
+/* A setting is the version of a driver, a library or a VBIOS, a power limit or a count of GPUs. */
+typedef struct fleet_setting {
     fleet_place place;
     const char *model, *name, *value;
-} fleet_trait;
+} fleet_setting;
 
-/* Something that a run found wrong. A later run clears it by repeating all of its `topics`. */
+/* A fault is something that a run found wrong. It is cleared once later runs have repeated all of
+ * its tests. A test is a hash that stands for one case, or for a whole command. */
 typedef struct fleet_fault {
     fleet_place place;
-    uint64_t *topics;
-    size_t topic_count;
-    finding finding; /* its texts are the fleet's, its details its own */
+    uint64_t *tests;
+    size_t test_count;
+    finding finding; /* Its texts are interned, but the fault owns its details. */
 } fleet_fault;
 
-enum { FLEET_ANY_TOPIC = 0 }; /* stands for whatever was measured */
+enum { FLEET_ANY_TEST = 0 }; /* This test stands for any case at all. */
 
-/* That a run tried a case on a device or in a slot, or a command on a host. */
+/* An attempt records that a run tried a test. Its subject is a device's identity or a slot for a
+ * case, and a host for a command. */
 typedef struct fleet_attempt {
     const char *subject, *started;
-    uint64_t topic;
+    uint64_t test;
 } fleet_attempt;
 
 typedef struct fleet {
     fleet_sample *samples;
-    fleet_trait *traits;
+    fleet_setting *settings;
     fleet_fault *faults;
     fleet_attempt *attempts;
-    size_t sample_count, trait_count, fault_count, attempt_count;
+    size_t sample_count, setting_count, fault_count, attempt_count;
     size_t run_count;
-    json_t *groups; /* group: {model, benchmark, params, engine, path, unit, power_limit_w, case} */
-    json_t *hosts;  /* name: true, for each host that measured something or said why it could not */
-    json_t *texts;
+    /* Maps each group to {model, benchmark, params, engine, path, unit, power_limit_w, case}. */
+    json_t *groups;
+    json_t *hosts; /* Its keys are the hosts that measured something or said why they could not. */
+    json_t *texts; /* Its keys are the interned texts. */
     pthread_mutex_t lock;
 } fleet;
 
 fleet *fleet_create(void);
-void fleet_destroy(fleet *self); /* NULL is fine */
-/* From any thread. `source` names the file. It keeps nothing of the run's. */
+void fleet_destroy(fleet *self); /* NULL is allowed. */
+/* Copies what the fleet needs from a run. Any thread may call it. `source` names the run's file. */
 void fleet_add(fleet *self, const run *record, const char *source);
-/* After the last fleet_add: drops what a newer run has replaced, and sorts samples by group and
- * traits by model, name and value, whatever the order in which the runs came. */
-void fleet_settle(fleet *self);
+/* Call this after the last fleet_add. It drops what newer runs have replaced, and sorts the samples
+ * by group and the settings by model, name and value. The outcome does not depend on the order in
+ * which the runs were added. */
+void fleet_finish(fleet *self);
 
-/* The end of the group that starts at sample `first`. */
+/* Returns the index after the last sample of the group that starts at `first`. */
 size_t fleet_group_end(const fleet *self, size_t first);
-/* By host, then id, in natural order. */
+/* Compares two names in natural order. NULL counts as empty. */
+int fleet_name_order(const char *one, const char *other);
+/* Compares two places by host, then by id and identity, in natural order. */
 int fleet_place_order(const fleet_place *one, const fleet_place *other);
-/* A finding about a device of the fleet, or with no `id`, about its host. */
+/* Adds a finding about a device of the fleet, or about its host if `id` is NULL. */
 finding *fleet_report(run *into, const char *host, const char *id, verdict outcome,
                       const char *kind, const char *format, ...) PRINTF_LIKE(6, 7);

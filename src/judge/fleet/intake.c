@@ -1,4 +1,4 @@
-/* Takes from one run what its fleet keeps. */
+/* Copies from one run what the fleet keeps: its samples, settings, attempts and faults. */
 #include "judge/fleet/fleet.h"
 
 #include "base/clock.h"
@@ -15,29 +15,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What is worked out for a result before the fleet is locked. */
-typedef struct reading {
-    uint64_t topic;
-    char *likeness, *group; /* NULL without a rate */
+/* This is what is computed for each result before the fleet is locked. */
+typedef struct analysis {
+    uint64_t test;
+    char *likeness, *group; /* Both are NULL if the result has no rate. */
     expectation expected;
     verdict by_model;
     cause cause;
     bool may_differ;  /* as in fleet_sample */
-    bool is_doubtful; /* a rate of its device is above the peak */
-} reading;
+    bool is_doubtful; /* Some rate of its device is above the peak. */
+} analysis;
 
 typedef struct intake {
     fleet *fleet;
     const run *record;
     const char *source, *host, *started;
-    reading *readings;
-    uint64_t command;
+    analysis *analyses;
+    uint64_t
+        command; /* the test for the subcommand; one more is the test for it on the whole host */
     bool is_check;
-    bool whole;     /* it was to measure the host's GPUs, all of them */
-    bool explained; /* some fault accounts for a verdict worse than warn */
+    bool is_whole_host; /* The run was asked to measure all of the host's GPUs. */
+    bool explained;     /* Some fault or overruled finding accounts for the run's verdict. */
 } intake;
 
-static const char *kept(fleet *self, const char *text) {
+/* Returns the fleet's own copy of the text. */
+static const char *intern(fleet *self, const char *text) {
     if (!text)
         return NULL;
     void *found = json_object_iter_at(self->texts, text);
@@ -49,8 +51,8 @@ static const char *kept(fleet *self, const char *text) {
     return json_object_iter_key(found);
 }
 
-static const char *kept_and_freed(fleet *self, char *text) {
-    const char *copy = kept(self, text);
+static const char *intern_and_free(fleet *self, char *text) {
+    const char *copy = intern(self, text);
     free(text);
     return copy;
 }
@@ -69,9 +71,11 @@ static const char *peer_of(const run *record, const result *measured) {
     return uuid ? uuid : id;
 }
 
-/* The case, whatever became of it: one that failed early has no regime or engine yet. */
-static uint64_t topic_of(const result *measured) {
-    uint64_t topic = hash_of(likeness_route(measured), measured->benchmark);
+/* Returns the hash that stands for a result's case, whatever its outcome. The regime is left out,
+ * because a case that failed early has none. The threads and the shape's name do not count
+ * either. */
+static uint64_t test_of(const result *measured) {
+    uint64_t test = hash_of(likeness_route(measured), measured->benchmark);
     const char *key;
     json_t *value;
     json_object_foreach (measured->params, key, value) {
@@ -79,14 +83,14 @@ static uint64_t topic_of(const result *measured) {
         bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
                              strcmp(key, KEY_NAME) == 0;
         if (!is_incidental && !result_is_on(measured, text))
-            topic += hash_of(
-                hash_of((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
+            test += hash_of(hash_of((uint64_t)json_integer_value(value) + json_is_true(value), key),
+                            text);
     }
-    return topic;
+    return test;
 }
 
-static reading read_result(const run *record, const result *measured) {
-    reading self = {.topic = topic_of(measured)};
+static analysis analyse_result(const run *record, const result *measured) {
+    analysis self = {.test = test_of(measured)};
     if (measured->status != RESULT_OK || !(measured->rate.median > 0))
         return self;
     self.is_doubtful = evidence_timer_in_doubt(record, measured->device);
@@ -108,30 +112,32 @@ static fleet_place place_of(const intake *self, const char *host, const char *id
     fleet *all = self->fleet;
     const json_t *entry = host == self->host ? run_device(self->record, id) : NULL;
     const char *uuid = props_text(entry, KEY_UUID), *pci = props_text(entry, KEY_PCI);
-    fleet_place place = {host, kept(all, id), host, NULL, self->started};
+    fleet_place place = {host, intern(all, id), host, NULL, self->started};
     if (id)
-        place.identity = uuid ? kept(all, uuid) : kept_and_freed(all, xformat("%s %s", host, id));
-    if (uuid && pci && !props_bool(entry, KEY_MIG)) /* slices share their address */
-        place.slot = kept_and_freed(all, xformat("%s %s", host, pci));
+        place.identity =
+            uuid ? intern(all, uuid) : intern_and_free(all, xformat("%s %s", host, id));
+    /* MIG slices share their PCI address, so they get no slot. */
+    if (uuid && pci && !props_bool(entry, KEY_MIG))
+        place.slot = intern_and_free(all, xformat("%s %s", host, pci));
     return place;
 }
 
-static void add_attempt(const intake *self, const char *subject, uint64_t topic) {
+static void add_attempt(const intake *self, const char *subject, uint64_t test) {
     fleet *all = self->fleet;
     if (!subject)
         return;
     all->attempts = xgrow(all->attempts, all->attempt_count, sizeof *all->attempts);
-    all->attempts[all->attempt_count++] = (fleet_attempt){subject, self->started, topic};
+    all->attempts[all->attempt_count++] = (fleet_attempt){subject, self->started, test};
 }
 
-static void add_trait(const intake *self, const fleet_place *place, const char *model,
-                      const char *name, const char *value) {
+static void add_setting(const intake *self, const fleet_place *place, const char *model,
+                        const char *name, const char *value) {
     fleet *all = self->fleet;
     if (!value || !model)
         return;
-    all->traits = xgrow(all->traits, all->trait_count, sizeof *all->traits);
-    all->traits[all->trait_count++] =
-        (fleet_trait){*place, kept(all, model), kept(all, name), kept(all, value)};
+    all->settings = xgrow(all->settings, all->setting_count, sizeof *all->settings);
+    all->settings[all->setting_count++] =
+        (fleet_setting){*place, intern(all, model), intern(all, name), intern(all, value)};
 }
 
 static void add_device(const intake *self, const fleet_place *place) {
@@ -140,13 +146,13 @@ static void add_device(const intake *self, const fleet_place *place) {
     const json_t *entry = run_device(self->record, place->id);
     const char *model = props_text(entry, KEY_NAME);
     for (size_t i = 0; i < COUNT_OF(names); i++)
-        add_trait(self, place, model, names[i][1], props_text(entry, names[i][0]));
+        add_setting(self, place, model, names[i][1], props_text(entry, names[i][0]));
     double watts = props_real(entry, KEY_POWER_LIMIT_W);
     char *limit = isnan(watts) ? NULL : xformat("%.0f W", watts);
-    add_trait(self, place, model, "power limit", limit);
+    add_setting(self, place, model, "power limit", limit);
     free(limit);
-    add_attempt(self, place->identity, FLEET_ANY_TOPIC);
-    add_attempt(self, place->slot, FLEET_ANY_TOPIC);
+    add_attempt(self, place->identity, FLEET_ANY_TEST);
+    add_attempt(self, place->slot, FLEET_ANY_TEST);
 }
 
 static json_t *describe_group(const run *record, const result *measured) {
@@ -159,87 +165,84 @@ static json_t *describe_group(const run *record, const result *measured) {
     props_set_text(group, KEY_PATH, props_text(measured->details, KEY_PATH));
     props_set_text(group, KEY_UNIT, measured->unit);
     props_set_real(group, KEY_POWER_LIMIT_W, props_real(entry, KEY_POWER_LIMIT_W));
-    char *title =
-        likeness_route(measured) == ROUTE_PEER ? xstrdup("peer copy") : likeness_title(measured);
+    char *title = likeness_group_title(measured);
     props_set_text(group, KEY_CASE, title);
     free(title);
     return group;
 }
 
 static void add_sample(const intake *self, const fleet_place *place, const result *measured,
-                       const reading *read) {
+                       const analysis *analysed) {
     fleet *all = self->fleet;
-    if (!json_object_get(all->groups, read->group))
-        props_set(all->groups, read->group, describe_group(self->record, measured));
+    if (!json_object_get(all->groups, analysed->group))
+        props_set(all->groups, analysed->group, describe_group(self->record, measured));
     all->samples = xgrow(all->samples, all->sample_count, sizeof *all->samples);
     all->samples[all->sample_count++] = (fleet_sample){
         .place = *place,
-        .likeness = kept(all, read->likeness),
-        .group = kept(all, read->group),
-        .peer = kept(all, peer_of(self->record, measured)),
+        .likeness = intern(all, analysed->likeness),
+        .group = intern(all, analysed->group),
+        .peer = intern(all, peer_of(self->record, measured)),
         .rate = measured->rate.median,
         .clock_mhz = cause_clock_mhz(measured),
-        .expected = read->expected.rate,
-        .basis = kept(all, read->expected.basis),
-        .all_reduce_gbs =
-            read->expected.is_of_all_reduce ? expectation_measured(&read->expected, measured) : NAN,
-        .by_model = read->by_model,
-        .may_differ = read->may_differ,
-        .cause = read->cause,
+        .expected = analysed->expected.rate,
+        .basis = intern(all, analysed->expected.basis),
+        .all_reduce_gbs = analysed->expected.is_of_all_reduce
+                              ? expectation_measured(&analysed->expected, measured)
+                              : NAN,
+        .by_model = analysed->by_model,
+        .may_differ = analysed->may_differ,
+        .cause = analysed->cause,
     };
 }
 
-/* With `topic`, the fault is about that case alone; otherwise about all that ran on its device, or,
- * where nothing did, about the command on the run's host. */
-static void add_fault(intake *self, const finding *found, const uint64_t *topic) {
+/* With `test`, the fault is about that case alone. Otherwise it is about every case that ran on its
+ * device, or, if none did, about the command on the run's host. */
+static void add_fault(intake *self, const finding *found, const uint64_t *test) {
     fleet *all = self->fleet;
-    const char *host = found->host ? kept(all, found->host) : self->host;
+    const char *host = found->host ? intern(all, found->host) : self->host;
     fleet_fault fault = {
         .place = place_of(self, host, found->device),
-        .topics = xcalloc(self->record->result_count + 1, sizeof *fault.topics),
-        .finding = {found->verdict, (char *)kept(all, found->kind), (char *)host,
-                    (char *)kept(all, found->device), (char *)kept(all, found->message),
+        .tests = xcalloc(self->record->result_count + 1, sizeof *fault.tests),
+        .finding = {found->verdict, (char *)intern(all, found->kind), (char *)host,
+                    (char *)intern(all, found->device), (char *)intern(all, found->message),
                     found->details ? json_deep_copy(found->details) : json_object()},
     };
     props_set_text(fault.finding.details, KEY_FILE, self->source);
-    for (size_t i = 0; !topic && host == self->host && i < self->record->result_count; i++)
+    for (size_t i = 0; !test && host == self->host && i < self->record->result_count; i++)
         if (result_is_on(self->record->results[i], found->device) &&
             self->record->results[i]->status != RESULT_SKIPPED)
-            fault.topics[fault.topic_count++] = self->readings[i].topic;
-    if (!topic && fault.topic_count == 0) {
+            fault.tests[fault.test_count++] = self->analyses[i].test;
+    if (!test && fault.test_count == 0) {
         fault.place.identity = self->host;
         fault.place.slot = NULL;
     }
-    if (fault.topic_count == 0)
-        fault.topics[fault.topic_count++] = topic ? *topic : self->command + self->whole;
+    if (fault.test_count == 0)
+        fault.tests[fault.test_count++] = test ? *test : self->command + self->is_whole_host;
     all->faults = xgrow(all->faults, all->fault_count, sizeof *all->faults);
     all->faults[all->fault_count++] = fault;
     self->explained = self->explained || found->verdict >= self->record->verdict;
 }
 
-static bool has_finding(const run *record, const result *measured, verdict outcome) {
-    for (size_t i = 0; outcome == VERDICT_WRONG && i < record->finding_count; i++)
-        if (record->findings[i]->verdict == outcome &&
+static bool has_wrong_finding(const run *record, const result *measured) {
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (record->findings[i]->verdict == VERDICT_WRONG &&
             result_is_on(measured, record->findings[i]->device))
             return true;
     return false;
 }
 
-static void add_failure(intake *self, const result *measured, const reading *read) {
+static void add_failure(intake *self, const result *measured, const analysis *analysed) {
     bool wrong = measured->status == RESULT_WRONG;
-    finding found = {wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
-                     wrong ? "wrong" : "missing",
-                     NULL,
-                     measured->device,
-                     NULL,
-                     NULL};
-    /* A sharded product's own finding names the rank at fault, which this host need not hold. */
-    if (has_finding(self->record, measured, found.verdict) ||
+    finding found = {.verdict = wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
+                     .kind = wrong ? "wrong" : "missing",
+                     .device = measured->device};
+    /* A sharded product's own finding names the rank at fault, which may be on another host. */
+    if ((wrong && has_wrong_finding(self->record, measured)) ||
         json_object_get(measured->details, KEY_CULPRIT))
         return;
     found.message = xformat("%s: %s", measured->benchmark,
                             measured->reason ? measured->reason : "no reason given");
-    add_fault(self, &found, &read->topic);
+    add_fault(self, &found, &analysed->test);
     free(found.message);
 }
 
@@ -248,30 +251,34 @@ static void warn_once(intake *self, json_t *given, const result *measured, const
     char *key = xformat("%s %s", measured->device ? measured->device : "?", message);
     if (!props_bool(given, key))
         add_fault(self,
-                  &(finding){VERDICT_WARN, "health", NULL, measured->device, (char *)message, NULL},
+                  &(finding){.verdict = VERDICT_WARN,
+                             .kind = "health",
+                             .device = measured->device,
+                             .message = (char *)message},
                   NULL);
     props_set_bool(given, key, true);
     free(key);
 }
 
+/* Returns whether the run tried to measure anything. */
 static bool add_results(intake *self) {
-    json_t *seen = json_object(), *warned = json_object(); /* by device */
+    json_t *seen = json_object(), *warned = json_object(); /* Both are keyed by device. */
     bool measured_any = false;
     for (size_t i = 0; i < self->record->result_count; i++) {
         const result *each = self->record->results[i];
-        const reading *read = &self->readings[i];
+        const analysis *analysed = &self->analyses[i];
         if (each->status == RESULT_SKIPPED)
             continue;
         measured_any = true;
         fleet_place place = place_of(self, self->host, each->device ? each->device : "?");
-        add_attempt(self, place.identity, read->topic);
-        add_attempt(self, place.slot, read->topic);
+        add_attempt(self, place.identity, analysed->test);
+        add_attempt(self, place.slot, analysed->test);
         if (!props_bool(seen, place.id))
             add_device(self, &place);
         props_set_bool(seen, place.id, true);
         if (each->status != RESULT_OK)
-            add_failure(self, each, read);
-        if (read->is_doubtful)
+            add_failure(self, each, analysed);
+        if (analysed->is_doubtful)
             warn_once(self, warned, each,
                       "a rate is above the device's peak, so its rates are kept apart from those "
                       "of sound devices; gemmbench timer tests its timer");
@@ -279,14 +286,14 @@ static bool add_results(intake *self) {
             warn_once(self, warned, each,
                       "it had to leave out an algorithm that failed to launch or was wrong, which "
                       "may lower its rate; its own file says which");
-        if (!read->group)
+        if (!analysed->group)
             continue;
-        add_sample(self, &place, each, read);
+        add_sample(self, &place, each, analysed);
         /* The built-in engine's "library" is its kernel, which follows from the type. */
         if (each->engine && strcmp(each->engine, "native") != 0) {
             char *name = xformat("%s library", each->engine);
-            add_trait(self, &place, props_text(likeness_device(self->record, each), KEY_NAME), name,
-                      each->library);
+            add_setting(self, &place, props_text(likeness_device(self->record, each), KEY_NAME),
+                        name, each->library);
             free(name);
         }
     }
@@ -307,25 +314,26 @@ static void add_gpu_count(const intake *self) {
     fleet_place place = place_of(self, self->host, NULL);
     char *hosts = xformat("hosts with %s", props_text(first, KEY_NAME));
     char *count = xformat("%zu", gpus);
-    add_trait(self, &place, hosts, "GPU count", count);
+    add_setting(self, &place, hosts, "GPU count", count);
     free(count);
     free(hosts);
 }
 
-/* A fleet judges the rates afresh, but it cannot see these warnings in them. */
+/* The comparison judges rates afresh, so most warnings of a run are dropped. These are kept,
+ * because the rates do not show them. */
 static bool is_carried_over(const finding *found) {
     return found->verdict > VERDICT_WARN || strcmp(found->kind, "health") == 0 ||
-           props_is(found->details, "cause", HARDWARE_UNREAD) ||
-           props_is(found->details, "cause", "ecc_off") ||
-           props_is(found->details, "against", SPEED_FIRST_ATTEMPT);
+           props_is(found->details, KEY_CAUSE, HARDWARE_UNREAD) ||
+           props_is(found->details, KEY_CAUSE, HARDWARE_ECC_OFF) ||
+           props_is(found->details, KEY_AGAINST, SPEED_FIRST_ATTEMPT);
 }
 
 /* An earlier release may have failed a rate against a figure that has since been corrected. */
 static bool is_overruled(const intake *self, const finding *found) {
-    if (!props_is(found->details, "against", "model"))
+    if (!props_is(found->details, KEY_AGAINST, SPEED_MODEL))
         return false;
     for (size_t i = 0; i < self->record->result_count; i++)
-        if (self->readings[i].by_model == VERDICT_FAIL &&
+        if (self->analyses[i].by_model == VERDICT_FAIL &&
             result_is_on(self->record->results[i], found->device))
             return false;
     return true;
@@ -344,9 +352,9 @@ static void add_findings(intake *self) {
 static void add_run(intake *self) {
     const run *record = self->record;
     const char *host = run_host(record);
-    self->host = kept(self->fleet, host ? host : self->source);
-    double started = clock_parse(record->started); /* a run of unknown age replaces no other */
-    self->started = kept(self->fleet, isnan(started) ? "" : clock_utc_of(started).text);
+    self->host = intern(self->fleet, host ? host : self->source);
+    double started = clock_parse(record->started); /* A run of unknown age replaces no other. */
+    self->started = intern(self->fleet, isnan(started) ? "" : clock_utc_of(started).text);
     bool answered = add_results(self) || record->verdict > VERDICT_WARN;
     add_findings(self);
     if (record->verdict > VERDICT_WARN && !self->explained) {
@@ -354,14 +362,16 @@ static void add_run(intake *self) {
                      : record->verdict == VERDICT_FAIL ? "health"
                                                        : "missing";
         char *message = xformat("its run's verdict is %s", verdict_name(record->verdict));
-        add_fault(self, &(finding){record->verdict, kind, NULL, NULL, message, NULL}, NULL);
+        add_fault(self, &(finding){.verdict = record->verdict, .kind = kind, .message = message},
+                  NULL);
         free(message);
     }
-    if (answered && self->is_check && self->whole)
+    if (answered && self->is_check && self->is_whole_host)
         add_gpu_count(self);
     if (answered) {
         add_attempt(self, self->host, self->command);
-        if (self->whole) /* a run on part of a host clears no fault of the whole */
+        if (self->is_whole_host) /* A run on part of a host does not clear a fault of the whole
+                                    host. */
             add_attempt(self, self->host, self->command + 1);
         props_set_bool(self->fleet->hosts, self->host, true);
         self->fleet->run_count++;
@@ -370,26 +380,26 @@ static void add_run(intake *self) {
 
 void fleet_add(fleet *self, const run *record, const char *source) {
     if (props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_COMPARE))
-        return; /* an earlier comparison, saved among its inputs */
+        return; /* This is an earlier comparison that was saved among the inputs. */
     char *valid_source = text_valid(source);
-    intake taking = {
+    intake state = {
         .fleet = self,
         .record = record,
         .source = valid_source,
-        .readings = xcalloc(record->result_count, sizeof *taking.readings),
+        .analyses = xcalloc(record->result_count, sizeof *state.analyses),
         .command = hash_of(0, props_text(record->details, KEY_SUBCOMMAND)),
         .is_check = props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK),
-        .whole = props_bool(record->details, KEY_WHOLE_HOST),
+        .is_whole_host = props_bool(record->details, KEY_WHOLE_HOST),
     };
     for (size_t i = 0; i < record->result_count; i++)
-        taking.readings[i] = read_result(record, record->results[i]);
+        state.analyses[i] = analyse_result(record, record->results[i]);
     lock_take(&self->lock);
-    add_run(&taking);
+    add_run(&state);
     lock_drop(&self->lock);
     for (size_t i = 0; i < record->result_count; i++) {
-        free(taking.readings[i].likeness);
-        free(taking.readings[i].group);
+        free(state.analyses[i].likeness);
+        free(state.analyses[i].group);
     }
-    free(taking.readings);
+    free(state.analyses);
     free(valid_source);
 }

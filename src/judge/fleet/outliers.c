@@ -1,3 +1,4 @@
+/* Finds the devices that are slower than their group or than their model's figure. */
 #include "judge/fleet/findings.h"
 
 #include "base/alloc.h"
@@ -23,7 +24,7 @@ static double share_of(const shortfall *self) {
     return rate_of(self) / self->reference;
 }
 
-/* By device, and within one the worst first. */
+/* Sorts by device, with each device's worst case first. */
 static int shortfall_order(const void *left, const void *right) {
     const shortfall *one = left, *other = right;
     int order = fleet_place_order(&one->sample->place, &other->sample->place);
@@ -47,9 +48,9 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
                      format_number(worst->reference).text, more, why->words, why->remedy);
     summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, why->words);
     props_set_text(added->details, KEY_CASE, title);
-    props_set_text(added->details, "cause", why->name);
-    props_set_real(added->details, "shortfall_percent", lost);
-    props_set_text(added->details, "identity", sample->place.identity);
+    props_set_text(added->details, KEY_CAUSE, why->name);
+    props_set_real(added->details, KEY_SHORTFALL_PERCENT, lost);
+    props_set_text(added->details, KEY_IDENTITY, sample->place.identity);
     free(more);
 }
 
@@ -79,7 +80,8 @@ static shortfall mark_sample(fleet_sample *sample, const spread *found, size_t c
                        false};
 }
 
-/* The identities that their own runs failed as slow, with more evidence than a fleet keeps. */
+/* Returns the identities of the devices that their own runs failed as slow. Those findings rest on
+ * more evidence than a fleet keeps, so they are not repeated. */
 static json_t *known_slow(const fleet *self) {
     json_t *known = json_object();
     for (size_t i = 0; i < self->fault_count; i++)
@@ -89,7 +91,7 @@ static json_t *known_slow(const fleet *self) {
     return known;
 }
 
-spread *fleet_report_outliers(fleet *self, thresholds limits, run *into) {
+spread *fleet_report_outliers(fleet *self, margins allowed, run *into) {
     spread *spreads = xcalloc(json_object_size(self->groups), sizeof *spreads), *found = spreads;
     double *rates = xcalloc(self->sample_count, sizeof *rates);
     shortfall *slow = xcalloc(self->sample_count, sizeof *slow);
@@ -98,7 +100,7 @@ spread *fleet_report_outliers(fleet *self, thresholds limits, run *into) {
         end = fleet_group_end(self, first);
         for (size_t i = first; i < end; i++)
             rates[i - first] = self->samples[i].rate;
-        *found = spread_of(rates, end - first, limits);
+        *found = spread_of(rates, end - first, allowed);
         if (found->slow_count)
             report_clusters(json_object_get(self->groups, self->samples[first].group), found,
                             end - first, into);

@@ -8,34 +8,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FOLDED = 256 }; /* at a time, since each is held against all the others */
+/* At most this many faults are merged at a time, because each is compared with all the others. */
+enum { MOST_MERGED = 256 };
 
 static bool same_detail(const finding *one, const finding *other, const char *key) {
     json_t *mine = json_object_get(one->details, key), *its = json_object_get(other->details, key);
     return mine == its || json_equal(mine, its);
 }
 
-/* Of one device: the same words, or further cases that one run found slow or could not measure for
- * the same cause. */
-static bool says_the_same(const finding *one, const finding *other) {
+/* Tells whether two findings about one device can be merged. They can if their messages are equal,
+ * or if one run found both cases slow, or could not measure them, for the same cause. */
+static bool can_merge(const finding *one, const finding *other) {
     if (one->verdict != other->verdict || one->kind != other->kind ||
         !same_detail(one, other, KEY_RANK))
         return false;
     return one->message == other->message ||
            (one->device && text_find("slow,missing", one->kind) >= 0 &&
-            same_detail(one, other, KEY_FILE) && same_detail(one, other, "cause"));
+            same_detail(one, other, KEY_FILE) && same_detail(one, other, KEY_CAUSE));
 }
 
 static void report_device_faults(const fleet_fault *faults, size_t count, run *into) {
-    bool *folded = xcalloc(count, sizeof *folded);
+    bool *merged = xcalloc(count, sizeof *merged);
     for (size_t i = 0; i < count; i++) {
-        if (folded[i])
+        if (merged[i])
             continue;
         const finding *saved = &faults[i].finding;
         size_t others = 0;
         for (size_t j = i + 1; j < count; j++)
-            if (says_the_same(saved, &faults[j].finding)) {
-                folded[j] = true;
+            if (can_merge(saved, &faults[j].finding)) {
+                merged[j] = true;
                 others += faults[j].finding.message != faults[j - 1].finding.message;
             }
         char *more = others ? xformat(" (and %zu more like it)", others) : xstrdup("");
@@ -44,13 +45,13 @@ static void report_device_faults(const fleet_fault *faults, size_t count, run *i
         require_zero(json_object_update(added->details, saved->details), "json_object_update");
         free(more);
     }
-    free(folded);
+    free(merged);
 }
 
 void fleet_report_faults(const fleet *self, run *into) {
     const fleet_fault *faults = self->faults;
     for (size_t first = 0, end; first < self->fault_count; first = end) {
-        for (end = first + 1; end < self->fault_count && end - first < MOST_FOLDED &&
+        for (end = first + 1; end < self->fault_count && end - first < MOST_MERGED &&
                               faults[end].place.host == faults[first].place.host &&
                               faults[end].place.id == faults[first].place.id;)
             end++;
@@ -58,30 +59,33 @@ void fleet_report_faults(const fleet *self, run *into) {
     }
 }
 
-/* The end of the traits from `first` on that share its model and name, and to this `depth` also its
- * value (1) and its host (2). */
-static size_t trait_end(const fleet *self, size_t first, int depth) {
-    const fleet_trait *one = &self->traits[first], *other = one;
-    while (other < self->traits + self->trait_count && other->model == one->model &&
-           other->name == one->name && (depth < 1 || other->value == one->value) &&
-           (depth < 2 || other->place.host == one->place.host))
+enum depth { SAME_NAME, SAME_VALUE, SAME_VALUE_AND_HOST };
+
+/* Returns the index after the settings, from `first` on, that have its model and name, and as much
+ * more in common with it as `depth` says. */
+static size_t setting_end(const fleet *self, size_t first, enum depth depth) {
+    const fleet_setting *one = &self->settings[first], *other = one;
+    while (other < self->settings + self->setting_count && other->model == one->model &&
+           other->name == one->name && (depth < SAME_VALUE || other->value == one->value) &&
+           (depth < SAME_VALUE_AND_HOST || other->place.host == one->place.host))
         other++;
-    return (size_t)(other - self->traits);
+    return (size_t)(other - self->settings);
 }
 
 static void report_odd_values(const fleet *self, size_t first, size_t end, run *into) {
     const char *usual = NULL;
     size_t most = 0;
     for (size_t at = first, next; at < end; at = next) {
-        next = trait_end(self, at, 1);
-        if (next - at >= most) { /* of two that are as common, the higher is the norm */
+        next = setting_end(self, at, SAME_VALUE);
+        /* Of two values that are equally common, the higher counts as the usual one. */
+        if (next - at >= most) {
             most = next - at;
-            usual = self->traits[at].value;
+            usual = self->settings[at].value;
         }
     }
     for (size_t at = first, next; at < end; at = next) {
-        const fleet_trait *odd = &self->traits[at];
-        next = trait_end(self, at, 2);
+        const fleet_setting *odd = &self->settings[at];
+        next = setting_end(self, at, SAME_VALUE_AND_HOST);
         if (odd->value == usual)
             continue;
         char *which = next - at > 1 ? xformat(" on %zu devices", next - at) : xstrdup("");
@@ -92,9 +96,9 @@ static void report_odd_values(const fleet *self, size_t first, size_t end, run *
     }
 }
 
-void fleet_report_traits(const fleet *self, run *into) {
-    for (size_t first = 0, end; first < self->trait_count; first = end) {
-        end = trait_end(self, first, 0);
+void fleet_report_settings(const fleet *self, run *into) {
+    for (size_t first = 0, end; first < self->setting_count; first = end) {
+        end = setting_end(self, first, SAME_NAME);
         report_odd_values(self, first, end, into);
     }
 }

@@ -24,8 +24,9 @@ double spread_noise_reach(size_t count) {
     return fmax(LEAST_NOISE_DEVIATIONS, sqrt(2 * log((double)count)));
 }
 
-/* The split that best separates the means (Otsu's), with enough below it to be more than outliers;
- * or 0. Logarithms keep one absurd rate from deciding it. */
+/* Returns the index that best splits the rates into two clusters, by Otsu's method, or 0 if there
+ * is none. The slow cluster must be too large to be mere outliers. Logarithms keep one absurd rate
+ * from deciding the split. */
 static size_t best_split(const double *sorted, size_t count) {
     double total = 0, below = 0, best = 0;
     for (size_t i = 0; i < count; i++)
@@ -43,10 +44,10 @@ static size_t best_split(const double *sorted, size_t count) {
     return chosen;
 }
 
-spread spread_of(double *rates, size_t count, thresholds limits) {
+spread spread_of(double *rates, size_t count, margins allowed) {
     spread self = {.median = stats_median(rates, count)};
     self.deviation = deviation_of(rates, count);
-    /* Of two, nothing makes the faster one too fast. */
+    /* In a group of two, the faster one is the reference, because a fault makes a device slower. */
     self.reference = count == 1 ? NAN : count == 2 ? rates[1] : self.median;
     double noise = count > 2 ? self.deviation : 0;
 
@@ -56,18 +57,18 @@ spread spread_of(double *rates, size_t count, thresholds limits) {
         self.fast_median = stats_quantile(rates + split, fast, 0.5);
         double fast_noise = deviation_of(rates + split, fast),
                gap = self.fast_median - self.slow_median;
-        if (gap > limits.warn * self.fast_median &&
+        if (gap > allowed.warn * self.fast_median &&
             gap > CLUSTER_GAP * (deviation_of(rates, split) + fast_noise))
             self.slow_count = split;
-        /* A few fast ones are no proof that all the rest are faulty. */
+        /* A few fast devices do not prove that all the rest are faulty. */
         if (self.slow_count && fast >= 2 && FAST_CLUSTER_ONE_IN * fast >= count) {
             self.reference = self.fast_median;
             noise = fast_noise;
         }
     }
-    self.fail_below = self.reference * (1 - limits.fail);
+    self.fail_below = self.reference * (1 - allowed.fail);
     self.warn_below =
-        fmax(self.fail_below, fmin(self.reference * (1 - limits.warn),
+        fmax(self.fail_below, fmin(self.reference * (1 - allowed.warn),
                                    self.reference - spread_noise_reach(count) * noise));
     return self;
 }

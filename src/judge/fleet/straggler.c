@@ -26,17 +26,18 @@ static bool are_alike(const json_t *one, const json_t *other) {
             (k % ALIGNED_K == 0 && other_k % ALIGNED_K == 0));
 }
 
-/* Of the others, in K a second; NaN if none is like it. */
-static double usual_pace(const json_t *ranks, const json_t *own) {
-    double *paces = xcalloc(json_array_size(ranks), sizeof *paces);
+/* Returns the median speed of the other comparable ranks, as the length of K that they multiply in
+ * a second. It is NaN if there are none. */
+static double usual_speed(const json_t *ranks, const json_t *own) {
+    double *speeds = xcalloc(json_array_size(ranks), sizeof *speeds);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(ranks); i++) {
         const json_t *other = json_array_get(ranks, i);
         if (other != own && are_alike(own, other))
-            paces[count++] = props_real(other, KEY_K) / props_real(other, KEY_COMPUTE_SECONDS);
+            speeds[count++] = props_real(other, KEY_K) / props_real(other, KEY_COMPUTE_SECONDS);
     }
-    double median = stats_median(paces, count);
-    free(paces);
+    double median = stats_median(speeds, count);
+    free(speeds);
     return median;
 }
 
@@ -57,11 +58,12 @@ static verdict verdict_on(const json_t *rank, double percent_under) {
 
 verdict straggler_judge(const json_t *ranks, const json_t *rank, int64_t samples,
                         double *percent_under) {
-    double usual_seconds = props_real(rank, KEY_K) / usual_pace(ranks, rank);
+    double usual_seconds = props_real(rank, KEY_K) / usual_speed(ranks, rank);
     *percent_under = 100 * (1 - usual_seconds / props_real(rank, KEY_COMPUTE_SECONDS));
     if (samples < STRAGGLER_LEAST_SAMPLES)
         return VERDICT_PASS;
-    /* The rank has the benefit of the doubt that the samples leave. */
+    /* The verdict uses the low end of the confidence interval of the rank's time, so that noise
+     * does not fail it. */
     return verdict_on(rank,
                       100 * (1 - usual_seconds / props_real(rank, KEY_LEAST_COMPUTE_SECONDS)));
 }

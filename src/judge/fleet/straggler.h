@@ -1,12 +1,13 @@
-/* Which rank the others wait for, and whether any is slower than its like should be. `ranks` lists
- * the objects of summary_of_shard. */
+/* Finds the rank of a sharded product that the others wait for, and judges whether a rank is slower
+ * than comparable ones. `ranks` lists the objects from summary_of_shard. */
 #pragma once
 
 #include "record/run.h"
 
-/* The one that computes longest, borrowed. */
+/* Returns the entry of `ranks` that computes longest. */
 const json_t *straggler_find(const json_t *ranks);
-/* Warn or fail if `rank`, which was timed `samples` times, is clearly under the median of the
- * others of its model. `percent_under` is how far under them its median rate lies. */
+/* Returns warn or fail if `rank`, which was timed `samples` times, is clearly slower than the
+ * median of the other ranks of its model. Sets *percent_under to how far under them its median rate
+ * is. */
 verdict straggler_judge(const json_t *ranks, const json_t *rank, int64_t samples,
                         double *percent_under);

@@ -12,7 +12,7 @@
 
 enum { WORST_SHOWN = 3, DRIFT_SHOWN = 32 };
 
-/* Everything that sets the group apart from others. */
+/* The title names everything that sets the group apart from others. */
 static char *title_of(const json_t *group) {
     json_t *fields =
         field_fold(props_text(group, KEY_BENCHMARK), json_object_get(group, KEY_PARAMS));
@@ -58,7 +58,8 @@ static void add_worst(const fleet_sample *members, size_t count, double median, 
     }
 }
 
-/* Without this, the heat map would paint a GPU that computes wrongly by its other, good rates. */
+/* Adds a group of the devices with faults. Without it, the heat map would colour a GPU that
+ * computes wrongly by its other, good rates. */
 static void add_faulty(const fleet *runs, json_t *pictures) {
     json_t *picture = group_create("faults that the runs found", NULL, NAN, NAN, NAN);
     for (size_t i = 0; i < runs->fault_count;) {
@@ -122,21 +123,17 @@ void compare_show_drift(json_t *rows, run *into) {
     props_set(into->details, "drift", rows);
 }
 
-static int by_name(const char *one, const char *other) {
-    return strverscmp(one ? one : "", other ? other : "");
-}
-
 static int finding_order(const void *left, const void *right) {
     const finding *one = *(finding *const *)left, *other = *(finding *const *)right;
-    int order = by_name(one->host, other->host);
+    int order = fleet_name_order(one->host, other->host);
     if (!order)
-        order = by_name(one->device, other->device);
+        order = fleet_name_order(one->device, other->device);
     if (!order)
-        order = by_name(one->kind, other->kind);
-    return order ? order : by_name(one->message, other->message);
+        order = fleet_name_order(one->kind, other->kind);
+    return order ? order : fleet_name_order(one->message, other->message);
 }
 
-/* One host's findings as a row; NULL if none of them fails it. */
+/* Returns a row for one host's findings, or NULL if none of them fails the host. */
 static json_t *failing_row(finding *const *findings, size_t count) {
     const finding *worst = findings[0];
     const char *last = NULL;
@@ -145,12 +142,13 @@ static json_t *failing_row(finding *const *findings, size_t count) {
         const finding *each = findings[i];
         if (each->verdict > worst->verdict)
             worst = each;
-        if (each->verdict > VERDICT_WARN && each->device && by_name(each->device, last) != 0)
+        if (each->verdict > VERDICT_WARN && each->device &&
+            fleet_name_order(each->device, last) != 0)
             text_append(&devices, " ", last = each->device);
     }
     json_t *row = worst->verdict > VERDICT_WARN && worst->host ? json_object() : NULL;
     if (row) {
-        const char *brief = props_text(worst->details, "brief");
+        const char *brief = props_text(worst->details, KEY_BRIEF);
         props_set_text(row, KEY_HOST, worst->host);
         props_set_text(row, KEY_VERDICT, verdict_name(worst->verdict));
         props_set_text(row, KEY_DEVICES, devices);
@@ -185,8 +183,8 @@ void compare_show_failing(const fleet *runs, run *into) {
         qsort((void *)findings, into->finding_count, sizeof *findings, finding_order);
     json_t *rows = json_array();
     for (size_t first = 0, end; first < into->finding_count; first = end) {
-        for (end = first + 1;
-             end < into->finding_count && by_name(findings[end]->host, findings[first]->host) == 0;)
+        for (end = first + 1; end < into->finding_count &&
+                              fleet_name_order(findings[end]->host, findings[first]->host) == 0;)
             end++;
         json_t *row = failing_row(findings + first, end - first);
         if (row)

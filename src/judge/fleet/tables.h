@@ -1,12 +1,14 @@
-/* What a comparison shows beside its findings. */
+/* Builds the tables and the summary that a comparison shows beside its findings. */
 #pragma once
 
 #include "judge/fleet/findings.h"
 
-/* Each group's median, spread and worst members as tables, and all its members for the pictures. */
+/* Adds tables of each group's median, spread and slowest members. All the members go in the
+ * details, for the pictures. */
 void compare_show_groups(const fleet *runs, const spread *spreads, run *into);
-/* Takes over the rows of fleet_report_drift: the first as a table, all of them in the details. */
+/* Takes ownership of the rows from fleet_report_drift. The first few become a table, and all of
+ * them go in the details. */
 void compare_show_drift(json_t *rows, run *into);
-/* After the last finding: puts them in the order of their hosts, and adds a row for each failing
- * host and the summary. */
+/* Call this after the last finding. It sorts the findings by host, and adds the table of failing
+ * hosts and the summary. */
 void compare_show_failing(const fleet *runs, run *into);

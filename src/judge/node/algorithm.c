@@ -30,18 +30,21 @@ static bool same_product(const result *one, const result *other) {
     return true;
 }
 
-typedef struct judging {
+/* A sibling's result is looked for both in the run and among the results that are being judged. */
+typedef struct result_pool {
     run *record;
-    result *const *fresh; /* the results being judged, which the run may not hold */
-    size_t fresh_count;
-} judging;
+    result *const *new_results; /* The run may not hold these yet. */
+    size_t new_count;
+} result_pool;
 
-/* A result of the same case on a sibling, which has the suspect's wrong algorithm under `key`. */
-static const result *find_witness(const judging *self, const result *suspect, const char *key) {
+/* Finds a sibling's verified result of the same case that names the suspect's wrong algorithm under
+ * `key`: either as the one that it ran, or as one that was wrong there too. */
+static const result *find_sibling_result(const result_pool *self, const result *suspect,
+                                         const char *key) {
     const run *record = self->record;
     size_t recorded = record->result_count;
-    for (size_t i = 0; i < recorded + self->fresh_count; i++) {
-        const result *other = i < recorded ? record->results[i] : self->fresh[i - recorded];
+    for (size_t i = 0; i < recorded + self->new_count; i++) {
+        const result *other = i < recorded ? record->results[i] : self->new_results[i - recorded];
         if (other->verified && !result_is_on(other, suspect->device) &&
             place_of(other, key) == place_of(suspect, KEY_WRONG_ALGORITHM) &&
             same_product(suspect, other) &&
@@ -52,31 +55,31 @@ static const result *find_witness(const judging *self, const result *suspect, co
     return NULL;
 }
 
-/* For the caller to free. Only a fault on several GPUs is sure to be the library's. */
-static char *advise(const judging *self, const result *suspect) {
+/* Returns advice for the caller to free. Only a fault on several GPUs is surely the library's. */
+static char *advice_for(const result_pool *self, const result *suspect) {
     if (props_int(suspect->params, KEY_SHARDS, 1) > 1 ||
-        find_witness(self, suspect, KEY_WRONG_ALGORITHM))
+        find_sibling_result(self, suspect, KEY_WRONG_ALGORITHM))
         return xstrdup("Other GPUs show the same, so try another version of it");
     return xformat("Repeat the case with --algorithm %lld of gemm on another GPU of this model: if "
                    "it is right there, this GPU is faulty",
                    (long long)place_of(suspect, KEY_WRONG_ALGORITHM));
 }
 
-static void judge_one(const judging *self, result *measured) {
+static void judge_one(const result_pool *self, result *measured) {
     run *record = self->record;
     const char *error =
         props_text(json_object_get(measured->details, KEY_WRONG_ALGORITHM), KEY_ERROR);
     long long place = place_of(measured, KEY_WRONG_ALGORITHM);
-    const result *witness = find_witness(self, measured, KEY_ALGORITHM);
+    const result *sibling = find_sibling_result(self, measured, KEY_ALGORITHM);
     char *title = likeness_title(measured);
-    if (witness) {
+    if (sibling) {
         char *reason =
-            xformat("%s; algorithm %lld gives right results on %s", error, place, witness->device);
+            xformat("%s; algorithm %lld gives right results on %s", error, place, sibling->device);
         result_reject(measured, RESULT_WRONG, reason);
         run_add_finding(record, VERDICT_WRONG, "wrong", measured->device, "%s: %s", title, reason);
         free(reason);
     } else {
-        char *advice = advise(self, measured);
+        char *advice = advice_for(self, measured);
         finding *added = run_add_finding(
             record, VERDICT_WARN, "health", measured->device,
             "%s: algorithm %lld of %s gave the same wrong result every time (%s), and another "
@@ -84,13 +87,13 @@ static void judge_one(const judging *self, result *measured) {
             title, place, measured->library ? measured->library : "the library", error, advice);
         free(advice);
         summary_set_brief(added, "library suspect: one algorithm is wrong in %s", title);
-        props_set_text(added->details, "cause", "library_suspect");
+        props_set_text(added->details, KEY_CAUSE, "library_suspect");
     }
     free(title);
 }
 
 void algorithm_judge(run *record, result *const *results, size_t count) {
-    const judging self = {record, results, count};
+    const result_pool self = {record, results, count};
     for (size_t i = 0; i < count; i++)
         if (place_of(results[i], KEY_WRONG_ALGORITHM) && results[i]->status != RESULT_WRONG)
             judge_one(&self, results[i]);

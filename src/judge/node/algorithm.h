@@ -1,11 +1,12 @@
-/* Who is at fault where one algorithm gave wrong results on a GPU and another gave right ones. */
+/* Decides whether the GPU or the library is at fault when one of the library's algorithms gave
+ * wrong results on a GPU and another gave right ones. */
 #pragma once
 
 #include "record/run.h"
 
-/* Whether its GPU had to do without an algorithm, which failed to launch or gave wrong results. */
+/* Tells whether the GPU had to do without an algorithm that failed to launch or was wrong. */
 bool algorithm_was_left_out(const result *measured);
-/* Whether two results came from the same algorithm, or from engines that have only one. */
+/* Tells whether two results came from the same algorithm, or from engines that have only one. */
 bool algorithm_is_same(const result *one, const result *other);
 /* Judges those of the new `results` that have a `wrong_algorithm`, whether or not the run holds
  * them yet. If a sibling, among them or in the run, has verified the same algorithm on the same

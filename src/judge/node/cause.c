@@ -55,7 +55,8 @@ const cause_text *cause_describe(cause self) {
     return &texts[self];
 }
 
-/* Gives true, so that a rule can end with it. */
+/* Records the cause and its readings. It returns true, as each blame_ function does when it has
+ * found the cause, so that they can be chained with ||. */
 PRINTF_LIKE(3, 4) static bool blame(diagnosis *self, cause found, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -110,15 +111,15 @@ static bool blame_peer_link(diagnosis *self, const run *record, const result *me
 
 static bool blame_lowered_limit(diagnosis *self, const json_t *gpu, const result *measured) {
     double limit = props_real(gpu, KEY_POWER_LIMIT_W);
-    bool binds = evidence_throttled(measured, THROTTLE_POWER_CAP) ||
-                 props_real(measured->sensors, KEY_POWER_W) >= AT_POWER_LIMIT_SHARE * limit;
-    return binds && evidence_limit_lowered(gpu) &&
+    bool is_at_limit = evidence_throttled(measured, THROTTLE_POWER_CAP) ||
+                       props_real(measured->sensors, KEY_POWER_W) >= AT_POWER_LIMIT_SHARE * limit;
+    return is_at_limit && evidence_limit_lowered(gpu) &&
            blame(self, CAUSE_POWER_LIMIT, "%.0f W of a default %.0f W", limit,
                  props_real(gpu, KEY_DEFAULT_POWER_LIMIT_W));
 }
 
-static bool blame_neighbours(diagnosis *self, const json_t *entry, const json_t *health,
-                             const result *measured) {
+static bool blame_software(diagnosis *self, const json_t *entry, const json_t *health,
+                           const result *measured) {
     double others = evidence_highest(health, KEY_OTHER_PROCESSES);
     double threads = props_real(measured->params, KEY_THREADS);
     double quota = props_real(entry, KEY_CPU_QUOTA), cores = props_real(entry, KEY_CORES);
@@ -131,14 +132,19 @@ static bool blame_neighbours(diagnosis *self, const json_t *entry, const json_t 
         return blame(self, CAUSE_OLD_LIBRARY, "%s", measured->library);
     if (props_bool(measured->details, KEY_OLD_BLAS_KERNEL))
         return blame(self, CAUSE_BLAS_KERNEL, "%s", measured->library ? measured->library : "");
-    /* A library that leaves threads idle looks the same, so this says only what was seen. */
+    /* A library that leaves threads idle looks the same as another process, so the text names
+     * both. */
     return threads <= cores && busy < STARVED_SHARE * threads &&
            blame(self, CAUSE_OTHER_PROCESS, "or idle threads: %.0f got the time of %.1f cores",
                  threads, busy);
 }
 
+static bool is_product(const result *measured) {
+    return measured->unit && strcmp(measured->unit, UNIT_GFLOPS) == 0;
+}
+
 double cause_clock_mhz(const result *measured) {
-    if (measured->unit && strcmp(measured->unit, UNIT_GFLOPS) == 0)
+    if (is_product(measured))
         return props_real(measured->sensors, KEY_CLOCK_MHZ);
     bool in_memory = strcmp(measured->benchmark, BENCHMARK_KERNEL) == 0 ||
                      likeness_route(measured) == ROUTE_LOCAL;
@@ -158,12 +164,11 @@ static diagnosis split_shortfall(double rate_share, double clock_share) {
 diagnosis cause_find(const run *record, const result *measured, double rate, double clock_mhz) {
     const json_t *entry = run_device(record, measured->device);
     const json_t *health = evidence_health(record, measured->device);
-    bool multiplies = measured->unit && strcmp(measured->unit, UNIT_GFLOPS) == 0;
-    if (isnan(clock_mhz) && multiplies)
+    if (isnan(clock_mhz) && is_product(measured))
         clock_mhz = props_real(entry, KEY_MAX_CLOCK_MHZ);
     diagnosis self =
         split_shortfall(measured->rate.median / rate, cause_clock_mhz(measured) / clock_mhz);
-    bool clock_is_low = multiplies && self.clock_lost > TELLING_CLOCK_LOSS_PERCENT;
+    bool clock_is_low = is_product(measured) && self.clock_lost > SIGNIFICANT_CLOCK_LOSS_PERCENT;
     bool found = blame_host_link(&self, record, entry, health, measured) ||
                  blame_peer_link(&self, record, measured) ||
                  blame_throttle(&self, CAUSE_POWER_BRAKE, measured, THROTTLE_POWER_BRAKE) ||
@@ -171,7 +176,7 @@ diagnosis cause_find(const run *record, const result *measured, double rate, dou
                  blame_throttle(&self, CAUSE_HW_SLOWDOWN, measured, THROTTLE_HW_SLOWDOWN) ||
                  blame_throttle(&self, CAUSE_HEAT, measured, THROTTLE_SW_THERMAL) ||
                  blame_lowered_limit(&self, entry, measured) ||
-                 blame_neighbours(&self, entry, health, measured) ||
+                 blame_software(&self, entry, health, measured) ||
                  (clock_is_low &&
                   (blame_throttle(&self, CAUSE_POWER_CAP, measured, THROTTLE_POWER_CAP) ||
                    blame_throttle(&self, CAUSE_CLOCK_SETTING, measured, THROTTLE_CLOCK_SETTING)));

@@ -1,16 +1,16 @@
-/* Why a result is slow, as far as the sensors say, and what to try. */
+/* Finds why a result is slow, as far as the sensors tell, and says what to try. */
 #pragma once
 
 #include "record/run.h"
 
 typedef enum cause {
-    CAUSE_UNKNOWN, /* the sensors show none */
+    CAUSE_UNKNOWN, /* The sensors show no cause. */
     CAUSE_NO_SENSORS,
     CAUSE_POWER_BRAKE,
     CAUSE_HEAT,
     CAUSE_HW_SLOWDOWN,
-    CAUSE_POWER_LIMIT, /* lowered */
-    CAUSE_POWER_CAP,   /* at the default limit */
+    CAUSE_POWER_LIMIT, /* The limit has been lowered. */
+    CAUSE_POWER_CAP,   /* The limit is the default one. */
     CAUSE_CLOCK_SETTING,
     CAUSE_NARROW_LINK,
     CAUSE_SLOW_LINK,
@@ -21,7 +21,7 @@ typedef enum cause {
     CAUSE_CPU_QUOTA,
     CAUSE_BLAS_KERNEL,
     CAUSE_OLD_LIBRARY,
-    CAUSE_INTERCONNECT, /* of a slow all-reduce with no link down */
+    CAUSE_INTERCONNECT, /* An all-reduce is slow, but no link is down. */
 } cause;
 
 typedef struct cause_text {
@@ -34,17 +34,21 @@ const cause_text *cause_describe(cause self);
 
 typedef struct diagnosis {
     cause cause;
-    char readings[200]; /* those that support it: "250 W of a default 400 W"; may be empty */
-    /* Percentages, where (1 - clock) x (1 - per_clock) is the rate's share of the reference. NaN if
-     * the clocks are unknown or do not set this rate. */
+    /* The readings that support the cause, such as "250 W of a default 400 W", may be empty. */
+    char readings[200];
+    /* These percentages split the shortfall between a lower clock and less work per clock: the
+     * rate's share of the reference is (1 - clock_lost) x (1 - per_clock_lost). They are NaN if the
+     * clocks are unknown or do not set this rate. */
     double clock_lost, per_clock_lost;
 } diagnosis;
 
-/* The clock that sets a result's rate: the SMs' or cores', the memory's, or NaN. */
+/* Returns the clock that sets a result's rate: that of the SMs or cores, or of the memory. It is
+ * NaN if neither does. */
 double cause_clock_mhz(const result *measured);
-/* For a result that falls short of `rate`, which is reached at `clock_mhz` (NaN if unknown). */
+/* Diagnoses a result that falls short of `rate`, which is reached at `clock_mhz` (NaN if
+ * unknown). */
 diagnosis cause_find(const run *record, const result *measured, double rate, double clock_mhz);
-/* For a sharded product whose all-reduce is slow. */
+/* Diagnoses a sharded product whose all-reduce is slow. */
 diagnosis cause_of_slow_all_reduce(const run *record);
-/* The split, the cause and what to try, in sentences. The caller frees it. */
+/* Describes the split of the shortfall, the cause and the remedy. The caller frees the text. */
 char *cause_explain(const diagnosis *self);

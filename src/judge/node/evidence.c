@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* 90 for "9.0"; 0 if it is unknown. */
+/* Returns 90 for "9.0", and 0 if the capability is unknown. */
 static int capability_of(const json_t *entry) {
     const char *text = props_text(entry, KEY_COMPUTE_CAPABILITY);
     double number = text ? strtod(text, NULL) : 0;
@@ -71,7 +71,8 @@ double evidence_throttle_samples(const json_t *sensors, throttle reason) {
 
 bool evidence_throttled(const result *measured, throttle reason) {
     double seen = evidence_throttle_samples(measured->sensors, reason);
-    return seen > 0 && seen >= TELLING_THROTTLE_SHARE * props_real(measured->sensors, KEY_SAMPLES);
+    return seen > 0 &&
+           seen >= SIGNIFICANT_THROTTLE_SHARE * props_real(measured->sensors, KEY_SAMPLES);
 }
 
 bool evidence_limit_lowered(const json_t *entry) {

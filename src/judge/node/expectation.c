@@ -47,8 +47,8 @@ static bool lasts_long_enough(double work, double rate) {
     return work / (rate * 1e9) >= SHORTEST_SECONDS;
 }
 
-/* How far the clock may fall under the card's own power cap, as a share of `rated`, and not below
- * `floor`. Without sensors, all of that is allowed. */
+/* Returns the share of the `rated` clock that the card's own power cap explains, which is at least
+ * `floor`. Without sensors, it returns `floor`. */
 static double clock_allowance(const json_t *gpu, const result *measured, double rated,
                               double floor) {
     if (evidence_knows_throttle(measured) && !evidence_ordinary_cap(gpu, measured))
@@ -76,23 +76,25 @@ static double shape_tiles(shape size, double tile_columns) {
 
 /* cuBLASLt slows down unless each side is a multiple of 16 bytes, because most tensor kernels need
  * aligned loads (github.com/NVIDIA/cutlass/issues/75). */
-static bool shape_is_ragged(shape size, double multiple) {
+static bool shape_is_unaligned(shape size, double multiple) {
     return !(fmod(size.m, multiple) + fmod(size.n, multiple) + fmod(size.k, multiple) == 0);
 }
 
-/* The share of the SMs' time that whole waves of tiles leave for the product. */
+/* The SMs work through the output in waves of one tile each. Returns the share of those waves that
+ * the product fills. */
 static double share_filled(shape size, double tile_columns, double sms) {
     double waves = ceil(shape_tiles(size, tile_columns) / sms);
     return size.m * size.n / (waves * sms * GPU_TILE * tile_columns);
 }
 
-/* The same for the worse of the tensor kernels' two tiles, relative to the size at which the
- * models' shares were measured. NaN for a shape that is too small, thin or ragged to say. */
+/* Returns that share for the worse of the tensor kernels' two tiles, relative to the size at which
+ * the models' figures were measured. It is NaN for a shape that is too small, thin or unaligned to
+ * judge. */
 static double tensor_share_filled(shape size, dtype type, double sms) {
     const shape usual = {MODEL_PRODUCT_SIZE, MODEL_PRODUCT_SIZE, MODEL_PRODUCT_SIZE};
     double shortest = fmin(fmin(size.m, size.n), size.k);
     double longest = fmax(fmax(size.m, size.n), size.k);
-    if (shape_is_ragged(size, 16 / (double)dtype_size(type)) ||
+    if (shape_is_unaligned(size, 16 / (double)dtype_size(type)) ||
         !(shape_tiles(size, GPU_TILE) >= sms) ||
         shortest < fmax(GPU_TILE, fmin(longest, SHORTEST_SIDE)))
         return NAN;
@@ -101,8 +103,8 @@ static double tensor_share_filled(shape size, dtype type, double sms) {
     return fmin(1, fmin(narrow, wide));
 }
 
-/* Products of one architecture differ fourfold in their tensor rates, so an unlisted GPU is only
- * known to reach what the slowest listed one would with its SMs and clock. */
+/* GPUs of one architecture differ fourfold in their tensor rates. So an unlisted GPU is only
+ * expected to reach what the slowest listed model would with the same SMs and clock. */
 static double architecture_floor(gpu_spec gpu, dtype type) {
     const architecture *family = architecture_of(gpu.capability);
     double least = NAN;
@@ -122,8 +124,8 @@ static bool is_unlike_published_runs(const json_t *gpu, const result *measured, 
            model_is_slice(props_text(gpu, KEY_NAME));
 }
 
-/* The shares were measured under the power cap, so a burst reaches them too, whether or not a
- * sample of the sensors caught the cap. */
+/* The models' figures were measured under the power cap, so a burst reaches them too, whether or
+ * not the sensors saw the cap. */
 static expectation of_tensor_cores(const json_t *gpu, const result *measured, dtype type) {
     gpu_spec spec = evidence_spec(gpu);
     shape size = shape_of(measured);
@@ -149,7 +151,7 @@ static expectation of_gpu_f32(const json_t *gpu, const result *measured) {
     const architecture *family = architecture_of(spec.capability);
     shape size = shape_of(measured);
     double peak = gpu_spec_gflops(&spec, DTYPE_F32);
-    if (!family || shape_is_ragged(size, 8) || !(shape_tiles(size, GPU_TILE) >= 2 * spec.sms) ||
+    if (!family || shape_is_unaligned(size, 8) || !(shape_tiles(size, GPU_TILE) >= 2 * spec.sms) ||
         fmin(size.m, size.n) < GPU_TILE || size.k < fmin(fmax(size.m, size.n), SHORTEST_SIDE) ||
         !lasts_long_enough(shape_work(size), peak))
         return EXPECTATION_NONE;
@@ -193,12 +195,13 @@ static expectation of_cpu_f32(const result *measured) {
     double threads = fmax(1, fmin(props_real(params, KEY_THREADS), INT32_MAX));
     if (isnan(measured->peak) || edge < (double)expectation_cpu_size((int64_t)threads))
         return EXPECTATION_NONE;
-    /* A library on the wrong kernel, or cores that others took, are not the CPU's fault. */
-    double had =
-        fmax(CPU_LEAST_TIME, fmin(1, props_real(measured->sensors, KEY_BUSY_CORES) / threads));
+    /* It is not the CPU's fault if the library runs the wrong kernel, or if other processes took
+     * its cores. */
+    double busy_share = fmax(CPU_LEAST_BUSY_SHARE,
+                             fmin(1, props_real(measured->sensors, KEY_BUSY_CORES) / threads));
     return expectation_make(
         CPU_SHARE * measured->peak, CPU_WARN_SHARE,
-        props_bool(measured->details, KEY_OLD_BLAS_KERNEL) ? 0 : CPU_FAIL_SHARE * had,
+        props_bool(measured->details, KEY_OLD_BLAS_KERNEL) ? 0 : CPU_FAIL_SHARE * busy_share,
         "%.0f%% of the measured peak", 100 * CPU_SHARE);
 }
 
@@ -225,13 +228,14 @@ static bool is_plain_copy(const result *measured) {
            !props_bool(measured->params, KEY_DUPLEX) && !props_bool(measured->params, KEY_TOGETHER);
 }
 
-/* A smaller message gives less bandwidth, but it cannot take longer than one that reaches the
- * figure. */
+/* A smaller message gives less bandwidth, but it cannot take longer than a full-size one. So the
+ * expected rate falls in proportion to the size. */
 static double share_for_size(double bytes, double full_rate_bytes) {
     return fmin(1, bytes / full_rate_bytes);
 }
 
-/* The least that NVLinks give, however the machine uses them. A hypervisor may withhold them. */
+/* Returns the least that NVLinks give, however the machine is wired. A hypervisor may withhold
+ * them, so a guest only warns. */
 static expectation of_any_wiring(const json_t *gpu, double gbs) {
     if (!(gbs > 0))
         return EXPECTATION_NONE;
@@ -240,8 +244,9 @@ static expectation of_any_wiring(const json_t *gpu, double gbs) {
                             "the least that its NVLinks should give");
 }
 
-/* By what the links allow, so that one which has trained down falls short. A virtual machine may
- * have a slower link than it shows: AWS's p5 has Gen4 x8 above each Gen5 x16. */
+/* The expectation follows from what the slot allows, so a link that has trained down falls short. A
+ * virtual machine may have a slower link than it shows: AWS's p5 has Gen4 x8 above each Gen5
+ * x16. */
 static expectation of_host_link(const json_t *gpu, const result *measured) {
     const gpu_model *known = evidence_spec(gpu).model;
     if (known && known->has_own_host_link)
@@ -317,18 +322,19 @@ static expectation of_all_reduce(const run *record, const json_t *gpu, const res
 
 expectation expectation_of(const run *record, const result *measured) {
     const json_t *entry = likeness_device(record, measured);
-    bool multiplies = text_find(BENCHMARK_GEMM "," BENCHMARK_BURN, measured->benchmark) >= 0;
+    bool is_product = text_find(BENCHMARK_GEMM "," BENCHMARK_BURN, measured->benchmark) >= 0;
     if (!entry || measured->status != RESULT_OK || evidence_is_virtual(entry))
         return EXPECTATION_NONE;
     if (props_is(entry, KEY_ID, "cpu"))
-        return multiplies && props_is(measured->params, KEY_DTYPE, "f32") ? of_cpu_f32(measured)
+        return is_product && props_is(measured->params, KEY_DTYPE, "f32") ? of_cpu_f32(measured)
                                                                           : EXPECTATION_NONE;
-    if (multiplies)
+    if (is_product)
         return of_gpu_product(entry, measured);
     expectation self = strcmp(measured->benchmark, BENCHMARK_SHARD) == 0
                            ? of_all_reduce(record, entry, measured)
                            : of_transfer(record, entry, measured);
-    if (model_is_slice(props_text(entry, KEY_NAME))) /* other slices may be using the same links */
+    /* Other slices of the GPU may be using the same links. */
+    if (model_is_slice(props_text(entry, KEY_NAME)))
         self.fail_below = 0;
     return self;
 }

@@ -1,18 +1,22 @@
-/* The rate that a result should reach, going by its device's model alone. */
+/* An expectation is a rate that a result is compared with, and the rates under which the result
+ * warns and fails. references/ has the functions that find one. */
 #pragma once
 
 #include "record/run.h"
 
 #include <math.h>
 
-/* A rate to hold a result against. */
 typedef struct expectation {
-    double rate; /* in the result's unit, or in GB/s for an all-reduce; NaN if there is none */
+    /* The rate is in the result's unit, or in GB/s for an all-reduce. It is NaN if there is
+     * none. */
+    double rate;
     double warn_below, fail_below;
-    double clock_mhz;      /* at which that rate is reached; NaN if unknown */
-    char basis[160];       /* "68% of the H100 SXM's peak", "the median of 7 siblings" */
-    bool is_of_all_reduce; /* it judges a sharded product's bus bandwidth instead of its rate */
-    bool is_floor;         /* the model is not listed, so this is only its architecture's least */
+    double clock_mhz; /* The rate is reached at this clock. It is NaN if that is unknown. */
+    char basis[160];  /* This says where the rate comes from, such as "the median of 7 siblings". */
+    /* If true, it judges a sharded product's bus bandwidth instead of its rate. */
+    bool is_of_all_reduce;
+    /* If true, the model is not listed, and the rate is the least that its architecture gives. */
+    bool is_floor;
 } expectation;
 
 #define EXPECTATION_NONE \
@@ -28,13 +32,13 @@ expectation expectation_of(const run *record, const result *measured);
  * model has no figure for it: a copy between GPUs, an all-reduce, or a host link that is not PCIe.
  */
 bool expectation_depends_on_machine(const run *record, const result *measured);
-/* The figure of a result that the expectation judges, and its unit. */
+/* These two return the figure of a result that the expectation judges, and its unit. */
 double expectation_measured(const expectation *self, const result *measured);
 const char *expectation_unit(const expectation *self, const result *measured);
-/* Pass, warn or fail. No expectation, or no rate, is a pass. */
+/* Returns pass, warn or fail. It is a pass if there is no expectation or no rate. */
 verdict expectation_verdict(const expectation *self, double rate);
-/* The same for the figure of a result that the expectation judges. */
+/* Does the same for the figure that expectation_measured returns. */
 verdict expectation_judge(const expectation *self, const result *measured);
 
-/* The least edge of a square f32 product that is judged on that many CPU threads. */
+/* Returns the side of the smallest square f32 product that is judged on that many CPU threads. */
 int64_t expectation_cpu_size(int64_t threads);

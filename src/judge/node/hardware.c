@@ -29,7 +29,7 @@ void hardware_judge(run *record) {
         return;
     finding *added = run_add_finding(record, VERDICT_WARN, "config", NULL,
                                      "sensors and health are unchecked: %s", unavailable);
-    props_set_text(added->details, "cause", HARDWARE_UNREAD);
+    props_set_text(added->details, KEY_CAUSE, HARDWARE_UNREAD);
 }
 
 void hardware_warn_of_throttling(run *record) {

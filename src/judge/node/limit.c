@@ -12,7 +12,7 @@
 #define ANY "*,any,all"
 #define PRODUCTS BENCHMARK_GEMM "," BENCHMARK_BURN "," BENCHMARK_SHARD
 #define BENCHMARKS PRODUCTS "," BENCHMARK_KERNEL "," BENCHMARK_COPY ",h2d,d2h,peer"
-/* The units that people may type. A minimum in a tera unit is converted to the giga one. */
+/* People may type these units. A minimum in a tera unit is converted to the giga one. */
 #define FLOP_UNITS UNIT_GFLOPS ",GFLOPS,TFLOP/s,TFLOPS"
 #define UNITS FLOP_UNITS "," UNIT_GBS ",TB/s"
 #define TERA_UNITS "TFLOP/s,TFLOPS,TB/s"
@@ -29,13 +29,13 @@ const table_column limit_columns[] = {
     {0},
 };
 
-/* The cell, or NULL where it is empty or stands for anything. */
+/* Returns the cell's text, or NULL if it is empty or is a wildcard. */
 static const char *cell_of(const json_t *row, const char *column) {
     const char *cell = props_text(row, column);
     return cell && text_find(ANY, cell) < 0 ? cell : NULL;
 }
 
-static status settle_choice(json_t *row, const char *column, const char *choices) {
+static status normalise_choice(json_t *row, const char *column, const char *choices) {
     const char *cell = cell_of(row, column);
     if (!cell)
         return STATUS_OK;
@@ -51,57 +51,58 @@ static status settle_choice(json_t *row, const char *column, const char *choices
     return outcome;
 }
 
-static status settle_dtype(json_t *row) {
+static status normalise_dtype(json_t *row) {
     dtype type;
     if (!cell_of(row, KEY_DTYPE) || !dtype_parse(cell_of(row, KEY_DTYPE), &type))
-        return settle_choice(row, KEY_DTYPE, DTYPE_INPUT_NAMES);
+        return normalise_choice(row, KEY_DTYPE, DTYPE_INPUT_NAMES);
     props_set_text(row, KEY_DTYPE, dtype_name(type));
     return STATUS_OK;
 }
 
-static status settle_unit(json_t *row) {
+static status normalise_unit(json_t *row) {
     const char *benchmark = cell_of(row, KEY_BENCHMARK), *unit = cell_of(row, KEY_UNIT);
     if (!benchmark && !cell_of(row, KEY_DTYPE) && !unit)
         return fail(STATUS_USAGE, "name a benchmark (%s) or a dtype", BENCHMARKS);
     bool counts_flops = unit && text_find(FLOP_UNITS, unit) >= 0;
-    bool multiplies = benchmark ? text_find(PRODUCTS, benchmark) >= 0
+    bool is_product = benchmark ? text_find(PRODUCTS, benchmark) >= 0
                                 : cell_of(row, KEY_DTYPE) != NULL || counts_flops;
-    if (unit && counts_flops != multiplies)
+    if (unit && counts_flops != is_product)
         return fail(STATUS_USAGE, "%s is not measured in %s",
                     benchmark ? benchmark : BENCHMARK_GEMM, unit);
     if (unit && text_find(TERA_UNITS, unit) >= 0)
         props_set_real(row, KEY_MIN, 1e3 * props_real(row, KEY_MIN));
-    props_set_text(row, KEY_UNIT, multiplies ? UNIT_GFLOPS : UNIT_GBS);
+    props_set_text(row, KEY_UNIT, is_product ? UNIT_GFLOPS : UNIT_GBS);
     return STATUS_OK;
 }
 
-status limits_settle(const char *file, json_t *rows) {
+status limits_normalise(const char *file, json_t *rows) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
         props_set_text(row, KEY_FILE, file);
-        if (settle_choice(row, KEY_BENCHMARK, BENCHMARKS) != STATUS_OK ||
-            settle_dtype(row) != STATUS_OK ||
-            settle_choice(row, KEY_REGIME, "burst,sustained") != STATUS_OK ||
-            settle_choice(row, KEY_UNIT, UNITS) != STATUS_OK || settle_unit(row) != STATUS_OK)
+        if (normalise_choice(row, KEY_BENCHMARK, BENCHMARKS) != STATUS_OK ||
+            normalise_dtype(row) != STATUS_OK ||
+            normalise_choice(row, KEY_REGIME, "burst,sustained") != STATUS_OK ||
+            normalise_choice(row, KEY_UNIT, UNITS) != STATUS_OK || normalise_unit(row) != STATUS_OK)
             return table_blame(file, props_int(row, KEY_LINE, 0));
     }
     return STATUS_OK;
 }
 
-static bool names_device(const char *typed, const json_t *entry) {
+static bool matches_device(const char *typed, const json_t *entry) {
     const char *kind = props_text(entry, KEY_KIND);
     return !typed || (kind && strcasecmp(typed, kind) == 0) ||
            model_is_named(props_text(entry, KEY_NAME), typed);
 }
 
-static bool names_benchmark(const char *typed, const result *measured) {
+static bool matches_benchmark(const char *typed, const result *measured) {
     static const char *const routes[ROUTE_LOCAL + 1] = {
         [ROUTE_H2D] = "h2d", [ROUTE_D2H] = "d2h", [ROUTE_PEER] = "peer"};
-    const char *way = routes[likeness_route(measured)];
-    return !typed || strcmp(typed, measured->benchmark) == 0 || (way && strcmp(typed, way) == 0);
+    const char *route_name = routes[likeness_route(measured)];
+    return !typed || strcmp(typed, measured->benchmark) == 0 ||
+           (route_name && strcmp(typed, route_name) == 0);
 }
 
-static bool allows(const json_t *row, const json_t *params, const char *column) {
+static bool matches_param(const json_t *row, const json_t *params, const char *column) {
     return !cell_of(row, column) || props_is(params, column, cell_of(row, column));
 }
 
@@ -112,15 +113,15 @@ bool limit_applies(const json_t *row, const json_t *entry, const result *measure
         size == 0 || (props_int(params, KEY_M, 0) == size && props_int(params, KEY_N, 0) == size &&
                       props_int(params, KEY_K, 0) == size);
     return fits && measured->unit && props_is(row, KEY_UNIT, measured->unit) &&
-           names_device(cell_of(row, KEY_MODEL), entry) &&
-           names_benchmark(cell_of(row, KEY_BENCHMARK), measured) &&
-           allows(row, params, KEY_DTYPE) && allows(row, params, KEY_REGIME);
+           matches_device(cell_of(row, KEY_MODEL), entry) &&
+           matches_benchmark(cell_of(row, KEY_BENCHMARK), measured) &&
+           matches_param(row, params, KEY_DTYPE) && matches_param(row, params, KEY_REGIME);
 }
 
 bool limit_is_for_other_model(const json_t *row, const run *record) {
     const char *typed = cell_of(row, KEY_MODEL);
     for (size_t i = 0; i < json_array_size(record->devices); i++)
-        if (names_device(typed, json_array_get(record->devices, i)))
+        if (matches_device(typed, json_array_get(record->devices, i)))
             return false;
     return typed && (text_find("cpu,gpu", typed) >= 0 || model_exists(typed));
 }

@@ -33,9 +33,9 @@ static verdict verdict_on_missing_links(const run *record, const json_t *entry,
     return evidence_in_guest(entry) ? VERDICT_WARN : VERDICT_FAIL;
 }
 
-/* Bridges may be left out, and leave links unused: a healthy bridged H100 PCIe has 12 of 18 up
- * (github.com/Azure/azurehpc-health-checks/issues/162). Such cards are held only to their siblings.
- */
+/* Bridges are optional, and leave some links unused: a healthy bridged H100 PCIe has 12 of 18 up
+ * (github.com/Azure/azurehpc-health-checks/issues/162). So such cards are compared only with their
+ * siblings. */
 nvlink_state nvlinks_assess(const run *record, const char *device_id) {
     const json_t *entry = run_device(record, device_id);
     const json_t *health = evidence_health(record, device_id);
@@ -49,8 +49,8 @@ nvlink_state nvlinks_assess(const run *record, const char *device_id) {
     if (up < most && wiring != NVLINK_MESH)
         return (nvlink_state){wiring == NVLINK_UNIFORM ? VERDICT_FAIL : VERDICT_WARN, up, most,
                               "a sibling has"};
-    /* Only a mesh is left here. The V100s cited above lack at most 2 links of 6, so a GPU with
-     * fewer than half as many as a sibling has lost some. */
+    /* Only a GPU in a mesh can be behind a sibling at this point. The V100s cited above lack at
+     * most 2 links of 6, so a GPU with fewer than half as many as a sibling has lost some. */
     if (2 * up < most)
         return (nvlink_state){evidence_in_guest(entry) ? VERDICT_WARN : VERDICT_FAIL, up, most,
                               "a sibling has"};

@@ -15,10 +15,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where two give the same verdict, the first is quoted. */
+/* If two references give the same verdict, the finding quotes the first. */
 typedef enum reference { BY_LIMIT, BY_SIBLINGS, BY_BASELINE, BY_MODEL, REFERENCE_COUNT } reference;
 
-static const char *const reference_names[] = {"limit", "siblings", "baseline", "model"};
+static const char *const reference_names[] = {"limit", "siblings", "baseline", SPEED_MODEL};
 
 typedef struct assessment {
     expectation by[REFERENCE_COUNT];
@@ -26,30 +26,32 @@ typedef struct assessment {
     verdict verdict;
 } assessment;
 
-/* The rates and clocks of results that are like one. */
-typedef struct likes {
+/* This gathers the rates and clocks of the results that are comparable with one result. */
+typedef struct comparables {
     char *key;
-    bool takes_doubtful; /* rates from a timer in doubt, which can judge only one another */
+    /* A rate from a doubtful timer may serve as a reference only for another such rate. */
+    bool accepts_doubtful;
     size_t count, clock_count;
     double *rates, *clocks;
-} likes;
+} comparables;
 
 static bool has_rate(const result *measured) {
     return measured->status == RESULT_OK && measured->rate.median > 0;
 }
 
-static likes likes_of(const run *record, const result *own) {
-    return (likes){.key = likeness_key(record, own),
-                   .takes_doubtful = evidence_timer_in_doubt(record, own->device)};
+static comparables comparables_of(const run *record, const result *own) {
+    return (comparables){.key = likeness_key(record, own),
+                         .accepts_doubtful = evidence_timer_in_doubt(record, own->device)};
 }
 
-static void likes_add(likes *self, const run *record, const result *other, const result *own) {
+static void comparables_add(comparables *self, const run *record, const result *other,
+                            const result *own) {
     if (!has_rate(other) || strcmp(other->benchmark, own->benchmark) != 0)
         return;
     char *key = likeness_key(record, other);
     bool same = strcmp(key, self->key) == 0;
     free(key);
-    if (!same || (!self->takes_doubtful && evidence_timer_in_doubt(record, other->device)))
+    if (!same || (!self->accepts_doubtful && evidence_timer_in_doubt(record, other->device)))
         return;
     self->rates = xresize(self->rates, self->count + 1, sizeof *self->rates);
     self->clocks = xresize(self->clocks, self->count + 1, sizeof *self->clocks);
@@ -58,7 +60,7 @@ static void likes_add(likes *self, const run *record, const result *other, const
         self->clocks[self->clock_count++] = cause_clock_mhz(other);
 }
 
-/* Sorts `values`. Of the two in the middle, the faster is the likelier to be healthy. */
+/* Sorts `values`. Of two middle values it takes the faster, which is likelier to be healthy. */
 static double high_median(double *values, size_t count) {
     if (count == 0)
         return NAN;
@@ -66,7 +68,7 @@ static double high_median(double *values, size_t count) {
     return values[count / 2];
 }
 
-static expectation likes_median(likes *self, const char *one, const char *many) {
+static expectation comparables_median(comparables *self, const char *one, const char *many) {
     double rate = high_median(self->rates, self->count);
     expectation median = self->count == 1
                              ? expectation_make(rate, LIKE_WARN_SHARE, LIKE_FAIL_SHARE, "%s", one)
@@ -76,7 +78,7 @@ static expectation likes_median(likes *self, const char *one, const char *many) 
     return median;
 }
 
-static void likes_clear(likes *self) {
+static void comparables_clear(comparables *self) {
     free(self->clocks);
     free(self->rates);
     free(self->key);
@@ -101,6 +103,7 @@ static bool is_uneven_card(const json_t *entry) {
            props_real(entry, KEY_DEFAULT_POWER_LIMIT_W) <= SLOT_POWER_WATTS;
 }
 
+/* Where pairs differ by design, a copy is compared loosely with those of all the other pairs. */
 static expectation by_unlike_pairs(const run *record, const result *measured) {
     double *rates = xcalloc(record->result_count, sizeof *rates);
     size_t count = 0;
@@ -118,16 +121,17 @@ static expectation by_unlike_pairs(const run *record, const result *measured) {
 static expectation by_siblings(const run *record, const result *measured) {
     if (likeness_pairs_differ(record, measured))
         return by_unlike_pairs(record, measured);
-    likes siblings = likes_of(record, measured);
+    comparables siblings = comparables_of(record, measured);
     for (size_t i = 0; i < record->result_count; i++)
         if (is_sibling(record, measured, record->results[i]))
-            likes_add(&siblings, record, record->results[i], measured);
-    expectation median = likes_median(&siblings, "its sibling", "siblings");
+            comparables_add(&siblings, record, record->results[i], measured);
+    expectation median = comparables_median(&siblings, "its sibling", "siblings");
     double best = siblings.count ? siblings.rates[siblings.count - 1] : NAN;
-    likes_clear(&siblings);
+    comparables_clear(&siblings);
     if (is_uneven_card(run_device(record, measured->device)))
         median.warn_below = WARN_SHARE_OF_UNEVEN_CARDS * median.rate;
-    /* Where most of a node is slow, so is its median. */
+    /* If most of a node is slow, then so is its median, so the fastest sibling is a reference
+     * too. */
     if (measured->rate.median >= median.warn_below &&
         measured->rate.median < LIKE_FAIL_SHARE * best)
         return expectation_make(best, LIKE_FAIL_SHARE, 0, "its fastest sibling");
@@ -140,7 +144,7 @@ static bool same_device(const run *one, const char *id, const run *other, const 
     const char *uuid = props_text(run_device(one, id), KEY_UUID);
     if (uuid)
         return props_is(run_device(other, other_id), KEY_UUID, uuid);
-    const char *host = props_text(one->host, KEY_NAME);
+    const char *host = run_host(one);
     return host && props_is(other->host, KEY_NAME, host);
 }
 
@@ -151,18 +155,19 @@ static bool same_ends(const run *record, const result *own, const run *saved, co
                         props_text(other->params, KEY_DST)));
 }
 
-/* The same device's own past if the baseline has it, else that of its model. */
+/* The reference is the same device's earlier rate if the baseline has one, and otherwise that of
+ * other devices of its model. */
 static expectation by_baseline(const run *record, const result *measured, const criteria *rules) {
-    likes past = likes_of(record, measured);
+    comparables past = comparables_of(record, measured);
     for (int any_device = 0; any_device < 2 && past.count == 0; any_device++)
         for (size_t i = 0; i < rules->baseline_count; i++) {
             const run *saved = rules->baselines[i];
             for (size_t j = 0; j < saved->result_count; j++)
                 if (any_device || same_ends(record, measured, saved, saved->results[j]))
-                    likes_add(&past, saved, saved->results[j], measured);
+                    comparables_add(&past, saved, saved->results[j], measured);
         }
-    expectation median = likes_median(&past, "the baseline", "in the baseline");
-    likes_clear(&past);
+    expectation median = comparables_median(&past, "the baseline", "in the baseline");
+    comparables_clear(&past);
     return median;
 }
 
@@ -218,45 +223,45 @@ bool speed_fails(const run *record, const result *measured, const criteria *rule
            (has_slow_rank(measured) || assess(record, measured, rules).verdict == VERDICT_FAIL);
 }
 
-static void note_references(result *measured, const assessment *found) {
+static void record_references(result *measured, const assessment *found) {
     json_t *judged = json_object();
     for (reference each = 0; each < REFERENCE_COUNT; each++) {
-        const expectation *held = &found->by[each];
-        if (isnan(held->rate))
+        const expectation *target = &found->by[each];
+        if (isnan(target->rate))
             continue;
         json_t *row = json_object();
-        props_set_real(row, KEY_RATE, held->rate);
-        props_set_text(row, KEY_UNIT, expectation_unit(held, measured));
-        props_set_text(row, "basis", held->basis);
-        props_set_text(row, KEY_VERDICT, verdict_name(expectation_judge(held, measured)));
+        props_set_real(row, KEY_RATE, target->rate);
+        props_set_text(row, KEY_UNIT, expectation_unit(target, measured));
+        props_set_text(row, "basis", target->basis);
+        props_set_text(row, KEY_VERDICT, verdict_name(expectation_judge(target, measured)));
         props_set(judged, reference_names[each], row);
         char *metric = xformat("of_%s", reference_names[each]);
-        result_set_metric(measured, metric, 100 * expectation_measured(held, measured) / held->rate,
-                          "%");
+        result_set_metric(measured, metric,
+                          100 * expectation_measured(target, measured) / target->rate, "%");
         free(metric);
     }
     props_set(measured->details, "judged", judged);
 }
 
 static void report_slow(run *record, const result *measured, const assessment *found) {
-    const expectation *held = &found->by[found->worst];
-    double clock = isnan(held->clock_mhz) ? found->by[BY_SIBLINGS].clock_mhz : held->clock_mhz;
-    diagnosis why = held->is_of_all_reduce ? cause_of_slow_all_reduce(record)
-                                           : cause_find(record, measured, held->rate, clock);
+    const expectation *target = &found->by[found->worst];
+    double clock = isnan(target->clock_mhz) ? found->by[BY_SIBLINGS].clock_mhz : target->clock_mhz;
+    diagnosis why = target->is_of_all_reduce ? cause_of_slow_all_reduce(record)
+                                             : cause_find(record, measured, target->rate, clock);
     const cause_text *text = cause_describe(why.cause);
-    double rate = expectation_measured(held, measured), lost = 100 * (1 - rate / held->rate);
-    char *title = held->is_of_all_reduce ? xstrdup("all-reduce") : likeness_title(measured);
+    double rate = expectation_measured(target, measured), lost = 100 * (1 - rate / target->rate);
+    char *title = target->is_of_all_reduce ? xstrdup("all-reduce") : likeness_title(measured);
     char *reasons = cause_explain(&why);
     finding *added =
         run_add_finding(record, found->verdict, found->worst == BY_BASELINE ? "drift" : "slow",
                         measured->device, "%s: %s %s is %.1f%% under %s (%s). %s", title,
-                        format_number(rate).text, expectation_unit(held, measured), lost,
-                        format_number(held->rate).text, held->basis, reasons);
+                        format_number(rate).text, expectation_unit(target, measured), lost,
+                        format_number(target->rate).text, target->basis, reasons);
     summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, text->words);
     props_set_text(added->details, KEY_CASE, title);
-    props_set_text(added->details, "cause", text->name);
-    props_set_text(added->details, "against", reference_names[found->worst]);
-    props_set_real(added->details, "shortfall_percent", lost);
+    props_set_text(added->details, KEY_CAUSE, text->name);
+    props_set_text(added->details, KEY_AGAINST, reference_names[found->worst]);
+    props_set_real(added->details, KEY_SHORTFALL_PERCENT, lost);
     props_set_real(added->details, "clock_lost_percent", why.clock_lost);
     props_set_real(added->details, "per_clock_lost_percent", why.per_clock_lost);
     free(reasons);
@@ -280,18 +285,18 @@ static void report_first_attempt(run *record, const result *second) {
                         has_rate(second) ? "was not" : "gave no rate", reasons);
     summary_set_brief(added, "%s was too slow once: %s", title, cause_describe(why.cause)->words);
     props_set_text(added->details, KEY_CASE, title);
-    props_set_text(added->details, "cause", cause_describe(why.cause)->name);
-    props_set_text(added->details, "against", SPEED_FIRST_ATTEMPT);
+    props_set_text(added->details, KEY_CAUSE, cause_describe(why.cause)->name);
+    props_set_text(added->details, KEY_AGAINST, SPEED_FIRST_ATTEMPT);
     free(reasons);
     free(title);
 }
 
-/* The cases that nothing judged, and the names of the GPUs that the table of models lacks. */
+/* These list the cases that had no reference, and the GPUs that the table of models lacks. */
 typedef struct gaps {
     json_t *cases, *models;
 } gaps;
 
-static void note_gaps(const run *record, result *measured, const assessment *found, gaps *self) {
+static void collect_gaps(const run *record, result *measured, const assessment *found, gaps *self) {
     if (!isnan(found->by[BY_BASELINE].rate) || !isnan(found->by[BY_LIMIT].rate))
         return;
     const expectation *by_model = &found->by[BY_MODEL];
@@ -303,15 +308,14 @@ static void note_gaps(const run *record, result *measured, const assessment *fou
         result_label(measured, "no figure for this machine's links");
         return;
     }
-    char *title =
-        likeness_route(measured) == ROUTE_PEER ? xstrdup("peer copy") : likeness_title(measured);
+    char *title = likeness_group_title(measured);
     list_add_once(self->cases, title);
     free(title);
     result_label(measured, "unjudged%s",
                  isnan(found->by[BY_SIBLINGS].rate) ? "" : " but for its siblings");
 }
 
-#define OWN_FIGURES                                                                                \
+#define OWN_FIGURES_ADVICE                                                                         \
     "To add your own figures, save a run of a healthy machine and give it as --baseline, or list " \
     "the least rates in a --limits file"
 
@@ -322,21 +326,21 @@ static void report_gaps(run *record, const gaps *self) {
             run_add_finding(record, VERDICT_WARN, "config", NULL,
                             "gemmbench has no figures for %s, so its products were held "
                             "only to the least that its architecture should give. %s",
-                            names, OWN_FIGURES);
+                            names, OWN_FIGURES_ADVICE);
         summary_set_brief(added, "correct, but no figures for %s", names);
     }
     if (cases) {
         finding *added = run_add_finding(record, VERDICT_WARN, "config", NULL,
                                          "the speed of %s is unjudged, because there is no "
                                          "reference for this device, type and size. %s",
-                                         cases, OWN_FIGURES);
+                                         cases, OWN_FIGURES_ADVICE);
         summary_set_brief(added, "correct, but unjudged: %s", cases);
     }
     free(cases);
     free(names);
 }
 
-static void report_idle_limit(run *record, const json_t *row) {
+static void report_unmatched_limit(run *record, const json_t *row) {
     for (size_t i = 0; i < record->result_count; i++) {
         const result *each = record->results[i];
         if (each->status != RESULT_SKIPPED &&
@@ -359,13 +363,13 @@ void speed_judge(run *record, const criteria *rules) {
             continue;
         }
         assessment found = assess(record, each, rules);
-        note_references(each, &found);
+        record_references(each, &found);
         if (found.verdict != VERDICT_PASS)
             report_slow(record, each, &found);
         if (found.verdict != VERDICT_FAIL && !has_slow_rank(each))
             report_first_attempt(record, each);
         if (rules->warn_unjudged)
-            note_gaps(record, each, &found, &missing);
+            collect_gaps(record, each, &found, &missing);
         else if (found.by[BY_MODEL].is_floor)
             result_label(
                 each, "no figures for this model; check takes your own as --baseline or --limits");
@@ -373,7 +377,7 @@ void speed_judge(run *record, const criteria *rules) {
         baseline_used = baseline_used || !isnan(found.by[BY_BASELINE].rate);
     }
     for (size_t i = 0; i < json_array_size(rules->limits); i++)
-        report_idle_limit(record, json_array_get(rules->limits, i));
+        report_unmatched_limit(record, json_array_get(rules->limits, i));
     if (rules->baseline_count > 0 && measured_any && !baseline_used)
         run_add_finding(record, VERDICT_INCOMPLETE, "config", NULL,
                         "the baseline has no result like any of these: it must be of the same "

@@ -1,24 +1,31 @@
-/* Whether the results of one node are fast enough: against their model, their siblings, a baseline
- * and the user's limits. */
+/* Judges whether the results of one node are fast enough. Each is compared with its model's figure,
+ * its siblings, a baseline and the user's limits. A result's siblings are the same case on the
+ * node's other devices of the same model. */
 #pragma once
 
 #include "record/run.h"
 
-/* A zeroed one asks for the model and the siblings alone. It owns nothing. */
+/* This says which references apply. A zeroed one asks for the model and the siblings alone. It owns
+ * nothing. */
 typedef struct criteria {
     bool skip_model, skip_siblings;
-    const json_t *limits; /* rows of limits_settle, or such as {"unit", "min", "option"} */
+    /* These are rows from limits_normalise, or {"unit", "min", "option"} for a command-line
+     * flag. */
+    const json_t *limits;
     run *const *baselines;
     size_t baseline_count;
-    bool warn_unjudged; /* of results that only their siblings, or nothing, can be held against */
+    /* This asks for a warning about results that have no reference other than their siblings. */
+    bool warn_unjudged;
 } criteria;
 
-/* A finding's `against`, where the result was too slow in its first attempt only. */
+/* These are values of a finding's `against`: the result missed its model's figure, or it was too
+ * slow in its first attempt only. */
+#define SPEED_MODEL "model"
 #define SPEED_FIRST_ATTEMPT "first_attempt"
 
-/* Whether one result of the run, or one of its ranks, is slow enough to fail. */
+/* Tells whether one result of the run, or one of its ranks, is slow enough to fail. */
 bool speed_fails(const run *record, const result *measured, const criteria *rules);
-/* Adds a finding, with its cause, for each result that is slow or was in its first attempt, and for
- * a limit or a baseline that judged nothing. Each result keeps what it was held against in
- * `details.judged`. */
+/* Adds a finding, with its cause, for each result that is slow or was slow in its first attempt.
+ * Also adds one for a limit or a baseline that matched nothing. Each result records its references
+ * in `details.judged`. */
 void speed_judge(run *record, const criteria *rules);

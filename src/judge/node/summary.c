@@ -7,22 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* What brought the verdict about: the first of them in words, and how many there are. */
-typedef struct grounds {
+/* These are the reasons for the verdict: the text of the first, and how many there are. */
+typedef struct reasons {
     char *first;
     size_t count;
-} grounds;
+} reasons;
 
 void summary_set_brief(finding *self, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *brief = xformat_list(format, arguments);
     va_end(arguments);
-    props_set_text(self->details, "brief", brief);
+    props_set_text(self->details, KEY_BRIEF, brief);
     free(brief);
 }
 
-static void grounds_add(grounds *self, const char *device_id, const char *text) {
+static void reasons_add(reasons *self, const char *device_id, const char *text) {
     if (self->count++ > 0)
         return;
     text = text ? text : "no reason given";
@@ -30,20 +30,20 @@ static void grounds_add(grounds *self, const char *device_id, const char *text) 
     self->first = named ? xstrdup(text) : xformat("%s %s", device_id, text);
 }
 
-static grounds grounds_of(const run *record) {
-    grounds self = {0};
+static reasons reasons_of(const run *record) {
+    reasons self = {0};
     for (size_t i = 0; i < record->finding_count; i++) {
         const finding *each = record->findings[i];
-        const char *brief = props_text(each->details, "brief");
+        const char *brief = props_text(each->details, KEY_BRIEF);
         if (each->verdict == record->verdict)
-            grounds_add(&self, each->device, brief ? brief : each->message);
+            reasons_add(&self, each->device, brief ? brief : each->message);
     }
     for (size_t i = 0; i < record->result_count; i++) {
         const result *each = record->results[i];
         if (record->verdict == VERDICT_INCOMPLETE && each->status == RESULT_ERROR)
-            grounds_add(&self, each->device, each->reason);
+            reasons_add(&self, each->device, each->reason);
         if (record->verdict == VERDICT_WARN && json_array_size(each->warnings) > 0)
-            grounds_add(&self, each->device, json_string_value(json_array_get(each->warnings, 0)));
+            reasons_add(&self, each->device, json_string_value(json_array_get(each->warnings, 0)));
     }
     return self;
 }
@@ -63,7 +63,8 @@ static char *describe_success(const run *record) {
                    correct == 1 ? "" : "s", where);
 }
 
-/* Cuts at a word if one ends near, and never inside a character. */
+/* Cuts the text to `room` bytes: at the end of a word if one is near, and never inside a
+ * character. */
 static void shorten(char *text, size_t room) {
     if (strlen(text) <= room)
         return;
@@ -77,7 +78,7 @@ static void shorten(char *text, size_t room) {
 }
 
 char *summary_of(const run *record) {
-    grounds found = grounds_of(record);
+    reasons found = reasons_of(record);
     char more[32] = "";
     if (found.count > 1)
         snprintf(more, sizeof more, " (+%zu)", found.count - 1);

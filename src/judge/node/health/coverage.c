@@ -1,3 +1,4 @@
+/* Warns when some of a GPU's health could not be read, since a fault there would go unseen. */
 #include "judge/node/health/rules.h"
 
 #include "judge/node/evidence.h"
@@ -6,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define FIRST_TO_REMAP_ROWS 80 /* Ampere, by nvml.h */
+#define FIRST_TO_REMAP_ROWS 80 /* Ampere is the first architecture to remap rows (nvml.h). */
 
 static bool lacks_throttle_sample(const health_subject *gpu) {
     for (size_t i = 0; i < gpu->record->result_count; i++) {
@@ -22,7 +23,8 @@ static bool lacks(const health_subject *gpu, const char *counter) {
     return isnan(evidence_rise(gpu->health, counter));
 }
 
-/* What a whole card of a listed model is known to have. The driver keeps these from a MIG slice. */
+/* Lists the missing counters that a whole card of a listed model is known to have. The driver does
+ * not give them to a MIG slice. */
 static void add_counters_of_model(const health_subject *gpu, json_t *unread) {
     gpu_spec spec = evidence_spec(gpu->entry);
     if (!spec.model || model_is_slice(props_text(gpu->entry, KEY_NAME)))

@@ -1,10 +1,11 @@
+/* Judges what the driver itself reports about a GPU. */
 #include "judge/node/health/rules.h"
 
 #include "base/alloc.h"
 
-/* The Xids for which NVIDIA's catalogue asks for a reset or a restart (read in the copy that
+/* NVIDIA's catalogue asks for a reset or a restart after these Xids (read in the copy that
  * leptonai/gpud carries). For 144 to 150 and 154 it refers to the recovery action, which is judged
- * by itself, and 13, 31, 43 and 45 are usually a job's fault. */
+ * separately. 13, 31, 43 and 45 are usually a job's fault. */
 static const struct {
     json_int_t number;
     const char *meaning;
@@ -30,7 +31,7 @@ static const struct {
     {158, "fatal timeout"},
 };
 
-/* By the values of nvmlDeviceGpuRecoveryAction_t in nvml.h. */
+/* The indices are the values of nvmlDeviceGpuRecoveryAction_t in nvml.h. */
 static const char *const recovery_actions[] = {
     [1] = "a reset of the GPU",
     [2] = "a reboot of the node",
@@ -44,7 +45,7 @@ static const char *const recovery_actions[] = {
 static void judge_xid(const health_subject *gpu, json_int_t number) {
     for (size_t i = 0; i < COUNT_OF(fatal_xids); i++)
         if (fatal_xids[i].number == number) {
-            health_report(gpu, VERDICT_FAIL, "xid", "keep dmesg; " HEALTH_RESET, "Xid %lld: %s",
+            health_report(gpu, VERDICT_FAIL, "xid", "keep dmesg; " REMEDY_RESET, "Xid %lld: %s",
                           (long long)number, fatal_xids[i].meaning);
             return;
         }
@@ -75,6 +76,6 @@ void health_judge_driver(const health_subject *gpu) {
         judge_xid(gpu, json_integer_value(json_array_get(xids, i)));
     judge_recovery_action(gpu);
     if (props_bool(gpu->health, KEY_NEEDS_RESET))
-        health_report(gpu, VERDICT_FAIL, "needs_reset", "keep dmesg; " HEALTH_RESET,
+        health_report(gpu, VERDICT_FAIL, "needs_reset", "keep dmesg; " REMEDY_RESET,
                       "NVML reports that the GPU needs a reset");
 }

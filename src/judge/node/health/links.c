@@ -1,3 +1,4 @@
+/* Judges a GPU's PCIe link, its NVLinks and its NVLink fabric. */
 #include "judge/node/health/rules.h"
 
 #include "base/alloc.h"
@@ -11,8 +12,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The states that read_fabric gives. DCGM's health watch fails a GPU whose registration with the
- * fabric manager has not succeeded, or whose fabric is unhealthy or degraded. */
+/* These are the faulty states among those that read_fabric gives. DCGM's health watch fails a GPU
+ * whose registration with the fabric manager has not succeeded, or whose fabric is unhealthy or
+ * degraded. */
 static const struct {
     const char *state, *meaning;
     verdict outcome;
@@ -37,7 +39,7 @@ static void judge_fabric(const health_subject *gpu) {
         }
 }
 
-/* " (links 3, 7)", for the caller to free; empty where they are all down. */
+/* Returns a text such as " (links 3, 7)", for the caller to free. It is empty if all are down. */
 static char *name_links_down(const health_subject *gpu, double up) {
     const json_t *down = json_object_get(json_object_get(gpu->health, KEY_AFTER), KEY_NVLINKS_DOWN);
     char *numbers = NULL;
@@ -92,6 +94,7 @@ static void judge_trained_link(const health_subject *gpu) {
                       slow->words, generation, slot.generation);
 }
 
+/* Caps a PCIe generation at the fastest that a CPU's port has. */
 static double generation_of_any_cpu(double generation) {
     return generation > FASTEST_CPU_GENERATION ? FASTEST_CPU_GENERATION : generation;
 }

@@ -1,3 +1,4 @@
+/* Adds a health finding in the form that all the rules share. */
 #include "judge/node/health/rules.h"
 
 #include "base/alloc.h"
@@ -7,8 +8,8 @@
 
 #include <stdlib.h>
 
-/* These say how the machine is set up, not that it is damaged. */
-#define SETTINGS "power_limit,other_process,slow_slot,ecc_off," HARDWARE_UNREAD
+/* These causes say how the machine is set up, not that it is damaged. */
+#define CONFIG_CAUSES "power_limit,other_process,slow_slot," HARDWARE_ECC_OFF "," HARDWARE_UNREAD
 
 /* The module is the GPU's position on an SXM board. */
 static char *describe_slot(const json_t *entry) {
@@ -27,11 +28,11 @@ void health_report(const health_subject *gpu, verdict outcome, const char *cause
     char *brief = xformat_list(format, arguments);
     va_end(arguments);
     char *slot = describe_slot(gpu->entry);
-    const char *kind = text_find(SETTINGS, cause_name) >= 0 ? "config" : "health";
+    const char *kind = text_find(CONFIG_CAUSES, cause_name) >= 0 ? "config" : "health";
     finding *added =
         run_add_finding(gpu->record, outcome, kind, gpu->id, "%s%s; %s", brief, slot, remedy);
     summary_set_brief(added, "%s", brief);
-    props_set_text(added->details, "cause", cause_name);
+    props_set_text(added->details, KEY_CAUSE, cause_name);
     free(slot);
     free(brief);
 }

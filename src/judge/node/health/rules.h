@@ -1,4 +1,5 @@
-/* The rules of a device's health, one file for each subject. Each adds findings to the run. */
+/* Declares the rules of a device's health. Each subject has its own file, and adds its findings to
+ * the run. */
 #pragma once
 
 #include "record/run.h"
@@ -10,22 +11,25 @@ typedef struct health_subject {
     const json_t *health; /* the report of health_stop, or NULL */
 } health_subject;
 
-#define HEALTH_RESET "reset the GPU, and return it if this happens again"
+#define REMEDY_RESET "reset the GPU, and return it if this happens again"
 
-/* Adds a finding whose message is the formatted text, where the GPU sits, and the remedy. */
+/* Adds a finding. Its message is the formatted text, the GPU's PCI address and the remedy. */
 void health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
                    const char *remedy, const char *format, ...) PRINTF_LIKE(5, 6);
 
-/* What the driver says of the GPU: that it is lost, its Xids and its recovery action. */
+/* Judges what the driver reports: a lost GPU, Xid events and a recovery action. */
 void health_judge_driver(const health_subject *gpu);
-/* ECC, remapped rows, retired pages and SRAM. */
+/* Judges ECC errors, remapped rows, retired pages and SRAM errors. */
 void health_judge_memory(const health_subject *gpu);
+/* Judges the throttle reasons that were seen in all of the device's results together. */
 void health_judge_throttling(const health_subject *gpu);
-/* PCIe, NVLinks and the fabric. */
+/* Judges the PCIe link, the NVLinks and the NVLink fabric. */
 void health_judge_links(const health_subject *gpu);
-/* Its SMs and memory against its siblings', its power limit, and other processes. */
+/* Compares its SMs and memory with its siblings', and warns of a lowered power limit or of other
+ * processes. */
 void health_judge_setup(const health_subject *gpu);
-/* What should have been read of it and was not. */
+/* Warns of health data that should have been read and was not. */
 void health_judge_coverage(const health_subject *gpu);
 
+/* Adds a warning to one result, instead of a finding, for each throttle reason that it saw. */
 void health_warn_of_throttling(result *measured);

@@ -1,3 +1,5 @@
+/* Judges how a GPU is built and set up: its SMs, its memory, its power limit and who else uses
+ * it. */
 #include "judge/node/health/rules.h"
 
 #include "judge/node/cause.h"
@@ -7,6 +9,7 @@
 #include <math.h>
 
 #define MIB 1048576.0
+
 static double ecc_mode(const run *record, const json_t *entry) {
     return evidence_highest(evidence_health(record, props_text(entry, KEY_ID)), KEY_ECC_ENABLED);
 }

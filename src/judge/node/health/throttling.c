@@ -1,3 +1,4 @@
+/* Judges the throttle reasons that the sensors saw while a device was measured. */
 #include "judge/node/health/rules.h"
 
 #include "base/alloc.h"
@@ -13,7 +14,7 @@ static const struct reason {
     throttle bit;
     cause meaning;
     bool is_fault;
-    unsigned implied_by; /* reasons, as bits, that are reported in its place */
+    unsigned implied_by; /* This reason is not reported if one of these, as bits, has been. */
 } reasons[] = {
     {THROTTLE_POWER_BRAKE, CAUSE_POWER_BRAKE, true, 0},
     {THROTTLE_HW_THERMAL, CAUSE_HEAT, true, 0},
@@ -22,12 +23,13 @@ static const struct reason {
     {THROTTLE_SW_THERMAL, CAUSE_HEAT, false, 1U << THROTTLE_HW_THERMAL},
 };
 
-typedef struct sightings {
+typedef struct throttle_counts {
     double samples, of[THROTTLE_COUNT];
-} sightings;
+} throttle_counts;
 
-/* A burn's own summary leaves out the time that it took to settle. */
-static void count_attempt(sightings *self, const json_t *sensors, const json_t *details) {
+/* A burn's own summary of sensors leaves out the time that it took to settle, so the summary of the
+ * whole burn is used instead. */
+static void count_attempt(throttle_counts *self, const json_t *sensors, const json_t *details) {
     const json_t *whole = json_object_get(details, KEY_SENSORS_OF_WHOLE_BURN);
     sensors = whole ? whole : sensors;
     self->samples += fmax(0, props_real(sensors, KEY_SAMPLES));
@@ -36,7 +38,7 @@ static void count_attempt(sightings *self, const json_t *sensors, const json_t *
 }
 
 /* An attempt that `check` kept may hold attempts that were kept before it. */
-static void count_attempts(sightings *self, const json_t *sensors, const json_t *details) {
+static void count_attempts(throttle_counts *self, const json_t *sensors, const json_t *details) {
     count_attempt(self, sensors, details);
     const json_t *first = json_object_get(details, KEY_FIRST_ATTEMPT);
     const json_t *later = json_object_get(details, KEY_LATER_ATTEMPTS);
@@ -48,9 +50,9 @@ static void count_attempts(sightings *self, const json_t *sensors, const json_t 
     }
 }
 
-/* Says what was seen, for the caller to free; NULL if the reason is not worth reporting. `reported`
- * gathers the reasons that were. */
-static char *describe(const sightings *seen, const struct reason *why, unsigned *reported) {
+/* Returns a description for the caller to free, or NULL if the reason is not worth reporting.
+ * `reported` collects the reasons that have been described, as bits. */
+static char *describe(const throttle_counts *seen, const struct reason *why, unsigned *reported) {
     double count = seen->of[why->bit];
     if (count == 0 || (count == 1 && seen->samples > 1) || (*reported & why->implied_by))
         return NULL;
@@ -61,7 +63,7 @@ static char *describe(const sightings *seen, const struct reason *why, unsigned 
 }
 
 void health_judge_throttling(const health_subject *gpu) {
-    sightings seen = {0};
+    throttle_counts seen = {0};
     for (size_t i = 0; i < gpu->record->result_count; i++) {
         const result *each = gpu->record->results[i];
         if (result_is_on(each, gpu->id))
@@ -85,7 +87,7 @@ void health_judge_throttling(const health_subject *gpu) {
 }
 
 void health_warn_of_throttling(result *measured) {
-    sightings seen = {0};
+    throttle_counts seen = {0};
     count_attempts(&seen, measured->sensors, measured->details);
     unsigned reported = 0;
     for (const struct reason *why = reasons; why < reasons + COUNT_OF(reasons); why++) {
