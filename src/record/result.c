@@ -117,6 +117,10 @@ void result_reject(result *self, result_status outcome, const char *reason) {
     require_zero(json_object_clear(self->metrics), "json_object_clear");
 }
 
+bool result_has_rate(const result *self) {
+    return self->status == RESULT_OK && self->rate.median > 0;
+}
+
 bool result_is_on(const result *self, const char *device_id) {
     return device_id && self->device && strcmp(self->device, device_id) == 0;
 }

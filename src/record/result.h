@@ -62,6 +62,8 @@ void result_set_metric(result *self, const char *name, double value, const char 
 double result_metric(const result *self, const char *name);
 /* Sets a status other than ok, and removes the rate, the peak and the metrics. */
 void result_reject(result *self, result_status outcome, const char *reason);
+/* Tells whether the result is ok and has a rate. */
+bool result_has_rate(const result *self);
 /* `device_id` may be NULL. */
 bool result_is_on(const result *self, const char *device_id);
 const char *result_status_name(result_status outcome);

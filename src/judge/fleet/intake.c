@@ -7,8 +7,8 @@
 #include "judge/likeness.h"
 #include "judge/node/algorithm.h"
 #include "judge/node/evidence.h"
-#include "judge/node/expectation.h"
 #include "judge/node/hardware.h"
+#include "judge/node/references/references.h"
 #include "judge/node/speed.h"
 #include "thread/lock.h"
 
@@ -91,14 +91,14 @@ static uint64_t test_of(const result *measured) {
 
 static analysis analyse_result(const run *record, const result *measured) {
     analysis self = {.test = test_of(measured)};
-    if (measured->status != RESULT_OK || !(measured->rate.median > 0))
+    if (!result_has_rate(measured))
         return self;
     self.is_doubtful = evidence_timer_in_doubt(record, measured->device);
     self.likeness = likeness_key(record, measured);
     text_append(&self.likeness, " ", self.is_doubtful ? "in doubt" : NULL);
     self.group = xformat("%s %.0f", self.likeness,
                          props_real(likeness_device(record, measured), KEY_POWER_LIMIT_W));
-    self.expected = expectation_of(record, measured);
+    self.expected = expectation_by_model(record, measured);
     self.by_model = expectation_judge(&self.expected, measured);
     self.may_differ =
         algorithm_was_left_out(measured) || likeness_pair_may_be_slower(record, measured);

@@ -25,13 +25,6 @@ typedef struct expectation {
 /* `warn` and `fail` are shares of `rate`. */
 expectation expectation_make(double rate, double warn, double fail, const char *format, ...)
     PRINTF_LIKE(4, 5);
-/* A share of the device's peak or of what its link carries, or the figure for a whole board, where
- * the case is large enough to reach it. */
-expectation expectation_of(const run *record, const result *measured);
-/* Whether a listed model's result depends on how its machine is built, so that it is no gap if the
- * model has no figure for it: a copy between GPUs, an all-reduce, or a host link that is not PCIe.
- */
-bool expectation_depends_on_machine(const run *record, const result *measured);
 /* These two return the figure of a result that the expectation judges, and its unit. */
 double expectation_measured(const expectation *self, const result *measured);
 const char *expectation_unit(const expectation *self, const result *measured);

@@ -1,19 +1,14 @@
 #include "judge/node/speed.h"
 
 #include "base/alloc.h"
-#include "base/stats.h"
 #include "base/units.h"
 #include "judge/likeness.h"
-#include "judge/node/algorithm.h"
 #include "judge/node/cause.h"
-#include "judge/node/evidence.h"
-#include "judge/node/expectation.h"
 #include "judge/node/limit.h"
+#include "judge/node/references/references.h"
 #include "judge/node/summary.h"
-#include "judge/thresholds.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* If two references give the same verdict, the finding quotes the first. */
 typedef enum reference { BY_LIMIT, BY_SIBLINGS, BY_BASELINE, BY_MODEL, REFERENCE_COUNT } reference;
@@ -26,178 +21,16 @@ typedef struct assessment {
     verdict verdict;
 } assessment;
 
-/* This gathers the rates and clocks of the results that are comparable with one result. */
-typedef struct comparables {
-    char *key;
-    /* A rate from a doubtful timer may serve as a reference only for another such rate. */
-    bool accepts_doubtful;
-    size_t count, clock_count;
-    double *rates, *clocks;
-} comparables;
-
-static bool has_rate(const result *measured) {
-    return measured->status == RESULT_OK && measured->rate.median > 0;
-}
-
-static comparables comparables_of(const run *record, const result *own) {
-    return (comparables){.key = likeness_key(record, own),
-                         .accepts_doubtful = evidence_timer_in_doubt(record, own->device)};
-}
-
-static void comparables_add(comparables *self, const run *record, const result *other,
-                            const result *own) {
-    if (!has_rate(other) || strcmp(other->benchmark, own->benchmark) != 0)
-        return;
-    char *key = likeness_key(record, other);
-    bool same = strcmp(key, self->key) == 0;
-    free(key);
-    if (!same || (!self->accepts_doubtful && evidence_timer_in_doubt(record, other->device)))
-        return;
-    self->rates = xresize(self->rates, self->count + 1, sizeof *self->rates);
-    self->clocks = xresize(self->clocks, self->count + 1, sizeof *self->clocks);
-    self->rates[self->count++] = other->rate.median;
-    if (!isnan(cause_clock_mhz(other)))
-        self->clocks[self->clock_count++] = cause_clock_mhz(other);
-}
-
-/* Sorts `values`. Of two middle values it takes the faster, which is likelier to be healthy. */
-static double high_median(double *values, size_t count) {
-    if (count == 0)
-        return NAN;
-    stats_sort(values, count);
-    return values[count / 2];
-}
-
-static expectation comparables_median(comparables *self, const char *one, const char *many) {
-    double rate = high_median(self->rates, self->count);
-    expectation median = self->count == 1
-                             ? expectation_make(rate, LIKE_WARN_SHARE, LIKE_FAIL_SHARE, "%s", one)
-                             : expectation_make(rate, LIKE_WARN_SHARE, LIKE_FAIL_SHARE,
-                                                "the median of %zu %s", self->count, many);
-    median.clock_mhz = high_median(self->clocks, self->clock_count);
-    return median;
-}
-
-static void comparables_clear(comparables *self) {
-    free(self->clocks);
-    free(self->rates);
-    free(self->key);
-}
-
-static bool same_slot(const json_t *one, const json_t *other) {
-    return props_int(one, KEY_PCIE_MAX_GEN, 0) == props_int(other, KEY_PCIE_MAX_GEN, 0) &&
-           props_int(one, KEY_PCIE_MAX_WIDTH, 0) == props_int(other, KEY_PCIE_MAX_WIDTH, 0);
-}
-
-static bool is_sibling(const run *record, const result *own, const result *other) {
-    if (likeness_route(own) == ROUTE_PEER)
-        return other != own;
-    return !result_is_on(other, own->device) && algorithm_is_same(own, other) &&
-           (!likeness_is_host_link(own) ||
-            same_slot(run_device(record, own->device), run_device(record, other->device)));
-}
-
-static bool is_uneven_card(const json_t *entry) {
-    const gpu_model *known = evidence_spec(entry).model;
-    return (known && known->is_consumer) ||
-           props_real(entry, KEY_DEFAULT_POWER_LIMIT_W) <= SLOT_POWER_WATTS;
-}
-
-/* Where pairs differ by design, a copy is compared loosely with those of all the other pairs. */
-static expectation by_unlike_pairs(const run *record, const result *measured) {
-    double *rates = xcalloc(record->result_count, sizeof *rates);
-    size_t count = 0;
-    for (size_t i = 0; i < record->result_count; i++) {
-        const result *other = record->results[i];
-        if (other != measured && has_rate(other) && likeness_pairs_differ(record, other) &&
-            other->work == measured->work)
-            rates[count++] = other->rate.median;
-    }
-    double median = high_median(rates, count);
-    free(rates);
-    return expectation_make(median, WARN_SHARE_OF_UNLIKE_PAIRS, 0, "the median of the other pairs");
-}
-
-static expectation by_siblings(const run *record, const result *measured) {
-    if (likeness_pairs_differ(record, measured))
-        return by_unlike_pairs(record, measured);
-    comparables siblings = comparables_of(record, measured);
-    for (size_t i = 0; i < record->result_count; i++)
-        if (is_sibling(record, measured, record->results[i]))
-            comparables_add(&siblings, record, record->results[i], measured);
-    expectation median = comparables_median(&siblings, "its sibling", "siblings");
-    double best = siblings.count ? siblings.rates[siblings.count - 1] : NAN;
-    comparables_clear(&siblings);
-    if (is_uneven_card(run_device(record, measured->device)))
-        median.warn_below = WARN_SHARE_OF_UNEVEN_CARDS * median.rate;
-    /* If most of a node is slow, then so is its median, so the fastest sibling is a reference
-     * too. */
-    if (measured->rate.median >= median.warn_below &&
-        measured->rate.median < LIKE_FAIL_SHARE * best)
-        return expectation_make(best, LIKE_FAIL_SHARE, 0, "its fastest sibling");
-    if (likeness_pair_may_be_slower(record, measured))
-        median.fail_below = 0;
-    return median;
-}
-
-static bool same_device(const run *one, const char *id, const run *other, const char *other_id) {
-    const char *uuid = props_text(run_device(one, id), KEY_UUID);
-    if (uuid)
-        return props_is(run_device(other, other_id), KEY_UUID, uuid);
-    const char *host = run_host(one);
-    return host && props_is(other->host, KEY_NAME, host);
-}
-
-static bool same_ends(const run *record, const result *own, const run *saved, const result *other) {
-    return same_device(record, own->device, saved, other->device) &&
-           (likeness_route(own) != ROUTE_PEER ||
-            same_device(record, props_text(own->params, KEY_DST), saved,
-                        props_text(other->params, KEY_DST)));
-}
-
-/* The reference is the same device's earlier rate if the baseline has one, and otherwise that of
- * other devices of its model. */
-static expectation by_baseline(const run *record, const result *measured, const criteria *rules) {
-    comparables past = comparables_of(record, measured);
-    for (int any_device = 0; any_device < 2 && past.count == 0; any_device++)
-        for (size_t i = 0; i < rules->baseline_count; i++) {
-            const run *saved = rules->baselines[i];
-            for (size_t j = 0; j < saved->result_count; j++)
-                if (any_device || same_ends(record, measured, saved, saved->results[j]))
-                    comparables_add(&past, saved, saved->results[j], measured);
-        }
-    expectation median = comparables_median(&past, "the baseline", "in the baseline");
-    comparables_clear(&past);
-    return median;
-}
-
-static expectation limit_expectation(const json_t *row) {
-    double least = props_real(row, KEY_MIN);
-    if (props_text(row, KEY_OPTION))
-        return expectation_make(least, 1, 1, "%s", props_text(row, KEY_OPTION));
-    const char *file = props_text(row, KEY_FILE), *slash = strrchr(file, '/');
-    return expectation_make(least, 1, 1, "%.100s, line %lld", slash ? slash + 1 : file,
-                            (long long)props_int(row, KEY_LINE, 0));
-}
-
-static expectation by_limits(const run *record, const result *measured, const json_t *limits) {
-    expectation highest = EXPECTATION_NONE;
-    for (size_t i = 0; i < json_array_size(limits); i++) {
-        const json_t *row = json_array_get(limits, i);
-        if (limit_applies(row, likeness_device(record, measured), measured) &&
-            !(props_real(row, KEY_MIN) <= highest.rate))
-            highest = limit_expectation(row);
-    }
-    return highest;
-}
-
 static assessment assess(const run *record, const result *measured, const criteria *rules) {
     assessment self = {
         .by = {
-            [BY_LIMIT] = by_limits(record, measured, rules->limits),
-            [BY_SIBLINGS] = rules->skip_siblings ? EXPECTATION_NONE : by_siblings(record, measured),
-            [BY_BASELINE] = by_baseline(record, measured, rules),
-            [BY_MODEL] = rules->skip_model ? EXPECTATION_NONE : expectation_of(record, measured),
+            [BY_LIMIT] = expectation_by_limits(record, measured, rules->limits),
+            [BY_SIBLINGS] =
+                rules->skip_siblings ? EXPECTATION_NONE : expectation_by_siblings(record, measured),
+            [BY_BASELINE] =
+                expectation_by_baselines(record, measured, rules->baselines, rules->baseline_count),
+            [BY_MODEL] =
+                rules->skip_model ? EXPECTATION_NONE : expectation_by_model(record, measured),
         }};
     for (reference each = 0; each < REFERENCE_COUNT; each++) {
         verdict outcome = expectation_judge(&self.by[each], measured);
@@ -219,7 +52,7 @@ static bool has_slow_rank(const result *measured) {
 }
 
 bool speed_fails(const run *record, const result *measured, const criteria *rules) {
-    return has_rate(measured) &&
+    return result_has_rate(measured) &&
            (has_slow_rank(measured) || assess(record, measured, rules).verdict == VERDICT_FAIL);
 }
 
@@ -282,7 +115,7 @@ static void report_first_attempt(run *record, const result *second) {
         run_add_finding(record, VERDICT_WARN, "slow", second->device,
                         "%s: the first attempt was too slow, at %s %s, and the second %s. %s",
                         title, format_number(first.rate.median).text, second->unit,
-                        has_rate(second) ? "was not" : "gave no rate", reasons);
+                        result_has_rate(second) ? "was not" : "gave no rate", reasons);
     summary_set_brief(added, "%s was too slow once: %s", title, cause_describe(why.cause)->words);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, cause_describe(why.cause)->name);
@@ -349,7 +182,7 @@ static void report_unmatched_limit(run *record, const json_t *row) {
     }
     bool elsewhere = limit_is_for_other_model(row, record);
     run_add_finding(record, elsewhere ? VERDICT_WARN : VERDICT_INCOMPLETE, "config", NULL,
-                    "%s: this limit matches nothing %s", limit_expectation(row).basis,
+                    "%s: this limit matches nothing %s", expectation_of_limit(row).basis,
                     elsewhere ? "here: it is for another model" : "that was measured");
 }
 
@@ -358,7 +191,7 @@ void speed_judge(run *record, const criteria *rules) {
     bool measured_any = false, baseline_used = false;
     for (size_t i = 0; i < record->result_count; i++) {
         result *each = record->results[i];
-        if (!has_rate(each)) {
+        if (!result_has_rate(each)) {
             report_first_attempt(record, each);
             continue;
         }

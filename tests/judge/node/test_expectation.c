@@ -1,9 +1,9 @@
-#include "judge/node/expectation.h"
+#include "judge/node/references/references.h"
 #include "tests/judge/node/nodes.h"
 #include "tests/unit.h"
 
 static double rate_of(const run *node, int which) {
-    return expectation_of(node, node_result(node, 0, which)).rate;
+    return expectation_by_model(node, node_result(node, 0, which)).rate;
 }
 
 static void set_shape(json_t *params, int64_t m, int64_t n, int64_t k) {
@@ -26,7 +26,7 @@ static void one_share_holds_for_bursts_and_sustained_runs(void **state) {
         run *node = node_at_8192(variant & 1 ? &uncapped : &cards[H100_SXM]);
         result *product = node_result(node, 0, CASE_BF16);
         props_set_text(product->params, "regime", variant & 2 ? "sustained" : "burst");
-        expectation held = expectation_of(node, product);
+        expectation held = expectation_by_model(node, product);
         assert_float_equal(held.rate, 0.68 * 989.4e3, 500);
         assert_string_equal(held.basis, "68% of the H100 SXM's peak");
         assert_int_equal(expectation_verdict(&held, 0.86 * held.rate), VERDICT_PASS);
@@ -57,7 +57,7 @@ static void every_type_and_any_large_shape_is_judged(void **state) {
 static void a_weak_figure_fails_only_under_half(void **state) {
     (void)state;
     run *node = node_at_8192(&cards[H100_PCIE]);
-    expectation held = expectation_of(node, node_result(node, 0, CASE_BF16));
+    expectation held = expectation_by_model(node, node_result(node, 0, CASE_BF16));
     assert_float_equal(held.rate, 0.52 * 756.5e3, 500);
     assert_int_equal(expectation_verdict(&held, 0.51 * held.rate), VERDICT_WARN);
     assert_int_equal(expectation_verdict(&held, 0.49 * held.rate), VERDICT_FAIL);
@@ -70,7 +70,7 @@ static void an_unlisted_model_is_held_to_its_architecture(void **state) {
     unlisted.name = "NVIDIA H150";
     run *node = node_at_8192(&unlisted);
     result *product = node_result(node, 0, CASE_BF16);
-    expectation held = expectation_of(node, product);
+    expectation held = expectation_by_model(node, product);
     assert_true(held.is_floor);
     assert_int_equal(expectation_verdict(&held, 250e3), VERDICT_PASS);
     assert_int_equal(expectation_verdict(&held, 66e3), VERDICT_FAIL);
@@ -130,7 +130,7 @@ static void a_link_that_is_not_pcie_is_exempt(void **state) {
     props_set_int(node_result(node, 0, CASE_H2D)->sensors, "pcie_width", 1);
     for (int i = 0; i < CASE_H2D; i++)
         props_set_int(node_result(node, 0, i)->sensors, "pcie_width", 1);
-    assert_contains(expectation_of(node, node_result(node, 0, CASE_H2D)).basis, "NVLinks");
+    assert_contains(expectation_by_model(node, node_result(node, 0, CASE_H2D)).basis, "NVLinks");
     assert_int_equal(node_judge(node, NULL), VERDICT_PASS);
     run_destroy(node);
 }
