@@ -3,12 +3,11 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "sharding/split.h"
+#include "thread/thread.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <semaphore.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct span {
     void *data; /* NULL ends the thread */
@@ -59,9 +58,9 @@ status cpu_endpoint_open(const endpoint *form, host_sum *sum, endpoint **opened)
     require_zero(sem_init(&self->asked, 0, 0) || sem_init(&self->done, 0, 0), "sem_init");
     if (!form->shared->overlapped)
         return STATUS_OK;
-    int error = pthread_create(&self->thread, NULL, sum_in_turn, self);
-    self->threaded = error == 0;
-    return error ? fail(STATUS_FAILED, "cannot start a thread: %s", strerror(error)) : STATUS_OK;
+    status outcome = thread_start(&self->thread, "overlapped sums", sum_in_turn, self);
+    self->threaded = outcome == STATUS_OK;
+    return outcome;
 }
 
 status cpu_endpoint_connect(endpoint *self) {
@@ -106,7 +105,7 @@ status cpu_endpoint_close(endpoint *self) {
     cpu_endpoint *own = (cpu_endpoint *)self;
     if (own->threaded) {
         enqueue(own, (span){0});
-        require_zero(pthread_join(own->thread, NULL), "pthread_join");
+        thread_join(own->thread);
     }
     require_zero(sem_destroy(&own->done) || sem_destroy(&own->asked), "sem_destroy");
     free(own);

@@ -2,14 +2,13 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "thread/thread.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define TICK_SECONDS 0.02
 #define BEAT_SECONDS 0.1
@@ -161,13 +160,13 @@ static void *heartbeat_main(void *unused) {
 
 status heartbeat_start(const launcher *told, mpi_facts *facts, rank_status **ranks) {
     beat.told = *told;
-    int error = pthread_create(&beat.thread, NULL, heartbeat_main, NULL);
-    if (error)
-        return fail(STATUS_FAILED, "cannot start a thread for MPI: %s", strerror(error));
+    status outcome = thread_start(&beat.thread, "MPI", heartbeat_main, NULL);
+    if (outcome != STATUS_OK)
+        return outcome;
     while (beat.phase == PHASE_STARTING)
         clock_sleep(TICK_SECONDS);
     if (beat.phase == PHASE_ENDED) {
-        require_zero(pthread_join(beat.thread, NULL), "pthread_join");
+        thread_join(beat.thread);
         return status_kept(&beat.outcome);
     }
     *facts = beat.facts;
@@ -199,9 +198,9 @@ job_exit heartbeat_finish(int exit_code) {
             beating_at = clock_now();
     }
     if (beat.phase != PHASE_ENDED) {
-        require_zero(pthread_detach(beat.thread), "pthread_detach");
+        thread_detach(beat.thread);
         return (job_exit){beat.exit_code, false};
     }
-    require_zero(pthread_join(beat.thread, NULL), "pthread_join");
+    thread_join(beat.thread);
     return (job_exit){beat.exit_code, beat.outcome.first == STATUS_OK};
 }

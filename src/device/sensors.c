@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "thread/lock.h"
+#include "thread/thread.h"
 
 #include <errno.h>
 #include <math.h>
@@ -112,7 +113,7 @@ sensor_watch *sensors_start(device *subject) {
     require_zero(pthread_cond_init(&self->changed, &monotonic), "pthread_cond_init");
     require_zero(pthread_condattr_destroy(&monotonic), "pthread_condattr_destroy");
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
-    self->has_thread = pthread_create(&self->thread, NULL, watch_run, self) == 0;
+    self->has_thread = thread_start(&self->thread, "the sensors", watch_run, self) == STATUS_OK;
     return self;
 }
 
@@ -186,11 +187,11 @@ void sensors_stop(sensor_watch *watch) {
     announce(watch);
     bool stuck = watch->orphaned = !watch->settled;
     if (stuck)
-        require_zero(pthread_detach(watch->thread), "pthread_detach");
+        thread_detach(watch->thread);
     lock_drop(&watch->lock);
     if (stuck)
         return;
     if (watch->has_thread)
-        require_zero(pthread_join(watch->thread, NULL), "pthread_join");
+        thread_join(watch->thread);
     watch_destroy(watch);
 }

@@ -3,14 +3,14 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "device/host/topology.h"
+#include "thread/thread.h"
 
 #include <limits.h>
 #include <linux/futex.h>
-#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -126,12 +126,12 @@ status pool_create(int thread_count, thread_pool **created) {
     for (; self->started < thread_count - 1; self->started++) {
         worker *next = &self->workers[self->started];
         *next = (worker){.pool = self, .thread_index = self->started + 1};
-        int code = pthread_create(&next->thread, NULL, worker_main, next);
-        if (code != 0) {
-            int number = next->thread_index + 1;
+        char purpose[48];
+        snprintf(purpose, sizeof purpose, "part %d of %d", next->thread_index + 1, thread_count);
+        status outcome = thread_start(&next->thread, purpose, worker_main, next);
+        if (outcome != STATUS_OK) {
             pool_destroy(self);
-            return fail(STATUS_FAILED, "cannot start thread %d of %d: %s", number, thread_count,
-                        strerror(code));
+            return outcome;
         }
     }
     *created = self;
@@ -166,7 +166,7 @@ void pool_destroy(thread_pool *self) {
     self->job = NULL;
     gate_open(&self->start);
     for (int i = 0; i < self->started; i++)
-        require_zero(pthread_join(self->workers[i].thread, NULL), "pthread_join");
+        thread_join(self->workers[i].thread);
     free(self->workers);
     free(self);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "thread/lock.h"
+#include "thread/thread.h"
 
 #include <errno.h>
 #include <math.h>
@@ -40,7 +41,7 @@ static char stop_reason[ERROR_CAPACITY / 2]; /* these two are fixed once `stoppi
 static double stopped_at;
 static _Thread_local worker *current;
 
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static const int stop_signals[] = {STOP_SIGNALS};
 
 static void catch_signal(int number) {
     int none = 0;
@@ -156,18 +157,10 @@ static status start_at_step(const char *subject, const char *step, worker_job *j
     self->job = job;
     self->argument = argument;
     self->last_beat = self->started = self->last_poll = clock_now();
-
-    /* The thread inherits the mask, so that a signal never interrupts a library's call. */
-    sigset_t blocked, before;
-    require_zero(sigemptyset(&blocked), "sigemptyset");
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
-        require_zero(sigaddset(&blocked, stop_signals[i]), "sigaddset");
-    require_zero(pthread_sigmask(SIG_BLOCK, &blocked, &before), "pthread_sigmask");
-    int error = pthread_create(&self->thread, NULL, work, self);
-    require_zero(pthread_sigmask(SIG_SETMASK, &before, NULL), "pthread_sigmask");
-    if (error) {
+    status outcome = thread_start(&self->thread, subject, work, self);
+    if (outcome != STATUS_OK) {
         free(self);
-        return fail(STATUS_FAILED, "cannot start a thread for %s: %s", subject, strerror(error));
+        return outcome;
     }
     *started = self;
     return STATUS_OK;
@@ -200,7 +193,7 @@ bool worker_is_stalled(worker *self) {
 }
 
 void worker_abandon(worker *self) {
-    require_zero(pthread_detach(self->thread), "pthread_detach");
+    thread_detach(self->thread);
     self->given_up = left_behind = true;
 }
 
@@ -217,7 +210,7 @@ static double watch_silence(worker *self, double now) {
 
 bool worker_poll(worker *self, status *outcome, bool *abandoned) {
     if (self->ended) {
-        require_zero(pthread_join(self->thread, NULL), "pthread_join");
+        thread_join(self->thread);
         *outcome = status_kept(&self->outcome);
         *abandoned = false;
         free(self);

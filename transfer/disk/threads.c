@@ -1,11 +1,11 @@
 #include "transfer/disk/threads.h"
 
 #include "thread/lock.h"
+#include "thread/thread.h"
 #include "thread/watchdog.h"
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #define THREADS 16
@@ -86,7 +86,7 @@ static status threads_close(disk_queue *queue) {
     lock_drop(&self->lock);
     require_zero(pthread_cond_broadcast(&self->work_added), "pthread_cond_broadcast");
     for (int i = 0; i < self->thread_count; i++)
-        require_zero(pthread_join(self->threads[i], NULL), "pthread_join");
+        thread_join(self->threads[i]);
     status outcome = status_kept(&self->failure);
     require_zero(pthread_cond_destroy(&self->piece_ended), "pthread_cond_destroy");
     require_zero(pthread_cond_destroy(&self->work_added), "pthread_cond_destroy");
@@ -103,10 +103,12 @@ status disk_threads_open(disk_calls calls, disk_queue **opened) {
     require_zero(pthread_cond_init(&self->work_added, NULL), "pthread_cond_init");
     require_zero(pthread_cond_init(&self->piece_ended, NULL), "pthread_cond_init");
     for (; self->thread_count < THREADS; self->thread_count++) {
-        int error = pthread_create(&self->threads[self->thread_count], NULL, serve, self);
-        if (error) {
-            threads_close(&self->base);
-            return fail(STATUS_FAILED, "cannot start a thread for the disk: %s", strerror(error));
+        status outcome = thread_start(&self->threads[self->thread_count], "the disk", serve, self);
+        if (outcome != STATUS_OK) {
+            status_keeper failure = {0};
+            status_keep(&failure, outcome);
+            status_keep(&failure, threads_close(&self->base));
+            return status_kept(&failure);
         }
     }
     *opened = &self->base;

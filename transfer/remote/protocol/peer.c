@@ -2,12 +2,12 @@
 
 #include "record/keys.h"
 #include "thread/lock.h"
+#include "thread/thread.h"
 #include "thread/watchdog.h"
 
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define WAIT_NANOSECONDS 20000000L
@@ -84,10 +84,10 @@ status peer_start(wire *line, const char *name, double patience, peer **started)
     self->line = line;
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     require_zero(pthread_cond_init(&self->arrived, NULL), "pthread_cond_init");
-    int error = pthread_create(&self->thread, NULL, watch, self);
-    if (error) {
+    status outcome = thread_start(&self->thread, name, watch, self);
+    if (outcome != STATUS_OK) {
         wire_destroy(peer_destroy(self));
-        return fail(STATUS_FAILED, "cannot start a thread to watch %s: %s", name, strerror(error));
+        return outcome;
     }
     *started = self;
     return STATUS_OK;
@@ -95,12 +95,12 @@ status peer_start(wire *line, const char *name, double patience, peer **started)
 
 wire *peer_stop(peer *self) {
     self->stopping = true;
-    require_zero(pthread_join(self->thread, NULL), "pthread_join");
+    thread_join(self->thread);
     return peer_destroy(self);
 }
 
 void peer_abandon(peer *self) {
-    require_zero(pthread_detach(self->thread), "pthread_detach");
+    thread_detach(self->thread);
 }
 
 status peer_send(peer *self, message_kind kind, json_t *body) {
