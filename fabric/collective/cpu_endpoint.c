@@ -3,10 +3,9 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "sharding/split.h"
+#include "thread/lock.h"
 #include "thread/thread.h"
 
-#include <errno.h>
-#include <semaphore.h>
 #include <stdlib.h>
 
 typedef struct span {
@@ -27,11 +26,6 @@ typedef struct cpu_endpoint {
     status_keeper outcome; /* the thread's while sums are owed */
 } cpu_endpoint;
 
-static void semaphore_take(sem_t *semaphore) {
-    while (sem_wait(semaphore) != 0)
-        require_zero(errno != EINTR, "sem_wait");
-}
-
 static void *sum_in_turn(void *argument) {
     cpu_endpoint *self = argument;
     for (size_t taken = 0;; taken++) {
@@ -41,13 +35,13 @@ static void *sum_in_turn(void *argument) {
             return NULL;
         if (self->outcome.first == STATUS_OK)
             status_keep(&self->outcome, self->sum(&self->base, next.data, next.count));
-        require_zero(sem_post(&self->done), "sem_post");
+        semaphore_give(&self->done);
     }
 }
 
 static void enqueue(cpu_endpoint *self, span next) {
     self->queue[self->put++ % COUNT_OF(self->queue)] = next;
-    require_zero(sem_post(&self->asked), "sem_post");
+    semaphore_give(&self->asked);
 }
 
 status cpu_endpoint_open(const endpoint *form, host_sum *sum, endpoint **opened) {

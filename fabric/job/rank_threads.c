@@ -64,8 +64,7 @@ static status rank_thread_serve(void *argument) {
     rank_thread *self = argument;
     watchdog_allow(INFINITY);
     for (;;) {
-        while (sem_wait(&self->orders) != 0)
-            require_zero(errno != EINTR, "sem_wait");
+        semaphore_take(&self->orders);
         if (!self->task)
             return STATUS_OK;
         rank_thread_do(self);
@@ -99,7 +98,7 @@ static void rank_threads_order(rank_threads *self, rank_task *task, bool togethe
         each->together = together;
         each->outcome.first = STATUS_OK;
         each->busy = true;
-        require_zero(sem_post(&each->orders), "sem_post");
+        semaphore_give(&each->orders);
     }
 }
 

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 double clock_now(void) {
     struct timespec now;
@@ -13,11 +12,15 @@ double clock_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+struct timespec clock_timespec(double seconds) {
+    time_t whole = (time_t)seconds;
+    return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};
+}
+
 void clock_sleep(double seconds) {
     if (!(seconds > 0))
         return;
-    struct timespec left = {.tv_sec = (time_t)seconds};
-    left.tv_nsec = (long)((seconds - (double)left.tv_sec) * 1e9);
+    struct timespec left = clock_timespec(seconds);
     while (nanosleep(&left, &left) != 0 && errno == EINTR) {
     }
 }

@@ -1,9 +1,13 @@
 /* The host's clocks. */
 #pragma once
 
+#include <time.h>
+
 /* Monotonic seconds. */
 double clock_now(void);
 void clock_sleep(double seconds);
+/* A finite duration that is not negative, in the form that system calls take. */
+struct timespec clock_timespec(double seconds);
 
 typedef struct utc_text {
     char text[24];

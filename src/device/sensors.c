@@ -1,10 +1,10 @@
 #include "device/sensors.h"
 
 #include "base/clock.h"
+#include "thread/gate.h"
 #include "thread/lock.h"
 #include "thread/thread.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
@@ -20,7 +20,7 @@ struct sensor_watch {
     bool has_thread;
 
     pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t changed;
+    gate changed;
     bool timing, working;
     int64_t batches;
     bool asked, asked_while_timing;
@@ -40,29 +40,21 @@ static double process_cpu_seconds(void) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-/* With the lock held. */
+/* With the lock held, which it releases while it sleeps. */
 static void wait_for(sensor_watch *self, const bool *flag, double seconds) {
-    struct timespec until;
-    require_zero(clock_gettime(CLOCK_MONOTONIC, &until), "clock_gettime");
-    int64_t nanoseconds = until.tv_nsec + (int64_t)(seconds * 1e9);
-    until.tv_sec += nanoseconds / 1000000000;
-    until.tv_nsec = nanoseconds % 1000000000;
-    for (int code = 0; !*flag && code != ETIMEDOUT;) {
-        code = pthread_cond_timedwait(&self->changed, &self->lock, &until);
-        require_zero(code == ETIMEDOUT ? 0 : code, "pthread_cond_timedwait");
+    for (double until = clock_now() + seconds; !*flag && clock_now() < until;) {
+        unsigned seen = gate_round(&self->changed);
+        lock_drop(&self->lock);
+        gate_sleep(&self->changed, seen, until - clock_now());
+        lock_take(&self->lock);
     }
 }
 
 static void watch_destroy(sensor_watch *self) {
-    require_zero(pthread_cond_destroy(&self->changed), "pthread_cond_destroy");
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
     if (self->history)
         self->ops->close_sensors(self->history);
     free(self);
-}
-
-static void announce(sensor_watch *self) {
-    require_zero(pthread_cond_broadcast(&self->changed), "pthread_cond_broadcast");
 }
 
 /* With the lock held, which it releases while it reads. */
@@ -78,7 +70,7 @@ static void take_reading(sensor_watch *self) {
         sensor_totals_add(&self->timed, &sample);
     self->settled = !self->asked;
     self->blocked = false;
-    announce(self);
+    gate_open(&self->changed);
 }
 
 static void *watch_run(void *argument) {
@@ -106,12 +98,6 @@ sensor_watch *sensors_start(device *subject) {
     self->latest = sensor_sample_unknown();
     self->busy_cores = NAN;
     self->settled = true;
-    pthread_condattr_t monotonic;
-    require_zero(pthread_condattr_init(&monotonic), "pthread_condattr_init");
-    require_zero(pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC),
-                 "pthread_condattr_setclock");
-    require_zero(pthread_cond_init(&self->changed, &monotonic), "pthread_cond_init");
-    require_zero(pthread_condattr_destroy(&monotonic), "pthread_condattr_destroy");
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     self->has_thread = thread_start(&self->thread, "the sensors", watch_run, self) == STATUS_OK;
     return self;
@@ -142,7 +128,7 @@ void sensors_end_batch(sensor_watch *watch, bool read) {
         watch->asked = watch->woken = true;
         watch->asked_while_timing = watch->asked_while_timing || watch->timing;
         watch->settled = false;
-        announce(watch);
+        gate_open(&watch->changed);
     }
     lock_drop(&watch->lock);
 }
@@ -184,7 +170,7 @@ void sensors_stop(sensor_watch *watch) {
     sensors_await(watch);
     lock_take(&watch->lock);
     watch->stopping = watch->woken = true;
-    announce(watch);
+    gate_open(&watch->changed);
     bool stuck = watch->orphaned = !watch->settled;
     if (stuck)
         thread_detach(watch->thread);

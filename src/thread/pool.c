@@ -1,30 +1,14 @@
 #include "thread/pool.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "device/host/topology.h"
+#include "thread/gate.h"
 #include "thread/thread.h"
 
-#include <limits.h>
-#include <linux/futex.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* Long enough to bridge back-to-back jobs, since waking a core costs tens of microseconds. */
-static const double SPIN_SECONDS = 1e-3;
-enum { SPINS_PER_YIELD = 256, CACHE_LINE = 128 };
-
-/* A number that threads wait to see change. The padding keeps other writes off its line. */
-typedef struct gate {
-    char before[CACHE_LINE];
-    atomic_uint round;
-    atomic_int sleepers;
-    char after[CACHE_LINE];
-} gate;
 
 typedef struct worker {
     thread_pool *pool;
@@ -44,44 +28,6 @@ struct thread_pool {
     gate barrier;
 };
 
-static void cpu_relax(void) {
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("yield");
-#endif
-}
-
-/* Yielding lets a thread that shares this CPU do the work that we are waiting for. */
-static bool gate_spin(gate *self, unsigned seen) {
-    double deadline = clock_now() + SPIN_SECONDS;
-    do {
-        for (int spin = 0; spin < SPINS_PER_YIELD; spin++) {
-            if (atomic_load_explicit(&self->round, memory_order_acquire) != seen)
-                return true;
-            cpu_relax();
-        }
-    } while (sched_yield() == 0 && clock_now() < deadline);
-    return false;
-}
-
-static void gate_wait(gate *self, unsigned seen) {
-    if (gate_spin(self, seen))
-        return;
-    atomic_fetch_add(&self->sleepers, 1);
-    while (atomic_load(&self->round) == seen) /* however the wait ends, look again */
-        (void)syscall(SYS_futex, &self->round, FUTEX_WAIT_PRIVATE, seen, NULL, NULL, 0);
-    atomic_fetch_sub(&self->sleepers, 1);
-}
-
-static void gate_open(gate *self) {
-    atomic_fetch_add(&self->round, 1);
-    if (atomic_load(&self->sleepers))
-        require_zero(syscall(SYS_futex, &self->round, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0) <
-                         0,
-                     "futex");
-}
-
 /* Whether the caller came last, and so has let the others go. */
 static bool pool_arrive(thread_pool *self) {
     if (atomic_fetch_add(&self->arrived, 1) + 1 < self->thread_count)
@@ -92,9 +38,9 @@ static bool pool_arrive(thread_pool *self) {
 }
 
 void pool_barrier(thread_pool *self) {
-    unsigned seen = atomic_load(&self->barrier.round);
+    unsigned seen = gate_round(&self->barrier);
     if (self->thread_count > 1 && !pool_arrive(self))
-        gate_wait(&self->barrier, seen);
+        gate_await(&self->barrier, seen);
 }
 
 static void *worker_main(void *argument) {
@@ -103,7 +49,7 @@ static void *worker_main(void *argument) {
     if (self->pinned_cores)
         topology_bind_thread_core(me->thread_index % self->pinned_cores);
     for (unsigned jobs = 0;; jobs++) {
-        gate_wait(&self->start, jobs);
+        gate_await(&self->start, jobs);
         if (!self->job)
             return NULL;
         self->job(self->argument, me->thread_index, self->thread_count);

@@ -1,25 +1,24 @@
 #include "transfer/remote/protocol/peer.h"
 
 #include "record/keys.h"
+#include "thread/gate.h"
 #include "thread/lock.h"
 #include "thread/thread.h"
 #include "thread/watchdog.h"
 
-#include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
 
-#define WAIT_NANOSECONDS 20000000L
+#define TICK_SECONDS 0.02 /* how often a wait for a message looks whether the run is to stop */
 
 struct peer {
     const char *name;
     double patience;
     pthread_t thread;
     atomic_bool stopping, has_message;
+    gate arrived;
 
     pthread_mutex_t lock; /* of the rest */
-    pthread_cond_t arrived;
     wire *line;
     message inbox; /* the two ends take turns, so one place is enough */
 };
@@ -32,7 +31,7 @@ static status deliver(peer *self, message *received) {
     self->inbox = *received;
     *received = (message){0};
     self->has_message = true;
-    require_zero(pthread_cond_signal(&self->arrived), "pthread_cond_signal");
+    gate_open(&self->arrived);
     return STATUS_OK;
 }
 
@@ -71,7 +70,6 @@ static void *watch(void *argument) {
 static wire *peer_destroy(peer *self) {
     wire *line = self->line;
     message_clear(&self->inbox);
-    require_zero(pthread_cond_destroy(&self->arrived), "pthread_cond_destroy");
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
     free(self);
     return line;
@@ -83,7 +81,6 @@ status peer_start(wire *line, const char *name, double patience, peer **started)
     self->patience = patience;
     self->line = line;
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
-    require_zero(pthread_cond_init(&self->arrived, NULL), "pthread_cond_init");
     status outcome = thread_start(&self->thread, name, watch, self);
     if (outcome != STATUS_OK) {
         wire_destroy(peer_destroy(self));
@@ -115,20 +112,14 @@ bool peer_has_message(const peer *self) {
     return self->has_message;
 }
 
-static void wait_a_little(peer *self) {
-    struct timespec until;
-    require_zero(clock_gettime(CLOCK_REALTIME, &until), "clock_gettime");
-    long nanoseconds = until.tv_nsec + WAIT_NANOSECONDS;
-    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000L, nanoseconds % 1000000000L};
-    int error = pthread_cond_timedwait(&self->arrived, &self->lock, &until);
-    require_zero(error && error != ETIMEDOUT, "pthread_cond_timedwait");
-}
-
 status peer_receive(peer *self, message *received) {
     status outcome = STATUS_OK;
     lock_take(&self->lock);
     while (!self->has_message && (outcome = watchdog_check()) == STATUS_OK) {
-        wait_a_little(self);
+        unsigned seen = gate_round(&self->arrived);
+        lock_drop(&self->lock);
+        gate_sleep(&self->arrived, seen, TICK_SECONDS);
+        lock_take(&self->lock);
         watchdog_beat();
     }
     if (outcome == STATUS_OK) {
