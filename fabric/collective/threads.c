@@ -1,6 +1,7 @@
 /* An all-reduce among the threads of one process. Each rank sums its own stripe of every buffer and
  * writes it back to all of them, so that all hold the same bits. */
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "fabric/collective/cpu_endpoint.h"
 #include "thread/backoff.h"
@@ -41,7 +42,7 @@ static status meet(meeting *self) {
     }
     status outcome = STATUS_OK;
     for (double since = clock_now(); outcome == STATUS_OK && self->round == seen;) {
-        backoff_pause(since);
+        backoff_pause(BACKOFF_USUAL, since);
         outcome = rank_status_check(self->base.statuses);
     }
     return outcome;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "thread/backoff.h"
 #include "thread/thread.h"
 #include "thread/watchdog.h"
 
@@ -163,8 +164,8 @@ status heartbeat_start(const launcher *told, mpi_facts *facts, rank_status **ran
     status outcome = thread_start(&beat.thread, "MPI", heartbeat_main, NULL);
     if (outcome != STATUS_OK)
         return outcome;
-    while (beat.phase == PHASE_STARTING)
-        clock_sleep(TICK_SECONDS);
+    for (double since = clock_now(); beat.phase == PHASE_STARTING;)
+        backoff_pause(BACKOFF_USUAL, since);
     if (beat.phase == PHASE_ENDED) {
         thread_join(beat.thread);
         return status_kept(&beat.outcome);
@@ -188,10 +189,10 @@ static bool should_wait(double since_alarm, double since_exit) {
 job_exit heartbeat_finish(int exit_code) {
     if (beat.facts.rank == 0)
         beat.exit_code = exit_code;
-    double calm_at = clock_now(), beating_at = calm_at;
+    double since = clock_now(), calm_at = since, beating_at = since;
     while (beat.phase != PHASE_ENDED &&
            should_wait(clock_now() - calm_at, clock_now() - beating_at)) {
-        clock_sleep(TICK_SECONDS);
+        backoff_pause(BACKOFF_USUAL, since);
         if (!rank_status_raised(beat.ranks))
             calm_at = clock_now();
         if (beat.phase == PHASE_BEATING)

@@ -1,6 +1,7 @@
 #include "fabric/job/job.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "record/keys.h"
 #include "thread/backoff.h"
 #include "thread/watchdog.h"
@@ -58,7 +59,7 @@ const char *job_library(void) {
 
 status job_await(mpi_channel channel, const char *call) {
     double since = clock_now();
-    for (bool done = false;; backoff_pause(since)) {
+    for (bool done = false;; backoff_pause(BACKOFF_USUAL, since)) {
         status outcome = mpi_check(mpi_calls()->test(channel, &done), call);
         if (outcome == STATUS_OK && !done)
             outcome = rank_status_check(ranks);

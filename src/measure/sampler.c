@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "measure/samples.h"
 #include "measure/trial.h"
+#include "thread/backoff.h"
 
 #include <math.h>
 
@@ -116,18 +117,20 @@ static void begin_phase(sampler *self, const char *doing) {
     self->device_seconds = self->elapsed = 0;
 }
 
-static status pause_for_group(void) {
+/* The naps are short, so that the cases of a group start within a millisecond of one another. */
+static status pause_for_group(double since) {
     watchdog_beat();
-    clock_sleep(0.001);
+    backoff_pause((backoff){.longest_nap = 1e-3}, since);
     return watchdog_check();
 }
 
 static status wait_for_group(sampler *self, trial_phase phase) {
     self->trial->link->phase = phase;
+    double since = clock_now();
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && !trial_group_reached(self->trial, phase)) {
         watchdog_step("waiting for the other devices");
-        outcome = pause_for_group();
+        outcome = pause_for_group(since);
     }
     return outcome;
 }
@@ -195,10 +198,11 @@ static status take_timed_samples(sampler *self) {
 /* Like wait_for_group, but a device that has been working is kept at work. */
 static status stay_loaded(sampler *self, trial_phase phase) {
     self->trial->link->phase = phase;
+    double since = clock_now();
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && !trial_group_reached(self->trial, phase)) {
         bool keeps_working = self->worked > 0 && !device_is_ahead(self);
-        outcome = keeps_working ? take_sample(self, self->batch) : pause_for_group();
+        outcome = keeps_working ? take_sample(self, self->batch) : pause_for_group(since);
     }
     return outcome;
 }

@@ -1,16 +1,14 @@
-/* The pause between two polls. A short wait spins, so that it ends promptly. A long one sleeps, to
- * leave the core to the shard that is waited for, but never for a noticeable part of the wait. */
+/* The pause between two polls of something that cannot wake its waiter, such as a GPU's event or
+ * another process. A short wait spins, so that it ends promptly. A long one sleeps, to leave the
+ * core to whoever is waited for, but never for a noticeable part of the wait. */
 #pragma once
 
-#include "base/clock.h"
+typedef struct backoff {
+    double spin_seconds; /* for this long, a pause only yields the core to threads that want it */
+    double longest_nap;  /* in seconds */
+} backoff;
 
-#include <math.h>
-#include <sched.h>
+#define BACKOFF_USUAL ((backoff){.spin_seconds = 5e-4, .longest_nap = 5e-3})
 
-/* `since` is when the wait began. */
-static inline void backoff_pause(double since) {
-    const double spin_seconds = 5e-4, shortest = 5e-5, longest = 5e-3, share = 0.003;
-    double waited = clock_now() - since;
-    if (waited > spin_seconds || sched_yield() != 0)
-        clock_sleep(fmin(fmax(share * waited, shortest), longest));
-}
+/* `since` is when the wait began, by clock_now. */
+void backoff_pause(backoff pace, double since);

@@ -1,29 +1,24 @@
 #include "transfer/remote/mover.h"
 
 #include "base/clock.h"
+#include "thread/backoff.h"
 #include "thread/watchdog.h"
-
-#include <sched.h>
 
 /* The server may be alive while UCX's own connection is cut, as by a firewall. */
 #define STALL_SECONDS 15.0
 #define POLLS_BETWEEN_CHECKS 16
-/* After this long, a nap adds nothing to the time that could be seen. */
-#define SPIN_SECONDS 0.2
-#define NAP_SECONDS 0.0002
+
+/* After this much spinning, a nap adds nothing to the time that could be seen. */
+static const backoff pace = {.spin_seconds = 0.2, .longest_nap = 2e-4};
 
 /* Between polls that have found nothing new `since` then. */
 static status stand_by(double since) {
-    double waited = clock_now() - since;
-    if (waited > STALL_SECONDS)
+    if (clock_now() - since > STALL_SECONDS)
         return fail(STATUS_FAILED,
                     "nothing moved for %g s, though the server answers; can UCX's "
                     "own connections get through?",
                     STALL_SECONDS);
-    if (waited > SPIN_SECONDS)
-        clock_sleep(NAP_SECONDS);
-    else
-        sched_yield(); /* the server may need this very core */
+    backoff_pause(pace, since);
     watchdog_beat();
     return watchdog_check();
 }

@@ -4,6 +4,7 @@
 #include "fabric/collective/cuda/nccl.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "device/cuda/gpu.h"
 #include "fabric/collective/cuda/nccl_library.h"
 #include "fabric/job/job.h"
@@ -149,7 +150,7 @@ static status ping(const nccl_endpoint *self, bool *pending) {
 
 static status event_await(const nccl_endpoint *self, CUevent event, bool pings) {
     bool pending = false;
-    for (double since = clock_now(), pinged = since;; backoff_pause(since)) {
+    for (double since = clock_now(), pinged = since;; backoff_pause(BACKOFF_USUAL, since)) {
         CUresult code = cuda_driver.cuEventQuery(event);
         if (code != CUDA_ERROR_NOT_READY)
             return cuda_check(code, "cuEventQuery");

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "record/keys.h"
+#include "thread/backoff.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -47,7 +48,8 @@ status child_receive(child *self, message *received) {
 
 /* Also collects earlier ones, which a hung driver may have kept from dying in time. */
 static bool has_ended(pid_t pid) {
-    for (double until = clock_now() + EXIT_SECONDS; clock_now() < until; clock_sleep(0.002))
+    for (double since = clock_now(); clock_now() - since < EXIT_SECONDS;
+         backoff_pause(BACKOFF_USUAL, since))
         for (pid_t ended; (ended = waitpid(-1, NULL, WNOHANG)) != 0;)
             if (ended == pid || ended < 0)
                 return true;

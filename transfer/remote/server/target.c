@@ -7,20 +7,20 @@
 #include "device/host/topology.h"
 #include "device/inventory.h"
 #include "record/keys.h"
+#include "thread/backoff.h"
 #include "thread/watchdog.h"
 #include "transfer/remote/protocol/peer.h"
 #include "transfer/remote/side.h"
 
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #define DRIVER_START_SECONDS 60.0
-/* With nothing to do for this long, as when the client has mapped the memory, it naps. */
-#define SPIN_SECONDS 0.005
-#define NAP_SECONDS 0.0001
+
+/* It soon naps when it has nothing to do, as when the client has mapped the memory. */
+static const backoff pace = {.spin_seconds = 5e-3, .longest_nap = 1e-4};
 
 typedef struct target {
     const target_limits *limits;
@@ -170,10 +170,8 @@ static status work_until_request(target *self) {
         outcome = stage_if_asked(self, &worked);
         if (worked)
             worked_at = clock_now();
-        else if (clock_now() - worked_at > SPIN_SECONDS)
-            clock_sleep(NAP_SECONDS);
         else
-            sched_yield(); /* the client may need this very core */
+            backoff_pause(pace, worked_at);
         watchdog_beat();
         if (outcome == STATUS_OK)
             outcome = watchdog_check();

@@ -2,10 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "thread/backoff.h"
 #include "transfer/remote/protocol/message.h"
 #include "transfer/remote/ucx/binding.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -189,10 +189,11 @@ static status close_endpoint(ucx_transport *self) {
     if (!UCS_PTR_IS_PTR(request))
         return ucx_check(UCS_PTR_STATUS(request), "ucp_ep_close_nbx");
     ucs_status_t code;
-    for (double until = clock_now() + CLOSE_SECONDS;
-         (code = ucx.ucp_request_check_status(request)) == UCS_INPROGRESS && clock_now() < until;)
+    for (double since = clock_now();
+         (code = ucx.ucp_request_check_status(request)) == UCS_INPROGRESS &&
+         clock_now() - since < CLOSE_SECONDS;)
         if (!transport_progress(&self->base))
-            sched_yield();
+            backoff_pause(BACKOFF_USUAL, since);
     ucx.ucp_request_free(request);
     return ucx_check(code, "ucp_ep_close_nbx");
 }
