@@ -1,21 +1,18 @@
 /* An all-reduce among the threads of one process. Each rank sums its own stripe of every buffer and
  * writes it back to all of them, so that all hold the same bits. */
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "base/sizes.h"
 #include "fabric/collective/cpu_endpoint.h"
-#include "thread/backoff.h"
+#include "thread/barrier.h"
 #include "thread/pool.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 enum { BLOCK_BYTES = 4096 };
 
 typedef struct meeting {
     collective base;
-    atomic_int arrived;
-    atomic_uint round;
+    barrier all_ranks;
     char *buffers[]; /* by rank */
 } meeting;
 
@@ -29,23 +26,18 @@ typedef union block {
 static status threads_create(const collective *form, result *notes, collective **created) {
     meeting *self = xcalloc(1, sizeof *self + (size_t)form->size * sizeof *self->buffers);
     self->base = *form;
+    self->all_ranks.size = form->size;
     *created = &self->base;
     result_label(notes, "threads sum in %s", dtype_name(form->type));
     return STATUS_OK;
 }
 
+static status check_alarm(void *statuses) {
+    return rank_status_check(statuses);
+}
+
 static status meet(meeting *self) {
-    unsigned seen = self->round;
-    if (atomic_fetch_add(&self->arrived, 1) + 1 == self->base.size) {
-        self->arrived = 0;
-        self->round++;
-    }
-    status outcome = STATUS_OK;
-    for (double since = clock_now(); outcome == STATUS_OK && self->round == seen;) {
-        backoff_pause(BACKOFF_USUAL, since);
-        outcome = rank_status_check(self->base.statuses);
-    }
-    return outcome;
+    return barrier_wait_checking(&self->all_ranks, check_alarm, self->base.statuses);
 }
 
 static void block_add(block *restrict total, const block *restrict part, dtype type) {

@@ -2,49 +2,36 @@
 
 #include "base/alloc.h"
 #include "device/host/topology.h"
-#include "thread/gate.h"
+#include "thread/barrier.h"
 #include "thread/thread.h"
 
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-typedef struct worker {
+typedef struct pool_thread {
     thread_pool *pool;
     int thread_index;
     pthread_t thread;
-} worker;
+} pool_thread;
 
 struct thread_pool {
     int thread_count, started;
     int pinned_cores; /* 0 if the threads float */
     int home_cpu;     /* where the creator was last put */
-    worker *workers;
-    pool_job *job; /* NULL ends the workers */
+    pool_thread *threads;
+    pool_job *job; /* NULL ends the other threads */
     void *argument;
     gate start;
-    atomic_int arrived;
-    gate barrier;
+    barrier meeting;
 };
 
-/* Whether the caller came last, and so has let the others go. */
-static bool pool_arrive(thread_pool *self) {
-    if (atomic_fetch_add(&self->arrived, 1) + 1 < self->thread_count)
-        return false;
-    atomic_store_explicit(&self->arrived, 0, memory_order_relaxed);
-    gate_open(&self->barrier);
-    return true;
-}
-
 void pool_barrier(thread_pool *self) {
-    unsigned seen = gate_round(&self->barrier);
-    if (self->thread_count > 1 && !pool_arrive(self))
-        gate_await(&self->barrier, seen);
+    barrier_wait(&self->meeting);
 }
 
-static void *worker_main(void *argument) {
-    const worker *me = argument;
+static void *pool_thread_main(void *argument) {
+    const pool_thread *me = argument;
     thread_pool *self = me->pool;
     if (self->pinned_cores)
         topology_bind_thread_core(me->thread_index % self->pinned_cores);
@@ -53,7 +40,7 @@ static void *worker_main(void *argument) {
         if (!self->job)
             return NULL;
         self->job(self->argument, me->thread_index, self->thread_count);
-        pool_arrive(self);
+        barrier_arrive(&self->meeting);
     }
 }
 
@@ -61,20 +48,20 @@ status pool_create(int thread_count, thread_pool **created) {
     if (thread_count < 1)
         return fail(STATUS_USAGE, "cannot work with %d threads", thread_count);
     thread_pool *self = xcalloc(1, sizeof *self);
-    self->thread_count = thread_count;
+    self->thread_count = self->meeting.size = thread_count;
     self->home_cpu = -1;
-    self->workers = xcalloc((size_t)thread_count, sizeof *self->workers);
+    self->threads = xcalloc((size_t)thread_count, sizeof *self->threads);
     /* Only a pool that loads every core alike is pinned. Smaller ones would all choose the first
      * cores, and leave the rest idle. */
     int cores = thread_count > 1 ? topology_thread_cores() : 1;
     self->pinned_cores = cores > 1 && thread_count % cores == 0 ? cores : 0;
 
     for (; self->started < thread_count - 1; self->started++) {
-        worker *next = &self->workers[self->started];
-        *next = (worker){.pool = self, .thread_index = self->started + 1};
+        pool_thread *next = &self->threads[self->started];
+        *next = (pool_thread){.pool = self, .thread_index = self->started + 1};
         char purpose[48];
         snprintf(purpose, sizeof purpose, "part %d of %d", next->thread_index + 1, thread_count);
-        status outcome = thread_start(&next->thread, purpose, worker_main, next);
+        status outcome = thread_start(&next->thread, purpose, pool_thread_main, next);
         if (outcome != STATUS_OK) {
             pool_destroy(self);
             return outcome;
@@ -89,7 +76,7 @@ int pool_size(const thread_pool *self) {
 }
 
 /* Binding the creator for each job would cost two system calls. It is moved to the core that the
- * workers leave free, where the scheduler has no reason to disturb it. */
+ * other threads leave free, where the scheduler has no reason to disturb it. */
 static void pool_go_home(thread_pool *self) {
     if (!self->pinned_cores || sched_getcpu() == self->home_cpu)
         return;
@@ -112,7 +99,7 @@ void pool_destroy(thread_pool *self) {
     self->job = NULL;
     gate_open(&self->start);
     for (int i = 0; i < self->started; i++)
-        thread_join(self->workers[i].thread);
-    free(self->workers);
+        thread_join(self->threads[i].thread);
+    free(self->threads);
     free(self);
 }
