@@ -1,6 +1,7 @@
 #include "gemm/rested.h"
 
 #include "base/clock.h"
+#include "device/timing.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -13,17 +14,18 @@
 #define SHORTEST_PRODUCT_SECONDS 2e-5
 #define LONGEST_PRODUCT_SECONDS 0.1
 
+static status run_products(void *product) {
+    return workload_run(product, PRODUCTS);
+}
+
 /* The untimed product raises the idle clock, and keeps the first launch out of the timed span. */
 static status time_products(workload *product, double *seconds) {
-    const device_ops *ops = product->stream->device->ops;
     status outcome = workload_run(product, 1);
     if (outcome == STATUS_OK)
         outcome = workload_poison(product, product->operands.c);
     if (outcome == STATUS_OK)
-        outcome = ops->start_timer(product->stream);
-    if (outcome == STATUS_OK)
-        outcome = workload_run(product, PRODUCTS);
-    return outcome == STATUS_OK ? ops->stop_timer(product->stream, seconds) : outcome;
+        outcome = stream_time(product->stream, BY_DEVICE, run_products, product, seconds);
+    return outcome;
 }
 
 status rested_measure(trial *measured, workload *product, double idle_since) {

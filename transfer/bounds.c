@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "device/host/pcie_path.h"
+#include "device/timing.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -64,15 +65,25 @@ status bounds_check_peak(const result *measured) {
                 format_number(measured->peak).text);
 }
 
-static status time_again(trial *self, int64_t iterations, bool wait_first, double *seconds) {
-    const device_ops *ops = self->device->ops;
-    status outcome = ops->start_timer(self->stream);
-    if (outcome == STATUS_OK)
-        outcome = self->spec->benchmark->run(self, iterations);
-    if (outcome == STATUS_OK && wait_first)
-        outcome = ops->wait(self->stream);
+typedef struct retimed_batch {
+    trial *trial;
+    int64_t iterations;
+    bool wait_first; /* the timer is stopped only after a wait for the work */
+} retimed_batch;
+
+static status run_again(void *argument) {
+    const retimed_batch *batch = argument;
+    trial *subject = batch->trial;
+    status outcome = subject->spec->benchmark->run(subject, batch->iterations);
+    if (outcome == STATUS_OK && batch->wait_first)
+        outcome = subject->device->ops->wait(subject->stream);
     watchdog_beat();
-    return outcome == STATUS_OK ? ops->stop_timer(self->stream, seconds) : outcome;
+    return outcome;
+}
+
+static status time_again(trial *self, int64_t iterations, bool wait_first, double *seconds) {
+    retimed_batch batch = {self, iterations, wait_first};
+    return stream_time(self->stream, BY_DEVICE, run_again, &batch, seconds);
 }
 
 /* A busy host makes the wait long too, but not every time. */

@@ -1,6 +1,7 @@
 #include "gemm/burn/ring.h"
 
 #include "base/sizes.h"
+#include "device/timing.h"
 #include "gemm/burn/cuda/ring_compare.h"
 
 #include <math.h>
@@ -34,22 +35,28 @@ static comparer *const comparers[] = {
 };
 REQUIRE_EVERY_VENDOR(comparers);
 
-static status compare(ring *self, ring_report *report, double *seconds) {
+/* Sends the first of the host's two reports to the device, and fetches the answer into the second.
+ */
+static status queue_comparison(void *argument) {
+    ring *self = argument;
     stream *queue = self->product->stream;
     const device_ops *ops = queue->device->ops;
     ring_report *sent = self->host_report, *returned = sent + 1;
-    *sent = *returned = clean_report;
-    status outcome = ops->start_timer(queue);
-    if (outcome == STATUS_OK)
-        outcome = ops->upload(queue, self->report, sent, sizeof *sent);
+    status outcome = ops->upload(queue, self->report, sent, sizeof *sent);
     if (outcome == STATUS_OK)
         outcome = comparers[queue->device->vendor](queue, &self->span, self->report);
     if (outcome == STATUS_OK)
         outcome = ops->download(queue, returned, self->report, sizeof *returned);
+    return outcome;
+}
+
+static status compare(ring *self, ring_report *report, double *seconds) {
+    stream *queue = self->product->stream;
+    ring_report *sent = self->host_report, *returned = sent + 1;
+    *sent = *returned = clean_report;
+    status outcome = stream_time(queue, BY_DEVICE, queue_comparison, self, seconds);
     if (outcome == STATUS_OK)
-        outcome = ops->stop_timer(queue, seconds);
-    if (outcome == STATUS_OK)
-        outcome = ops->wait(queue);
+        outcome = queue->device->ops->wait(queue);
     *report = *returned;
     if (outcome == STATUS_OK && report->outputs != self->span.count)
         return fail(STATUS_WRONG,

@@ -36,6 +36,7 @@ typedef struct device_ops {
     status (*copy)(stream *queue, void *to, const void *from, size_t bytes);
     status (*fill)(stream *queue, void *to, unsigned char byte, size_t bytes);
     status (*wait)(stream *queue);
+    /* Only stream_time calls these two. */
     status (*start_timer)(stream *queue);
     /* Waits for the work queued since start_timer, and gives its time by the device's clock. */
     status (*stop_timer)(stream *queue, double *seconds);

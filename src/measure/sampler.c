@@ -27,20 +27,19 @@ typedef struct sampler {
     int64_t next_noise_check;
 } sampler;
 
-static status time_batch(trial *subject, int64_t iterations, double *seconds) {
-    const device_ops *ops = subject->device->ops;
-    bool by_host = subject->host_clock;
-    status outcome = by_host ? ops->wait(subject->stream) : ops->start_timer(subject->stream);
-    double started = clock_now();
-    if (outcome == STATUS_OK)
-        outcome = subject->spec->benchmark->run(subject, iterations);
-    if (outcome != STATUS_OK)
-        return outcome;
-    if (!by_host)
-        return ops->stop_timer(subject->stream, seconds);
-    outcome = ops->wait(subject->stream);
-    *seconds = clock_now() - started;
-    return outcome;
+typedef struct batch {
+    trial *trial;
+    int64_t iterations;
+} batch;
+
+static status run_batch(void *argument) {
+    const batch *self = argument;
+    return self->trial->spec->benchmark->run(self->trial, self->iterations);
+}
+
+status sampler_time_batch(trial *subject, timing_clock source, int64_t iterations,
+                          double *seconds) {
+    return stream_time(subject->stream, source, run_batch, &(batch){subject, iterations}, seconds);
 }
 
 /* Makes the sample's time, the elapsed time and the decision to give up the same in every process.
@@ -80,7 +79,8 @@ static bool device_is_ahead(const sampler *self) {
 static status time_watched_batch(sampler *self, int64_t iterations, double *seconds) {
     sensor_watch *sensors = self->trial->sensors;
     sensors_begin_batch(sensors);
-    status outcome = time_batch(self->trial, iterations, seconds);
+    timing_clock source = self->trial->host_clock ? BY_HOST : BY_DEVICE;
+    status outcome = sampler_time_batch(self->trial, source, iterations, seconds);
     self->worked += *seconds;
     bool due = outcome == STATUS_OK && self->worked >= self->next_reading;
     sensors_end_batch(sensors, due);

@@ -1,6 +1,7 @@
-/* The only timing loop: warm-up, batches, the decision to stop. */
+/* Takes the samples of a case: the warm-up, the size of a batch, and the decision to stop. */
 #pragma once
 
+#include "device/timing.h"
 #include "measure/benchmark.h"
 
 #define SUSTAINED_AFTER_SECONDS 10.0
@@ -8,3 +9,6 @@
 /* Samples a case that has been set up, and writes its times, rate and sensors. It starts with the
  * rest of its group, and keeps the device loaded until the last of them has finished. */
 MUST_CHECK status sampler_run(trial *self);
+/* Times `iterations` of the benchmark's run once. The time does not become a sample. */
+MUST_CHECK status sampler_time_batch(trial *subject, timing_clock source, int64_t iterations,
+                                     double *seconds);

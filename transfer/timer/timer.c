@@ -1,7 +1,7 @@
 #include "transfer/timer/timer.h"
 
-#include "base/clock.h"
 #include "base/units.h"
+#include "measure/sampler.h"
 #include "measure/samples.h"
 #include "thread/watchdog.h"
 #include "transfer/timer/cuda/spin.h"
@@ -84,13 +84,8 @@ static status run(trial *subject, int64_t iterations) {
 static status after_sample(trial *subject, int64_t iterations, double seconds) {
     timer_case *self = subject->state;
     status outcome = STATUS_OK;
-    if (self->kernel) {
-        double started = clock_now();
-        outcome = run(subject, iterations);
-        if (outcome == STATUS_OK)
-            outcome = subject->device->ops->wait(subject->stream);
-        seconds = clock_now() - started;
-    }
+    if (self->kernel)
+        outcome = sampler_time_batch(subject, BY_HOST, iterations, &seconds);
     if (subject->timing)
         samples_add(&self->by_host, iterations, seconds);
     return outcome;

@@ -1,6 +1,7 @@
 #include "gemm/engines/cuda/cublas_tune.h"
 
 #include "base/clock.h"
+#include "device/timing.h"
 #include "gemm/engines/cuda/cublas_decisions.h"
 #include "gemm/engines/cuda/cublas_graph.h"
 #include "thread/watchdog.h"
@@ -64,19 +65,29 @@ typedef struct race {
     double entries_close; /* by the host's clock: loading kernels takes time too */
 } race;
 
+typedef struct race_turn {
+    const race *field;
+    const entrant *runner;
+} race_turn;
+
+static status turn_launch(void *argument) {
+    const race_turn *turn = argument;
+    const race *field = turn->field;
+    if (turn->runner->graph)
+        return CUDA_CALL(cuGraphLaunch, turn->runner->graph,
+                         cuda_stream_handle(field->product->stream));
+    return cublas_product_rotate(field->product, &turn->runner->algorithm, field->next_copy,
+                                 field->batch);
+}
+
 static status race_time(race *self, const entrant *runner, double *seconds) {
-    stream *queue = self->product->stream;
-    const device_ops *ops = queue->device->ops;
     watchdog_beat();
     status outcome = watchdog_check();
     if (outcome == STATUS_OK)
-        outcome = ops->start_timer(queue);
-    if (outcome == STATUS_OK)
-        outcome = runner->graph ? CUDA_CALL(cuGraphLaunch, runner->graph, cuda_stream_handle(queue))
-                                : cublas_product_rotate(self->product, &runner->algorithm,
-                                                        self->next_copy, self->batch);
+        outcome = stream_time(self->product->stream, BY_DEVICE, turn_launch,
+                              &(race_turn){self, runner}, seconds);
     self->next_copy += (size_t)self->batch;
-    return outcome == STATUS_OK ? ops->stop_timer(queue, seconds) : outcome;
+    return outcome;
 }
 
 /* An algorithm's first launch loads its kernel, so it is never timed. */

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/sizes.h"
 #include "device/cuda/kernel.h"
+#include "device/timing.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -50,15 +51,23 @@ static status shape_job(device *gpu, kernel_job *job, launch_shape shape) {
     return outcome;
 }
 
+typedef struct tuning_run {
+    trial *subject;
+    const kernel_job *job;
+} tuning_run;
+
+static status launch_for_tuning(void *argument) {
+    const tuning_run *self = argument;
+    return run(self->subject, self->job, TUNING_LAUNCHES);
+}
+
 /* The first launch loads the kernel, and keeps the GPU busy while the timed ones are queued. */
 static status time_job(trial *subject, const kernel_job *job, double *seconds) {
-    const device_ops *ops = subject->device->ops;
     status outcome = run(subject, job, 1);
-    if (outcome == STATUS_OK)
-        outcome = ops->start_timer(subject->stream);
-    if (outcome == STATUS_OK)
-        outcome = run(subject, job, TUNING_LAUNCHES);
-    return outcome == STATUS_OK ? ops->stop_timer(subject->stream, seconds) : outcome;
+    if (outcome != STATUS_OK)
+        return outcome;
+    return stream_time(subject->stream, BY_DEVICE, launch_for_tuning, &(tuning_run){subject, job},
+                       seconds);
 }
 
 static status tune(trial *subject, kernel_job *job) {
