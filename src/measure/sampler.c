@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "measure/samples.h"
-#include "measure/trial.h"
+#include "measure/trial_link.h"
 #include "thread/backoff.h"
 
 #include <math.h>

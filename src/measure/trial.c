@@ -1,12 +1,11 @@
 #include "measure/trial.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "device/host/topology.h"
 #include "measure/sampler.h"
-#include "thread/lock.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,34 +21,6 @@ result *trial_blank_result(const bench_case *spec) {
     blank->work_counts = xstrdup(spec->benchmark->work_counts);
     blank->reason = xstrdup("unfinished");
     return blank;
-}
-
-void trial_publish(trial *self) {
-    result *copy = result_copy(self->result);
-    if (copy->status != RESULT_OK)
-        result_reject(copy, copy->status, copy->reason); /* no rate before its proof */
-    lock_take(&self->link->lock);
-    result_destroy(self->link->published);
-    self->link->published = copy;
-    lock_drop(&self->link->lock);
-}
-
-void trial_status(trial *self, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    lock_take(&self->link->lock);
-    vsnprintf(self->link->status_line.text, sizeof self->link->status_line.text, format, arguments);
-    lock_drop(&self->link->lock);
-    va_end(arguments);
-}
-
-bool trial_group_reached(const trial *self, trial_phase phase) {
-    for (size_t i = 0; i < self->link->group_size; i++) {
-        const trial_link *other = &self->link->group[i];
-        if (other != self->link && other->phase < phase && !other->excused)
-            return false;
-    }
-    return true;
 }
 
 static status attach(trial *self) {
