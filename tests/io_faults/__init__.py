@@ -1,4 +1,4 @@
-"""Plants a fault of disk.c or ucx.c in a run."""
+"""Plants a fault of clock.c, disk.c or ucx.c in a run."""
 import os
 
 from harness import BUILD

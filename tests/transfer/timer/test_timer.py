@@ -1,6 +1,7 @@
 """gemmbench timer."""
 import harness
 from harness import REAL_GPU, needs_gpu, needs_sim
+from io_faults import planted
 
 # Enough tries that a loaded machine leaves some of them alone.
 SAMPLES = ("--iterations", 41)
@@ -11,6 +12,25 @@ def paced(gpu, pace=1):
 
 
 class Timer(harness.Case):
+    def trusted(self, *args, **more):
+        """The first result at a millisecond that is verified. Other work on the machine can spoil a
+        run, but a fault in the product spoils them all."""
+        for _ in range(30):
+            (result,) = self.results("timer", "--duration", "1ms", *SAMPLES, *args, **more)
+            if result["verified"]:
+                return result
+        self.fail(f"no run was verified: {result}")
+
+    def assert_accurate(self, result):
+        metrics = {name: metric["value"] for name, metric in result["metrics"].items()}
+        median = result["seconds"]["median"]
+        self.assertEqual(result["status"], "ok")
+        self.assertAlmostEqual(median, 1e-3, delta=1e-5)
+        self.assertAlmostEqual(metrics["error"], 100 * (median - 1e-3) / 1e-3, delta=1e-3)
+        self.assertGreater(metrics["host_time"], 0.99e-3)
+        self.assertAlmostEqual(metrics["launch_overhead"], max(0, metrics["host_time"] - 1e-3),
+                               delta=1e-7)
+
     def test_the_cpu_s_spin(self):
         results = self.results("timer", "-b", "cpu", *SAMPLES)
         self.assertEqual([each["params"] for each in results],
@@ -19,25 +39,31 @@ class Timer(harness.Case):
             asked, median = result["params"]["duration"], result["seconds"]["median"]
             self.assertEqual((result["status"], result["rate"]), ("ok", None))
             self.assertGreater(result["seconds"]["min"], 0.9 * asked)
+            self.assertLess(result["seconds"]["min"], 1.1 * asked + 2e-5)
             self.assertEqual(result["verified"], abs(median - asked) <= max(asked / 100, 2e-6))
             self.assertEqual(set(result["metrics"]),
                              {"error", "host_time", "launch_overhead", "noise"})
 
+    def test_the_cpu_is_within_one_percent_at_a_millisecond(self):
+        self.assert_accurate(self.trusted("-b", "cpu"))
+
     @needs_gpu
     def test_a_gpu_is_within_one_percent_at_a_millisecond(self):
-        (result,) = self.results("timer", "-b", 0, "--duration", "1ms", *SAMPLES,
-                                 sim=None if REAL_GPU else paced({}))
-        self.assertAlmostEqual(result["seconds"]["median"], 1e-3, delta=1e-5)
-        self.assertGreater(result["metrics"]["host_time"]["value"], 0.99e-3)
-        # Only a loaded host's slow launches may be held against it.
-        self.assertTrue(result["verified"] or all("launches are slow" in warning
-                                                  for warning in result["warnings"]), result)
+        result = self.trusted("-b", 0, sim=None if REAL_GPU else paced({}))
+        self.assert_accurate(result)
+        if not REAL_GPU:  # which others may be using
+            self.assertEqual(result["warnings"], [])
 
-    def assert_distrusted(self, scenario, saying):
-        record = self.record("timer", "--duration", "1ms", "--iterations", 5, sim=scenario)
+    def assert_distrusted(self, scenario, saying, *args, **more):
+        record = self.record("timer", "--duration", "1ms", "--iterations", 5, *args, sim=scenario,
+                             **more)
         (result,) = record["results"]
         self.assertEqual((record["verdict"], result["verified"]), ("warn", False))
         self.assertRegex("\n".join(result["warnings"]), saying)
+
+    def test_a_cpu_whose_two_clocks_disagree(self):
+        self.assert_distrusted(None, "timer of cpu gives .* for 1.00 ms.*clocksource", "-b", "cpu",
+                               env=planted("raw_clock_fast"))
 
     @needs_sim
     def test_events_that_are_off(self):
