@@ -15,7 +15,6 @@ typedef struct watched_gpu {
     device *device;
     health_watch *health;
     json_t *report;
-    worker *worker;
     bool abandoned; /* a hung thread may still use this */
 } watched_gpu;
 
@@ -46,29 +45,29 @@ static void note_failure(run *record, const watched_gpu *gpu) {
         gpu->device->fault = xstrdup(error_text());
 }
 
+typedef struct gpu_round {
+    node_watch *watch;
+    run *record;
+} gpu_round;
+
+static void gpu_ended(void *context, size_t index, status outcome, bool abandoned) {
+    const gpu_round *round = context;
+    watched_gpu *gpu = &round->watch->gpus[index];
+    gpu->abandoned = abandoned;
+    if (outcome != STATUS_OK)
+        note_failure(round->record, gpu);
+}
+
 static void on_each_gpu(node_watch *watch, worker_job *job, run *record) {
-    size_t running = 0;
-    for (watched_gpu *gpu = watch->gpus; gpu < watch->gpus + watch->count; gpu++) {
-        if (gpu->abandoned)
-            continue;
-        if (worker_start(gpu->device->id, job, gpu, &gpu->worker) == STATUS_OK)
-            running++;
-        else
+    worker **workers = xcalloc(watch->count, sizeof *workers);
+    for (size_t i = 0; i < watch->count; i++) {
+        watched_gpu *gpu = &watch->gpus[i];
+        if (!gpu->abandoned && worker_start(gpu->device->id, job, gpu, &workers[i]) != STATUS_OK)
             note_failure(record, gpu);
     }
-    while (running > 0) {
-        for (watched_gpu *gpu = watch->gpus; gpu < watch->gpus + watch->count; gpu++) {
-            status outcome;
-            if (!gpu->worker || !worker_poll(gpu->worker, &outcome, &gpu->abandoned))
-                continue;
-            gpu->worker = NULL;
-            running--;
-            if (outcome != STATUS_OK)
-                note_failure(record, gpu);
-        }
-        if (running > 0)
-            watchdog_pause();
-    }
+    supervisor by = {.context = &(gpu_round){watch, record}, .ended = gpu_ended};
+    workers_supervise(workers, watch->count, &by);
+    free(workers);
 }
 
 static void append_variable(char **line, const char *name) {

@@ -4,15 +4,11 @@
 #include "thread/lock.h"
 #include "thread/watchdog.h"
 
-#include <errno.h>
 #include <math.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <time.h>
 
-#define TICK_NANOSECONDS 20000000L
+#define TICK_SECONDS 0.02
 /* How long threads get after an alarm. When the run is stopping, several such waits must fit in the
  * watchdog's grace, or it would give up the case and lose the alarm's reason. */
 #define STOPPING_SECONDS 0.1
@@ -34,7 +30,7 @@ struct rank_threads {
     rank_status *statuses;
     int count;
     rank_thread *threads;
-    sem_t endings;
+    gate task_ended;
     bool whole;
 };
 
@@ -69,7 +65,7 @@ static status rank_thread_serve(void *argument) {
             return STATUS_OK;
         rank_thread_do(self);
         self->busy = false;
-        require_zero(sem_post(&self->owner->endings), "sem_post");
+        gate_open(&self->owner->task_ended);
     }
 }
 
@@ -77,7 +73,6 @@ status rank_threads_create(rank_slot *const *slots, int count, rank_threads **cr
     rank_threads *self = *created = xmalloc(sizeof *self);
     *self = (rank_threads){.statuses = slots[0]->statuses, .whole = true};
     self->threads = xcalloc((size_t)count, sizeof *self->threads);
-    require_zero(sem_init(&self->endings, 0, 0), "sem_init");
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && self->count < count) {
         rank_thread *next = &self->threads[self->count];
@@ -102,51 +97,57 @@ static void rank_threads_order(rank_threads *self, rank_task *task, bool togethe
     }
 }
 
-/* Whether it is still busy. One that is out of time is left behind. */
-static bool rank_thread_poll(rank_thread *self, bool out_of_time) {
-    if (!self->worker || !self->busy)
-        return false;
-    status outcome;
-    bool abandoned = true;
-    if (worker_poll(self->worker, &outcome, &abandoned)) {
-        self->hung =
-            abandoned && !rank_status_raised(self->owner->statuses) && !watchdog_stop_reason();
-        if (self->hung)
-            rank_status_raise(self->owner->statuses, self->slot->rank, "%s", error_text());
-    } else if (out_of_time) {
-        worker_abandon(self->worker);
-    } else {
-        return true;
-    }
-    self->worker = NULL;
-    self->owner->whole = self->owner->whole && !abandoned;
-    return false;
+/* A wait for the threads to finish what they were ordered to do. */
+typedef struct order_wait {
+    rank_threads *owner;
+    worker **busy;  /* by thread; NULL for one that has finished */
+    double calm_at; /* when the alarm was last seen not to be raised */
+} order_wait;
+
+/* Whether the threads that are still busy may have more time. */
+static bool order_review(void *context) {
+    order_wait *wait = context;
+    const rank_threads *self = wait->owner;
+    watchdog_beat();
+    bool calm = rank_status_review(self->statuses) == STATUS_OK;
+    if (calm)
+        wait->calm_at = clock_now();
+    double patience = watchdog_stop_reason() || !self->whole
+                          ? STOPPING_SECONDS
+                          : fmin(ALARMED_SECONDS, watchdog_hang_timeout());
+    bool in_time = calm || clock_now() - wait->calm_at <= patience;
+    for (int i = 0; i < self->count; i++)
+        if (!self->threads[i].busy)
+            wait->busy[i] = NULL;
+    return in_time;
 }
 
-static void rank_threads_pause(rank_threads *self, long nanoseconds) {
-    struct timespec until;
-    require_zero(clock_gettime(CLOCK_REALTIME, &until), "clock_gettime");
-    until.tv_nsec += nanoseconds;
-    until.tv_sec += until.tv_nsec / 1000000000L;
-    until.tv_nsec %= 1000000000L;
-    if (sem_timedwait(&self->endings, &until) != 0)
-        require_zero(errno != ETIMEDOUT && errno != EINTR, "sem_timedwait");
+static void order_thread_ended(void *context, size_t index, status outcome, bool abandoned) {
+    (void)outcome;
+    rank_threads *self = ((order_wait *)context)->owner;
+    rank_thread *ended = &self->threads[index];
+    ended->hung = abandoned && !rank_status_raised(self->statuses) && !watchdog_stop_reason();
+    if (ended->hung)
+        rank_status_raise(self->statuses, ended->slot->rank, "%s", error_text());
+    ended->worker = NULL;
+    self->whole = self->whole && !abandoned;
 }
 
-static void rank_threads_wait(rank_threads *self, long tick_nanoseconds) {
-    for (double calm_at = clock_now();; rank_threads_pause(self, tick_nanoseconds)) {
-        watchdog_beat();
-        if (rank_status_review(self->statuses) == STATUS_OK)
-            calm_at = clock_now();
-        double patience = watchdog_stop_reason() || !self->whole
-                              ? STOPPING_SECONDS
-                              : fmin(ALARMED_SECONDS, watchdog_hang_timeout());
-        bool out_of_time = clock_now() - calm_at > patience, busy = false;
-        for (int i = 0; i < self->count; i++)
-            busy = rank_thread_poll(&self->threads[i], out_of_time) || busy;
-        if (!busy)
-            break;
-    }
+/* `news` is as for a supervisor. */
+static void rank_threads_wait(rank_threads *self, gate *news) {
+    size_t count = (size_t)self->count;
+    order_wait wait = {self, xcalloc(count, sizeof *wait.busy), clock_now()};
+    for (size_t i = 0; i < count; i++)
+        wait.busy[i] = self->threads[i].worker;
+    supervisor by = {
+        .context = &wait,
+        .ended = order_thread_ended,
+        .before_poll = order_review,
+        .tick_seconds = TICK_SECONDS,
+        .news = news,
+    };
+    workers_supervise(wait.busy, count, &by);
+    free(wait.busy);
     for (int i = 0; i < self->count; i++)
         rank_status_report(self->statuses, self->threads[i].slot->rank, false, "between steps");
 }
@@ -156,7 +157,7 @@ static status rank_threads_run(rank_threads *self, rank_task *task, bool togethe
     if (outcome != STATUS_OK)
         return outcome;
     rank_threads_order(self, task, together);
-    rank_threads_wait(self, TICK_NANOSECONDS);
+    rank_threads_wait(self, &self->task_ended);
     return rank_status_review(self->statuses);
 }
 
@@ -174,7 +175,7 @@ status rank_threads_outcome(const rank_threads *self, int index) {
 
 status rank_threads_clean_up(rank_threads *self, rank_task *task) {
     rank_threads_order(self, task, false);
-    rank_threads_wait(self, TICK_NANOSECONDS);
+    rank_threads_wait(self, &self->task_ended);
     for (int i = 0; i < self->count; i++)
         if (self->threads[i].worker && rank_threads_outcome(self, i) != STATUS_OK)
             return fail(STATUS_FAILED, "%s: %s",
@@ -195,12 +196,11 @@ bool rank_threads_destroy(rank_threads *self) {
     if (!self)
         return true;
     rank_threads_order(self, NULL, false);
-    rank_threads_wait(self, TICK_NANOSECONDS / 40); /* a thread's end posts nothing here */
+    rank_threads_wait(self, NULL); /* no task ends now, but the workers do */
     if (!self->whole)
         return false;
     for (int i = 0; i < self->count; i++)
         require_zero(sem_destroy(&self->threads[i].orders), "sem_destroy");
-    require_zero(sem_destroy(&self->endings), "sem_destroy");
     free(self->threads);
     free(self);
     return true;

@@ -12,6 +12,8 @@ typedef struct group {
     worker **workers; /* NULL where the case has ended */
     result **results; /* the newest that each has published */
     bool abandoned;   /* a thread may still use the links */
+    runner_observer *observer;
+    void *observer_context;
 } group;
 
 static void take_published(group *self, size_t index) {
@@ -32,7 +34,6 @@ static void end_case(group *self, size_t index, bool cut_short) {
     result *ended = self->results[index];
     if (cut_short && ended->status != RESULT_WRONG)
         result_reject(ended, RESULT_ERROR, error_text());
-    self->workers[index] = NULL;
     self->links[index].excused = true;
 }
 
@@ -70,29 +71,17 @@ static group group_start(bench_case *const *cases, size_t size) {
     return self;
 }
 
-/* Whether any case is still running. */
-static bool group_poll(group *self) {
-    bool running = false;
-    for (size_t i = 0; i < self->size; i++) {
-        status outcome;
-        bool abandoned;
-        if (!self->workers[i])
-            continue;
-        if (!worker_poll(self->workers[i], &outcome, &abandoned)) {
-            self->links[i].excused = worker_is_stalled(self->workers[i]);
-            running = true;
-            continue;
-        }
-        device *target = self->links[i].spec->device;
-        if (abandoned && !target->fault)
-            target->fault = xstrdup(error_text());
-        self->abandoned = self->abandoned || abandoned;
-        end_case(self, i, abandoned);
-    }
-    return running;
+static void case_ended(void *context, size_t index, status outcome, bool abandoned) {
+    (void)outcome; /* a case that ended by itself has published it */
+    group *self = context;
+    device *target = self->links[index].spec->device;
+    if (abandoned && !target->fault)
+        target->fault = xstrdup(error_text());
+    self->abandoned = self->abandoned || abandoned;
+    end_case(self, index, abandoned);
 }
 
-static void group_show(group *self, runner_observer *observer, void *context) {
+static void group_show(group *self) {
     case_view *views = xcalloc(self->size, sizeof *views);
     step_text *texts = xcalloc(2 * self->size, sizeof *texts);
     for (size_t i = 0; i < self->size; i++) {
@@ -111,9 +100,18 @@ static void group_show(group *self, runner_observer *observer, void *context) {
             .fraction = self->workers[i] ? link->fraction : 1,
         };
     }
-    observer(context, views, self->size);
+    self->observer(self->observer_context, views, self->size);
     free(texts);
     free(views);
+}
+
+static void group_attend(void *context) {
+    group *self = context;
+    for (size_t i = 0; i < self->size; i++)
+        if (self->workers[i])
+            self->links[i].excused = worker_is_stalled(self->workers[i]);
+    if (self->observer)
+        group_show(self);
 }
 
 static result **group_finish(group *self) {
@@ -128,10 +126,9 @@ static result **group_finish(group *self) {
 
 result **runner_measure(case_group cases, runner_observer *observer, void *context) {
     group running = group_start(cases.cases, cases.count);
-    while (group_poll(&running)) {
-        if (observer)
-            group_show(&running, observer, context);
-        watchdog_pause();
-    }
+    running.observer = observer;
+    running.observer_context = context;
+    supervisor by = {.context = &running, .ended = case_ended, .before_sleep = group_attend};
+    workers_supervise(running.workers, running.size, &by);
     return group_finish(&running);
 }

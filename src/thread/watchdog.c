@@ -7,15 +7,13 @@
 
 #include <errno.h>
 #include <math.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#define TICK_NANOSECONDS 100000000L
+#define TICK_SECONDS 0.1
 #define GRACE_SECONDS 0.5 /* for a worker to notice a stop, or to gather evidence after one */
 #define SUSPENDED_SECONDS 2.0
 
@@ -33,7 +31,7 @@ struct worker {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static sem_t endings;
+static gate endings; /* opened whenever a worker ends */
 static double run_seconds, deadline_at = INFINITY, patience = INFINITY;
 static atomic_int caught;
 static atomic_bool stopping, left_behind;
@@ -53,8 +51,7 @@ status watchdog_start(double deadline, double hang_timeout) {
     deadline_at = deadline > 0 ? clock_now() + deadline : INFINITY;
     patience = hang_timeout;
     struct sigaction catching = {.sa_handler = catch_signal}, ignoring = {.sa_handler = SIG_IGN};
-    bool failed = sem_init(&endings, 0, 0) || sigaction(SIGPIPE, &ignoring, NULL) ||
-                  sigaction(SIGXFSZ, &ignoring, NULL);
+    bool failed = sigaction(SIGPIPE, &ignoring, NULL) || sigaction(SIGXFSZ, &ignoring, NULL);
     for (size_t i = 0; i < COUNT_OF(stop_signals) && !failed; i++) {
         struct sigaction before;
         failed = sigaction(stop_signals[i], &catching, &before);
@@ -145,7 +142,7 @@ static void *work(void *argument) {
     current = argument;
     status_keep(&current->outcome, current->job(current->argument));
     current->ended = true;
-    require_zero(sem_post(&endings), "sem_post");
+    gate_open(&endings);
     return NULL;
 }
 
@@ -170,16 +167,6 @@ status worker_start(const char *subject, worker_job *job, void *argument, worker
     return start_at_step(subject, "starting", job, argument, started);
 }
 
-void watchdog_pause(void) {
-    struct timespec until;
-    require_zero(clock_gettime(CLOCK_REALTIME, &until), "clock_gettime");
-    until.tv_nsec += TICK_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / 1000000000L;
-    until.tv_nsec %= 1000000000L;
-    if (sem_timedwait(&endings, &until) != 0)
-        require_zero(errno != ETIMEDOUT && errno != EINTR, "sem_timedwait");
-}
-
 step_text worker_step(worker *self) {
     lock_take(&lock);
     step_text step = self->step;
@@ -190,11 +177,6 @@ step_text worker_step(worker *self) {
 bool worker_is_stalled(worker *self) {
     double margin = fmin(10, run_seconds / 2);
     return watchdog_remaining() < margin && clock_now() - self->last_beat > margin / 2;
-}
-
-void worker_abandon(worker *self) {
-    thread_detach(self->thread);
-    self->given_up = left_behind = true;
 }
 
 /* A gap in the watching may mean that the whole process was suspended, so it does not count. Nor
@@ -208,7 +190,8 @@ static double watch_silence(worker *self, double now) {
     return self->silence;
 }
 
-bool worker_poll(worker *self, status *outcome, bool *abandoned) {
+/* False while it works. Otherwise it has ended or is left behind, and this sets its outcome. */
+static bool worker_poll(worker *self, bool out_of_patience, status *outcome, bool *abandoned) {
     if (self->ended) {
         thread_join(self->thread);
         *outcome = status_kept(&self->outcome);
@@ -223,19 +206,52 @@ bool worker_poll(worker *self, status *outcome, bool *abandoned) {
     else if (silence > patience + self->allowance)
         *outcome = fail(STATUS_STOPPED, "%s hung: no answer for %s while %s", self->subject,
                         format_seconds(silence).text, worker_step(self).text);
+    else if (out_of_patience)
+        *outcome = fail(STATUS_STOPPED, "%s was left behind while %s", self->subject,
+                        worker_step(self).text);
     else
         return false;
-    worker_abandon(self);
-    *abandoned = true;
+    thread_detach(self->thread);
+    self->given_up = left_behind = *abandoned = true;
     return true;
+}
+
+/* Whether any is still at work. */
+static bool workers_poll(worker **workers, size_t count, const supervisor *by) {
+    bool out_of_patience = by->before_poll && !by->before_poll(by->context), running = false;
+    for (size_t i = 0; i < count; i++) {
+        status outcome;
+        bool abandoned;
+        if (workers[i] && worker_poll(workers[i], out_of_patience, &outcome, &abandoned)) {
+            workers[i] = NULL;
+            by->ended(by->context, i, outcome, abandoned);
+        }
+        running = running || workers[i];
+    }
+    return running;
+}
+
+void workers_supervise(worker **workers, size_t count, const supervisor *by) {
+    gate *news = by->news ? by->news : &endings;
+    for (;;) {
+        unsigned seen = gate_round(news);
+        if (!workers_poll(workers, count, by))
+            return;
+        if (by->before_sleep)
+            by->before_sleep(by->context);
+        gate_sleep(news, seen, by->tick_seconds > 0 ? by->tick_seconds : TICK_SECONDS);
+    }
+}
+
+static void keep_outcome(void *kept, size_t index, status outcome, bool abandoned) {
+    (void)index, (void)abandoned;
+    *(status *)kept = outcome;
 }
 
 status watchdog_call(const char *subject, const char *step, worker_job *job, void *argument) {
     worker *self;
     status outcome = start_at_step(subject, step, job, argument, &self);
-    bool abandoned;
     if (outcome == STATUS_OK)
-        while (!worker_poll(self, &outcome, &abandoned))
-            watchdog_pause();
+        workers_supervise(&self, 1, &(supervisor){.context = &outcome, .ended = keep_outcome});
     return outcome; // NOLINT(clang-analyzer-unix.Malloc): a thread left behind keeps its worker
 }

@@ -4,8 +4,10 @@
 #pragma once
 
 #include "base/status.h"
+#include "thread/gate.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* From the main thread, once. `deadline` is seconds from now, 0 for none. Catches SIGINT, SIGTERM
  * and SIGHUP, and turns SIGPIPE and SIGXFSZ into failed writes. */
@@ -48,13 +50,26 @@ typedef struct step_text {
 
 MUST_CHECK status worker_start(const char *subject, worker_job *job, void *argument,
                                worker **started);
-/* Sleeps until some worker ends, or for a tick. */
-void watchdog_pause(void);
-/* False while it works. Otherwise sets its outcome and the error text, and the worker is no longer
- * the caller's; `abandoned` says that its thread may still be using the argument. */
-bool worker_poll(worker *self, status *outcome, bool *abandoned);
-/* Leaves it behind now, for a caller that cannot wait. */
-void worker_abandon(worker *self);
 step_text worker_step(worker *self);
 /* Silent, with the deadline near: others should stop waiting for it and finish their own work. */
 bool worker_is_stalled(worker *self);
+
+/* What the thread that watches workers does meanwhile. All but `ended` may be left zero. */
+typedef struct supervisor {
+    void *context; /* given to the three functions */
+    /* A worker has ended, with the reason for a failure in error_text(). If it was `abandoned`, its
+     * thread may still be using its argument. */
+    void (*ended)(void *context, size_t index, status outcome, bool abandoned);
+    /* Called before each look at the workers. It may take one out of the list, by writing NULL in
+     * its place. If it returns false, all that are still at work are abandoned. */
+    bool (*before_poll)(void *context);
+    /* Called after each look that found some still at work. */
+    void (*before_sleep)(void *context);
+    double tick_seconds; /* the longest sleep between two looks; by default a tenth of a second */
+    gate *news;          /* ends a sleep early; by default, the end of any worker does */
+} supervisor;
+
+/* The one loop that watches workers. It abandons a worker that is silent for too long, or that does
+ * not end soon after the run is stopped. Each worker that ends or is abandoned is replaced by NULL
+ * in the list, and the loop returns when the list holds nothing else. */
+void workers_supervise(worker **workers, size_t count, const supervisor *by);

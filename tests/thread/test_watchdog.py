@@ -4,6 +4,7 @@ import subprocess
 import time
 
 import harness
+from io_faults import planted
 
 # The first case makes five calls; the second then hangs in its warm-up.
 RUN = ("gemm", "-b", "cpu", "--size", "8,9,10", "--blas", harness.PLAIN_BLAS, *harness.QUICK)
@@ -22,6 +23,11 @@ class Watchdog(harness.Case):
 
     def test_hung_call(self):
         self.assert_cut_short(self.record(*RUN, "--hang-timeout", "2s", env=HANG, code=4), "hung")
+
+    def test_setting_the_date_back_does_not_put_the_watchdog_to_sleep(self):
+        record = self.record(*RUN, "--hang-timeout", "2s", code=4, timeout=30,
+                             env={**HANG, **planted("date_set_back")})
+        self.assert_cut_short(record, "hung")
 
     def test_gaps_in_the_watching_do_not_hide_a_hang(self):
         process = self.start(*RUN, "--hang-timeout", "1500ms", env=HANG)
