@@ -9,6 +9,7 @@
 #include "cli/output/stray_output.h"
 #include "judge/node/hardware.h"
 #include "record/verdict.h"
+#include "thread/stop.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -139,8 +140,8 @@ static void judge(session *self, const command *chosen, status outcome) {
     run *record = self->record;
     if (chosen->measures && !json_object_get(record->details, KEY_HEALTH))
         hardware_warn_of_throttling(record);
-    if (outcome == STATUS_OK && watchdog_signal())
-        outcome = fail(STATUS_STOPPED, "stopped by signal %d", watchdog_signal());
+    if (outcome == STATUS_OK && stop_signal())
+        outcome = fail(STATUS_STOPPED, "stopped by signal %d", stop_signal());
     if (outcome != STATUS_OK) {
         add_error(record, chosen, outcome == STATUS_WRONG);
         if (!self->summary_only)
@@ -187,7 +188,7 @@ static int finish(session *self, const command *chosen, status outcome) {
     verdict final = self->record->verdict;
     if (!self->silent && self->outputs && !deliver(self, chosen) && final < VERDICT_INCOMPLETE)
         final = VERDICT_INCOMPLETE;
-    return watchdog_signal() ? 128 + watchdog_signal() : verdict_exit_code(final);
+    return stop_signal() ? 128 + stop_signal() : verdict_exit_code(final);
 }
 
 static void session_clear(session *self) {

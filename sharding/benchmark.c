@@ -8,6 +8,7 @@
 #include "sharding/faults.h"
 #include "sharding/local_shards.h"
 #include "sharding/summary.h"
+#include "thread/stop.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -35,7 +36,7 @@ static status noting_alarm(trial *self, status outcome) {
 /* Each wait has its own bound. This one is for a job that crawls. */
 static double default_deadline(const trial *self, const local_shards *shards) {
     const sampling *rule = &self->spec->sampling;
-    if (isfinite(watchdog_remaining()) || job_rank() != 0)
+    if (isfinite(stop_seconds_left()) || job_rank() != 0)
         return INFINITY;
     double timed = (double)(rule->iterations ? rule->iterations : rule->min_iters);
     return DEADLINE_TIMEOUTS * watchdog_hang_timeout() +
@@ -77,7 +78,7 @@ static status sharded_before_sample(trial *self, int64_t iterations) {
     if (clock_now() > state->deadline_at) {
         char *reason = xformat("the default deadline of %s passed (--deadline replaces it)",
                                format_seconds(state->allowed).text);
-        watchdog_stop(reason);
+        stop_request(reason);
         free(reason);
     }
     return sharded_agree(self, &(double){0}, 1); /* the ranks start together */

@@ -6,6 +6,7 @@
 #include "record/verdict.h"
 #include "sharding/blame.h"
 #include "sharding/faults.h"
+#include "thread/stop.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -38,8 +39,7 @@ static int leave_job(session *self, int exit_code) {
         say("the job did not end cleanly: %s",
             alarm ? alarm->reason : "MPI_Finalize failed or hung");
     }
-    int incomplete =
-        watchdog_signal() ? 128 + watchdog_signal() : verdict_exit_code(VERDICT_INCOMPLETE);
+    int incomplete = stop_signal() ? 128 + stop_signal() : verdict_exit_code(VERDICT_INCOMPLETE);
     _exit(end.exit_code > 0 ? end.exit_code : incomplete); /* MPI's threads are still running */
 }
 

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "thread/backoff.h"
+#include "thread/stop.h"
 #include "thread/thread.h"
 #include "thread/watchdog.h"
 
@@ -84,7 +85,7 @@ static void note_take(const note *heard, int from) {
     if (heard->alarmed && heard->alarm.culprit != NOBODY)
         rank_status_raise(beat.ranks, heard->alarm.culprit, "%s", heard->alarm.reason);
     else if (heard->alarmed)
-        watchdog_stop(heard->alarm.reason); /* the review then looks for who is behind it */
+        stop_request(heard->alarm.reason); /* the review then looks for who is behind it */
     if (!heard->last)
         return;
     beat.partners[from].heard_last = true;
@@ -134,7 +135,7 @@ static void keep_beating(void) {
             rank_status_raise(beat.ranks, NOBODY, "heartbeats failed: %s", error_text());
         bool alarmed = rank_status_review(beat.ranks) != STATUS_OK;
         if (alarmed)
-            watchdog_stop(error_text());
+            stop_request(error_text());
         if (alarmed || beat.exit_code >= 0 || clock_now() >= due) {
             notes_post();
             due = clock_now() + BEAT_SECONDS;
@@ -177,7 +178,7 @@ status heartbeat_start(const launcher *told, mpi_facts *facts, rank_status **ran
 
 static bool should_wait(double since_alarm, double since_exit) {
     if (beat.phase == PHASE_PARTED)
-        return !rank_status_raised(beat.ranks) && !watchdog_stop_reason() &&
+        return !rank_status_raised(beat.ranks) && !stop_reason() &&
                since_exit < watchdog_hang_timeout();
     if (!rank_status_raised(beat.ranks))
         return true; /* the status table raises the alarm for a partner that falls silent */

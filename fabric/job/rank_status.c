@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "record/keys.h"
 #include "thread/lock.h"
+#include "thread/stop.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -65,7 +66,7 @@ void rank_status_enter(rank_status *self, int rank, const char *device_id) {
 }
 
 void rank_status_report(rank_status *self, int rank, bool waiting, const char *step) {
-    if (self->raised || watchdog_stop_reason())
+    if (self->raised || stop_reason())
         return; /* winding down must not hide where each rank stood */
     lock_take(&self->lock);
     tracked_entry *own = &self->entries[rank];
@@ -241,7 +242,7 @@ static void raise_stop(rank_status *self, const survey *seen, const char *stop) 
         raise_silence(self, seen, stop);
     else if (has_mute(self, seen))
         raise_mute(self, seen, stop);
-    else if (seen->lag > SUSPECT_SECONDS && !watchdog_signal())
+    else if (seen->lag > SUSPECT_SECONDS && !stop_signal())
         rank_status_raise(self, seen->laggard, "%s while %s was %s%s", stop,
                           rank_status_name(self, seen->laggard).text,
                           rank_status_read(self, seen->laggard).step,
@@ -265,7 +266,7 @@ static void raise_stall(rank_status *self, const survey *seen) {
 }
 
 status rank_status_review(rank_status *self) {
-    const char *stop = watchdog_stop_reason();
+    const char *stop = stop_reason();
     survey seen = survey_take(self);
     if (stop)
         raise_stop(self, &seen, stop);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "thread/lock.h"
+#include "thread/stop.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -112,7 +113,7 @@ static bool order_review(void *context) {
     bool calm = rank_status_review(self->statuses) == STATUS_OK;
     if (calm)
         wait->calm_at = clock_now();
-    double patience = watchdog_stop_reason() || !self->whole
+    double patience = stop_reason() || !self->whole
                           ? STOPPING_SECONDS
                           : fmin(ALARMED_SECONDS, watchdog_hang_timeout());
     bool in_time = calm || clock_now() - wait->calm_at <= patience;
@@ -126,7 +127,7 @@ static void order_thread_ended(void *context, size_t index, status outcome, bool
     (void)outcome;
     rank_threads *self = ((order_wait *)context)->owner;
     rank_thread *ended = &self->threads[index];
-    ended->hung = abandoned && !rank_status_raised(self->statuses) && !watchdog_stop_reason();
+    ended->hung = abandoned && !rank_status_raised(self->statuses) && !stop_reason();
     if (ended->hung)
         rank_status_raise(self->statuses, ended->slot->rank, "%s", error_text());
     ended->worker = NULL;

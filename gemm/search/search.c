@@ -5,6 +5,7 @@
 #include "cli/search_command.h"
 #include "gemm/search/device_search.h"
 #include "judge/node/algorithm.h"
+#include "thread/stop.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -169,7 +170,7 @@ static void heat_run(session *owner, case_group group, double seconds) {
 }
 
 void search_measure(session *self, const plan *cases, double end) {
-    end = fmin(end, clock_now() + 0.9 * watchdog_remaining());
+    end = fmin(end, clock_now() + 0.9 * stop_seconds_left());
     for (size_t i = 0; i < cases->group_count; i++) {
         double share = fmax(1e-3, (end - clock_now()) / (double)(cases->group_count - i));
         heat_run(self, plan_group(cases, i), share);

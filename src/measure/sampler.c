@@ -4,6 +4,7 @@
 #include "measure/samples.h"
 #include "measure/trial_link.h"
 #include "thread/backoff.h"
+#include "thread/stop.h"
 
 #include <math.h>
 
@@ -51,7 +52,7 @@ static status agree(sampler *self, double *seconds) {
     if (outcome != STATUS_OK)
         return outcome;
     if (values[2] != 0) {
-        watchdog_stop("another rank was stopped"); /* this one's own reason, if any, stands */
+        stop_request("another rank was stopped"); /* this one's own reason, if any, stands */
         return watchdog_check();
     }
     *seconds = values[0];

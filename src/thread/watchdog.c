@@ -3,15 +3,13 @@
 #include "base/clock.h"
 #include "base/units.h"
 #include "thread/lock.h"
+#include "thread/stop.h"
 #include "thread/thread.h"
 
-#include <errno.h>
 #include <math.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define TICK_SECONDS 0.1
 #define GRACE_SECONDS 0.5 /* for a worker to notice a stop, or to gather evidence after one */
@@ -30,85 +28,32 @@ struct worker {
     atomic_bool ended, given_up;
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static gate endings; /* opened whenever a worker ends */
-static double run_seconds, deadline_at = INFINITY, patience = INFINITY;
-static atomic_int caught;
-static atomic_bool stopping, left_behind;
-static char stop_reason[ERROR_CAPACITY / 2]; /* these two are fixed once `stopping` */
-static double stopped_at;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for every worker's step */
+static gate endings;                                     /* opened whenever a worker ends */
+static double patience = INFINITY;
+static atomic_bool left_behind;
 static _Thread_local worker *current;
 
-static const int stop_signals[] = {STOP_SIGNALS};
-
-static void catch_signal(int number) {
-    int none = 0;
-    atomic_compare_exchange_strong(&caught, &none, number);
-}
-
 status watchdog_start(double deadline, double hang_timeout) {
-    run_seconds = deadline;
-    deadline_at = deadline > 0 ? clock_now() + deadline : INFINITY;
     patience = hang_timeout;
-    struct sigaction catching = {.sa_handler = catch_signal}, ignoring = {.sa_handler = SIG_IGN};
-    bool failed = sigaction(SIGPIPE, &ignoring, NULL) || sigaction(SIGXFSZ, &ignoring, NULL);
-    for (size_t i = 0; i < COUNT_OF(stop_signals) && !failed; i++) {
-        struct sigaction before;
-        failed = sigaction(stop_signals[i], &catching, &before);
-        if (!failed && stop_signals[i] == SIGHUP && before.sa_handler == SIG_IGN) /* nohup */
-            failed = sigaction(SIGHUP, &before, NULL);
-    }
-    return failed ? fail(STATUS_FAILED, "cannot handle signals: %s", strerror(errno)) : STATUS_OK;
-}
-
-int watchdog_signal(void) {
-    return caught;
-}
-
-double watchdog_remaining(void) {
-    return deadline_at - clock_now();
+    return stop_arm(deadline);
 }
 
 double watchdog_hang_timeout(void) {
     return patience;
 }
 
-void watchdog_stop(const char *reason) {
-    lock_take(&lock);
-    if (!stopping) {
-        snprintf(stop_reason, sizeof stop_reason, "%s", reason);
-        stopped_at = clock_now();
-        stopping = true;
-    }
-    lock_drop(&lock);
-}
-
-static bool is_stopping(void) {
-    if (!stopping && (caught || watchdog_remaining() <= 0)) {
-        char *reason = caught
-                           ? xformat("stopped by signal %d", (int)caught)
-                           : xformat("the deadline of %s passed", format_seconds(run_seconds).text);
-        watchdog_stop(reason);
-        free(reason);
-    }
-    return stopping;
-}
-
-const char *watchdog_stop_reason(void) {
-    return is_stopping() ? stop_reason : NULL;
-}
-
 static status fail_stopped(worker *self) {
     if (!self)
-        return fail(STATUS_STOPPED, "%s", stop_reason);
-    return fail(STATUS_STOPPED, "%s while %s was %s", stop_reason, self->subject,
+        return fail(STATUS_STOPPED, "%s", stop_reason());
+    return fail(STATUS_STOPPED, "%s while %s was %s", stop_reason(), self->subject,
                 worker_step(self).text);
 }
 
 status watchdog_check(void) {
     if (current && current->given_up)
         return fail(STATUS_STOPPED, "given up by the watchdog");
-    return is_stopping() ? fail_stopped(current) : STATUS_OK;
+    return stop_reason() ? fail_stopped(current) : STATUS_OK;
 }
 
 bool watchdog_abandoned(void) {
@@ -175,8 +120,8 @@ step_text worker_step(worker *self) {
 }
 
 bool worker_is_stalled(worker *self) {
-    double margin = fmin(10, run_seconds / 2);
-    return watchdog_remaining() < margin && clock_now() - self->last_beat > margin / 2;
+    double margin = fmin(10, stop_seconds_allowed() / 2);
+    return stop_seconds_left() < margin && clock_now() - self->last_beat > margin / 2;
 }
 
 /* A gap in the watching may mean that the whole process was suspended, so it does not count. Nor
@@ -201,7 +146,7 @@ static bool worker_poll(worker *self, bool out_of_patience, status *outcome, boo
     }
     double now = clock_now();
     double silence = watch_silence(self, now);
-    if (is_stopping() && now - fmax(stopped_at, self->started) > GRACE_SECONDS)
+    if (stop_reason() && now - fmax(stop_time(), self->started) > GRACE_SECONDS)
         *outcome = fail_stopped(self);
     else if (silence > patience + self->allowance)
         *outcome = fail(STATUS_STOPPED, "%s hung: no answer for %s while %s", self->subject,

@@ -9,22 +9,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* From the main thread, once. `deadline` is seconds from now, 0 for none. Catches SIGINT, SIGTERM
- * and SIGHUP, and turns SIGPIPE and SIGXFSZ into failed writes. */
+/* From the main thread, once. `deadline` is seconds from now, 0 for none. From now on, a signal
+ * stops the run as stop.h describes. */
 MUST_CHECK status watchdog_start(double deadline, double hang_timeout);
-/* The signal that was caught, or 0. */
-int watchdog_signal(void);
-/* Seconds to the deadline; infinity if there is none. */
-double watchdog_remaining(void);
 double watchdog_hang_timeout(void);
-/* Stops the run as a deadline would, for a reason found elsewhere, such as a silent rank. From any
- * thread; the first reason stands. */
-void watchdog_stop(const char *reason);
 /* STATUS_STOPPED, with the reason, once the run is to stop or the calling worker has been given up.
  * Long loops ask. */
 MUST_CHECK status watchdog_check(void);
-/* Why the run is to stop, with no step named; NULL if it is not. */
-const char *watchdog_stop_reason(void);
 /* Whether a thread was left behind; the process must then end by _exit. */
 bool watchdog_abandoned(void);
 

@@ -3,6 +3,7 @@
 #include "record/keys.h"
 #include "thread/gate.h"
 #include "thread/lock.h"
+#include "thread/stop.h"
 #include "thread/thread.h"
 #include "thread/watchdog.h"
 
@@ -62,7 +63,7 @@ static void *watch(void *argument) {
     }
     if (!self->stopping) {
         error_set("%s %s", self->name, error_text());
-        watchdog_stop(error_text());
+        stop_request(error_text());
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* A wire that a thread of its own keeps alive and watches. Transfers through shared memory go on
  * after the other process has died, so only this tells. When the other end is lost, the run is
- * stopped (watchdog_stop) with the reason. */
+ * stopped (stop_request) with the reason. */
 #pragma once
 
 #include "transfer/remote/protocol/wire.h"
