@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "device/cpu/cpu.h"
-#include "device/host/topology.h"
 #include "fabric/job/job.h"
 #include "sharding/faults.h"
+#include "thread/topology.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 #include "sharding/shard.h"
 
-#include "device/host/topology.h"
 #include "gemm/verify/second_opinion.h"
 #include "gemm/verify/verify.h"
 #include "judge/node/algorithm.h"
 #include "sharding/split.h"
+#include "thread/topology.h"
 
 double shard_message_bytes(const shard_orders *orders) {
     const gemm_problem *whole = &orders->whole;

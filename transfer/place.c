@@ -1,7 +1,7 @@
 #include "transfer/place.h"
 
 #include "device/cpu/cpu.h"
-#include "device/host/topology.h"
+#include "thread/topology.h"
 #include "transfer/copy/copy.h"
 
 static status place_enter(place self) {

@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 #include "device/cpu/cpu.h"
 #include "device/host/limits.h"
-#include "device/host/topology.h"
 #include "fabric/job/job.h"
 #include "record/keys.h"
+#include "thread/topology.h"
 
 #include <errno.h>
 #include <sched.h>

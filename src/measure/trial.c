@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "device/host/topology.h"
 #include "measure/sampler.h"
+#include "thread/topology.h"
 
 #include <math.h>
 #include <stdlib.h>

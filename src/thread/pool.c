@@ -1,9 +1,9 @@
 #include "thread/pool.h"
 
 #include "base/alloc.h"
-#include "device/host/topology.h"
 #include "thread/barrier.h"
 #include "thread/thread.h"
+#include "thread/topology.h"
 
 #include <sched.h>
 #include <stdio.h>

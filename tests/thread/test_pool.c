@@ -1,6 +1,6 @@
 #include "base/clock.h"
-#include "device/host/topology.h"
 #include "thread/pool.h"
+#include "thread/topology.h"
 
 #include "tests/unit.h"
 

@@ -1,6 +1,6 @@
 /* Copies within host memory. */
 #include "base/alloc.h"
-#include "device/host/topology.h"
+#include "thread/topology.h"
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"

@@ -1,8 +1,8 @@
 /* Which copies are measured, and in what order. */
 #include "base/sizes.h"
 #include "device/cpu/cpu.h"
-#include "device/host/topology.h"
 #include "measure/axis.h"
+#include "thread/topology.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"
 #include "transfer/copy/cuda/gpu.h"

@@ -1,8 +1,8 @@
 #include "gemm/engines/native/native.h"
 
 #include "base/alloc.h"
-#include "device/host/topology.h"
 #include "gemm/engines/native/driver.h"
+#include "thread/topology.h"
 
 #include <stdlib.h>
 

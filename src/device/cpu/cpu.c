@@ -4,8 +4,8 @@
 #include "device/cpu/features.h"
 #include "device/cpu/peak.h"
 #include "device/host/limits.h"
-#include "device/host/topology.h"
 #include "thread/lock.h"
+#include "thread/topology.h"
 
 #include <errno.h>
 #include <math.h>

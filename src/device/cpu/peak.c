@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "device/cpu/peak_loops.h"
-#include "device/host/topology.h"
 #include "thread/pool.h"
+#include "thread/topology.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/sizes.h"
-#include "device/host/topology.h"
 #include "thread/lock.h"
+#include "thread/topology.h"
 
 #include <linux/mempolicy.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "device/host/topology.h"
+#include "thread/topology.h"
 
 #include "base/alloc.h"
 #include "base/text.h"

@@ -1,5 +1,5 @@
 /* On a described machine: two sockets, each with 2 NUMA nodes of 24 cores and 48 threads. */
-#include "device/host/topology.h"
+#include "thread/topology.h"
 
 #include "tests/unit.h"
 
