@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Fails if an include points up or across the table of layers in docs/architecture.md."""
+"""Fails if an include points up or across the table of layers in docs/architecture.md, or if a
+file makes a call that belongs to one other file.
+"""
 import re
 import sys
 from pathlib import Path
@@ -9,11 +11,22 @@ LAYERS = [["cli"], ["accept"], ["sharding"], ["fabric", "gemm", "transfer"], ["r
           ["measure"], ["record"], ["input"], ["device"], ["thread"], ["base"]]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
+# Each mechanism exists once. A row has its calls, the one file that may make them, and the remedy.
+RESERVED = [
+    (r"\b(pthread|thrd)_create\b", "src/thread/thread.c", "call thread_start"),
+    (r"\w+_(timed|clock)(wait|lock|join_np)\b|\bSYS_futex\b|\bCLOCK_REALTIME",
+     "src/thread/gate.c", "call gate_sleep, which waits on the monotonic clock"),
+    (r"\bpthread_barrier_\w+", "src/thread/barrier.c", "call barrier_wait"),
+    (r"(->|\.)(start|stop)_timer\(", "src/device/timing.c", "call stream_time"),
+]
 
 
 def violations(layer: str, path: Path) -> list[str]:
     found = []
     for number, line in enumerate(path.read_text().splitlines(), 1):
+        for pattern, owner, remedy in RESERVED:
+            if (call := re.search(pattern, line)) and path != ROOT / owner:
+                found.append(f"{path.relative_to(ROOT)}:{number}: in place of {call[0]}, {remedy}")
         include = re.match(r'\s*#\s*include\s+"([^"]*)"', line)
         if not include:
             continue
