@@ -1,4 +1,4 @@
-/* The output formats. A writer knows no benchmark: it shows whatever the records hold. */
+/* Lists the output formats, and finds one by its name or by a file's extension. */
 #pragma once
 
 #include "record/run.h"
@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 typedef struct report_style {
-    bool color; /* escape sequences, for a terminal */
+    bool color; /* If true, the text may hold a terminal's escape sequences. */
 } report_style;
 
 typedef struct report_format {
@@ -18,7 +18,8 @@ typedef struct report_format {
 
 #define REPORT_FORMAT_NAMES "table,csv,json,md,html,prom,hosts"
 
-/* NULL if there is none. */
+/* Returns NULL if no format has that name. */
 const report_format *report_format_named(const char *name);
-/* By extension; a usage error lists the known ones. */
+/* Chooses a format by the path's extension. An unknown one is a usage error that lists the
+ * others. */
 MUST_CHECK status report_format_of_path(const char *path, const report_format **format);

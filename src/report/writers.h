@@ -1,4 +1,4 @@
-/* The writers behind report.h's table of formats. */
+/* Declares the writers in the table of formats, which is in report.c. */
 #pragma once
 
 #include "report/report.h"

@@ -1,4 +1,5 @@
-/* One row a result, with a column for each parameter and metric that any result has. */
+/* Writes CSV with one row for each result, and a column for each parameter and metric that any
+ * result has. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "record/field.h"
@@ -13,8 +14,9 @@
 #define TRAILING \
     "max_time_us,noise_percent,peak,status,verified,engine,library,labels,reason,warnings,started"
 
-/* A spreadsheet runs a cell that starts with one of =+-@, and may take ';' for the separator, so
- * such a character there gets an apostrophe first. Every cell ends in a comma or a newline. */
+/* Writes one cell, followed by `end`, which is a comma or a newline. A spreadsheet runs a cell that
+ * starts with one of =+-@ as a formula, and may also split cells at ';'. So such a character gets
+ * an apostrophe before it, at the start of the text and after each ';'. */
 static void put_text(FILE *out, const char *text, char end) {
     char *safe = text_printable(text ? text : "");
     bool quoted = strpbrk(safe, ",\";") != NULL, at_start = true;
@@ -57,7 +59,7 @@ static void put_list(FILE *out, const json_t *list) {
     free(text);
 }
 
-/* The keys of each are the names met in the results, in order. */
+/* The keys of each object are the names that the results use, in the order of their first use. */
 typedef struct csv_columns {
     json_t *params, *units, *metrics;
 } csv_columns;
@@ -185,7 +187,7 @@ static void put_results(FILE *out, const run *const *runs, size_t count) {
     json_decref(columns.params);
 }
 
-/* With no results, the rows are what there is: a comparison's findings, or a list of devices. */
+/* If there are no results, the rows are the findings of a comparison, or the list of devices. */
 status write_csv(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     (void)style;
     size_t results = 0, findings = 0, devices = 0;

@@ -1,4 +1,4 @@
-/* The failing hosts, with commas between, as `sbatch --exclude` takes them. */
+/* Writes the failing hosts with commas between them, as `sbatch --exclude` takes them. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "report/writers.h"
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_safe(const char *host) {
+static bool is_host_name(const char *host) {
     size_t length = 0;
     while (isalnum((unsigned char)host[length]) || (host[length] && strchr("._-", host[length])))
         length++;
@@ -32,10 +32,12 @@ static void add_failing(json_t *hosts, const run *record) {
         if (item->host)
             list_add(hosts, value_text(item->host));
     }
-    /* The host that compared files, or that led a job whose fault lay elsewhere, is not to blame.
-     */
-    bool own = !named && (record->result_count || json_array_size(record->devices) || !explained);
-    if (record->verdict > VERDICT_WARN && own && run_host(record) && !run_is_dry(record))
+    /* The run's own host is not to blame if it only compared files, or if a finding names the host
+     * at fault. */
+    bool blames_own_host =
+        !named && (record->result_count || json_array_size(record->devices) || !explained);
+    if (record->verdict > VERDICT_WARN && blames_own_host && run_host(record) &&
+        !run_is_dry(record))
         list_add(hosts, value_text(run_host(record)));
 }
 
@@ -56,7 +58,7 @@ status write_hosts(FILE *out, const run *const *runs, size_t count, const report
     for (size_t i = 0; i < total; i++) {
         if (i && strcmp(names[i], names[i - 1]) == 0)
             continue;
-        if (is_safe(names[i]))
+        if (is_host_name(names[i]))
             fprintf(out, "%s%s", written++ ? "," : "", names[i]);
         else
             warn_unsafe(names[i]);

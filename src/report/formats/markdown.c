@@ -1,11 +1,11 @@
-/* The layout as GitHub-flavoured Markdown. */
+/* Writes the layout as GitHub-flavoured Markdown. */
 #include "report/layout/layout.h"
 #include "report/writers.h"
 
 #include <ctype.h>
 #include <string.h>
 
-/* Whether the character could begin markup or a bare link where it stands. */
+/* Tells whether the character at `at` could begin markup or a bare link in that position. */
 static bool is_markup(const char *text, const char *at) {
     size_t before = (size_t)(at - text);
     if (strchr("\\`*[]<|&~$@#", *at))
@@ -29,7 +29,8 @@ static void put_text(FILE *out, tone shade, const char *text) {
         length--;
     fputs(bold ? "**" : "", out);
     for (const char *at = text; at < text + length; at++) {
-        /* An entity is text in every dialect; not all honour a backslash before these. */
+        /* Not every dialect honours a backslash before these two, but all read an entity as
+         * text. */
         if (*at == '<' || *at == '&') {
             fputs(*at == '<' ? "&lt;" : "&amp;", out);
             continue;

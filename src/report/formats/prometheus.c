@@ -1,8 +1,10 @@
-/* Prometheus text, for node_exporter's textfile collector. That refuses a whole file for one
- * repeated series, so samples are gathered by their labels first, and the newest run's stands. */
+/* Writes Prometheus text for node_exporter's textfile collector. The collector refuses a whole file
+ * if one series is repeated. So the samples are first gathered by their labels, and the newest
+ * run's sample is kept. */
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/groups.h"
 #include "report/writers.h"
 
 #include <ctype.h>
@@ -43,9 +45,10 @@ static const struct {
     [RELATIVE] = {"group_median_ratio", "A device's rate as a share of its group's median."},
 };
 
-typedef struct feed {
-    json_t *samples[FAMILIES]; /* labels: value, or null if it is unknown */
-} feed;
+typedef struct sample_set {
+    /* Each object maps a sample's labels to its value, which is null if it is unknown. */
+    json_t *samples[FAMILIES];
+} sample_set;
 
 static void add_label(char **labels, const char *name, const char *value) {
     if (!value || !*value)
@@ -64,7 +67,7 @@ static void add_label(char **labels, const char *name, const char *value) {
     free(safe);
 }
 
-static void set_sample(feed *self, enum family kind, const char *labels, double value) {
+static void set_sample(sample_set *self, enum family kind, const char *labels, double value) {
     props_set_real(self->samples[kind], labels ? labels : "", value);
 }
 
@@ -75,7 +78,8 @@ static char *labels_of(const char *host, const char *device_id) {
     return labels;
 }
 
-/* A parameter's name as a label's, clear of this file's own and those that Prometheus reserves. */
+/* Turns a parameter's name into a label's. It gets a prefix if it would clash with one of this
+ * file's labels, or with one that Prometheus reserves. */
 static char *label_name(const char *name) {
     static const char taken[] =
         "host,device,benchmark,engine,metric,unit,repeat,job,instance,le,quantile";
@@ -91,7 +95,7 @@ static int by_name(const void *left, const void *right) {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* In order of name, so that equal parameters give equal text. */
+/* Adds the labels in order of name, so that equal parameters give equal text. */
 static void add_params(char **labels, json_t *params) {
     json_t *named = json_object(), *value;
     const char *key;
@@ -134,7 +138,7 @@ static double rate_in(const result *item, const char *unit) {
     return item->unit && strcmp(item->unit, unit) == 0 ? 1e9 * item->rate.median : NAN;
 }
 
-static void add_result(feed *self, const char *labels, const result *item) {
+static void add_result(sample_set *self, const char *labels, const result *item) {
     bool ok = item->status == RESULT_OK;
     set_sample(self, RESULT_OK_FLAG, labels, ok && item->verified);
     set_sample(self, FLOPS, labels, ok ? rate_in(item, UNIT_GFLOPS) : NAN);
@@ -153,7 +157,7 @@ static void add_result(feed *self, const char *labels, const result *item) {
     }
 }
 
-static void add_findings(feed *self, const run *record) {
+static void add_findings(sample_set *self, const run *record) {
     json_t *counts = json_object();
     for (size_t i = 0; i < record->finding_count; i++) {
         const finding *item = record->findings[i];
@@ -167,28 +171,29 @@ static void add_findings(feed *self, const run *record) {
     json_decref(counts);
 }
 
-static void add_groups(feed *self, const json_t *groups) {
+static void add_groups(sample_set *self, const json_t *groups) {
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
         const json_t *members = json_object_get(group, KEY_MEMBERS);
         for (size_t j = 0; j < json_array_size(members); j++) {
-            const json_t *member = json_array_get(members, j), *rate = json_array_get(member, 2);
-            char *labels = labels_of(json_string_value(json_array_get(member, 0)),
-                                     json_string_value(json_array_get(member, 1)));
+            const json_t *member = json_array_get(members, j);
+            double rate = group_member_rate(member);
+            char *labels = labels_of(json_string_value(json_array_get(member, MEMBER_HOST)),
+                                     json_string_value(json_array_get(member, MEMBER_DEVICE)));
             add_label(&labels, "group", props_text(group, KEY_TITLE));
-            if (json_is_number(rate))
-                set_sample(self, RELATIVE, labels,
-                           json_number_value(rate) / props_real(group, KEY_MEDIAN));
+            if (!isnan(rate))
+                set_sample(self, RELATIVE, labels, rate / props_real(group, KEY_MEDIAN));
             free(labels);
         }
     }
 }
 
-/* Runs of different commands on one host each keep their verdict. False if a newer run has it. */
-static bool add_verdict(feed *self, const run *record) {
+/* Each command on a host has its own verdict. Returns false, and adds nothing, if a newer run of
+ * that command has given one. */
+static bool add_verdict(sample_set *self, const run *record) {
     const char *command = props_text(record->details, KEY_SUBCOMMAND);
     char *labels = labels_of(run_host(record), NULL);
-    add_label(&labels, "command", command && *command ? command : NULL);
+    add_label(&labels, "command", command);
     bool newest = !json_object_get(self->samples[STARTED], labels ? labels : "");
     if (newest)
         set_sample(self, STARTED, labels, clock_parse(record->started));
@@ -202,7 +207,7 @@ static bool add_verdict(feed *self, const run *record) {
     return newest;
 }
 
-static void add_devices(feed *self, const run *record) {
+static void add_devices(sample_set *self, const run *record) {
     json_t *entry;
     size_t position;
     json_array_foreach (record->devices, position, entry) {
@@ -214,7 +219,7 @@ static void add_devices(feed *self, const run *record) {
     }
 }
 
-static void add_run(feed *self, const run *record) {
+static void add_run(sample_set *self, const run *record) {
     json_t *seen = json_object();
     if (add_verdict(self, record)) {
         add_findings(self, record);
@@ -247,7 +252,7 @@ static void put_family(FILE *out, enum family kind, json_t *samples) {
     }
 }
 
-/* Of two that started together, the worse comes first. */
+/* Of two runs that started at the same time, the worse comes first. */
 static int newest_first(const void *left, const void *right) {
     const run *a = *(const run *const *)left, *b = *(const run *const *)right;
     int order = strcmp(b->started ? b->started : "", a->started ? a->started : "");
@@ -260,7 +265,7 @@ static int newest_first(const void *left, const void *right) {
 status write_prometheus(FILE *out, const run *const *runs, size_t count,
                         const report_style *style) {
     (void)style;
-    feed self;
+    sample_set self;
     const run **ordered = xcalloc(count + 1, sizeof *ordered);
     for (size_t i = 0; i < count; i++)
         ordered[i] = runs[i];

@@ -1,5 +1,6 @@
-/* The layout as plain text in 100 columns. A table that is too wide first closes its gaps, then
- * wraps its long text, and last continues below in further bands that repeat its keys. */
+/* Writes the layout as plain text in 100 columns. If a table is too wide, the gaps between its
+ * columns are narrowed first, and then its long cells are wrapped. If it is still too wide, it is
+ * split into bands of columns, one below the other, and each band repeats the key columns. */
 #include "base/alloc.h"
 #include "report/layout/layout.h"
 #include "report/layout/wrap.h"
@@ -12,15 +13,17 @@ enum {
     SCREEN = 100,
     INDENT = 2,
     ROOM = SCREEN - INDENT,
-    NARROWEST_WRAP = 20, /* text is not wrapped narrower than this */
+    NARROWEST_WRAP = 20, /* Text is not wrapped narrower than this. */
     BAND_CELL = 36,      /* the widest cell of a table in bands */
 };
 
 typedef struct terminal {
     page page;
     bool color;
-    bool started, closing;
-    size_t column; /* where the next character goes; padding is written only when text follows */
+    bool started; /* A line has been written. */
+    bool closing; /* A closing paragraph has been written. */
+    /* The next character goes in this column. Padding is written only when text follows it. */
+    size_t column;
 } terminal;
 
 static void put_at(terminal *self, size_t column, tone shade, wrap_line line) {
@@ -45,7 +48,7 @@ static void end_line(terminal *self) {
     self->started = true;
 }
 
-/* Leaves its last line open. */
+/* Writes wrapped text from `column` on, and does not end its last line. */
 static void put_wrapped(terminal *self, size_t column, tone shade, const char *text) {
     while (text) {
         put_at(self, column, shade, wrap_next(&text, SCREEN - column));
@@ -54,7 +57,8 @@ static void put_wrapped(terminal *self, size_t column, tone shade, const char *t
     }
 }
 
-/* Hangs `text` beside what the line holds, or below it if little room is left. */
+/* Writes `text` to the right of what the line holds, or below it if little room is left, and ends
+ * the line. */
 static void finish_line(terminal *self, size_t column, tone shade, const char *text) {
     if (*text && column > SCREEN * 2 / 5 && column + wrap_width(text) > SCREEN) {
         end_line(self);
@@ -87,13 +91,15 @@ static void terminal_closing(page *base, tone shade, const char *text) {
     finish_line(self, 0, shade, text);
 }
 
-/* The columns that are drawn side by side. */
+/* A band is the columns of a grid that are drawn side by side. */
 typedef struct band {
     const grid *cells;
-    size_t *widths; /* of every column of the grid */
+    size_t *widths; /* the widths of all the grid's columns */
     size_t *columns, count;
     size_t gap;
-    size_t number_width; /* of row numbers, which stand in for keys too wide to repeat */
+    /* Row numbers replace keys that are missing or too wide to repeat. This is their width, or
+     * 0. */
+    size_t number_width;
     bool first;
 } band;
 
@@ -108,19 +114,20 @@ static size_t band_start(const band *self) {
     return INDENT + (self->number_width ? self->number_width + self->gap : 0);
 }
 
-/* One line of each cell that has text left. Returns whether any has more. */
-static bool put_cell_lines(terminal *self, const band *part, const grid_cell *cells,
+/* Writes the next line of each cell, and moves `rests` past it. Returns whether any cell has more
+ * text. `cells` is NULL for the titles. */
+static bool put_cell_lines(terminal *self, const band *shown, const grid_cell *cells,
                            const char **rests) {
-    size_t at = band_start(part);
+    size_t at = band_start(shown);
     bool more = false;
-    for (size_t i = 0; i < part->count; i++) {
-        size_t column = part->columns[i], width = part->widths[column];
+    for (size_t i = 0; i < shown->count; i++) {
+        size_t column = shown->columns[i], width = shown->widths[column];
         wrap_line line = wrap_next(&rests[i], width);
-        bool right = part->cells->columns[column].flags & COLUMN_RIGHT && line.width < width;
+        bool right = shown->cells->columns[column].flags & COLUMN_RIGHT && line.width < width;
         put_at(self, right ? at + width - line.width : at, cells ? cells[column].tone : TONE_FAINT,
                line);
         more |= rests[i] != NULL;
-        at += width + part->gap;
+        at += width + shown->gap;
     }
     return more;
 }
@@ -132,79 +139,80 @@ static size_t line_count(const char *text, size_t width) {
     return lines;
 }
 
-/* Titles of several lines end on the same one. */
-static void put_titles(terminal *self, const band *part, const char **rests) {
-    size_t tallest = 0, *heights = xcalloc(part->count + 1, sizeof *heights);
-    for (size_t i = 0; i < part->count; i++) {
-        size_t column = part->columns[i];
-        heights[i] = line_count(part->cells->columns[column].title, part->widths[column]);
+/* Writes the titles so that their last lines are level. */
+static void put_titles(terminal *self, const band *shown, const char **rests) {
+    size_t tallest = 0, *heights = xcalloc(shown->count + 1, sizeof *heights);
+    for (size_t i = 0; i < shown->count; i++) {
+        size_t column = shown->columns[i];
+        heights[i] = line_count(shown->cells->columns[column].title, shown->widths[column]);
         tallest = heights[i] > tallest ? heights[i] : tallest;
     }
     for (size_t left = tallest; left > 0; left--) {
-        for (size_t i = 0; i < part->count; i++)
+        for (size_t i = 0; i < shown->count; i++)
             if (heights[i] == left)
-                rests[i] = part->cells->columns[part->columns[i]].title;
-        put_cell_lines(self, part, NULL, rests);
+                rests[i] = shown->cells->columns[shown->columns[i]].title;
+        put_cell_lines(self, shown, NULL, rests);
         end_line(self);
     }
     free(heights);
 }
 
-static bool is_key(const band *part, size_t column) {
-    return part->cells->columns[column].flags & COLUMN_KEY;
+static bool is_key(const band *shown, size_t column) {
+    return shown->cells->columns[column].flags & COLUMN_KEY;
 }
 
-static void put_row(terminal *self, const band *part, size_t position, const char **rests) {
-    const grid_row *row = &part->cells->rows[position];
-    size_t after_keys = band_start(part);
+static void put_row(terminal *self, const band *shown, size_t position, const char **rests) {
+    const grid_row *row = &shown->cells->rows[position];
+    size_t after_keys = band_start(shown);
     bool has_figures = false;
-    for (size_t i = 0; i < part->count; i++) {
-        size_t column = part->columns[i];
+    for (size_t i = 0; i < shown->count; i++) {
+        size_t column = shown->columns[i];
         rests[i] = row->cells[column].text;
-        has_figures |= rests[i] && !is_key(part, column);
-        after_keys += is_key(part, column) ? part->widths[column] + part->gap : 0;
+        has_figures |= rests[i] && !is_key(shown, column);
+        after_keys += is_key(shown, column) ? shown->widths[column] + shown->gap : 0;
     }
-    if (part->number_width) {
+    if (shown->number_width) {
         char number[24];
         int digits = snprintf(number, sizeof number, "#%zu", position + 1);
         put_at(self, INDENT, TONE_FAINT, (wrap_line){number, digits, (size_t)digits});
-    } else if (!part->first && !has_figures) {
-        memset((void *)rests, 0, part->count * sizeof *rests);
+    } else if (!shown->first && !has_figures) {
+        memset((void *)rests, 0, shown->count * sizeof *rests);
         return;
     }
-    while (put_cell_lines(self, part, row->cells, rests))
+    while (put_cell_lines(self, shown, row->cells, rests))
         end_line(self);
-    if (has_figures && part->first && row->remark.text)
+    if (has_figures && shown->first && row->remark.text)
         end_line(self);
     finish_line(self, after_keys, row->remark.tone,
-                part->first && row->remark.text ? row->remark.text : "");
+                shown->first && row->remark.text ? row->remark.text : "");
 }
 
-static void put_band(terminal *self, const band *part) {
-    const char **rests = xcalloc(part->count + 1, sizeof *rests);
-    if (!part->first)
+static void put_band(terminal *self, const band *shown) {
+    const char **rests = xcalloc(shown->count + 1, sizeof *rests);
+    if (!shown->first)
         end_line(self);
-    put_titles(self, part, rests);
-    for (size_t i = 0; i < part->cells->row_count; i++) {
-        const char *group = part->cells->rows[i].group;
+    put_titles(self, shown, rests);
+    for (size_t i = 0; i < shown->cells->row_count; i++) {
+        const char *group = shown->cells->rows[i].group;
         if (group && i)
             end_line(self);
         if (group && *group)
             finish_line(self, INDENT, TONE_STRONG, group);
-        put_row(self, part, i, rests);
+        put_row(self, shown, i, rests);
     }
     free((void *)rests);
 }
 
-static void band_cap(band *self, size_t cap) {
+static void band_limit_widths(band *self, size_t cap) {
     for (size_t j = 0; j < self->cells->column_count; j++) {
         size_t width = grid_column_width(self->cells, j);
         self->widths[j] = width < cap ? width : cap;
     }
 }
 
-static bool band_squeeze(band *self) {
-    band_cap(self, ROOM);
+/* Narrows the gaps, or else the widest columns, until the band fits. Returns false if it cannot. */
+static bool band_shrink_to_fit(band *self) {
+    band_limit_widths(self, ROOM);
     for (self->gap = GRID_GAP; self->gap > 0; self->gap--)
         if (band_width(self) <= ROOM)
             return true;
@@ -218,8 +226,8 @@ static bool band_squeeze(band *self) {
     return false;
 }
 
-/* Spends spare room on keeping titles to one line, or else to two. */
-static void band_spread(band *self) {
+/* Widens the columns into any spare room, so that their titles take one line, or else two. */
+static void band_widen_for_titles(band *self) {
     for (size_t lines = 2; lines > 0; lines--)
         for (size_t i = 0; i < self->count; i++) {
             size_t *width = &self->widths[self->columns[i]], before = *width;
@@ -231,48 +239,48 @@ static void band_spread(band *self) {
         }
 }
 
-static void put_bands(terminal *self, band *part) {
-    const grid *cells = part->cells;
-    size_t all = part->count, keys = 0;
-    size_t *order = memcpy(xcalloc(all, sizeof *order), part->columns, all * sizeof *order);
-    band_cap(part, BAND_CELL);
-    while (keys < all && is_key(part, order[keys]))
+static void put_bands(terminal *self, band *shown) {
+    const grid *cells = shown->cells;
+    size_t all = shown->count, keys = 0;
+    size_t *order = memcpy(xcalloc(all, sizeof *order), shown->columns, all * sizeof *order);
+    band_limit_widths(shown, BAND_CELL);
+    while (keys < all && is_key(shown, order[keys]))
         keys++;
-    part->count = keys;
+    shown->count = keys;
     if (cells->row_count > 1 && !keys)
-        part->number_width = 1;
-    if (part->number_width || band_width(part) + part->gap + BAND_CELL > ROOM) {
-        part->number_width = (size_t)snprintf(NULL, 0, "#%zu", cells->row_count);
+        shown->number_width = 1;
+    if (shown->number_width || band_width(shown) + shown->gap + BAND_CELL > ROOM) {
+        shown->number_width = (size_t)snprintf(NULL, 0, "#%zu", cells->row_count);
         keys = 0;
     }
-    for (size_t next = keys; next < all; part->first = false) {
-        for (part->count = keys; next < all; next++) {
-            part->columns[part->count++] = order[next];
-            if (band_width(part) > ROOM) {
-                part->count--;
+    for (size_t next = keys; next < all; shown->first = false) {
+        for (shown->count = keys; next < all; next++) {
+            shown->columns[shown->count++] = order[next];
+            if (band_width(shown) > ROOM) {
+                shown->count--;
                 break;
             }
         }
-        put_band(self, part);
+        put_band(self, shown);
     }
     free(order);
 }
 
 static void terminal_table(page *base, const grid *cells) {
-    band part = {.cells = cells, .first = true};
-    part.widths = xcalloc(cells->column_count + 1, sizeof *part.widths);
-    part.columns = xcalloc(cells->column_count + 1, sizeof *part.columns);
+    band shown = {.cells = cells, .first = true};
+    shown.widths = xcalloc(cells->column_count + 1, sizeof *shown.widths);
+    shown.columns = xcalloc(cells->column_count + 1, sizeof *shown.columns);
     for (size_t j = 0; j < cells->column_count; j++)
         if (cells->columns[j].used)
-            part.columns[part.count++] = j;
-    if (band_squeeze(&part)) {
-        band_spread(&part);
-        put_band((terminal *)base, &part);
+            shown.columns[shown.count++] = j;
+    if (band_shrink_to_fit(&shown)) {
+        band_widen_for_titles(&shown);
+        put_band((terminal *)base, &shown);
     } else {
-        put_bands((terminal *)base, &part);
+        put_bands((terminal *)base, &shown);
     }
-    free(part.columns);
-    free(part.widths);
+    free(shown.columns);
+    free(shown.widths);
 }
 
 status write_table(FILE *out, const run *const *runs, size_t count, const report_style *style) {

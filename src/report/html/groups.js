@@ -1,4 +1,4 @@
-// Groups of like results: their distributions, and the heat map of hosts by device.
+// Draws groups of comparable results: their distributions, and the heat map of hosts by device.
 
 const markColour = mark => !mark ? MAIN : mark === 'warn' ? WARN : BAD;
 const markRank = mark => ['warn', 'incomplete', 'fail', 'wrong'].indexOf(mark) + 1;
@@ -22,7 +22,7 @@ function readGroup(group) {
       share: measured ? rate / group.median : 0
     };
   });
-  return {...group, members, rank: most(members.map(member => markRank(member.mark)))};
+  return {...group, members, rank: maxOf(members.map(member => markRank(member.mark)))};
 }
 
 function memberText(member) {
@@ -43,7 +43,7 @@ function binned(members, axis, count) {
 }
 
 function drawMembers(plot, axis, members) {
-  const bins = binned(members, axis, 64), tallest = most(bins.map(bin => bin.length));
+  const bins = binned(members, axis, 64), tallest = maxOf(bins.map(bin => bin.length));
   const few = members.length <= 64, width = (axis.high - axis.low) / bins.length;
   bins.forEach((bin, position) => {
     const low = axis.low + position * width, top = plot.y(bin.length / tallest);
@@ -74,15 +74,16 @@ function drawDistribution(figure, group) {
       [named('fail', group.fail_below), group.fail_below, BAD]
     ].filter(line => line[1] > 0);
     const values = measured.map(member => member.rate).concat(lines.map(line => line[1]));
-    const low = least(values), high = most(values);
+    const low = minOf(values), high = maxOf(values);
     const margin = Math.max(high - low, high / 4) / 12;
     const axis = linearAxis(Math.max(0, low - margin), high + margin, group.unit);
     const plot = new Plot(figure, axis, null, measured.length > 64 ? 150 : 110);
     drawMembers(plot, axis, measured);
-    let taken = Infinity;
+    let lastLabelX = Infinity;
     for (const [name, rate, colour] of lines) {
       plot.line([[rate, 0], [rate, 1]], colour, `${name} ${numberText(rate)}`, DASHED);
-      if (Math.abs(taken - plot.x(rate)) > 36) label(plot.svg, taken = plot.x(rate), 14, name);
+      if (Math.abs(lastLabelX - plot.x(rate)) > 36)
+        label(plot.svg, lastLabelX = plot.x(rate), 14, name);
     }
     element(
         figure, 'p', 'faint',
@@ -96,6 +97,7 @@ function drawDistribution(figure, group) {
         marked.slice(0, 5).map(memberText).join(', ') + rest);
 }
 
+// Each stop of the heat map's scale is [share of the median, RGB].
 const HEAT = [
   [0.8, [150, 18, 28]], [0.9, [222, 84, 66]], [0.94, [246, 190, 92]], [0.965, [234, 237, 240]],
   [1, [205, 220, 237]], [1.1, [70, 130, 195]]
@@ -110,7 +112,7 @@ function heatColour(share) {
   return `rgb(${start.map((value, i) => Math.round(value + mix * (end[i] - value)))})`;
 }
 
-// Each host with its devices' worst members.
+// Returns each host with the worst member of each of its devices.
 function gatherHosts(groups) {
   const hosts = new Map();
   for (const group of groups)
@@ -123,32 +125,34 @@ function gatherHosts(groups) {
       ([name, devices]) => ({name, devices, worst: [...devices.values()].sort(worseFirst)[0]}));
 }
 
-// `look` gives a cell's width and height, the room for host names, and the hosts in a block.
-function drawHeatBlocks(parent, hosts, slots, look) {
-  const box = element(parent, 'div', look.names ? 'blocks' : 'blocks dense');
-  const top = look.names ? 16 : 0, roomy = look.width > 40;
-  for (let first = 0; first < hosts.length; first += look.rows) {
-    const block = hosts.slice(first, first + look.rows);
-    const svg =
-        canvas(box, look.names + slots.length * look.width, top + block.length * look.height);
-    slots.forEach((slot, column) => {
-      const x = look.names + column * look.width;
+// `layout` gives a cell's width and height, the width for host names, and the rows in a block.
+function drawHeatBlocks(parent, hosts, deviceIds, layout) {
+  const box = element(parent, 'div', layout.names ? 'blocks' : 'blocks dense');
+  const top = layout.names ? 16 : 0, hasRoomForText = layout.width > 40;
+  for (let first = 0; first < hosts.length; first += layout.rows) {
+    const block = hosts.slice(first, first + layout.rows);
+    const svg = canvas(
+        box, layout.names + deviceIds.length * layout.width, top + block.length * layout.height);
+    deviceIds.forEach((id, column) => {
+      const x = layout.names + column * layout.width;
       if (top)
-        label(svg, x + look.width / 2, 11, roomy ? clipped(slot, 9) : slot.replace(/^\w+:/, ''));
+        label(
+            svg, x + layout.width / 2, 11,
+            hasRoomForText ? clipped(id, 9) : id.replace(/^\w+:/, ''));
       block.forEach((host, row) => {
-        const member = host.devices.get(slot), y = top + row * look.height;
+        const member = host.devices.get(id), y = top + row * layout.height;
         if (top && !column)
           label(
-              svg, x - 6, y + look.height / 2 + 3, clipped(host.name, 24), 'end',
+              svg, x - 6, y + layout.height / 2 + 3, clipped(host.name, 24), 'end',
               host.worst.mark ? 'ink strong' : '');
         if (!member) return;
         const gap = top ? 1 : 0, fill = member.measured ? heatColour(member.share) : NO_RATE;
         shape(
-            svg, 'rect', {x, y, width: look.width - gap, height: look.height - gap, fill},
+            svg, 'rect', {x, y, width: layout.width - gap, height: layout.height - gap, fill},
             memberTooltip(member));
-        if (roomy)
+        if (hasRoomForText)
           label(
-              svg, x + look.width / 2, y + look.height / 2 + 3,
+              svg, x + layout.width / 2, y + layout.height / 2 + 3,
               member.measured ? shareText(member.share) : clipped(member.mark || '', 7), 'middle',
               member.share < 0.91 ? 'light' : 'ink')
               .style.pointerEvents = 'none';
@@ -159,19 +163,19 @@ function drawHeatBlocks(parent, hosts, slots, look) {
 
 function drawHeat(box, groups) {
   const hosts = gatherHosts(groups).sort((a, b) => natural(a.name, b.name));
-  const slots = [...new Set(hosts.flatMap(host => [...host.devices.keys()]))].sort(natural);
-  const names = 12 + 7 * Math.min(24, most(hosts.map(host => host.name.length)));
+  const deviceIds = [...new Set(hosts.flatMap(host => [...host.devices.keys()]))].sort(natural);
+  const names = 12 + 7 * Math.min(24, maxOf(hosts.map(host => host.name.length)));
   box.textContent = '';
   if (hosts.length <= 16)
-    return drawHeatBlocks(box, hosts, slots, {width: 62, height: 26, names, rows: 16});
+    return drawHeatBlocks(box, hosts, deviceIds, {width: 62, height: 26, names, rows: 16});
   const named = {width: 24, height: 16, names, rows: Math.ceil(Math.min(hosts.length, 128) / 4)};
-  if (hosts.length <= 128) return drawHeatBlocks(box, hosts, slots, named);
-  const rows = Math.max(32, Math.ceil(hosts.length * (4 * slots.length + 4) / 1160));
-  drawHeatBlocks(box, hosts, slots, {width: 4, height: 4, names: 0, rows: Math.min(rows, 100)});
+  if (hosts.length <= 128) return drawHeatBlocks(box, hosts, deviceIds, named);
+  const rows = Math.max(32, Math.ceil(hosts.length * (4 * deviceIds.length + 4) / 1160));
+  drawHeatBlocks(box, hosts, deviceIds, {width: 4, height: 4, names: 0, rows: Math.min(rows, 100)});
   element(
       box, 'p', 'faint', `Above, all ${hosts.length} hosts in order of name. Below, the worst 64.`);
   hosts.sort((a, b) => worseFirst(a.worst, b.worst));
-  drawHeatBlocks(box, hosts.slice(0, 64), slots, {...named, rows: 16});
+  drawHeatBlocks(box, hosts.slice(0, 64), deviceIds, {...named, rows: 16});
 }
 
 function drawGroups(saved) {
@@ -181,7 +185,7 @@ function drawGroups(saved) {
       'Marks show how far a rate is below the median. They are not a verdict: the findings are.';
   figures('groups', 'distributions', note, groups, drawDistribution);
   if (!groups.length) return;
-  const box = part('heat', 'hosts by device', 'Each device against the median of its group.');
+  const box = addSection('heat', 'hosts by device', 'Each device against the median of its group.');
   const choice = element(element(box, 'div', 'controls'), 'select');
   choice.ariaLabel = 'group';
   for (const title of ['the worst of all groups', ...groups.map(group => group.title)])

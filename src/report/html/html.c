@@ -1,5 +1,5 @@
-/* The layout as one self-contained page. Text and tables need no script; scripts add sorting,
- * filters and pictures, and only ever put the file's text into text nodes. */
+/* Writes the layout as one self-contained HTML page. Its text and tables need no script. The
+ * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
 #include "report/html/pictures.h"
 #include "report/layout/rows.h"
 #include "report/writers.h"
@@ -9,7 +9,8 @@
 extern const unsigned char html_style_css[], html_tables_js[], html_plot_js[], html_groups_js[],
     html_pictures_js[];
 
-/* Further rows travel as data, since a browser lays out a fleet's table far too slowly. */
+/* A table's further rows are written as JSON for the script, because a browser lays out a whole
+ * fleet's table far too slowly. */
 enum { ROWS_AS_MARKUP = 100 };
 
 static const char *const tone_names[] = {
@@ -46,8 +47,8 @@ static void put_element(FILE *out, const char *tag, tone shade, bool right, cons
     fprintf(out, "</%s>", tag);
 }
 
-/* These only occur inside JSON's strings, where an escape means the same and cannot end a script.
- */
+/* Escapes the characters that could end a script element. They occur only inside JSON's strings,
+ * where an escape means the same. */
 static int put_json_piece(const char *piece, size_t length, void *out) {
     for (size_t i = 0; i < length; i++)
         if (piece[i] == '<' || piece[i] == '>' || piece[i] == '&' || piece[i] == 0x7f)
@@ -57,7 +58,7 @@ static int put_json_piece(const char *piece, size_t length, void *out) {
     return 0;
 }
 
-/* Takes over `value`. */
+/* Takes ownership of `value`. */
 static void put_json(FILE *out, json_t *value) {
     json_dump_callback(value, put_json_piece, out, JSON_COMPACT | JSON_REAL_PRECISION(6));
     json_decref(value);
@@ -161,8 +162,9 @@ static void put_command(page *self, const run *record) {
     free(command);
 }
 
-/* What set the verdict without a finding, as tables, since a fleet may have thousands. */
-static void put_troubles(const layout *report) {
+/* Draws the errors and warnings of the results, which set the verdict without a finding. They are
+ * tables, because a fleet may have thousands. */
+static void put_errors_and_warnings(const layout *report) {
     json_t *errors = json_array(), *warnings = json_array(), *number;
     const char *text;
     for (size_t i = 0; i < report->count; i++)
@@ -187,7 +189,7 @@ static void put_troubles(const layout *report) {
 status write_html(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     static const page_ops ops = {html_heading, html_note, html_table, html_closing};
     (void)style;
-    page self = {.ops = &ops, .out = out, .scrolls = true};
+    page self = {.ops = &ops, .out = out, .is_interactive = true};
     layout report = layout_open(&self, runs, count);
     put_head(out, runs_verdict(runs, count));
     layout_title(&report);
@@ -195,7 +197,7 @@ status write_html(FILE *out, const run *const *runs, size_t count, const report_
     if (count == 1)
         put_command(&self, runs[0]);
     layout_findings(&report);
-    put_troubles(&report);
+    put_errors_and_warnings(&report);
     fputs("<div id=\"pictures\"></div>\n", out);
     layout_tables(&report);
     layout_results(&report);

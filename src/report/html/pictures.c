@@ -3,7 +3,8 @@
 #include "base/alloc.h"
 #include "base/stats.h"
 #include "base/text.h"
-#include "device/vendor.h"
+#include "judge/likeness.h"
+#include "judge/thresholds.h"
 #include "record/field.h"
 #include "record/groups.h"
 #include "report/layout/section.h"
@@ -14,36 +15,24 @@
 
 enum { MAX_SHARES = 32, MAX_LINES = 64, MAX_HISTORIES = 16 };
 
-/* Of the median: the defaults of a comparison. */
-static const double warn_below = 0.95, fail_below = 0.90;
-
-const char *picture_model(const run *record, const result *item) {
+/* Returns the name of the result's device, or else its id, or "". */
+static const char *model_name(const run *record, const result *item) {
     const char *name = props_text(run_device(record, item->device), KEY_NAME);
     return name ? name : item->device ? item->device : "";
 }
 
-/* What `key` holds, after making it with `create` if need be. */
-static json_t *slot(json_t *object, const char *key, json_t *(*create)(void)) {
+/* Returns the value under `key`, and first makes it with `create` if it is absent. */
+static json_t *get_or_create(json_t *object, const char *key, json_t *(*create)(void)) {
     if (!json_object_get(object, key))
         props_set(object, key, create());
     return json_object_get(object, key);
 }
 
-/* Names the ends of a copy by their roles, so that the same copy on each GPU reads the same. */
-static void generalise_ends(json_t *params, const char *own) {
-    static const char *const ends[] = {KEY_SRC, KEY_DST};
-    for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        const char *id = props_text(params, ends[i]);
-        if (vendor_is_gpu_id(id))
-            props_set_text(params, ends[i], own && strcmp(id, own) == 0 ? "GPU" : "peer");
-    }
-}
-
-/* The case in words, without its device, the field `left_out`, or those in `known`. */
+/* Describes the case, without its device, the field `left_out` and the fields in `known`. */
 static char *case_title(const result *item, const char *left_out, json_t *known) {
     json_t *params = json_copy(item->params), *value;
     const char *name;
-    generalise_ends(params, item->device);
+    likeness_name_ends_by_role(params, item->device);
     json_t *fields = field_fold(item->benchmark, params);
     if (item->engine && !json_object_get(fields, KEY_ENGINE))
         props_set_text(fields, KEY_ENGINE, item->engine);
@@ -56,39 +45,36 @@ static char *case_title(const result *item, const char *left_out, json_t *known)
     return title;
 }
 
-static double member_rate(const json_t *member) {
-    const json_t *rate = json_array_get(member, 2);
-    return json_is_number(rate) ? json_number_value(rate) : NAN;
-}
-
+/* Marks the members that are far under the median. The group is flagged "unjudged", because these
+ * marks are not a verdict. */
 static void mark_outliers(json_t *group) {
     json_t *members = json_object_get(group, KEY_MEMBERS), *member;
     double *rates = xcalloc(json_array_size(members) + 1, sizeof *rates);
     size_t count = 0, position;
     json_array_foreach (members, position, member)
-        if (!isnan(member_rate(member)))
-            rates[count++] = member_rate(member);
+        if (!isnan(group_member_rate(member)))
+            rates[count++] = group_member_rate(member);
     double median = stats_median(rates, count);
     free(rates);
     props_set_real(group, KEY_MEDIAN, median);
     props_set_bool(group, "unjudged", true);
     if (count < 3)
         return;
-    props_set_real(group, KEY_WARN_BELOW, warn_below * median);
-    props_set_real(group, KEY_FAIL_BELOW, fail_below * median);
+    props_set_real(group, KEY_WARN_BELOW, LIKE_WARN_SHARE * median);
+    props_set_real(group, KEY_FAIL_BELOW, LIKE_FAIL_SHARE * median);
     json_array_foreach (members, position, member) {
-        double share = member_rate(member) / median;
-        if (share < warn_below)
-            require_zero(
-                json_array_set_new(member, 3, value_text(share < fail_below ? "fail" : "warn")),
-                "json_array_set_new");
+        double share = group_member_rate(member) / median;
+        if (share < LIKE_WARN_SHARE)
+            require_zero(json_array_set_new(member, MEMBER_MARK,
+                                            value_text(share < LIKE_FAIL_SHARE ? "fail" : "warn")),
+                         "json_array_set_new");
     }
 }
 
-/* A sweep of sizes has one group, at its largest. */
+/* Adds a row to its group. A sweep of sizes has one group, which holds only its largest size. */
 static void join_group(json_t *groups, const section_row *row) {
     const result *item = row->result;
-    const char *model = picture_model(row->run, item);
+    const char *model = model_name(row->run, item);
     char *unsized = case_title(item, KEY_SIZE_BYTES, NULL),
          *key = xformat("%s: %s", model, unsized);
     json_t *group = json_object_get(groups, key);
@@ -124,6 +110,8 @@ static void add_groups(json_t *list, const section *source) {
     json_decref(groups);
 }
 
+/* Each entry is [title, rate, peak, unit]. pictures_of drops the list if it has too many to
+ * draw. */
 static void add_shares(json_t *list, const section *source) {
     for (const section_row *row = source->rows; row < source->rows + source->count; row++) {
         const result *item = row->result;
@@ -155,14 +143,16 @@ static void add_point(json_t *variants, const section *source, const section_row
     char *variant = case_title(item, axis, source->shared), *name = xstrdup(row->run_name);
     const char *path = props_text(row->fields, KEY_PATH);
     text_append(&name, " ", path ? path : item->device);
-    json_t *lines = slot(variants, variant, json_object);
+    json_t *lines = get_or_create(variants, variant, json_object);
     if (name && (json_object_size(lines) < MAX_LINES || json_object_get(lines, name)))
-        list_add(slot(lines, name, json_array), json_pack("[ff]", size, item->rate.median));
+        list_add(get_or_create(lines, name, json_array),
+                 json_pack("[ff]", size, item->rate.median));
     free(name);
     free(variant);
 }
 
-/* "variants" is {title: {line's name: [[size, rate]]}}; the script leaves out lone points. */
+/* Adds a sweep for each axis that the rows do not share. Its "variants" is {title: {line's name:
+ * [[size, rate]]}}, and may be empty. The script leaves out lines with only one size. */
 static void add_sweeps(json_t *list, const section *source) {
     const result *first = source->rows[0].result;
     const char *const axes[] = {KEY_SIZE_BYTES, key_with_unit(first->benchmark, KEY_BLOCK_SIZE),
@@ -201,7 +191,7 @@ static void add_history(json_t *list, const run *record) {
 
 /* The worst runs come first, as only so many are drawn. */
 static void add_histories(json_t *data, const layout *report) {
-    json_t *list = slot(data, "histories", json_array);
+    json_t *list = get_or_create(data, "histories", json_array);
     for (int level = VERDICT_WRONG; level >= VERDICT_PASS; level--)
         for (size_t i = 0; i < report->count; i++)
             if ((int)report->runs[i]->verdict == level)
@@ -218,8 +208,10 @@ static void extend(json_t *list, json_t *more) {
 
 json_t *pictures_of(const layout *report) {
     json_t *data = json_object();
-    json_t *groups = slot(data, KEY_GROUPS, json_array), *shares = slot(data, "shares", json_array);
-    json_t *sweeps = slot(data, "sweeps", json_array), *peers = slot(data, "matrices", json_array);
+    json_t *groups = get_or_create(data, KEY_GROUPS, json_array),
+           *shares = get_or_create(data, "shares", json_array);
+    json_t *sweeps = get_or_create(data, "sweeps", json_array),
+           *peers = get_or_create(data, "matrices", json_array);
     for (size_t i = 0; i < report->count; i++)
         extend(groups, json_object_get(report->runs[i]->details, KEY_GROUPS));
     for (size_t i = 0; i < report->section_count; i++) {

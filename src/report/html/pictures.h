@@ -1,12 +1,12 @@
-/* The data behind the report's pictures, which pictures.js draws. */
+/* Gathers the data for the report's pictures, which the scripts draw. */
 #pragma once
 
 #include "report/layout/layout.h"
 
-/* A new object of lists: groups (see groups.h), shares, sweeps, matrices, histories, rooflines. */
+/* Returns a new object of lists: groups (see record/groups.h), shares, sweeps, matrices, histories
+ * and rooflines. */
 json_t *pictures_of(const layout *report);
 
-/* A new list with a roofline for each model that has both a GEMM and its memory's bandwidth. */
+/* Returns a new list with a roofline for each model that has both a measured product and a measured
+ * memory bandwidth. */
 json_t *rooflines_of(const layout *report);
-/* The name of the device that a result is of, or else its id, or "". */
-const char *picture_model(const run *record, const result *item);

@@ -1,11 +1,12 @@
-// The pictures of single runs, and the order of them all, from the data that pictures.c gathers.
+// Draws the pictures of single runs from the data that pictures.c gathers, and then puts all the
+// pictures on the page in order.
 
 const data = JSON.parse(document.getElementById('data').textContent);
 
 function drawShares() {
   if (!data.shares.length || data.groups.length) return;
-  const svg = canvas(part('shares', 'share of peak'), 1000, 24 * data.shares.length + 4);
-  const left = 12 + 6.4 * Math.min(60, most(data.shares.map(share => share[0].length)));
+  const svg = canvas(addSection('shares', 'share of peak'), 1000, 24 * data.shares.length + 4);
+  const left = 12 + 6.4 * Math.min(60, maxOf(data.shares.map(share => share[0].length)));
   data.shares.forEach(([title, rate, peak, unit], row) => {
     const y = 4 + 24 * row, full = 360, share = rate / peak;
     label(svg, left - 8, y + 13, clipped(title, 60), 'end', 'ink');
@@ -21,7 +22,7 @@ function drawShares() {
   });
 }
 
-// One figure for each few variants that have a line of two sizes or more.
+// Splits a sweep into figures of up to 8 variants. A line with only one size is left out.
 function splitSweep(sweep) {
   const variants = Object.entries(sweep.variants)
                        .map(([title, lines]) => ({
@@ -32,7 +33,7 @@ function splitSweep(sweep) {
                        .filter(variant => variant.lines.length);
   // Rates of one magnitude share a figure, so that a slow link is not a flat line at the bottom.
   for (const variant of variants)
-    variant.top = most(variant.lines.flatMap(line => line[1].map(point => point[1])));
+    variant.top = maxOf(variant.lines.flatMap(line => line[1].map(point => point[1])));
   const parts = [];
   for (const variant of variants.sort((a, b) => b.top - a.top)) {
     const open = parts[parts.length - 1];
@@ -54,9 +55,9 @@ function drawSweep(figure, sweep) {
     block_size: 'block size',
     shape: 'cube root of M\u00b7N\u00b7K'
   };
-  const across =
-      logAxis(least(sizes), most(sizes), title[sweep.axis], 2, bytes ? bytesText : numberText);
-  const plot = new Plot(figure, across, linearAxis(0, 1.05 * sweep.variants[0].top, sweep.unit));
+  const xAxis =
+      logAxis(minOf(sizes), maxOf(sizes), title[sweep.axis], 2, bytes ? bytesText : numberText);
+  const plot = new Plot(figure, xAxis, linearAxis(0, 1.05 * sweep.variants[0].top, sweep.unit));
   sweep.variants.forEach((variant, position) => {
     const colour = colourOf(position), many = variant.lines.length > 2;
     for (const [name, points] of variant.lines) {
@@ -65,7 +66,7 @@ function drawSweep(figure, sweep) {
           many ? {'stroke-width': 1, opacity: 0.7} : {});
       for (const [size, rate] of many || points.length > 64 ? [] : points)
         plot.dot(
-            size, rate, colour, `${name}\n${across.text(size)}: ${numberText(rate)} ${sweep.unit}`,
+            size, rate, colour, `${name}\n${xAxis.text(size)}: ${numberText(rate)} ${sweep.unit}`,
             3);
     }
   });
@@ -77,7 +78,8 @@ function drawSweep(figure, sweep) {
                colourOf(position)]));
 }
 
-function weighMatrix(matrix) {
+// Adds the median of the copies between different GPUs, and the lowest one's share of it.
+function summariseMatrix(matrix) {
   const crossing = matrix.cells.flatMap((row, from) => row.filter((cell, to) => to !== from));
   const rates = crossing.filter(Number.isFinite).sort((a, b) => a - b);
   const median = rates[rates.length >> 1], failed = crossing.some(cell => typeof cell === 'string');
@@ -113,7 +115,7 @@ function drawMatrix(figure, {ids, cells, median}) {
   });
 }
 
-// A panel for each quantity of each case, with a line for each device.
+// Returns a panel for each quantity of each case, with a line for each device.
 function splitHistory(history) {
   const panels = new Map();
   history.lines.forEach((line, position) => {
@@ -135,7 +137,7 @@ function splitHistory(history) {
 function drawHistory(figure, panel) {
   const along = i =>
       panel.lines.flatMap(line => line.points.map(p => p[i])).filter(Number.isFinite);
-  const end = most(along(0)), low = least(along(1)), high = most(along(1));
+  const end = maxOf(along(0)), low = minOf(along(1)), high = maxOf(along(1));
   const [unit, span] = end > 10800 ? ['hours', 3600] : end > 600 ? ['minutes', 60] : ['seconds', 1];
   const margin = Math.max(high - low, Math.abs(high) / 5) / 8;
   const plot = new Plot(
@@ -148,16 +150,16 @@ function drawHistory(figure, panel) {
 
 function drawRoofline(figure, {bandwidth, points}) {
   const types = [...new Set(points.map(point => point[0]))];
-  const roofs = types.map(type => most(points.filter(p => p[0] === type).map(p => p[3] ?? p[2])));
+  const roofs = types.map(type => maxOf(points.filter(p => p[0] === type).map(p => p[3] ?? p[2])));
   const reach = points.map(point => point[1]).concat(roofs.map(roof => roof / bandwidth));
-  const across = logAxis(least(reach) / 2, most(reach) * 1.5, 'operations per byte');
-  const rates = points.map(point => point[2]).concat(roofs, across.low * bandwidth);
-  const plot = new Plot(figure, across, logAxis(least(rates), most(rates) * 1.1, 'GFLOP/s'), 300);
-  plot.line([across.low, most(roofs) / bandwidth].map(x => [x, x * bandwidth]), INK);
+  const xAxis = logAxis(minOf(reach) / 2, maxOf(reach) * 1.5, 'operations per byte');
+  const rates = points.map(point => point[2]).concat(roofs, xAxis.low * bandwidth);
+  const plot = new Plot(figure, xAxis, logAxis(minOf(rates), maxOf(rates) * 1.1, 'GFLOP/s'), 300);
+  plot.line([xAxis.low, maxOf(roofs) / bandwidth].map(x => [x, x * bandwidth]), INK);
   for (const roof of new Set(roofs)) {
     const names = types.filter((type, position) => roofs[position] === roof).join(', ');
     plot.line(
-        [[roof / bandwidth, roof], [across.high, roof]], colourOf(roofs.indexOf(roof)),
+        [[roof / bandwidth, roof], [xAxis.high, roof]], colourOf(roofs.indexOf(roof)),
         `${names}: ${numberText(roof)} GFLOP/s`);
     label(plot.svg, plot.x(roof / bandwidth) - 8, plot.y(roof) - 1, names, 'end', 'ink');
   }
@@ -177,7 +179,7 @@ const PICTURES = [
   () => figures('sweeps', 'rate against size', '', data.sweeps.flatMap(splitSweep), drawSweep),
   () => figures(
       'matrices', 'peer matrix', 'Each copy between two GPUs against the median of them.',
-      data.matrices.map(weighMatrix).sort((a, b) => a.lowest - b.lowest), drawMatrix),
+      data.matrices.map(summariseMatrix).sort((a, b) => a.lowest - b.lowest), drawMatrix),
   () => figures(
       'histories', 'over time',
       data.history_count > data.histories.length &&
@@ -189,4 +191,4 @@ const PICTURES = [
           'bandwidth; a ceiling is a type\u2019s peak, or its best rate where that is unknown.',
       data.rooflines, drawRoofline),
 ];
-for (const draw of PICTURES) attempt(document.getElementById('pictures'), draw);
+for (const draw of PICTURES) tryToDraw(document.getElementById('pictures'), draw);

@@ -1,4 +1,4 @@
-// What pictures are made of: axes, lines, legends and rows of figures.
+// Provides the parts that pictures are made of: axes, lines, legends and rows of figures.
 
 const PALETTE = [
   '#2f6db5', '#e08214', '#2a9d6f', '#8e5bb5', '#c2477d', '#1fa3b8', '#8c6d31', '#6b7785', '#9aab1e',
@@ -8,8 +8,8 @@ const MAIN = PALETTE[0], WARN = '#e09a14', BAD = '#c0262d', RULE = '#e4e8ed', IN
 const WIDTH = 580;
 
 const colourOf = position => PALETTE[position % PALETTE.length];
-const least = values => values.reduce((a, b) => Math.min(a, b), Infinity);
-const most = values => values.reduce((a, b) => Math.max(a, b), -Infinity);
+const minOf = values => values.reduce((a, b) => Math.min(a, b), Infinity);
+const maxOf = values => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const clipped = (text, length) =>
     text.length > length ? text.slice(0, length - 1) + '\u2026' : text;
 
@@ -30,7 +30,7 @@ function shape(parent, tag, attributes, tooltip) {
   return made;
 }
 
-// Asks the parser for it, so that the report holds no address at all.
+// The namespace comes from the parser, so that the report contains no URL at all.
 const SVG_NAMESPACE =
     new DOMParser().parseFromString('<svg></svg>', 'text/html').body.firstChild.namespaceURI;
 
@@ -53,7 +53,7 @@ function legend(parent, entries) {
   }
 }
 
-// An axis: its range, its ticks, and `share`, which takes a value to 0..1.
+// An axis has a range, ticks, and a function `share` that maps a value to the range from 0 to 1.
 function linearAxis(low, high, title, count = 5) {
   if (!(high > low))
     [low, high] = [low - (Math.abs(low) / 20 || 1), low + (Math.abs(low) / 20 || 1)];
@@ -82,26 +82,26 @@ function logAxis(low, high, title, base = 10, text = numberText) {
   };
 }
 
-// With no `up` axis, the plot is a strip whose values run from 0 to 1.
+// Without a y axis, the plot is a strip whose y values run from 0 to 1.
 class Plot {
-  constructor(parent, across, up, height = 250) {
-    const left = up ? 68 : 24, right = WIDTH - 24, top = 20, bottom = height - 34;
+  constructor(parent, xAxis, yAxis, height = 250) {
+    const left = yAxis ? 68 : 24, right = WIDTH - 24, top = 20, bottom = height - 34;
     this.svg = canvas(parent, WIDTH, height);
-    this.x = value => left + across.share(value) * (right - left);
-    this.y = value => bottom - (up ? up.share(value) : value) * (bottom - top);
-    for (const tick of across.ticks) {
+    this.x = value => left + xAxis.share(value) * (right - left);
+    this.y = value => bottom - (yAxis ? yAxis.share(value) : value) * (bottom - top);
+    for (const tick of xAxis.ticks) {
       const x = this.x(tick);
       shape(this.svg, 'line', {x1: x, x2: x, y1: top, y2: bottom, stroke: RULE});
-      label(this.svg, x, bottom + 14, across.text(tick));
+      label(this.svg, x, bottom + 14, xAxis.text(tick));
     }
-    for (const tick of up ? up.ticks : []) {
+    for (const tick of yAxis ? yAxis.ticks : []) {
       const y = this.y(tick);
       shape(this.svg, 'line', {x1: left, x2: right, y1: y, y2: y, stroke: RULE});
-      label(this.svg, left - 6, y + 4, up.text(tick), 'end');
+      label(this.svg, left - 6, y + 4, yAxis.text(tick), 'end');
     }
     shape(this.svg, 'line', {x1: left, x2: right, y1: bottom, y2: bottom, stroke: '#9aa5b1'});
-    label(this.svg, (left + right) / 2, height - 4, across.title);
-    if (up) label(this.svg, left, 12, up.title, 'start');
+    label(this.svg, (left + right) / 2, height - 4, xAxis.title);
+    if (yAxis) label(this.svg, left, 12, yAxis.title, 'start');
   }
 
   // A point with an unknown coordinate breaks the line.
@@ -137,7 +137,7 @@ const DASHED = {
   'stroke-width': 1
 };
 
-function part(id, title, note) {
+function addSection(id, title, note) {
   const box = element(document.getElementById('pictures'), 'section');
   box.id = id;
   element(box, 'h2', '', title);
@@ -147,7 +147,7 @@ function part(id, title, note) {
 
 // A saved file may hold anything, so a picture that cannot be drawn says so and leaves the others
 // alone.
-function attempt(box, draw) {
+function tryToDraw(box, draw) {
   try {
     draw();
   } catch (error) {
@@ -155,10 +155,10 @@ function attempt(box, draw) {
   }
 }
 
-// A figure for each item, only so many at first.
+// Adds a section with a figure for each item. It draws 16 at first, and a button draws more.
 function figures(id, title, note, items, draw) {
   if (!items.length) return;
-  const box = part(id, title, note), grid = element(box, 'div', 'figures');
+  const box = addSection(id, title, note), grid = element(box, 'div', 'figures');
   const controls = element(box, 'div', 'controls'), count = element(controls, 'span', 'faint');
   const more = element(controls, 'button', '', 'show more');
   more.onclick = () => {
@@ -166,7 +166,7 @@ function figures(id, title, note, items, draw) {
     for (const item of items.slice(drawn, Math.max(16, 2 * drawn))) {
       const figure = element(grid, 'figure');
       element(figure, 'figcaption', '', item.title);
-      attempt(figure, () => draw(figure, item));
+      tryToDraw(figure, () => draw(figure, item));
     }
     count.textContent = `${grid.children.length} of ${items.length}`;
     if (grid.children.length === items.length) controls.remove();

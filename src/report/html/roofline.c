@@ -1,4 +1,5 @@
-/* A roofline's data: each product at its operations per byte, under the memory's bandwidth. */
+/* Gathers a roofline's data: the memory's bandwidth, and each product's rate against its operations
+ * per byte. */
 #include "base/alloc.h"
 #include "base/dtype.h"
 #include "base/text.h"
@@ -15,14 +16,16 @@ static bool is_measured(const result *item, const char *device_id, const char *u
            strcmp(item->unit, unit) == 0;
 }
 
-/* GB/s read plus written within the device's memory, at the largest size measured; or 0. */
+/* Returns the GB/s read plus written within the device's memory, at the largest size that was
+ * measured, or 0 if there is none. */
 static double memory_bandwidth(const run *record, const char *device_id) {
     double best = 0, largest = 0;
     for (size_t i = 0; i < record->result_count; i++) {
         const result *item = record->results[i];
         bool both = props_bool(item->details, KEY_COUNTS_READ_AND_WRITE);
         bool within = section_end_is_own(item, KEY_SRC) && section_end_is_own(item, KEY_DST) &&
-                      !json_object_get(item->params, KEY_OP); /* a remote copy's far end */
+                      /* A remote copy also names both ends, but one is on another host. */
+                      !json_object_get(item->params, KEY_OP);
         if (!is_measured(item, device_id, UNIT_GBS) || props_bool(item->details, KEY_IN_CACHE) ||
             !(both || within))
             continue;
@@ -35,7 +38,8 @@ static double memory_bandwidth(const run *record, const char *device_id) {
     return best;
 }
 
-/* With each matrix moved once, in the inputs' type. NaN for what is not one device's product. */
+/* Returns the operations per byte, if each matrix is moved once in the inputs' type. It is NaN
+ * unless the result is one device's product. */
 static double intensity_of(const result *item) {
     const char *name = props_text(item->params, KEY_DTYPE);
     dtype type;
@@ -46,7 +50,7 @@ static double intensity_of(const result *item) {
     return 2 * m * n * k / ((m * k + k * n + m * n) * (double)dtype_size(type));
 }
 
-/* Each is [dtype, operations per byte, rate, peak, title]. */
+/* Each point is [dtype, operations per byte, rate, peak, title]. */
 static json_t *points_of(const run *record, const char *device_id) {
     json_t *points = json_array();
     for (size_t i = 0; i < record->result_count; i++) {

@@ -1,5 +1,6 @@
 'use strict';
-// Sorting, filtering and paging for every table.
+// Adds sorting, filtering and paging to every table. The page joins tables.js, plot.js, groups.js
+// and pictures.js into one script in that order, so each may use what the earlier ones define.
 
 function element(parent, tag, className, text) {
   const made = parent.appendChild(document.createElement(tag));

@@ -13,10 +13,7 @@ size_t grid_add_column(grid *self, const char *title, unsigned flags) {
 }
 
 void grid_add_row(grid *self) {
-    if (self->row_count == self->row_capacity) {
-        self->row_capacity = 2 * self->row_capacity + 8;
-        self->rows = xresize(self->rows, self->row_capacity, sizeof *self->rows);
-    }
+    self->rows = xgrow(self->rows, self->row_count, sizeof *self->rows);
     grid_cell *cells = xcalloc(self->column_count + 1, sizeof *cells);
     self->rows[self->row_count++] = (grid_row){.cells = cells};
 }
@@ -72,7 +69,7 @@ void grid_clear(grid *self) {
 }
 
 size_t grid_column_width(const grid *self, size_t column) {
-    enum { SHORT_TITLE = 7 }; /* "of peak" is not worth a second line */
+    enum { SHORT_TITLE = 7 }; /* A title as short as "of peak" is not worth a second line. */
     const char *title = self->columns[column].title;
     size_t widest = wrap_width(title);
     if (widest > SHORT_TITLE)

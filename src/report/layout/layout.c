@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_WARNINGS = 10 }; /* on a narrow page */
+enum { MAX_WARNINGS = 10 }; /* A page of limited width lists no more than this. */
 
 static void number_warnings(json_t *numbers, const run *record) {
     for (size_t i = 0; i < record->result_count; i++)
@@ -26,9 +26,9 @@ layout layout_open(page *target, const run *const *runs, size_t count) {
     json_t *seen = json_object();
     for (size_t i = 0; count > 1 && i < count; i++) {
         const char *host = run_host(runs[i]) ? run_host(runs[i]) : "unknown";
-        long long turn = props_int(seen, host, 0) + 1;
-        props_set_int(seen, host, turn);
-        self.names[i] = turn > 1 ? xformat("%s (%lld)", host, turn) : xstrdup(host);
+        long long number = props_int(seen, host, 0) + 1;
+        props_set_int(seen, host, number);
+        self.names[i] = number > 1 ? xformat("%s (%lld)", host, number) : xstrdup(host);
     }
     json_decref(seen);
     for (size_t i = 0; i < count; i++)
@@ -45,7 +45,7 @@ void layout_close(layout *self) {
     json_decref(self->warnings);
 }
 
-tone layout_tone(verdict outcome) {
+static tone verdict_tone(verdict outcome) {
     if (outcome == VERDICT_PASS)
         return TONE_GOOD;
     return outcome == VERDICT_WARN ? TONE_WARN : TONE_BAD;
@@ -73,13 +73,16 @@ static json_t *add_named_row(json_t *rows, const char *name) {
     return row;
 }
 
-static const char brief_facts[] = "id,name,memory_bytes,units,max_clock_mhz,peak_gbs,pci,fault";
+/* Every page has these facts in its table of devices. */
+static const char *const main_facts[] = {KEY_ID,    KEY_NAME,          KEY_MEMORY_BYTES,
+                                         KEY_UNITS, KEY_MAX_CLOCK_MHZ, KEY_PEAK_GBS,
+                                         KEY_PCI,   KEY_FAULT,         NULL};
 
 static void add_device_row(json_t *rows, const char *host, json_t *entry, bool everything) {
     json_t *row = add_named_row(rows, host), *value;
     const char *key;
     json_object_foreach (entry, key, value) {
-        if (!everything && text_find(brief_facts, key) < 0)
+        if (!everything && !key_is_among(key, main_facts))
             continue;
         if (strcmp(key, KEY_UNITS) == 0 && json_is_integer(value))
             props_set(row, key,
@@ -95,7 +98,7 @@ static void list_device_facts(layout *self, const char *host, json_t *entry) {
     json_t *facts = json_object(), *value;
     const char *key;
     json_object_foreach (entry, key, value)
-        if (text_find(brief_facts, key) < 0 && strcmp(key, KEY_KIND) != 0)
+        if (!key_is_among(key, main_facts) && strcmp(key, KEY_KIND) != 0)
             props_set(facts, key, json_incref(value));
     char *mark = xstrdup(host), *text = field_phrases(facts);
     text_append(&mark, " ", props_text(entry, KEY_ID));
@@ -107,8 +110,9 @@ static void list_device_facts(layout *self, const char *host, json_t *entry) {
 }
 
 void layout_devices(layout *self) {
-    /* A page that scrolls is evidence to hand on, so it has every fact that identifies a card. */
-    bool everything = self->page->scrolls, described = false;
+    /* An interactive page is often handed on as evidence, so it has every fact that identifies a
+     * card. */
+    bool everything = self->page->is_interactive, described = false;
     json_t *rows = json_array(), *entry;
     size_t position;
     for (size_t i = 0; i < self->count; i++)
@@ -147,7 +151,7 @@ void layout_tables(layout *self) {
     json_decref(merged);
 }
 
-void layout_warnings(layout *self) {
+static void draw_warnings(layout *self) {
     const char *text;
     json_t *number;
     if (json_object_size(self->warnings))
@@ -166,13 +170,11 @@ void layout_warnings(layout *self) {
     }
 }
 
-static void add_finding_row(grid *cells, const finding *item, const char *own_host) {
-    bool elsewhere = item->host && (!own_host || strcmp(item->host, own_host) != 0);
+static void add_finding_row(grid *cells, const finding *item) {
     grid_add_row(cells);
-    grid_set(cells, 0, layout_tone(item->verdict), verdict_name(item->verdict));
+    grid_set(cells, 0, verdict_tone(item->verdict), verdict_name(item->verdict));
     grid_set(cells, 1, TONE_PLAIN, item->kind);
     grid_set(cells, 2, TONE_PLAIN, item->host);
-    cells->columns[2].used = elsewhere;
     grid_set(cells, 3, TONE_PLAIN, item->device);
     grid_set(cells, 4, TONE_PLAIN, item->message);
 }
@@ -182,16 +184,18 @@ void layout_findings(layout *self) {
     grid cells = {0};
     for (size_t j = 0; j < COUNT_OF(titles); j++)
         grid_add_column(&cells, titles[j], 0);
-    bool show_hosts = false;
+    /* The column of hosts is left out if it would only repeat the host of a lone run. */
+    bool lone = self->count == 1 && json_array_size(self->runs[0]->devices), show_hosts = false;
+    const char *own_host = lone ? run_host(self->runs[0]) : NULL;
     for (int level = VERDICT_WRONG; level >= VERDICT_PASS; level--)
         for (size_t i = 0; i < self->count; i++) {
             const run *record = self->runs[i];
-            bool lone = self->count == 1 && json_array_size(record->devices);
             for (size_t j = 0; j < record->finding_count; j++) {
-                if ((int)record->findings[j]->verdict != level)
+                const finding *item = record->findings[j];
+                if ((int)item->verdict != level)
                     continue;
-                add_finding_row(&cells, record->findings[j], lone ? run_host(record) : NULL);
-                show_hosts |= cells.columns[2].used;
+                add_finding_row(&cells, item);
+                show_hosts |= item->host && (!own_host || strcmp(item->host, own_host) != 0);
             }
         }
     cells.columns[2].used = show_hosts;
@@ -223,7 +227,7 @@ void layout_runs(layout *self) {
         grid_add_row(&cells);
         grid_set(&cells, 0, TONE_PLAIN, self->names[i]);
         grid_set(&cells, 1, TONE_PLAIN, record->started);
-        grid_set(&cells, 2, layout_tone(record->verdict),
+        grid_set(&cells, 2, verdict_tone(record->verdict),
                  run_is_dry(record) ? "dry run" : verdict_name(record->verdict));
         grid_take(&cells, 3, TONE_PLAIN, layout_command(record));
         grid_set(&cells, 4, TONE_PLAIN, record->summary);
@@ -232,7 +236,7 @@ void layout_runs(layout *self) {
     page_table(self->page, &cells);
 }
 
-/* "12 verified, 1 skipped", or NULL for no results. */
+/* Returns a text such as "12 verified, 1 skipped", or NULL if there are no results. */
 static char *tally_results(const layout *self) {
     static const char *const words[] = {"not verified", "skipped", "failed to run", "wrong"};
     size_t verified = 0, others[COUNT_OF(words)] = {0};
@@ -267,8 +271,9 @@ void layout_verdict(layout *self) {
     char *line = tally ? xformat("verdict: %s (%s)", verdict_name(outcome), tally)
                        : xformat("verdict: %s", verdict_name(outcome));
     /* A list of devices has judged nothing. */
-    bool inventory = only && !tally && json_array_size(only->devices) && outcome == VERDICT_PASS;
-    page_closing(self->page, layout_tone(outcome), inventory ? NULL : line);
+    bool is_device_list =
+        only && !tally && json_array_size(only->devices) && outcome == VERDICT_PASS;
+    page_closing(self->page, verdict_tone(outcome), is_device_list ? NULL : line);
     page_closing(self->page, TONE_PLAIN, only ? only->summary : NULL);
     free(line);
     free(tally);
@@ -280,7 +285,7 @@ void layout_whole(page *target, const run *const *runs, size_t count) {
     layout_devices(&self);
     layout_results(&self);
     layout_tables(&self);
-    layout_warnings(&self);
+    draw_warnings(&self);
     layout_findings(&self);
     layout_runs(&self);
     layout_verdict(&self);

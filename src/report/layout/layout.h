@@ -1,5 +1,5 @@
-/* What a person reads of one or more runs, whatever the page that shows it. Several runs share
- * their tables, with a column for the host. */
+/* Arranges one or more runs into headings, notes and tables for a page of any format. Several runs
+ * share their tables, which then have a column for the host. */
 #pragma once
 
 #include "record/run.h"
@@ -9,8 +9,10 @@ typedef struct layout {
     page *page;
     const run *const *runs;
     size_t count;
-    char **names;     /* of the runs: the host, numbered if it has several; NULLs for a lone run */
-    json_t *warnings; /* text: its number, in the order met */
+    /* A run's name is its host, with a number if the host has several runs. It is NULL for a lone
+     * run. */
+    char **names;
+    json_t *warnings; /* This maps each warning's text to its number, in the order of first use. */
     struct section *sections;
     size_t section_count;
 } layout;
@@ -18,17 +20,16 @@ typedef struct layout {
 layout layout_open(page *target, const run *const *runs, size_t count);
 void layout_close(layout *self);
 
+/* Each of these draws one part of the report. */
 void layout_title(layout *self);
 void layout_devices(layout *self);
 void layout_results(layout *self);
 void layout_tables(layout *self);
-void layout_warnings(layout *self);
 void layout_findings(layout *self);
-void layout_runs(layout *self); /* a row each, if there are several */
+void layout_runs(layout *self); /* It draws nothing for a lone run. */
 void layout_verdict(layout *self);
-/* All of them, in that order. */
+/* Draws all the parts in that order, with the list of warnings before the findings. */
 void layout_whole(page *target, const run *const *runs, size_t count);
 
-tone layout_tone(verdict outcome);
-/* As it would be typed, or NULL; the caller frees it. */
+/* Returns the run's command line as it would be typed, or NULL. The caller frees it. */
 char *layout_command(const run *record);

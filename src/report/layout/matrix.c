@@ -1,16 +1,18 @@
-/* Copies between GPUs, by source and destination. */
+/* Arranges the copies between GPUs as matrices of source by destination. */
 #include "base/alloc.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "device/vendor.h"
 #include "record/field.h"
 #include "report/layout/section.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_GPUS = 256 };
 
-/* Everything about a row but its ends, and its size unless `with_size`. */
+/* Describes a row's kind of copy. That leaves out its two ends, and its size unless `with_size`. */
 static char *variant_of(const section *self, const section_row *row, bool with_size) {
     json_t *fields = json_copy(row->fields);
     json_object_del(fields, KEY_PATH);
@@ -31,7 +33,8 @@ static double size_of(const section *self, const json_t *position) {
     return props_real(self->rows[json_integer_value(position)].fields, KEY_SIZE_BYTES);
 }
 
-/* variant: [positions of its rows at its largest size], which is where links differ. */
+/* Maps each kind of copy to the positions of its rows at its largest size, which is where
+ * differences between links show. */
 static json_t *gather_variants(const section *self) {
     json_t *variants = json_object();
     for (size_t i = 0; i < self->count; i++) {
@@ -68,7 +71,8 @@ static const result *member_at(const section *self, const json_t *members, size_
     return self->rows[json_integer_value(json_array_get(members, position))].result;
 }
 
-/* Gives 0 unless at least two of the copies join different GPUs. */
+/* Fills `ids` in natural order and returns their count, or 0 unless at least two of the copies are
+ * between different GPUs. */
 static size_t list_gpus(const section *self, const json_t *members, const char **ids) {
     size_t count = 0, crossings = 0;
     for (size_t i = 0; i < json_array_size(members); i++) {
@@ -135,4 +139,33 @@ json_t *section_matrices(const section *self) {
         add_matrix(matrices, self, members);
     json_decref(variants);
     return matrices;
+}
+
+static void draw_matrix(const json_t *matrix, page *target) {
+    const json_t *ids = json_object_get(matrix, "ids"), *rows = json_object_get(matrix, "cells");
+    grid cells = {0};
+    grid_add_column(&cells, "from / to", COLUMN_KEY);
+    for (size_t to = 0; to < json_array_size(ids); to++)
+        grid_add_column(&cells, json_string_value(json_array_get(ids, to)), COLUMN_RIGHT);
+    for (size_t from = 0; from < json_array_size(ids); from++) {
+        grid_add_row(&cells);
+        grid_set(&cells, 0, TONE_PLAIN, json_string_value(json_array_get(ids, from)));
+        for (size_t to = 0; to < json_array_size(ids); to++) {
+            const json_t *cell = json_array_get(json_array_get(rows, from), to);
+            double rate = json_is_number(cell) ? json_number_value(cell) : NAN;
+            if (json_is_string(cell))
+                grid_set(&cells, to + 1, TONE_BAD, json_string_value(cell));
+            else
+                grid_set(&cells, to + 1, TONE_PLAIN, format_number(rate).text);
+        }
+    }
+    page_heading(target, 3, "peer matrix", props_text(matrix, KEY_TITLE));
+    page_table(target, &cells);
+}
+
+void section_draw_matrices(const section *self, page *target) {
+    json_t *matrices = section_matrices(self);
+    for (size_t i = 0; i < json_array_size(matrices); i++)
+        draw_matrix(json_array_get(matrices, i), target);
+    json_decref(matrices);
 }

@@ -1,4 +1,5 @@
-/* Where a layout goes: a terminal, Markdown or HTML. Text arrives printable and unescaped. */
+/* A page is what a layout is drawn on: a terminal, Markdown or HTML. The text that reaches a
+ * format's functions is safe to print, but the format must escape it. */
 #pragma once
 
 #include "base/status.h"
@@ -9,12 +10,14 @@
 typedef struct page page;
 
 typedef struct page_ops {
-    /* Level 1 is the title, 2 a section, 3 a table within one. `detail` may be empty. */
+    /* Draws a heading. Level 1 is the title, 2 is a section, and 3 is a table within a section.
+     * `detail` may be empty. */
     void (*heading)(page *self, int level, const char *title, const char *detail);
-    /* A paragraph, after a short `mark` in that tone. With an empty mark, the text has the tone. */
+    /* Draws a paragraph after a short `mark` in that tone. If the mark is empty, the text has the
+     * tone. */
     void (*note)(page *self, tone shade, const char *mark, const char *text);
     void (*table)(page *self, const grid *cells);
-    /* A paragraph that stands apart, outside any section. */
+    /* Draws a paragraph that stands outside any section, such as the verdict. */
     void (*closing)(page *self, tone shade, const char *text);
 } page_ops;
 
@@ -22,12 +25,12 @@ typedef struct page_ops {
 struct page {
     const page_ops *ops;
     FILE *out;
-    size_t width; /* that a table should fit, or 0 for any */
-    bool scrolls; /* its tables scroll, sort and filter, so they may hold everything */
+    size_t width;        /* A table should fit this width. It is 0 for no limit. */
+    bool is_interactive; /* Its tables scroll, sort and filter, so they may hold everything. */
 };
 
-/* These make the text printable; NULL counts as empty. page_table also clears the grid, and draws
- * nothing for one with no rows. */
+/* These four make the text safe to print, and treat NULL as empty. page_table also clears the grid,
+ * and draws nothing if it has no rows. */
 void page_heading(page *self, int level, const char *title, const char *detail);
 void page_note(page *self, tone shade, const char *mark, const char *text);
 void page_table(page *self, grid *cells);

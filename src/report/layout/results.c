@@ -1,5 +1,5 @@
-/* A section of results as tables. On a narrow page it takes the first of `thrifts` with which its
- * main table fits. */
+/* Draws each section of results as tables. On a narrow page, it tries ever more compact forms of
+ * the main table until one fits. */
 #include "base/alloc.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -12,54 +12,57 @@
 #include <string.h>
 
 enum {
-    THRIFT_NOTES = 1,    /* notes become letters, explained below */
-    THRIFT_VERIFIED = 2, /* "every figure verified" is said once */
-    THRIFT_METRICS = 4,  /* metrics get a table of their own */
-    THRIFT_SIZE = 8,     /* a swept size heads its group instead of filling a column */
-    THRIFT_KEYS = 16,    /* lesser parameters share one column */
+    COMPACT_NOTES = 1,    /* Notes become letters, which are explained below the table. */
+    COMPACT_VERIFIED = 2, /* The heading says "every figure verified", in place of a column. */
+    COMPACT_METRICS = 4,  /* The metrics get a table of their own. */
+    COMPACT_SIZE = 8,     /* A swept size is the title of a group of rows, in place of a column. */
+    COMPACT_KEYS = 16,    /* The less important parameters share one column. */
 };
 
-static const unsigned thrifts[] = {
+/* The forms are tried in this order. */
+static const unsigned compact_forms[] = {
     0,
-    THRIFT_NOTES,
-    THRIFT_NOTES | THRIFT_VERIFIED,
-    THRIFT_METRICS,
-    THRIFT_METRICS | THRIFT_VERIFIED,
-    THRIFT_METRICS | THRIFT_NOTES,
-    THRIFT_METRICS | THRIFT_NOTES | THRIFT_VERIFIED,
-    THRIFT_METRICS | THRIFT_NOTES | THRIFT_VERIFIED | THRIFT_SIZE,
-    THRIFT_METRICS | THRIFT_NOTES | THRIFT_VERIFIED | THRIFT_SIZE | THRIFT_KEYS,
+    COMPACT_NOTES,
+    COMPACT_NOTES | COMPACT_VERIFIED,
+    COMPACT_METRICS,
+    COMPACT_METRICS | COMPACT_VERIFIED,
+    COMPACT_METRICS | COMPACT_NOTES,
+    COMPACT_METRICS | COMPACT_NOTES | COMPACT_VERIFIED,
+    COMPACT_METRICS | COMPACT_NOTES | COMPACT_VERIFIED | COMPACT_SIZE,
+    COMPACT_METRICS | COMPACT_NOTES | COMPACT_VERIFIED | COMPACT_SIZE | COMPACT_KEYS,
 };
 
 enum figure { RATE, NOISE, SHARE, MEDIAN, MEAN, FASTEST, ITERATIONS, VERIFIED };
 enum { MAX_METRICS = 64, FEW_ROWS = 8 };
 
-typedef struct sheet {
+typedef struct section_table {
     layout *layout;
     const section *section;
-    unsigned thrift;
-    json_t *metrics; /* name: one such metric */
-    json_t *letters; /* note: its letter */
+    unsigned compact;
+    json_t *metrics; /* This maps each metric's name to one example, which gives its unit. */
+    json_t *letters; /* This maps each note to its letter. */
     bool all_verified;
     grid cells;
     size_t key_count;
-} sheet;
+} section_table;
 
-static const char *varying_name(const sheet *self, size_t position) {
+static const char *varying_name(const section_table *self, size_t position) {
     return json_string_value(json_array_get(self->section->varying, position));
 }
 
-static bool heads_group(const sheet *self, const char *name) {
+static bool heads_group(const section_table *self, const char *name) {
     const char *size = self->section->size_field;
-    return (self->thrift & THRIFT_SIZE) && size && strcmp(name, size) == 0;
+    return (self->compact & COMPACT_SIZE) && size && strcmp(name, size) == 0;
 }
 
-static bool shares_column(const sheet *self, const char *name) {
-    return (self->thrift & THRIFT_KEYS) && text_find("host,device,shape,path,dtype", name) < 0;
+static bool shares_column(const section_table *self, const char *name) {
+    static const char *const important[] = {KEY_HOST, KEY_DEVICE, KEY_SHAPE,
+                                            KEY_PATH, KEY_DTYPE,  NULL};
+    return (self->compact & COMPACT_KEYS) && !key_is_among(name, important);
 }
 
-/* One column for each varying field, then the shared one. */
-static void add_key_columns(sheet *self) {
+/* Adds a column for each varying field, and then the one that COMPACT_KEYS merges fields into. */
+static void add_key_columns(section_table *self) {
     const section *source = self->section;
     self->key_count = json_array_size(source->varying);
     for (size_t j = 0; j < self->key_count; j++) {
@@ -73,9 +76,9 @@ static void add_key_columns(sheet *self) {
     grid_add_column(&self->cells, "case", COLUMN_KEY);
 }
 
-static void start_row(sheet *self, const section_row *row, const section_row *previous) {
+static void start_row(section_table *self, const section_row *row, const section_row *previous) {
     const char *size = self->section->size_field;
-    char *shared = NULL;
+    char *merged = NULL;
     grid_add_row(&self->cells);
     if (size && (!previous || previous->size != row->size)) {
         char *title = field_phrase(size, json_object_get(row->fields, size));
@@ -92,13 +95,13 @@ static void start_row(sheet *self, const section_row *row, const section_row *pr
             continue;
         }
         char *phrase = field_phrase(name, value);
-        text_append(&shared, ", ", phrase);
+        text_append(&merged, ", ", phrase);
         free(phrase);
     }
-    grid_take(&self->cells, self->key_count, TONE_PLAIN, shared);
+    grid_take(&self->cells, self->key_count, TONE_PLAIN, merged);
 }
 
-static void add_metric_columns(sheet *self) {
+static void add_metric_columns(section_table *self) {
     const char *name;
     json_t *metric;
     json_object_foreach (self->metrics, name, metric) {
@@ -108,7 +111,7 @@ static void add_metric_columns(sheet *self) {
     }
 }
 
-static void set_metrics(sheet *self, size_t column, const result *item) {
+static void set_metrics(section_table *self, size_t column, const result *item) {
     const char *name;
     json_t *metric;
     json_object_foreach (self->metrics, name, metric)
@@ -120,7 +123,7 @@ static char *seconds_text(double seconds) {
     return isnan(seconds) ? NULL : xstrdup(format_seconds(seconds).text);
 }
 
-static void set_figures(sheet *self, size_t first, const result *item) {
+static void set_figures(section_table *self, size_t first, const result *item) {
     grid *cells = &self->cells;
     double noise = result_noise_percent(item), share = 100 * item->rate.median / item->peak;
     if (isfinite(item->rate.median))
@@ -136,12 +139,12 @@ static void set_figures(sheet *self, size_t first, const result *item) {
     if (item->iterations > 0)
         grid_take(cells, first + ITERATIONS, TONE_PLAIN,
                   xformat("%lld", (long long)item->iterations));
-    if (!(self->thrift & THRIFT_VERIFIED) || !self->all_verified)
+    if (!(self->compact & COMPACT_VERIFIED) || !self->all_verified)
         grid_set(cells, first + VERIFIED, item->verified ? TONE_GOOD : TONE_BAD,
                  item->verified ? "yes" : "NO");
 }
 
-static const char *letter_of(sheet *self, const char *note) {
+static const char *letter_of(section_table *self, const char *note) {
     if (!json_object_get(self->letters, note)) {
         size_t position = json_object_size(self->letters);
         int letter = 'a' + (int)(position % 26);
@@ -152,7 +155,8 @@ static const char *letter_of(sheet *self, const char *note) {
     return props_text(self->letters, note);
 }
 
-/* "!1 !3": the numbers of its warnings, which are listed once for the whole report. */
+/* Returns the numbers of a result's warnings, such as "!1 !3". The warnings themselves are listed
+ * once for the whole report. */
 static char *warning_marks(const layout *report, const result *item) {
     char *marks = NULL;
     for (size_t i = 0; i < json_array_size(item->warnings); i++) {
@@ -166,8 +170,8 @@ static char *warning_marks(const layout *report, const result *item) {
     return marks;
 }
 
-static void set_notes(sheet *self, size_t column, const section_row *row) {
-    bool lettered = self->thrift & THRIFT_NOTES;
+static void set_notes(section_table *self, size_t column, const section_row *row) {
+    bool lettered = self->compact & COMPACT_NOTES;
     char *text = NULL, *marks = warning_marks(self->layout, row->result);
     for (size_t i = 0; i < json_array_size(row->notes); i++) {
         const char *note = json_string_value(json_array_get(row->notes, i));
@@ -178,7 +182,7 @@ static void set_notes(sheet *self, size_t column, const section_row *row) {
     free(marks);
 }
 
-static void set_outcome(sheet *self, const section_row *row) {
+static void set_outcome(section_table *self, const section_row *row) {
     const result *item = row->result;
     bool skipped = item->status == RESULT_SKIPPED;
     if (skipped && run_is_dry(row->run) && self->key_count && !row->run_name)
@@ -192,7 +196,7 @@ static void set_outcome(sheet *self, const section_row *row) {
     free(text);
 }
 
-static void build_main(sheet *self) {
+static void build_main(section_table *self) {
     static const char *const titles[] = {
         [NOISE] = "+/-",   [SHARE] = "peak",       [MEDIAN] = "median",     [MEAN] = "mean",
         [FASTEST] = "min", [ITERATIONS] = "iters", [VERIFIED] = "verified",
@@ -203,7 +207,7 @@ static void build_main(sheet *self) {
     size_t figures = grid_add_column(&self->cells, unit ? unit : "rate", COLUMN_RIGHT);
     for (size_t j = NOISE; j < COUNT_OF(titles); j++)
         grid_add_column(&self->cells,
-                        j == SHARE && !(self->thrift & THRIFT_VERIFIED) ? "of peak" : titles[j],
+                        j == SHARE && !(self->compact & COMPACT_VERIFIED) ? "of peak" : titles[j],
                         j == VERIFIED ? 0 : COLUMN_RIGHT);
     add_metric_columns(self);
     size_t notes = grid_add_column(&self->cells, "notes", 0);
@@ -215,13 +219,13 @@ static void build_main(sheet *self) {
             continue;
         }
         set_figures(self, figures, row->result);
-        if (!(self->thrift & THRIFT_METRICS))
+        if (!(self->compact & COMPACT_METRICS))
             set_metrics(self, figures + COUNT_OF(titles), row->result);
         set_notes(self, notes, row);
     }
 }
 
-static void draw_metrics(sheet *self) {
+static void draw_metrics(section_table *self) {
     const section *source = self->section;
     const section_row *previous = NULL;
     add_key_columns(self);
@@ -238,7 +242,7 @@ static void draw_metrics(sheet *self) {
     page_table(self->layout->page, &self->cells);
 }
 
-static void sheet_survey(sheet *self) {
+static void scan_results(section_table *self) {
     size_t measured = 0, verified = 0;
     for (size_t i = 0; i < self->section->count; i++) {
         const result *item = self->section->rows[i].result;
@@ -254,11 +258,11 @@ static void sheet_survey(sheet *self) {
     self->all_verified = measured && verified == measured;
 }
 
-static void draw_heading(const sheet *self) {
+static void draw_heading(const section_table *self) {
     const section *source = self->section;
     char *detail = field_phrases(source->shared), *line = list_join(source->remarks, "; ");
     page_heading(self->layout->page, 2, source->rows[0].result->benchmark, detail);
-    if ((self->thrift & THRIFT_VERIFIED) && self->all_verified)
+    if ((self->compact & COMPACT_VERIFIED) && self->all_verified)
         text_append(&line, "; ", "every figure verified");
     page_note(self->layout->page, TONE_FAINT, NULL, line);
     free(line);
@@ -277,45 +281,17 @@ static void draw_row_tables(const section *source, page *target) {
     }
 }
 
-static void draw_matrix(const json_t *matrix, page *target) {
-    const json_t *ids = json_object_get(matrix, "ids"), *rows = json_object_get(matrix, "cells");
-    grid cells = {0};
-    grid_add_column(&cells, "from / to", COLUMN_KEY);
-    for (size_t to = 0; to < json_array_size(ids); to++)
-        grid_add_column(&cells, json_string_value(json_array_get(ids, to)), COLUMN_RIGHT);
-    for (size_t from = 0; from < json_array_size(ids); from++) {
-        grid_add_row(&cells);
-        grid_set(&cells, 0, TONE_PLAIN, json_string_value(json_array_get(ids, from)));
-        for (size_t to = 0; to < json_array_size(ids); to++) {
-            const json_t *cell = json_array_get(json_array_get(rows, from), to);
-            double rate = json_is_number(cell) ? json_number_value(cell) : NAN;
-            if (json_is_string(cell))
-                grid_set(&cells, to + 1, TONE_BAD, json_string_value(cell));
-            else
-                grid_set(&cells, to + 1, TONE_PLAIN, format_number(rate).text);
-        }
-    }
-    page_heading(target, 3, "peer matrix", props_text(matrix, KEY_TITLE));
-    page_table(target, &cells);
-}
-
-static void draw_matrices(const section *source, page *target) {
-    json_t *matrices = section_matrices(source);
-    for (size_t i = 0; i < json_array_size(matrices); i++)
-        draw_matrix(json_array_get(matrices, i), target);
-    json_decref(matrices);
-}
-
 static void draw_section(layout *report, const section *source) {
-    sheet self = {report, source, .metrics = json_object(), .letters = json_object()};
-    sheet_survey(&self);
-    for (size_t i = 0; i < COUNT_OF(thrifts); i++) {
-        /* A second table costs little for a few rows, and leaves their notes in words. */
-        if (thrifts[i] && !(thrifts[i] & THRIFT_METRICS) && source->count <= FEW_ROWS)
+    section_table self = {report, source, .metrics = json_object(), .letters = json_object()};
+    scan_results(&self);
+    for (size_t i = 0; i < COUNT_OF(compact_forms); i++) {
+        /* With few rows, a second table for the metrics is preferred, because the notes can then
+         * stay in words. */
+        if (compact_forms[i] && !(compact_forms[i] & COMPACT_METRICS) && source->count <= FEW_ROWS)
             continue;
         grid_clear(&self.cells);
         require_zero(json_object_clear(self.letters), "json_object_clear");
-        self.thrift = thrifts[i];
+        self.compact = compact_forms[i];
         build_main(&self);
         if (page_fits(report->page, &self.cells))
             break;
@@ -326,11 +302,11 @@ static void draw_section(layout *report, const section *source) {
     json_t *letter;
     json_object_foreach (self.letters, note, letter)
         page_note(report->page, TONE_FAINT, json_string_value(letter), note);
-    if ((self.thrift & THRIFT_METRICS) && json_object_size(self.metrics))
+    if ((self.compact & COMPACT_METRICS) && json_object_size(self.metrics))
         draw_metrics(&self);
-    /* A page that scrolls has a picture of these instead. */
-    if (!report->page->scrolls)
-        draw_matrices(source, report->page);
+    /* An interactive page has a picture of the matrices instead. */
+    if (!report->page->is_interactive)
+        section_draw_matrices(source, report->page);
     draw_row_tables(source, report->page);
     json_decref(self.letters);
     json_decref(self.metrics);

@@ -5,10 +5,10 @@
 
 #include <stdlib.h>
 
-/* A file from elsewhere could give every row names of its own. */
+/* A loaded file could give every row different names, so the columns are limited. */
 enum { MAX_COLUMNS = 128 };
 
-/* Gives each name in `rows` its column, in `positions`. */
+/* Adds a column for each name in `rows`, and records its position in `positions`. */
 static void add_columns(grid *cells, const json_t *rows, json_t *positions) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const char *name;

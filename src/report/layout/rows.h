@@ -1,4 +1,4 @@
-/* A list of flat objects as a table under a heading, with a column for each name. */
+/* Draws a list of flat objects as a table under a heading, with a column for each name. */
 #pragma once
 
 #include "base/props.h"

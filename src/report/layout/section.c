@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A file from elsewhere could give every result parameters of its own. */
+/* A loaded file could give every result different parameters, so the fields are limited. */
 enum { MAX_FIELDS = 64 };
 
 bool section_end_is_own(const result *item, const char *end) {
@@ -41,7 +41,7 @@ static void fill_fields(section *self) {
     }
 }
 
-/* A case that never ran lacks what measuring adds, such as its regime; that is no difference. */
+/* A case that never ran has no regime or engine. That does not count as a difference. */
 static bool field_is_shared(const section *self, const char *name, const json_t *value) {
     for (const section_row *row = self->rows; row < self->rows + self->count; row++) {
         json_t *own = json_object_get(row->fields, name);
@@ -81,36 +81,39 @@ static char *library_line(const result *item) {
     return line;
 }
 
-/* The heading states the libraries if each row's engine says which one is its own. */
-static bool state_libraries(section *self) {
+/* Names the libraries in the section's remarks if each engine used only one, and returns true.
+ * Otherwise it names only the engines. */
+static bool name_libraries(section *self) {
     json_t *lines = json_object(), *line;
     const char *engine;
-    bool clear = true;
+    bool one_each = true;
     for (size_t i = 0; i < self->count; i++) {
         const result *item = self->rows[i].result;
         char *text = library_line(item);
         engine = item->engine ? item->engine : "";
         if (item->status == RESULT_OK || item->library) {
-            clear &= !json_object_get(lines, engine) || props_is(lines, engine, text ? text : "");
+            one_each &=
+                !json_object_get(lines, engine) || props_is(lines, engine, text ? text : "");
             props_set_text(lines, engine, text ? text : "");
         }
         free(text);
     }
     json_object_foreach (lines, engine, line)
-        if (clear ? json_string_length(line) > 0 : *engine != '\0')
-            list_add(self->remarks, clear ? json_incref(line) : json_sprintf("engine %s", engine));
+        if (one_each ? json_string_length(line) > 0 : *engine != '\0')
+            list_add(self->remarks,
+                     one_each ? json_incref(line) : json_sprintf("engine %s", engine));
     json_decref(lines);
-    return clear;
+    return one_each;
 }
 
 static void fill_notes(section *self) {
-    bool stated = state_libraries(self);
+    bool named = name_libraries(self);
     for (section_row *row = self->rows; row < self->rows + self->count; row++) {
         const result *item = row->result;
         row->notes = json_array();
         if (item->status != RESULT_OK)
             continue;
-        if (!stated && item->library)
+        if (!named && item->library)
             list_add_once(row->notes, item->library);
         for (size_t i = 0; i < json_array_size(item->labels); i++)
             if (json_is_string(json_array_get(item->labels, i)))
@@ -130,7 +133,8 @@ static bool note_is_shared(const section *self, const json_t *note) {
     return true;
 }
 
-static void hoist_notes(section *self) {
+/* Moves the notes that all measured rows share to the section's remarks. */
+static void move_shared_notes(section *self) {
     json_t *shared = json_array(), *note;
     size_t first = 0, position;
     while (first + 1 < self->count && self->rows[first].result->status != RESULT_OK)
@@ -161,7 +165,8 @@ static int by_order(const void *left, const void *right) {
     return ((const section_row *)left)->order < ((const section_row *)right)->order ? -1 : 1;
 }
 
-/* Sorts by `name` if it is swept: it has several values, and each has several rows. */
+/* Sorts the rows by the size in the field `name`, if it has several values of at least 1 KiB, with
+ * two or more rows each on average. Returns whether it did. */
 static bool group_by_size(section *self, const char *name) {
     for (size_t i = 0; i < self->count; i++) {
         double size = props_real(self->rows[i].fields, name);
@@ -186,12 +191,13 @@ static void section_analyse(section *self) {
     fill_fields(self);
     split_fields(self);
     fill_notes(self);
-    hoist_notes(self);
+    move_shared_notes(self);
     if (!group_by_size(self, KEY_SIZE_BYTES))
         group_by_size(self, KEY_BLOCK_SIZE_BYTES);
 }
 
-/* `positions` maps each benchmark and unit to its section; a new one gets the next. */
+/* `positions` maps each benchmark and unit to the position of its section. A new pair gets the next
+ * position. */
 static size_t section_position(json_t *positions, const result *item) {
     char *key = xformat("%s\n%s", item->benchmark, item->unit ? item->unit : "");
     int64_t position = props_int(positions, key, (int64_t)json_object_size(positions));

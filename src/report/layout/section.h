@@ -1,5 +1,5 @@
-/* The results of one benchmark, sorted into what they share and what tells them apart. It borrows
- * the results and the layout's names. */
+/* A section holds the results of one benchmark, and separates the fields that they share from those
+ * that tell them apart. It borrows the results and the layout's names. */
 #pragma once
 
 #include "report/layout/layout.h"
@@ -9,29 +9,36 @@ typedef struct section_row {
     const run *run;
     const char *run_name; /* NULL for a lone run */
     json_t *fields;       /* host, device, folded parameters and engine */
-    json_t *notes;        /* its labels; its library too, where the heading cannot state that */
-    size_t order;         /* as measured */
-    double size;          /* in bytes; 0 if it has none */
+    /* The notes are its labels, what its rate counts, and its library if the heading cannot name
+     * that. */
+    json_t *notes;
+    size_t order; /* its position in the order of measuring */
+    double size;  /* in bytes; 0 if it has none */
 } section_row;
 
 typedef struct section {
-    section_row *rows; /* a sweep's are in order of size */
+    section_row *rows; /* If `size_field` is set, they are in order of size. */
     size_t count;
-    json_t *shared;  /* fields with one value */
+    json_t *shared;  /* the fields that are equal in all rows */
     json_t *varying; /* the names of the others */
-    json_t *remarks; /* lines that hold for every measured row: library, labels, what is counted */
-    const char *size_field; /* if each of several sizes has several rows; else NULL */
+    json_t *remarks; /* These notes hold for every measured row, so they are shown once. */
+    /* This field groups the rows if there are several sizes with several rows each. Otherwise it is
+     * NULL. */
+    const char *size_field;
 } section;
 
-/* One for each benchmark and unit, in the order met. */
+/* Returns a section for each benchmark and unit, in the order of their first results. */
 section *sections_of(const layout *source, size_t *count);
 void sections_free(section *sections, size_t count);
-/* What tells this row from the others, as a phrase; the caller frees it. */
+/* Returns a phrase that tells this row from the others. The caller frees it. */
 char *section_row_title(const section *self, const section_row *row);
 
-/* Whether a transfer's `end`, "src" or "dst", is the memory of the result's own device. */
+/* Tells whether a transfer's `end`, KEY_SRC or KEY_DST, is the memory of the result's own
+ * device. */
 bool section_end_is_own(const result *item, const char *end);
 
-/* A new list with a {"title", "ids", "cells"} for each set of like copies between several GPUs, at
- * its largest size. cells[source][destination] is a rate, a word for a failure, or null. */
+/* Returns a new list with a {"title", "ids", "cells"} for each kind of copy between several GPUs,
+ * at its largest size. cells[source][destination] is a rate, a word for a failure, or null. */
 json_t *section_matrices(const section *self);
+/* Draws each of those matrices as a table. */
+void section_draw_matrices(const section *self, page *target);

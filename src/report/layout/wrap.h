@@ -1,9 +1,9 @@
-/* Printable UTF-8 measured and broken in columns of a terminal, whatever the user's locale. */
+/* Measures and wraps printable UTF-8 in a terminal's columns, whatever the user's locale. */
 #pragma once
 
 #include <stddef.h>
 
-size_t wrap_width(const char *text); /* 0 for NULL */
+size_t wrap_width(const char *text); /* NULL has a width of 0. */
 size_t wrap_longest_word(const char *text);
 
 typedef struct wrap_line {
@@ -12,6 +12,6 @@ typedef struct wrap_line {
     size_t width;
 } wrap_line;
 
-/* Takes from *rest the next line that fits, broken between words where it can be, and at least one
- * character long. *rest becomes NULL after the last line, and then gives empty lines. */
+/* Takes from *rest the next line that fits. The line is broken between words if possible, and has
+ * at least one character. After the last line *rest is NULL, and further calls give empty lines. */
 wrap_line wrap_next(const char **rest, size_t width);
