@@ -9,8 +9,8 @@
 /* bench/gpu_peers.py gives PyTorch this whole rest, and the same number of products. */
 #define REST_SECONDS 1.0
 #define PRODUCTS 10
-/* Ten shorter products are too brief to time well, and ten longer ones take over a second, which is
- * continuous load again. */
+/* Ten products shorter than this range are too brief to time well. Ten longer ones take over a
+ * second, which is continuous load again. */
 #define SHORTEST_PRODUCT_SECONDS 2e-5
 #define LONGEST_PRODUCT_SECONDS 0.1
 
@@ -18,7 +18,8 @@ static status run_products(void *product) {
     return workload_run(product, PRODUCTS);
 }
 
-/* The untimed product raises the idle clock, and keeps the first launch out of the timed span. */
+/* One untimed product first raises the clock from idle, and keeps the first launch out of the timed
+ * span. */
 static status time_products(workload *product, double *seconds) {
     status outcome = workload_run(product, 1);
     if (outcome == STATUS_OK)
@@ -34,8 +35,8 @@ status rested_measure(trial *measured, workload *product, double idle_since) {
         notes->seconds.median > LONGEST_PRODUCT_SECONDS)
         return STATUS_OK;
     watchdog_step("resting the GPU");
-    /* The rest lasts no longer than the case has, so that it at most doubles the time of a sweep.
-     */
+    /* The rest is no longer than the case has taken so far, so it at most doubles the time of a
+     * sweep. */
     double rest = fmin(REST_SECONDS, idle_since - measured->started);
     clock_sleep(fmax(0, idle_since + rest - clock_now()));
     watchdog_step("timing the rested products");

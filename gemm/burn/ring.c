@@ -9,7 +9,7 @@
 
 enum { SLOT_ALIGNMENT = 256, HOST_PIECE = 1 << 16 };
 
-static const ring_report clean_report = {~0ULL, 0, 0};
+static const ring_report empty_report = {~0ULL, 0, 0};
 
 static status compare_on_host(stream *queue, const ring_span *span, ring_report *report) {
     (void)queue;
@@ -53,7 +53,7 @@ static status queue_comparison(void *argument) {
 static status compare(ring *self, ring_report *report, double *seconds) {
     stream *queue = self->product->stream;
     ring_report *sent = self->host_report, *returned = sent + 1;
-    *sent = *returned = clean_report;
+    *sent = *returned = empty_report;
     status outcome = stream_time(queue, BY_DEVICE, queue_comparison, self, seconds);
     if (outcome == STATUS_OK)
         outcome = queue->device->ops->wait(queue);
@@ -64,8 +64,8 @@ static status compare(ring *self, ring_report *report, double *seconds) {
     return outcome;
 }
 
-/* A comparison that never objects would pass anything, so it is shown a slot that holds only
- * poison. */
+/* Tests the comparison itself, since a broken one would pass anything. It must find a difference in
+ * a slot that holds only poison. */
 static status prove_comparison(ring *self) {
     ring_report report;
     double seconds;

@@ -1,5 +1,6 @@
-/* A CPU or a GPU behind one table of operations. What else is particular to a vendor is chosen as
- * vendor.h describes. An inventory owns the devices; they last as long as the process. */
+/* A device is a CPU or a GPU, used through one table of operations. vendor.h describes how other
+ * vendor-specific code is chosen. Devices come from inventory.h, and last until the process
+ * ends. */
 #pragma once
 
 #include "base/dtype.h"
@@ -11,20 +12,22 @@
 
 typedef struct device device;
 
-/* A queue of work on a device, with one timer. One thread uses it at a time. A vendor's stream
- * starts with this struct. On the CPU, work is done by the time its call returns. */
+/* A stream is a queue of work on a device, with one timer. Only one thread may use it at a time. A
+ * vendor's own struct starts with this one. On the CPU, work is finished when its call returns. */
 typedef struct stream {
     device *device;
 } stream;
 
-/* A thread calls `attach` before anything else. Device memory is an address that the host must not
- * read unless the device is the CPU; it is aligned to 256 bytes or more. Releasing NULL is fine. */
+/* A thread must call `attach` before any other operation. Device memory is aligned to at least 256
+ * bytes, and the host must not read it unless the device is the CPU. Releasing NULL does
+ * nothing. */
 typedef struct device_ops {
     status (*attach)(device *self);
     status (*free_memory)(device *self, uint64_t *bytes);
     status (*allocate)(device *self, size_t bytes, void **memory);
     status (*release)(device *self, void *memory);
-    /* Host memory for transfers: pinned, on the NUMA node nearest the device, page-aligned. */
+    /* Allocates host memory for transfers. It is page-aligned. For a GPU it is also pinned, and on
+     * the nearest NUMA node. */
     status (*allocate_host)(device *self, size_t bytes, void **memory);
     status (*release_host)(device *self, void *memory);
 
@@ -41,7 +44,8 @@ typedef struct device_ops {
     /* Waits for the work queued since start_timer, and gives its time by the device's clock. */
     status (*stop_timer)(stream *queue, double *seconds);
 
-    /* Dense GFLOP/s, or NaN if unknown. The CPU measures it afresh, on `threads` threads. */
+    /* Returns the dense peak in GFLOP/s, or NaN if it is unknown. The CPU measures its peak, on
+     * `threads` threads. */
     double (*peak_gflops)(device *self, dtype type, int threads);
 } device_ops;
 
@@ -51,34 +55,34 @@ struct device {
     const device_ops *ops;
     vendor_id vendor;
     device_kind kind;
-    int ordinal; /* among its vendor's GPUs */
-    char id[24]; /* cpu, cuda:0 */
+    int ordinal; /* its number among its vendor's GPUs */
+    char id[24]; /* such as "cpu" or "cuda:0" */
     char name[256];
     char uuid[48]; /* GPU-... or MIG-...; empty if none */
     char pci[24];  /* 0000:1b:00.0; empty if none */
     uint64_t memory_bytes;
-    uint64_t cache_bytes; /* the last level, all of it */
+    uint64_t cache_bytes; /* the total size of the last-level cache */
     int units;            /* SMs, or the physical cores that this process may use */
     int capability;       /* 90 for compute capability 9.0; 0 for a CPU */
-    double clock_mhz;     /* the highest; NaN if unknown */
-    double peak_gbs;      /* of its memory, read plus written; NaN if unknown */
+    double clock_mhz;     /* the highest clock; NaN if unknown */
+    double peak_gbs;      /* the memory's peak, reads plus writes; NaN if unknown */
     json_t *facts;        /* further keys for its entry in the result file */
     char *fault;          /* why it cannot be used, or NULL; its cases become errors */
-    void *state;          /* its vendor's own */
+    void *state;          /* private to its vendor's code */
 };
 
-/* A device with nothing known, for a vendor to fill in. */
+/* Returns a device with every property unknown, for a vendor to fill in. */
 device *device_create(vendor_id owner, const device_ops *ops);
-/* Its entry in a result file: id, name, uuid, kind, pci, memory_bytes, cache_bytes, units,
- * compute_capability, max_clock_mhz, peak_gbs, fault, then the facts. */
+/* Returns the device's entry in a result file, as a new object: the fields above, and then the
+ * facts. */
 json_t *device_describe(const device *self);
 gpu_spec device_spec(const device *gpu);
-/* STATUS_TOO_LARGE, with the bytes needed and free, unless `bytes` fit. A double cannot overflow.
- */
+/* Returns STATUS_TOO_LARGE, with the bytes needed and free, unless `bytes` fit in the device's
+ * memory. The size is a double so that the caller's arithmetic cannot overflow. */
 MUST_CHECK status device_check_room(device *self, double bytes);
 
-/* The bytes that fill an output before the work: NaN in every floating-point type, and far from any
- * likely sum in i32. */
+/* Returns the byte with which an output is filled before the work. Repeated, it is NaN in every
+ * floating-point type, and far from any likely sum in i32. */
 unsigned char device_poison_byte(dtype type);
 
 typedef struct device_list {
@@ -86,4 +90,5 @@ typedef struct device_list {
     size_t count;
 } device_list;
 
-void device_list_add(device_list *list, device *item); /* unless it is there already */
+/* Adds a device, unless the list already has it. */
+void device_list_add(device_list *list, device *item);

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define PATIENCE_SECONDS 2.0 /* with a reading that does not return */
+#define READING_TIMEOUT_SECONDS 2.0 /* how long to wait for a reading to return */
 
 struct sensor_watch {
     device *subject;
@@ -19,16 +19,16 @@ struct sensor_watch {
     pthread_t thread;
     bool has_thread;
 
-    pthread_mutex_t lock; /* for the rest */
+    pthread_mutex_t lock; /* protects the fields below */
     gate changed;
     bool timing, working;
     int64_t batches;
-    bool asked, asked_while_timing;
-    bool woken;   /* the thread has been asked to read or to stop */
-    bool settled; /* no reading is asked for or under way */
-    bool blocked; /* the reading under way has already been waited for in vain */
+    bool requested, requested_while_timing;
+    bool woken;     /* the thread has been asked to read or to stop */
+    bool is_idle;   /* no reading is asked for or under way */
+    bool timed_out; /* a wait for the reading under way has already timed out */
     bool stopping;
-    bool orphaned; /* nobody waits any more, so the thread frees the watch */
+    bool abandoned; /* nobody waits any more, so the thread frees the watch */
     sensor_sample latest;
     sensor_totals timed, all;
 };
@@ -40,7 +40,8 @@ static double process_cpu_seconds(void) {
     return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
-/* With the lock held, which it releases while it sleeps. */
+/* Waits until `flag` is set or the time is up. The caller holds the lock, which is released during
+ * the wait. */
 static void wait_for(sensor_watch *self, const bool *flag, double seconds) {
     for (double until = clock_now() + seconds; !*flag && clock_now() < until;) {
         unsigned seen = gate_round(&self->changed);
@@ -57,10 +58,10 @@ static void watch_destroy(sensor_watch *self) {
     free(self);
 }
 
-/* With the lock held, which it releases while it reads. */
+/* The caller holds the lock, which is released during the reading. */
 static void take_reading(sensor_watch *self) {
-    bool timed = self->asked ? self->asked_while_timing : self->timing;
-    self->asked = self->asked_while_timing = self->settled = false;
+    bool timed = self->requested ? self->requested_while_timing : self->timing;
+    self->requested = self->requested_while_timing = self->is_idle = false;
     lock_drop(&self->lock);
     sensor_sample sample = self->ops->read_sensors(self->subject, self->history);
     lock_take(&self->lock);
@@ -68,8 +69,8 @@ static void take_reading(sensor_watch *self) {
     sensor_totals_add(&self->all, &sample);
     if (timed)
         sensor_totals_add(&self->timed, &sample);
-    self->settled = !self->asked;
-    self->blocked = false;
+    self->is_idle = !self->requested;
+    self->timed_out = false;
     gate_open(&self->changed);
 }
 
@@ -80,12 +81,12 @@ static void *watch_run(void *argument) {
         int64_t batch = self->batches;
         wait_for(self, &self->woken, SENSORS_PERIOD_SECONDS);
         self->woken = false;
-        if (self->asked || (self->working && self->batches == batch))
+        if (self->requested || (self->working && self->batches == batch))
             take_reading(self);
     }
-    bool orphaned = self->orphaned;
+    bool abandoned = self->abandoned;
     lock_drop(&self->lock);
-    if (orphaned)
+    if (abandoned)
         watch_destroy(self);
     return NULL;
 }
@@ -97,7 +98,7 @@ sensor_watch *sensors_start(device *subject) {
     self->history = self->ops->open_sensors ? self->ops->open_sensors() : NULL;
     self->latest = sensor_sample_unknown();
     self->busy_cores = NAN;
-    self->settled = true;
+    self->is_idle = true;
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     self->has_thread = thread_start(&self->thread, "the sensors", watch_run, self) == STATUS_OK;
     return self;
@@ -125,9 +126,9 @@ void sensors_end_batch(sensor_watch *watch, bool read) {
     lock_take(&watch->lock);
     watch->working = false;
     if (read && watch->has_thread) {
-        watch->asked = watch->woken = true;
-        watch->asked_while_timing = watch->asked_while_timing || watch->timing;
-        watch->settled = false;
+        watch->requested = watch->woken = true;
+        watch->requested_while_timing = watch->requested_while_timing || watch->timing;
+        watch->is_idle = false;
         gate_open(&watch->changed);
     }
     lock_drop(&watch->lock);
@@ -135,9 +136,9 @@ void sensors_end_batch(sensor_watch *watch, bool read) {
 
 void sensors_await(sensor_watch *watch) {
     lock_take(&watch->lock);
-    if (!watch->blocked)
-        wait_for(watch, &watch->settled, PATIENCE_SECONDS);
-    watch->blocked = !watch->settled;
+    if (!watch->timed_out)
+        wait_for(watch, &watch->is_idle, READING_TIMEOUT_SECONDS);
+    watch->timed_out = !watch->is_idle;
     lock_drop(&watch->lock);
 }
 
@@ -171,7 +172,7 @@ void sensors_stop(sensor_watch *watch) {
     lock_take(&watch->lock);
     watch->stopping = watch->woken = true;
     gate_open(&watch->changed);
-    bool stuck = watch->orphaned = !watch->settled;
+    bool stuck = watch->abandoned = !watch->is_idle;
     if (stuck)
         thread_detach(watch->thread);
     lock_drop(&watch->lock);

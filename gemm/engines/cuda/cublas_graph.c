@@ -3,7 +3,7 @@
 #include <math.h>
 
 static const double short_seconds = 100e-6;
-static const int64_t ring_lengths[GRAPH_RINGS] = {GRAPH_LONGEST, 8, 1};
+static const int64_t ring_lengths[GRAPH_RINGS] = {GRAPH_MAX_PRODUCTS, 8, 1};
 
 bool cublas_graph_is_worthwhile(const device *gpu, const gemm_call *call) {
     double m = (double)call->m, n = (double)call->n, k = (double)call->k;

@@ -17,7 +17,7 @@ MUST_CHECK status cublas_graph_build(const cublas_product *product,
                                      const cublasLtMatmulAlgo_t *algorithm, size_t first,
                                      int64_t count, CUgraphExec *graph);
 
-enum { GRAPH_RINGS = 3, GRAPHS_PER_RING = 32, GRAPH_LONGEST = 64 };
+enum { GRAPH_RINGS = 3, GRAPHS_PER_RING = 32, GRAPH_MAX_PRODUCTS = 64 };
 
 /* A ring holds graphs with the same number of products, on different copies of the operands. They
  * are launched in turn. */

@@ -36,14 +36,14 @@ status cublas_product_close(cublas_product *self) {
 }
 
 status cublas_product_algorithms(const cublas_product *self,
-                                 cublasLtMatmulAlgo_t algorithms[CUBLAS_MOST_ALGORITHMS],
+                                 cublasLtMatmulAlgo_t algorithms[CUBLAS_MAX_ALGORITHMS],
                                  int *count) {
     const cublas_descriptors *descriptors = &self->descriptors;
-    cublasLtMatmulHeuristicResult_t offers[CUBLAS_MOST_ALGORITHMS] = {0};
+    cublasLtMatmulHeuristicResult_t offers[CUBLAS_MAX_ALGORITHMS] = {0};
     int offered = 0, usable = 0;
     cublasStatus_t code = self->library->cublasLtMatmulAlgoGetHeuristic(
         self->handle, descriptors->operation, descriptors->first, descriptors->second,
-        descriptors->output, descriptors->output, descriptors->preference, CUBLAS_MOST_ALGORITHMS,
+        descriptors->output, descriptors->output, descriptors->preference, CUBLAS_MAX_ALGORITHMS,
         offers, &offered);
     if (code != CUBLAS_STATUS_SUCCESS && code != CUBLAS_STATUS_NOT_SUPPORTED)
         return cublas_check(self->library, code, "cublasLtMatmulAlgoGetHeuristic");

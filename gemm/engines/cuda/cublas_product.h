@@ -16,7 +16,7 @@ typedef struct cublas_product {
     cublas_descriptors descriptors;
 } cublas_product;
 
-enum { CUBLAS_MOST_ALGORITHMS = 32 };
+enum { CUBLAS_MAX_ALGORITHMS = 32 };
 
 size_t cublas_workspace_bytes(const device *gpu);
 
@@ -27,7 +27,7 @@ MUST_CHECK status cublas_product_close(cublas_product *self);
 /* Gives the algorithms that cuBLASLt's heuristic offers, in its order of preference. Returns
  * STATUS_UNSUPPORTED if there are none. */
 MUST_CHECK status cublas_product_algorithms(const cublas_product *self,
-                                            cublasLtMatmulAlgo_t algorithms[CUBLAS_MOST_ALGORITHMS],
+                                            cublasLtMatmulAlgo_t algorithms[CUBLAS_MAX_ALGORITHMS],
                                             int *count);
 /* Queues one product. Returns STATUS_UNSUPPORTED if cuBLASLt refuses the algorithm, although it
  * offered it. */

@@ -9,27 +9,30 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Over all rounds an entrant is timed about this often, on average: 2 x (1 + 1/2 + 1/4 + ...). */
-enum { TURNS_AN_ENTRANT = 4 };
+/* Over all the rounds, a candidate is timed about 2 x (1 + 1/2 + 1/4 + ...) times on average. Each
+ * timing is called a turn. */
+enum { TURNS_PER_CANDIDATE = 4 };
 /* This many algorithms are entered however long their kernels take to load, so that a busy host
  * cannot change the winner among so few. */
-enum { ENTRANTS_HOWEVER_LATE = 3 };
-/* A turn shorter than this is mostly the timer's noise, so fewer candidates are raced instead. */
-static const double shortest_turn_share = 0.02; /* of the race's time: 5 ms by default */
+enum { MIN_CANDIDATES = 3 };
+/* The time of a very short turn is mostly noise, so fewer candidates are entered instead. A turn
+ * takes at least this share of the race's time, which is 5 ms by default. */
+static const double shortest_turn_share = 0.02;
+/* Another algorithm must be this much faster to beat the heuristic's first choice. */
 static const double winning_margin = 0.005;
 
-typedef struct entrant {
+typedef struct candidate {
     cublasLtMatmulAlgo_t algorithm;
     int place;
     CUgraphExec graph;
     double seconds; /* in the latest round */
-} entrant;
+} candidate;
 
-/* The heuristic's list. A place in it means the same on every GPU of a model, so an algorithm that
- * was dropped keeps its place. */
+/* This is the heuristic's list. A place in it must mean the same on every GPU of a model, so an
+ * algorithm that was dropped keeps its place. */
 typedef struct offers {
-    cublasLtMatmulAlgo_t algorithms[CUBLAS_MOST_ALGORITHMS];
-    bool is_dropped[CUBLAS_MOST_ALGORITHMS];
+    cublasLtMatmulAlgo_t algorithms[CUBLAS_MAX_ALGORITHMS];
+    bool is_dropped[CUBLAS_MAX_ALGORITHMS];
     int count, usable;
 } offers;
 
@@ -58,34 +61,36 @@ typedef struct race {
     result *notes;
     offers offered;
     int next_offer;
-    entrant entrants[CUBLAS_MOST_ALGORITHMS]; /* the favourite first */
+    candidate candidates[CUBLAS_MAX_ALGORITHMS]; /* The heuristic's first choice comes first. */
     int entered;
     int64_t batch; /* products in a turn */
     size_t next_copy;
-    double entries_close; /* by the host's clock: loading kernels takes time too */
+    /* No more candidates are entered after this time on the host's clock, because loading their
+     * kernels takes time too. */
+    double entry_deadline;
 } race;
 
 typedef struct race_turn {
-    const race *field;
-    const entrant *runner;
+    const race *race;
+    const candidate *timed;
 } race_turn;
 
 static status turn_launch(void *argument) {
     const race_turn *turn = argument;
-    const race *field = turn->field;
-    if (turn->runner->graph)
-        return CUDA_CALL(cuGraphLaunch, turn->runner->graph,
-                         cuda_stream_handle(field->product->stream));
-    return cublas_product_rotate(field->product, &turn->runner->algorithm, field->next_copy,
-                                 field->batch);
+    const race *self = turn->race;
+    if (turn->timed->graph)
+        return CUDA_CALL(cuGraphLaunch, turn->timed->graph,
+                         cuda_stream_handle(self->product->stream));
+    return cublas_product_rotate(self->product, &turn->timed->algorithm, self->next_copy,
+                                 self->batch);
 }
 
-static status race_time(race *self, const entrant *runner, double *seconds) {
+static status race_time(race *self, const candidate *timed, double *seconds) {
     watchdog_beat();
     status outcome = watchdog_check();
     if (outcome == STATUS_OK)
         outcome = stream_time(self->product->stream, BY_DEVICE, turn_launch,
-                              &(race_turn){self, runner}, seconds);
+                              &(race_turn){self, timed}, seconds);
     self->next_copy += (size_t)self->batch;
     return outcome;
 }
@@ -97,8 +102,8 @@ static status algorithm_load(const cublas_product *product, const cublasLtMatmul
     return outcome == STATUS_OK ? product->stream->device->ops->wait(product->stream) : outcome;
 }
 
-/* Loads an algorithm that the case may do without. A failure that leaves the GPU working is the
- * library's: it becomes a warning, and STATUS_UNSUPPORTED. */
+/* Loads an algorithm that the case can do without. If the launch fails but the GPU still works, the
+ * library is at fault, so this adds a warning and returns STATUS_UNSUPPORTED. */
 static status candidate_load(const cublas_product *product, offers *offered, int place,
                              result *notes) {
     status_keeper launch = {0};
@@ -125,82 +130,83 @@ static status race_enter(race *self, double wanted) {
         int place = self->next_offer;
         status outcome = candidate_load(self->product, &self->offered, place, self->notes);
         if (outcome == STATUS_OK)
-            self->entrants[self->entered++] = (entrant){.algorithm = *algorithm, .place = place};
+            self->candidates[self->entered++] =
+                (candidate){.algorithm = *algorithm, .place = place};
         else if (outcome != STATUS_UNSUPPORTED)
             return outcome;
-        if (self->entered >= ENTRANTS_HOWEVER_LATE && clock_now() > self->entries_close)
+        if (self->entered >= MIN_CANDIDATES && clock_now() > self->entry_deadline)
             break;
     }
     return self->entered ? STATUS_OK : STATUS_UNSUPPORTED;
 }
 
-static int entrant_compare(const void *left, const void *right) {
-    const entrant *one = left, *other = right;
+static int candidate_compare(const void *left, const void *right) {
+    const candidate *one = left, *other = right;
     if (one->seconds != other->seconds)
         return one->seconds < other->seconds ? -1 : 1;
     return one->place - other->place;
 }
 
-/* Times the first `running` entrants, and sorts all but the favourite. */
+/* Times the first `running` candidates, and sorts all but the first by their time. */
 static status race_round(race *self, int running) {
     for (int turn = 0; turn < 2 * running; turn++) {
-        entrant *runner = &self->entrants[turn < running ? turn : 2 * running - 1 - turn];
+        candidate *timed = &self->candidates[turn < running ? turn : 2 * running - 1 - turn];
         double seconds = 0;
-        status outcome = race_time(self, runner, &seconds);
+        status outcome = race_time(self, timed, &seconds);
         if (outcome != STATUS_OK)
             return outcome;
-        runner->seconds = turn < running ? seconds : runner->seconds + seconds;
+        timed->seconds = turn < running ? seconds : timed->seconds + seconds;
     }
-    qsort(self->entrants + 1, (size_t)running - 1, sizeof(entrant), entrant_compare);
+    qsort(self->candidates + 1, (size_t)running - 1, sizeof(candidate), candidate_compare);
     return STATUS_OK;
 }
 
-static status race_run(race *self, bool through_graphs, const entrant **winner) {
+static status race_run(race *self, bool through_graphs, const candidate **winner) {
     status outcome = STATUS_OK;
     for (int i = 0; through_graphs && i < self->entered && outcome == STATUS_OK; i++)
         outcome =
-            cublas_graph_build(self->product, &self->entrants[i].algorithm,
-                               (size_t)(i * self->batch), self->batch, &self->entrants[i].graph);
+            cublas_graph_build(self->product, &self->candidates[i].algorithm,
+                               (size_t)(i * self->batch), self->batch, &self->candidates[i].graph);
     for (int running = self->entered; running > 1 && outcome == STATUS_OK;
          running = (running + 1) / 2)
         outcome = race_round(self, running);
-    const entrant *favourite = &self->entrants[0], *challenger = &self->entrants[1];
-    bool upset = challenger->seconds < favourite->seconds * (1 - winning_margin);
-    *winner = upset ? challenger : favourite;
+    const candidate *first_choice = &self->candidates[0], *best_other = &self->candidates[1];
+    bool other_wins = best_other->seconds < first_choice->seconds * (1 - winning_margin);
+    *winner = other_wins ? best_other : first_choice;
 
     status_keeper keeper = {0};
     status_keep(&keeper, outcome);
     for (int i = 0; i < self->entered; i++)
-        if (self->entrants[i].graph)
-            status_keep(&keeper, CUDA_CALL(cuGraphExecDestroy, self->entrants[i].graph));
+        if (self->candidates[i].graph)
+            status_keep(&keeper, CUDA_CALL(cuGraphExecDestroy, self->candidates[i].graph));
     return status_kept(&keeper);
 }
 
 status cublas_tune(const cublas_product *product, bool through_graphs, double seconds,
                    result *notes, cublas_choice *choice) {
-    race field = {.product = product, .notes = notes, .batch = 1};
-    const entrant *winner = &field.entrants[0];
-    double one = 0;
-    status outcome = offers_read(&field.offered, product);
+    race self = {.product = product, .notes = notes, .batch = 1};
+    const candidate *winner = &self.candidates[0];
+    double product_seconds = 0;
+    status outcome = offers_read(&self.offered, product);
     if (outcome == STATUS_OK)
-        outcome = race_enter(&field, 1);
-    if (outcome == STATUS_OK && field.next_offer < field.offered.count)
-        outcome = race_time(&field, winner, &one);
+        outcome = race_enter(&self, 1);
+    if (outcome == STATUS_OK && self.next_offer < self.offered.count)
+        outcome = race_time(&self, winner, &product_seconds);
     if (outcome != STATUS_OK)
         return outcome;
 
-    /* An entrant costs its turns and its first launch. */
-    double shortest = fmax(one, fmin(shortest_turn_share * seconds, GRAPH_LONGEST * one));
-    field.entries_close = clock_now() + 2 * seconds;
-    outcome = race_enter(&field, seconds / (TURNS_AN_ENTRANT * shortest + one));
-    if (outcome == STATUS_OK && field.entered > 1) {
-        double turn = (seconds / field.entered - one) / TURNS_AN_ENTRANT;
-        field.batch = (int64_t)fmax(1, fmin(GRAPH_LONGEST, turn / one));
-        outcome = race_run(&field, through_graphs, &winner);
+    /* Each candidate costs the time of its turns and of its first launch. */
+    double shortest = fmax(
+        product_seconds, fmin(shortest_turn_share * seconds, GRAPH_MAX_PRODUCTS * product_seconds));
+    self.entry_deadline = clock_now() + 2 * seconds;
+    outcome = race_enter(&self, seconds / (TURNS_PER_CANDIDATE * shortest + product_seconds));
+    if (outcome == STATUS_OK && self.entered > 1) {
+        double turn = (seconds / self.entered - product_seconds) / TURNS_PER_CANDIDATE;
+        self.batch = (int64_t)fmax(1, fmin(GRAPH_MAX_PRODUCTS, turn / product_seconds));
+        outcome = race_run(&self, through_graphs, &winner);
     }
     if (outcome == STATUS_OK)
-        *choice =
-            offers_choose(&field.offered, winner->place, field.entered > 1 ? field.entered : 0);
+        *choice = offers_choose(&self.offered, winner->place, self.entered > 1 ? self.entered : 0);
     return outcome;
 }
 

@@ -1,21 +1,22 @@
-/* Chooses an algorithm by racing the heuristic's candidates. A GPU slows as it warms, so each round
- * times them forwards and then backwards, and the slower half is dropped. The heuristic's favourite
- * stays in to the end, and wins a tie: noise should not change the kernel from run to run. */
+/* Chooses an algorithm by a race among those that cuBLASLt's heuristic offers. A GPU slows down as
+ * it warms up, so each round times the candidates in order and then in reverse. The slower half is
+ * eliminated after each round. The heuristic's first choice stays in until the end and wins a tie,
+ * so that noise does not change the kernel from run to run. */
 #pragma once
 
 #include "gemm/engines/cuda/cublas_product.h"
 
 typedef struct cublas_choice {
     cublasLtMatmulAlgo_t algorithm;
-    int place;   /* in the heuristic's list, from 1 */
+    int place;   /* its position in the heuristic's list, from 1 */
     int offered; /* the length of that list */
-    int usable;  /* those that have not given wrong results or failed to launch */
+    int usable;  /* how many of those have neither given wrong results nor failed to launch */
     int timed;   /* how many were raced; 0 if there was no race */
 } cublas_choice;
 
-/* Loads the GPU for about `seconds` at most, or two products if those take longer. An algorithm
- * that fails to launch is left out, with a warning in `notes`. The algorithm has run when any of
- * these functions returns. */
+/* Runs the race. It keeps the GPU busy for at most about `seconds`, or for two products if those
+ * take longer. An algorithm that fails to launch is left out, with a warning in `notes`. Each of
+ * these four functions has run the chosen algorithm at least once when it returns. */
 MUST_CHECK status cublas_tune(const cublas_product *product, bool through_graphs, double seconds,
                               result *notes, cublas_choice *choice);
 /* Takes the algorithm at that place without a race. If it has been dropped, `choice` is left as it

@@ -15,15 +15,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PEAK_KEEPS_SECONDS 2.0
+#define PEAK_CACHE_SECONDS 2.0
 
 typedef struct cpu_stream {
     stream base;
     double started;
 } cpu_stream;
 
-/* Lies in the page before an allocation. Memory is mapped afresh, so that its pages are untouched
- * and can still be placed on a NUMA node. */
+/* This record is stored just before each allocation. Every allocation is a new mapping, so that its
+ * pages are untouched and can still be placed on a NUMA node. */
 typedef struct mapping {
     void *start;
     size_t bytes;
@@ -35,8 +35,8 @@ static status attach(device *self) {
 }
 
 static status free_memory(device *self, uint64_t *bytes) {
-    uint64_t offered = host_free_memory("");
-    *bytes = self->memory_bytes && self->memory_bytes < offered ? self->memory_bytes : offered;
+    uint64_t available = host_free_memory("");
+    *bytes = self->memory_bytes && self->memory_bytes < available ? self->memory_bytes : available;
     return STATUS_OK;
 }
 
@@ -55,7 +55,8 @@ static status allocate(device *self, size_t bytes, void **memory) {
     char *aligned = (char *)whole.start + (alignment - (uintptr_t)whole.start % alignment);
     ((mapping *)aligned)[-1] = whole;
     if (alignment == CPU_HUGE_PAGE)
-        (void)madvise(aligned, bytes, MADV_HUGEPAGE); /* advice: small pages work too */
+        /* This is only advice, and small pages work too. */
+        (void)madvise(aligned, bytes, MADV_HUGEPAGE);
     *memory = aligned;
     return STATUS_OK;
 }
@@ -108,8 +109,8 @@ static status stop_timer(stream *queue, double *seconds) {
     return STATUS_OK;
 }
 
-/* A sweep of small cases would otherwise spend most of its time on the peak. Disturbance can only
- * lower the figure, so the highest one stands. */
+/* The peak is cached for a while, or a sweep of small cases would spend most of its time measuring
+ * it. Interference can only lower it, so the highest measurement is kept. */
 static double peak_gflops(device *self, dtype type, int threads) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct {
@@ -121,7 +122,7 @@ static double peak_gflops(device *self, dtype type, int threads) {
         type = DTYPE_F32;
     lock_take(&lock);
     bool same = known[type].threads == threads;
-    if (!same || clock_now() - known[type].when > PEAK_KEEPS_SECONDS) {
+    if (!same || clock_now() - known[type].when > PEAK_CACHE_SECONDS) {
         known[type].gflops = fmax(cpu_peak_gflops(type, threads), same ? known[type].gflops : NAN);
         known[type].threads = threads;
         known[type].when = clock_now();
