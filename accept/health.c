@@ -101,10 +101,11 @@ void accept_health_conclude(session *self) {
 }
 
 node_watch *accept_health_begin(session *self) {
-    node_watch *watch = xcalloc(1, sizeof *watch + self->devices.count * sizeof *watch->gpus);
-    for (size_t i = 0; !self->dry_run && i < self->devices.count; i++)
-        if (self->devices.items[i]->kind != DEVICE_CPU)
-            watch->gpus[watch->count++].device = self->devices.items[i];
+    node_watch *watch =
+        xcalloc(1, sizeof *watch + self->measuring.devices.count * sizeof *watch->gpus);
+    for (size_t i = 0; !self->dry_run && i < self->measuring.devices.count; i++)
+        if (self->measuring.devices.items[i]->kind != DEVICE_CPU)
+            watch->gpus[watch->count++].device = self->measuring.devices.items[i];
     json_t *details = self->record->details;
     double started = clock_now();
     on_each_gpu(watch, start_gpu, self->record);

@@ -51,7 +51,7 @@ bool accept_case_settles(const bench_case *spec) {
 }
 
 static int most_threads(const planner *self) {
-    const json_t *counts = session_threads(self->session);
+    const json_t *counts = measure_threads(&self->session->measuring);
     json_int_t most = 1;
     for (size_t i = 0; i < json_array_size(counts); i++)
         if (json_integer_value(json_array_get(counts, i)) > most)
@@ -77,7 +77,8 @@ static status add_products(const planner *self, const benchmark *kind,
         device_list_add(&ordered, i < self->gpus.count ? self->gpus.items[i] : self->cpus.items[0]);
     status outcome = gemm_options_plan(
         self->session, kind, defaults, &ordered,
-        session_together(self->session, true) ? GEMM_GPUS_TOGETHER : GEMM_IN_TURN, cases);
+        measure_together(&self->session->measuring, true) ? GEMM_GPUS_TOGETHER : GEMM_IN_TURN,
+        cases);
     free(ordered.items);
     for (size_t i = first; i < cases->count; i++) {
         bench_case *spec = cases->cases[i];
@@ -130,17 +131,17 @@ static status add_bursts(const planner *self) {
 static void add_memory(const planner *self) {
     plan *cases = self->cases;
     size_t first = cases->count;
-    kernel_plan_tuned(cases, &self->gpus, 0, self->session->settings);
-    if (session_together(self->session, true))
+    kernel_plan_tuned(cases, &self->gpus, 0, self->session->measuring.settings);
+    if (measure_together(&self->session->measuring, true))
         plan_join(cases, first);
-    kernel_plan_tuned(cases, &self->cpus, most_threads(self), self->session->settings);
+    kernel_plan_tuned(cases, &self->cpus, most_threads(self), self->session->measuring.settings);
 }
 
 /* `host_end` is "src" or "dst". */
 static void add_host_links(const planner *self, const char *host_end) {
     plan copies = {0};
     size_t first = self->cases->count;
-    copy_plan_main(&copies, &self->gpus, 0, self->session->settings);
+    copy_plan_main(&copies, &self->gpus, 0, self->session->measuring.settings);
     for (size_t i = 0; i < copies.count; i++) {
         const bench_case *spec = copies.cases[i];
         if (!props_is(spec->params, host_end, COPY_HOST))
@@ -149,7 +150,7 @@ static void add_host_links(const planner *self, const char *host_end) {
         if (!self->thorough && props_int(link->params, KEY_SIZE_BYTES, 0) > QUICK_LINK_BYTES)
             props_set_int(link->params, KEY_SIZE_BYTES, QUICK_LINK_BYTES);
     }
-    if (self->gpus.count > 1 && session_together(self->session, false))
+    if (self->gpus.count > 1 && measure_together(&self->session->measuring, false))
         copy_plan_join(self->cases, first);
     plan_clear(&copies);
 }
@@ -160,7 +161,7 @@ static void add_transfers(const planner *self) {
     add_host_links(self, KEY_SRC);
     add_host_links(self, KEY_DST);
     if (self->thorough)
-        copy_plan_peers(self->cases, &self->gpus, self->session->settings);
+        copy_plan_peers(self->cases, &self->gpus, self->session->measuring.settings);
     for (size_t i = first; i < self->cases->count; i++)
         self->cases->cases[i]->sampling = transfer_sampling[self->thorough];
 }
@@ -176,8 +177,8 @@ static void add_sharded(const planner *self) {
         props_set_int(params, KEY_N, SHARDED_SIZE);
         props_set_int(params, KEY_K, SHARDED_K_EACH * (int64_t)self->gpus.count);
     }
-    sharded_plan_add(self->cases, &self->gpus, params, self->session->settings, 1)->origin =
-        alone->origin;
+    sharded_plan_add(self->cases, &self->gpus, params, self->session->measuring.settings, 1)
+        ->origin = alone->origin;
     json_decref(params);
 }
 
@@ -210,8 +211,8 @@ static void require_essentials(const plan *cases) {
 
 status accept_plan(session *self, accept_level level, plan *cases) {
     planner making = {.session = self, .thorough = level > LEVEL_QUICK, .cases = cases};
-    for (size_t i = 0; i < self->devices.count; i++) {
-        device *each = self->devices.items[i];
+    for (size_t i = 0; i < self->measuring.devices.count; i++) {
+        device *each = self->measuring.devices.items[i];
         device_list_add(each->kind == DEVICE_CPU ? &making.cpus : &making.gpus, each);
     }
     status outcome = add_bursts(&making);

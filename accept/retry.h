@@ -2,7 +2,7 @@
 #pragma once
 
 #include "judge/node/speed.h"
-#include "measure/context.h"
+#include "measure/measure.h"
 
 /* Records one result for each case. The second attempt of a slow case takes the place of the first,
  * which is kept in its `details.first_attempt`. A case that was loaded again only because it shares

@@ -35,5 +35,7 @@ extern const axis output_options[];   /* output, save */
 
 /* Refuses what the rows of those tables cannot: malformed device names, and options at odds. */
 MUST_CHECK status shared_options_check(const options *given);
+/* A context with what those tables ask for. The caller gives it a run and an observer. */
+measure_context shared_options_context(const options *given);
 /* The entries of --device, as a new list. */
 json_t *shared_device_names(const options *given);

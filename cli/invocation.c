@@ -43,31 +43,17 @@ static bool selects_whole_host(const options *given) {
     return whole;
 }
 
-static sampling_overrides sampling_of(const options *given) {
-    bool has_max_noise = options_given(given, "max-noise");
-    return (sampling_overrides){
-        .has_warmup = options_given(given, "warmup"),
-        .warmup = options_int(given, "warmup"),
-        .has_min_seconds = options_given(given, "min-time-ms"),
-        .min_seconds = options_real(given, "min-time-ms") / 1000,
-        .min_iters = options_int(given, "min-iters"),
-        .iterations = options_int(given, "iterations"),
-        .max_noise = has_max_noise ? options_real(given, "max-noise") : 0,
-        .max_seconds = options_real(given, "max-time"),
-        .keeps_duration = options_given(given, "duration"),
-    };
-}
-
 static void show_progress(void *context, size_t done, size_t total, const case_view *views,
                           size_t count) {
     const session *self = context;
-    if (!self->summary_only)
+    if (!self->silent && !self->summary_only)
         progress_draw(done, total, views, count);
 }
 
 static void save_unfinished(void *context, const run *unfinished) {
     session *self = context;
-    if (outputs_save(self->outputs, &unfinished, 1) == STATUS_OK || self->save_has_failed)
+    if (self->silent || outputs_save(self->outputs, &unfinished, 1) == STATUS_OK ||
+        self->save_has_failed)
         return;
     say("warning: %s; the run goes on, and will try again", error_text());
     self->save_has_failed = true;
@@ -77,10 +63,8 @@ static status start(session *self, const command *chosen) {
     const options *given = self->options;
     props_set_text(self->record->details, KEY_SUBCOMMAND, chosen->name);
     props_set_bool(self->record->details, KEY_WHOLE_HOST, selects_whole_host(given));
-    if (options_list(given, "seed")) {
-        props_set_int(self->settings, SETTING_SEED, options_int(given, "seed"));
+    if (options_list(given, "seed"))
         props_set_int(self->record->details, KEY_SEED, options_int(given, "seed"));
-    }
     if (self->dry_run)
         props_set_bool(self->record->details, KEY_DRY_RUN, true);
     double hang = options_real(given, "hang-timeout");
@@ -195,11 +179,8 @@ static void session_clear(session *self) {
     for (size_t i = 0; i < self->loaded_count; i++)
         run_destroy(self->loaded[i]);
     free(self->loaded);
-    free(self->devices.items);
     outputs_close(self->outputs);
-    json_decref(self->default_threads);
-    json_decref(self->settings);
-    run_destroy(self->record);
+    measure_context_clear(&self->measuring);
 }
 
 int invocation_run(const command *chosen, const options *given, int count, char **words) {
@@ -207,14 +188,12 @@ int invocation_run(const command *chosen, const options *given, int count, char 
     self = (session){
         .options = given,
         .record = begin_record(count, words),
-        .settings = json_object(),
+        .measuring = shared_options_context(given),
         .dry_run = options_given(given, "dry-run"),
         .silent = chosen->is_silent && chosen->is_silent(),
     };
-    self.measuring = (measure_context){
-        .record = self.record, .dry_run = self.dry_run, .sampling = sampling_of(given)};
-    if (!self.silent)
-        self.measuring.observer = (measure_observer){show_progress, save_unfinished, &self};
+    self.measuring.record = self.record;
+    self.measuring.observer = (measure_observer){say, show_progress, save_unfinished, &self};
     int code = finish(&self, chosen, start(&self, chosen));
     if (self.leave)
         code = self.leave(&self, code);

@@ -4,7 +4,7 @@
 
 #include "cli/options/options.h"
 #include "device/inventory.h"
-#include "measure/context.h"
+#include "measure/measure.h"
 #include "record/run.h"
 
 typedef struct session session;
@@ -13,9 +13,7 @@ struct session {
     const options *options;
     run *record;
     measure_context measuring;
-    device_list devices; /* after session_select_devices */
-    json_t *settings;    /* for cases: holds the seed; a command may add to it before planning */
-    bool dry_run;        /* session_measure only lists the cases */
+    bool dry_run; /* session_measure only lists the cases */
 
     /* A command may set these. */
     bool silent;       /* print and save no report: a rank other than 0, a server */
@@ -30,17 +28,8 @@ struct session {
 
     struct outputs *outputs;
     bool save_has_failed; /* while measuring; it is told only once */
-    json_t *default_threads;
 };
 
-/* Starts the driver under the watchdog, selects by --device, and lists the devices in the run. */
-MUST_CHECK status session_select_devices(session *self);
-/* The same, by a JSON list of names instead of --device. Calls add up. */
-MUST_CHECK status session_select_named(session *self, const json_t *names);
-/* --threads as a list for axes_expand, borrowed: the CPU's default if it was not given. */
-json_t *session_threads(session *self);
-/* --together or --alone, or else `by_default`. */
-bool session_together(const session *self, bool by_default);
 /* Applies the sampling options to the plan, measures it with progress on a terminal, appends the
  * results to the run, and clears the plan. The error is a usage error for
  * too many cases; what goes wrong with a case is in its result. */

@@ -1,7 +1,7 @@
 /* The rate of one shard's device on the whole problem, against which speed-up is given. */
 #pragma once
 
-#include "measure/context.h"
+#include "measure/measure.h"
 
 /* Remembers the last problem, which the cases that follow often share. Starts zeroed. */
 typedef struct shard_baseline {

@@ -22,11 +22,11 @@ static status run_burn(session *self) {
     if (outcome == STATUS_OK)
         outcome = gemm_options_check(self);
     if (outcome == STATUS_OK)
-        outcome = session_select_devices(self);
+        outcome = measure_select_devices(&self->measuring);
     if (outcome == STATUS_OK)
-        outcome =
-            gemm_options_plan(self, &burn_benchmark, &defaults, &self->devices,
-                              session_together(self, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
+        outcome = gemm_options_plan(
+            self, &burn_benchmark, &defaults, &self->measuring.devices,
+            measure_together(&self->measuring, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
     for (size_t i = 0; i < cases.count; i++)
         burn_configure(cases.cases[i], counted ? 0 : options_real(self->options, "duration"),
                        options_real(self->options, "fill"));

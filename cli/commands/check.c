@@ -70,7 +70,7 @@ static status run_check(session *self) {
         outcome = gemm_options_check(self);
     if (outcome == STATUS_OK) {
         status_keeper first = {0};
-        status_keep(&first, session_select_devices(self));
+        status_keep(&first, measure_select_devices(&self->measuring));
         /* A GPU that was named and is not there may be the one that is missing. */
         if (first.first != STATUS_STOPPED)
             status_keep(&first, acceptance_criteria_count_gpus(self));

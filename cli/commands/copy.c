@@ -36,7 +36,7 @@ static copy_sweep sweep_of(session *self) {
     const options *given = self->options;
     return (copy_sweep){
         .sizes = options_list(given, "bytes"),
-        .threads = session_threads(self),
+        .threads = measure_threads(&self->measuring),
         .async_copies =
             options_given(given, "no-async") ? NULL : options_list(given, "async-copies"),
         .h2h = !options_given(given, "no-h2h"),
@@ -49,9 +49,9 @@ static copy_sweep sweep_of(session *self) {
         .pageable_async = wants_memory(given, "pageable") && options_given(given, "memory"),
         .blocking = !options_given(given, "no-blocking"),
         .duplex = options_given(given, "duplex"),
-        .together = session_together(self, false),
+        .together = measure_together(&self->measuring, false),
         .origin = options_given(given, "bytes") ? CASE_ASKED : CASE_DEFAULT_SWEEP,
-        .settings = self->settings,
+        .settings = self->measuring.settings,
     };
 }
 
@@ -92,11 +92,11 @@ static status run_copy(session *self) {
     copy_sweep sweep = sweep_of(self);
     status outcome = check_sweep(self->options, &sweep);
     if (outcome == STATUS_OK)
-        outcome = session_select_devices(self);
+        outcome = measure_select_devices(&self->measuring);
     if (outcome != STATUS_OK)
         return outcome;
     plan cases = {0};
-    copy_plan_sweep(&cases, &self->devices, &sweep);
+    copy_plan_sweep(&cases, &self->measuring.devices, &sweep);
     if (!cases.count)
         return fail(STATUS_UNSUPPORTED, "--no-h2h leaves no copy, since no GPU is selected");
     tell_what_to_expect(self, &cases);

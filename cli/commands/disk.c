@@ -87,18 +87,20 @@ static json_t *params_of(const json_t *choice, const device *target) {
 static status measure(session *self, const json_t *choices) {
     const options *given = self->options;
     /* Not props_set_text: a path need not be UTF-8. */
-    props_set(self->settings, SETTING_DIR, json_string_nocheck(options_text(given, "dir")));
-    props_set_int(self->settings, SETTING_BOUNCE_BLOCKS, options_int(given, "num-bounce-blocks"));
+    props_set(self->measuring.settings, SETTING_DIR,
+              json_string_nocheck(options_text(given, "dir")));
+    props_set_int(self->measuring.settings, SETTING_BOUNCE_BLOCKS,
+                  options_int(given, "num-bounce-blocks"));
     plan cases = {0};
     for (size_t i = 0; i < json_array_size(choices); i++) {
         size_t first = cases.count;
-        for (size_t j = 0; j < self->devices.count; j++) {
-            device *target = self->devices.items[j];
+        for (size_t j = 0; j < self->measuring.devices.count; j++) {
+            device *target = self->measuring.devices.items[j];
             json_t *params = params_of(json_array_get(choices, i), target);
-            plan_add(&cases, &disk_benchmark, target, params, self->settings);
+            plan_add(&cases, &disk_benchmark, target, params, self->measuring.settings);
             json_decref(params);
         }
-        if (session_together(self, false))
+        if (measure_together(&self->measuring, false))
             plan_join(&cases, first);
     }
     return session_measure(self, &cases);
@@ -112,7 +114,7 @@ static status disk_command_run(session *self) {
         outcome = watchdog_call("the disk", "creating a file", try_folder,
                                 (char *)options_text(self->options, "dir"));
     if (outcome == STATUS_OK)
-        outcome = session_select_devices(self);
+        outcome = measure_select_devices(&self->measuring);
     if (outcome == STATUS_OK)
         outcome = measure(self, choices);
     json_decref(choices);

@@ -18,9 +18,10 @@ static const axis own_options[] = {
 static status pin_algorithm(session *self) {
     if (!options_given(self->options, "algorithm"))
         return STATUS_OK;
-    props_set_int(self->settings, SETTING_ALGORITHM, options_int(self->options, "algorithm"));
-    for (size_t i = 0; i < self->devices.count; i++)
-        if (self->devices.items[i]->kind != DEVICE_CPU)
+    props_set_int(self->measuring.settings, SETTING_ALGORITHM,
+                  options_int(self->options, "algorithm"));
+    for (size_t i = 0; i < self->measuring.devices.count; i++)
+        if (self->measuring.devices.items[i]->kind != DEVICE_CPU)
             return STATUS_OK;
     return fail(STATUS_USAGE, "--algorithm chooses among cuBLASLt's, but no GPU is selected");
 }
@@ -32,15 +33,16 @@ static status run_gemm(session *self) {
     if (outcome == STATUS_OK)
         outcome = gemm_options_check(self);
     if (outcome == STATUS_OK)
-        outcome = session_select_devices(self);
+        outcome = measure_select_devices(&self->measuring);
     if (outcome == STATUS_OK)
         outcome = pin_algorithm(self);
     /* A search rests the GPU before every measurement. */
-    props_set_bool(self->settings, SETTING_RESTED, !options_given(self->options, "search"));
+    props_set_bool(self->measuring.settings, SETTING_RESTED,
+                   !options_given(self->options, "search"));
     if (outcome == STATUS_OK)
-        outcome =
-            gemm_options_plan(self, &gemm_benchmark, &defaults, &self->devices,
-                              session_together(self, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
+        outcome = gemm_options_plan(
+            self, &gemm_benchmark, &defaults, &self->measuring.devices,
+            measure_together(&self->measuring, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
     if (outcome == STATUS_OK && options_given(self->options, "search"))
         search_measure(self, &cases, search_end);
     else if (outcome == STATUS_OK)

@@ -43,7 +43,7 @@ static status expand(session *self, json_t *method, bool on_cpu, json_t **combin
         add_axis(axes, KEY_NUM_BLOCKS, options_list(given, "num-blocks"));
     }
     if (on_cpu)
-        add_axis(axes, KEY_THREADS, session_threads(self));
+        add_axis(axes, KEY_THREADS, measure_threads(&self->measuring));
     add_axis(axes, KEY_MODE, options_list(given, "mode"));
     status outcome = axes_expand(axes, combinations);
     json_decref(axes);
@@ -56,11 +56,11 @@ static status plan_method(session *self, json_t *method, bool on_cpu, plan *case
     status outcome = expand(self, method, on_cpu, &combinations);
     for (size_t i = 0; i < json_array_size(combinations) && cases->count <= MAX_CASES; i++) {
         size_t first = cases->count;
-        for (size_t j = 0; j < self->devices.count; j++)
-            if ((self->devices.items[j]->kind == DEVICE_CPU) == on_cpu)
-                kernel_plan_add(cases, self->devices.items[j], json_array_get(combinations, i),
-                                self->settings);
-        if (session_together(self, false) && cases->count > first + 1)
+        for (size_t j = 0; j < self->measuring.devices.count; j++)
+            if ((self->measuring.devices.items[j]->kind == DEVICE_CPU) == on_cpu)
+                kernel_plan_add(cases, self->measuring.devices.items[j],
+                                json_array_get(combinations, i), self->measuring.settings);
+        if (measure_together(&self->measuring, false) && cases->count > first + 1)
             copy_plan_join(cases, first);
     }
     json_decref(combinations);
@@ -81,10 +81,11 @@ static status run_kernel(session *self) {
     const json_t *methods = options_list(given, "method");
     status outcome = check_sizes(given);
     if (outcome == STATUS_OK)
-        outcome = session_select_devices(self);
+        outcome = measure_select_devices(&self->measuring);
     if (outcome != STATUS_OK)
         return outcome;
-    bool cpu_only = self->devices.count == 1 && self->devices.items[0]->kind == DEVICE_CPU;
+    bool cpu_only =
+        self->measuring.devices.count == 1 && self->measuring.devices.items[0]->kind == DEVICE_CPU;
     if (cpu_only && (options_given(given, "block-size") || options_given(given, "num-blocks")))
         say("warning: --block-size and --num-blocks are for GPUs; on the CPU, use --threads");
     plan cases = {0};

@@ -43,22 +43,22 @@ static void shorten_link(json_t *params, size_t devices) {
 
 static void plan_copies(session *self, plan *cases) {
     size_t first = cases->count;
-    int threads = (int)json_integer_value(json_array_get(session_threads(self), 0));
-    copy_plan_main(cases, &self->devices, threads, self->settings);
+    int threads = (int)json_integer_value(json_array_get(measure_threads(&self->measuring), 0));
+    copy_plan_main(cases, &self->measuring.devices, threads, self->measuring.settings);
     double each =
         fmin(SECONDS_FOR_ONE_COPY, SECONDS_FOR_ALL_COPIES / (double)(cases->count - first));
     for (size_t i = first; i < cases->count; i++) {
         cases->cases[i]->sampling = (sampling){.warmup = 1, .min_iters = 3, .min_seconds = each};
-        shorten_link(cases->cases[i]->params, self->devices.count);
+        shorten_link(cases->cases[i]->params, self->measuring.devices.count);
     }
 }
 
 /* With several GPUs: the first product that can be, split over all of them. */
 static void plan_sharded(const session *self, plan *cases) {
     device_list gpus = {0};
-    for (size_t i = 0; i < self->devices.count; i++)
-        if (self->devices.items[i]->kind != DEVICE_CPU)
-            device_list_add(&gpus, self->devices.items[i]);
+    for (size_t i = 0; i < self->measuring.devices.count; i++)
+        if (self->measuring.devices.items[i]->kind != DEVICE_CPU)
+            device_list_add(&gpus, self->measuring.devices.items[i]);
     for (size_t i = 0; gpus.count > 1 && i < cases->count; i++) {
         const bench_case *whole = cases->cases[i];
         if (whole->benchmark != &gemm_benchmark || whole->device != gpus.items[0] ||
@@ -75,14 +75,14 @@ static void plan_sharded(const session *self, plan *cases) {
 
 static status run_overview(session *self) {
     plan cases = {0};
-    props_set_bool(self->settings, SETTING_RESTED, true);
+    props_set_bool(self->measuring.settings, SETTING_RESTED, true);
     status outcome = gemm_options_check(self);
     if (outcome == STATUS_OK)
-        outcome = session_select_devices(self);
+        outcome = measure_select_devices(&self->measuring);
     if (outcome == STATUS_OK)
-        outcome =
-            gemm_options_plan(self, &gemm_benchmark, &defaults, &self->devices,
-                              session_together(self, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
+        outcome = gemm_options_plan(
+            self, &gemm_benchmark, &defaults, &self->measuring.devices,
+            measure_together(&self->measuring, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
     for (size_t i = 0; i < cases.count; i++)
         cases.cases[i]->sampling = gemm_sampling;
     if (outcome == STATUS_OK) {

@@ -65,7 +65,8 @@ static void plan_case(session *self, const json_t *choice, device *target, clien
         "{ssss ssss sn sOsO}", KEY_MODE, mode, KEY_OP, props_text(choice, KEY_OP), KEY_SRC,
         write ? near : far, KEY_DST, write ? far : near, KEY_METHOD, KEY_SIZE_BYTES,
         json_object_get(choice, KEY_BYTES), KEY_BLOCK_SIZE, json_object_get(choice, "block-size"));
-    bench_case *added = plan_add(cases, &remote_benchmark, target, params, self->settings);
+    bench_case *added =
+        plan_add(cases, &remote_benchmark, target, params, self->measuring.settings);
     added->context = connection;
     added->origin = options_given(self->options, "mode") ? CASE_ASKED : CASE_DEFAULT;
     json_decref(params);
@@ -74,15 +75,16 @@ static void plan_case(session *self, const json_t *choice, device *target, clien
 /* A mode that starts at a device has a case for each GPU. Without one, the CPU stands in to say so.
  */
 static status measure(session *self, const json_t *choices, client *connection) {
-    props_set_bool(self->settings, SETTING_BUFFER_POOL,
+    props_set_bool(self->measuring.settings, SETTING_BUFFER_POOL,
                    options_given(self->options, "buffer-pool"));
     plan cases = {0};
     for (size_t i = 0; i < json_array_size(choices); i++) {
         const json_t *choice = json_array_get(choices, i);
         size_t before = cases.count;
-        for (size_t j = 0; props_text(choice, KEY_MODE)[0] == 'd' && j < self->devices.count; j++)
-            if (self->devices.items[j]->kind != DEVICE_CPU)
-                plan_case(self, choice, self->devices.items[j], connection, &cases);
+        for (size_t j = 0;
+             props_text(choice, KEY_MODE)[0] == 'd' && j < self->measuring.devices.count; j++)
+            if (self->measuring.devices.items[j]->kind != DEVICE_CPU)
+                plan_case(self, choice, self->measuring.devices.items[j], connection, &cases);
         if (cases.count == before)
             plan_case(self, choice, cpu_device(), connection, &cases);
     }
@@ -131,7 +133,7 @@ static status run_remote(session *self) {
     if (outcome == STATUS_OK && !self->dry_run)
         outcome = watchdog_call("UCX", "loading", load_ucx, NULL);
     if (outcome == STATUS_OK)
-        outcome = session_select_devices(self);
+        outcome = measure_select_devices(&self->measuring);
     if (outcome == STATUS_OK && !self->dry_run)
         outcome = reach_server(&connection);
     if (outcome == STATUS_OK)

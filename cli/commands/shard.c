@@ -26,9 +26,9 @@ static const axis shard_options[] = {
 };
 
 static status select_devices(session *self) {
-    status outcome = session_select_devices(self);
-    for (size_t i = 1; outcome == STATUS_OK && i < self->devices.count; i++)
-        if (self->devices.items[i]->kind != self->devices.items[0]->kind)
+    status outcome = measure_select_devices(&self->measuring);
+    for (size_t i = 1; outcome == STATUS_OK && i < self->measuring.devices.count; i++)
+        if (self->measuring.devices.items[i]->kind != self->measuring.devices.items[0]->kind)
             return fail(STATUS_USAGE, "shards run on the CPU or on GPUs, not on both; choose "
                                       "-b cpu or -b gpu");
     return outcome;
@@ -44,7 +44,7 @@ static int default_shards_alone(const device_list *devices) {
 /* Where the `index`th value of --shards runs. `launched` is NULL for a process that is alone. */
 static status place(const session *self, const placement *launched, size_t index, int64_t k,
                     placement *placed) {
-    const device_list *devices = &self->devices;
+    const device_list *devices = &self->measuring.devices;
     bool on_cpu = devices->items[0]->kind == DEVICE_CPU;
     int shards = launched ? launched->shards : default_shards_alone(devices);
     const json_t *asked = json_array_get(options_list(self->options, "shards"), index);
@@ -82,7 +82,8 @@ static void plan_variants(const session *self, const bench_case *problem, const 
 }
 
 static status plan_cases(session *self, const placement *launched, plan *cases) {
-    const device_list first = {launched ? launched->devices.items : self->devices.items, 1};
+    const device_list first = {launched ? launched->devices.items : self->measuring.devices.items,
+                               1};
     size_t counts = json_array_size(options_list(self->options, "shards"));
     plan problems = {0};
     status outcome =

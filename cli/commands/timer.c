@@ -8,20 +8,20 @@ static const axis timer_options[] = {
 };
 
 static status run_timer(session *self) {
-    status outcome = session_select_devices(self);
+    status outcome = measure_select_devices(&self->measuring);
     if (outcome != STATUS_OK)
         return outcome;
     const json_t *durations = options_list(self->options, "duration");
     plan cases = {0};
     for (size_t i = 0; i < json_array_size(durations); i++) {
         size_t first = cases.count;
-        for (size_t j = 0; j < self->devices.count; j++) {
-            bench_case *added =
-                plan_add(&cases, &timer_benchmark, self->devices.items[j], NULL, self->settings);
+        for (size_t j = 0; j < self->measuring.devices.count; j++) {
+            bench_case *added = plan_add(&cases, &timer_benchmark, self->measuring.devices.items[j],
+                                         NULL, self->measuring.settings);
             props_set_real(added->params, KEY_DURATION,
                            json_number_value(json_array_get(durations, i)));
         }
-        if (session_together(self, false))
+        if (measure_together(&self->measuring, false))
             plan_join(&cases, first);
     }
     return session_measure(self, &cases);

@@ -40,7 +40,7 @@ static void add_axis(json_t *axes, const options *given, const char *name) {
 
 /* The values of every option that multiplies, by name. A shape is an object, or a size. */
 static json_t *axes_of(const session *self, const char *dtypes) {
-    json_t *axes = json_object(), *shapes = json_object_get(self->settings, KEY_SHAPES);
+    json_t *axes = json_object(), *shapes = json_object_get(self->measuring.settings, KEY_SHAPES);
     if (shapes)
         props_set(axes, KEY_SHAPE, json_incref(shapes));
     static const char *const names[] = {"size",   "m",    "n",      "k",      "dtype",
@@ -83,9 +83,10 @@ status gemm_options_check(session *self) {
     if (outcome != STATUS_OK)
         return outcome;
     if (shapes)
-        props_set(self->settings, KEY_SHAPES, shapes);
+        props_set(self->measuring.settings, KEY_SHAPES, shapes);
     if (options_given(given, "blas"))
-        props_set(self->settings, SETTING_BLAS, json_string_nocheck(options_text(given, "blas")));
+        props_set(self->measuring.settings, SETTING_BLAS,
+                  json_string_nocheck(options_text(given, "blas")));
     json_t *axes = axes_of(self, NULL);
     outcome = axes_expand(axes, &combinations);
     json_decref(combinations);
@@ -145,7 +146,7 @@ static status combinations_for(const session *self, const gemm_defaults *default
 
 static bench_case *add_case(const session *self, const benchmark *kind, device *target,
                             const json_t *chosen, plan *cases) {
-    json_t *params = gemm_params(target, chosen), *settings = json_copy(self->settings);
+    json_t *params = gemm_params(target, chosen), *settings = json_copy(self->measuring.settings);
     if (props_text(chosen, KEY_ENGINE))
         props_set_text(settings, SETTING_ENGINE, props_text(chosen, KEY_ENGINE));
     bench_case *added = plan_add(cases, kind, target, params, settings);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "device/inventory.h"
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -62,6 +63,37 @@ json_t *shared_device_names(const options *given) {
         free(copy);
     }
     return names;
+}
+
+static sampling_overrides sampling_of(const options *given) {
+    bool has_max_noise = options_given(given, "max-noise");
+    return (sampling_overrides){
+        .has_warmup = options_given(given, "warmup"),
+        .warmup = options_int(given, "warmup"),
+        .has_min_seconds = options_given(given, "min-time-ms"),
+        .min_seconds = options_real(given, "min-time-ms") / 1000,
+        .min_iters = options_int(given, "min-iters"),
+        .iterations = options_int(given, "iterations"),
+        .max_noise = has_max_noise ? options_real(given, "max-noise") : 0,
+        .max_seconds = options_real(given, "max-time"),
+        .keeps_duration = options_given(given, "duration"),
+    };
+}
+
+measure_context shared_options_context(const options *given) {
+    json_t *settings = json_object();
+    if (options_list(given, "seed"))
+        props_set_int(settings, SETTING_SEED, options_int(given, "seed"));
+    return (measure_context){
+        .device_names = shared_device_names(given),
+        .threads = json_incref(options_list(given, "threads")),
+        .grouping = options_given(given, "together") ? GROUPING_TOGETHER
+                    : options_given(given, "alone")  ? GROUPING_ALONE
+                                                     : GROUPING_DEFAULT,
+        .sampling = sampling_of(given),
+        .dry_run = options_given(given, "dry-run"),
+        .settings = settings,
+    };
 }
 
 static status check_device_name(const char *name) {

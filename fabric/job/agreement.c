@@ -98,7 +98,7 @@ static json_t *terms_of(const session *self) {
         if (!is_local)
             props_set(shaping, name, json_deep_copy(values));
     }
-    json_t *shapes = json_object_get(self->settings, KEY_SHAPES);
+    json_t *shapes = json_object_get(self->measuring.settings, KEY_SHAPES);
     if (shapes)
         props_set(shaping, KEY_SHAPES, json_deep_copy(shapes));
     json_t *terms = json_object();
@@ -162,7 +162,7 @@ static status place(void *argument) {
 
 status agreement_place(const session *self, placement *placed) {
     static placing job;
-    job.visible = &self->devices;
+    job.visible = &self->measuring.devices;
     status outcome = exchange(place, &job);
     if (outcome == STATUS_OK)
         *placed = job.placed;

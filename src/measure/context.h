@@ -16,8 +16,17 @@ typedef struct sampling_overrides {
     bool keeps_duration; /* the user chose a burn's duration, so `iterations` does not replace it */
 } sampling_overrides;
 
-/* Whoever shows and saves the run. Each function may be NULL. */
+/* Whether the user asked for the devices to be measured at once or in turn. */
+typedef enum device_grouping {
+    GROUPING_DEFAULT,
+    GROUPING_TOGETHER,
+    GROUPING_ALONE
+} device_grouping;
+
+/* Whoever shows and saves the run. All but `notify` may be NULL. */
 typedef struct measure_observer {
+    /* Tells the user one line at once. The line is not saved. */
+    void (*notify)(const char *format, ...) PRINTF_LIKE(1, 2);
     /* Called about ten times a second with the cases in flight. `done` cases of the plan's `total`
      * have ended. */
     void (*show_progress)(void *context, size_t done, size_t total, const case_view *views,
@@ -30,20 +39,33 @@ typedef struct measure_observer {
 
 typedef struct measure_context {
     run *record;
-    bool dry_run; /* cases are listed as skipped, and not measured */
-    sampling_overrides sampling;
     measure_observer observer;
+
+    /* What the user asked for. The context owns the JSON values. */
+    json_t *device_names; /* a list, as inventory_select takes it */
+    json_t *threads;      /* a list of counts for the CPU, or NULL */
+    device_grouping grouping;
+    sampling_overrides sampling;
+    bool dry_run;     /* cases are listed as skipped, and not measured */
+    json_t *settings; /* for every case: the seed, and what a feature adds before it plans */
+
     bool refreshes;      /* a long run sets this, so that a crash does not lose what it has seen */
+    device_list devices; /* filled by measure_select_devices */
+
+    /* The rest is private. */
+    json_t *default_threads;
     double next_refresh; /* by clock_now */
 } measure_context;
 
+/* Frees all that the context owns, the run included. */
+void measure_context_clear(measure_context *self);
+
+/* Starts the drivers under the watchdog, selects the devices that the user named, and lists them in
+ * the run. */
+MUST_CHECK status measure_select_devices(measure_context *self);
 /* Adds a device to the run's list, unless it is there already. */
 void measure_list_device(measure_context *self, const device *listed);
-
-/* Measures one group of a plan, and returns a result for each of its cases. The caller frees the
- * array, and records or destroys each result. A wrong result has added a finding to the run by
- * then, so the fault stays seen whatever becomes of the result. */
-result **measure_group(measure_context *self, const plan *cases, size_t index);
-/* Measures every group and records every result. The only error is that of plan_check_size: what
- * goes wrong with a case is in its result. */
-MUST_CHECK status measure_plan(measure_context *self, const plan *cases);
+/* The user's thread counts, or else a list of the CPU's default. The context owns it. */
+json_t *measure_threads(measure_context *self);
+/* Whether to measure the devices at once: as the user asked, or else `by_default`. */
+bool measure_together(const measure_context *self, bool by_default);

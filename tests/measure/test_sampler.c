@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "base/stats.h"
 #include "device/cpu/cpu.h"
-#include "measure/context.h"
+#include "measure/measure.h"
 #include "measure/samples.h"
 #include "record/verdict.h"
 #include "thread/watchdog.h"
@@ -89,7 +89,7 @@ static bench_case *add(plan *cases, script *plot, sampling rule) {
     return added;
 }
 
-static const result *measure_together(plan *cases) {
+static const result *measure_as_group(plan *cases) {
     run_destroy(record);
     record = run_create();
     plan_join(cases, 0);
@@ -101,7 +101,7 @@ static const result *measure_together(plan *cases) {
 static const result *measure(script *plot, sampling rule) {
     plan cases = {0};
     add(&cases, plot, rule);
-    return measure_together(&cases);
+    return measure_as_group(&cases);
 }
 
 static void both_minimums_are_met(void **state) {
@@ -163,7 +163,7 @@ static void a_device_stays_loaded_until_the_last_has_finished(void **state) {
     plan cases = {0};
     add(&cases, &quick, (sampling){.iterations = 2});
     add(&cases, &slow, (sampling){.iterations = 2});
-    assert_int_equal(measure_together(&cases)->iterations, 2);
+    assert_int_equal(measure_as_group(&cases)->iterations, 2);
     assert_true(quick.iterations >= slow.awaits);
 }
 
@@ -173,7 +173,7 @@ static void a_clock_that_is_ahead_does_no_work_while_it_waits(void **state) {
     plan cases = {0};
     add(&cases, &quick, (sampling){.iterations = 2});
     add(&cases, &slow, (sampling){.iterations = 2});
-    assert_int_equal(measure_together(&cases)->iterations, 2);
+    assert_int_equal(measure_as_group(&cases)->iterations, 2);
     assert_int_equal(quick.iterations, 2);
 }
 
@@ -210,7 +210,7 @@ static void failures_give_the_right_status_and_verdict(void **state) {
         plan cases = {0};
         add(&cases, &plot, (sampling){.iterations = 1})->origin = rows[i].origin;
         add(&cases, &healthy, (sampling){.iterations = 1});
-        const result *got = measure_together(&cases);
+        const result *got = measure_as_group(&cases);
         assert_int_equal(got->status, rows[i].expected);
         assert_true(isnan(got->rate.median) && !got->verified);
         assert_string_equal(got->reason, "as scripted");
@@ -247,7 +247,7 @@ static void a_run_that_measured_nothing_is_incomplete(void **state) {
     script plot = {.setup = STATUS_UNSUPPORTED};
     plan cases = {0};
     add(&cases, &plot, (sampling){0})->origin = CASE_DEFAULT;
-    assert_int_equal(measure_together(&cases)->status, RESULT_SKIPPED);
+    assert_int_equal(measure_as_group(&cases)->status, RESULT_SKIPPED);
     assert_int_equal(verdict_of(record, true), VERDICT_INCOMPLETE);
     run_add_finding(record, VERDICT_FAIL, "slow", NULL, "slow");
     assert_int_equal(verdict_of(record, true), VERDICT_FAIL);

@@ -1,6 +1,6 @@
 /* The CPU's benchmarks, with their timed work made to go wrong. */
 #include "device/cpu/cpu.h"
-#include "measure/context.h"
+#include "measure/measure.h"
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"
