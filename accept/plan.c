@@ -5,6 +5,7 @@
 #include "device/cpu/cpu.h"
 #include "gemm/benchmark.h"
 #include "gemm/burn/burn.h"
+#include "gemm/plan.h"
 #include "judge/node/expectation.h"
 #include "measure/sampler.h"
 #include "sharding/benchmark.h"
@@ -63,23 +64,20 @@ static gemm_defaults defaults_of(const planner *self, int64_t gpu_size, const ch
                                  const char *gpu_dtypes) {
     int64_t size = expectation_cpu_size(most_threads(self));
     size = size < 1024 ? 1024 : size;
-    return (gemm_defaults){
-        {size, size, size}, {gpu_size, gpu_size, gpu_size}, cpu_dtypes, gpu_dtypes};
+    return (gemm_defaults){{size, size, size},
+                           {gpu_size, gpu_size, gpu_size},
+                           cpu_dtypes,
+                           gpu_dtypes,
+                           .cpu_alone = true};
 }
 
-/* gemm_options_plan holds --blas against the devices that it is given, so it gets them all. */
 static status add_products(const planner *self, const benchmark *kind,
                            const gemm_defaults *defaults, const sampling *rule) {
     plan *cases = self->cases;
     size_t first = cases->count;
-    device_list ordered = {0};
-    for (size_t i = 0; i < self->gpus.count + self->cpus.count; i++)
-        device_list_add(&ordered, i < self->gpus.count ? self->gpus.items[i] : self->cpus.items[0]);
-    status outcome = gemm_options_plan(
-        self->session, kind, defaults, &ordered,
-        measure_together(&self->session->measuring, true) ? GEMM_GPUS_TOGETHER : GEMM_IN_TURN,
-        cases);
-    free(ordered.items);
+    const measure_context *context = &self->session->measuring;
+    const gemm_products products = gemm_options_products(self->session->options);
+    status outcome = gemm_plan(context, &products, kind, defaults, &context->devices, cases);
     for (size_t i = first; i < cases->count; i++) {
         bench_case *spec = cases->cases[i];
         props_set_real(spec->settings, SETTING_FILL, GEMM_FILL_PERCENT);

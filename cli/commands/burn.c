@@ -2,6 +2,7 @@
 #include "accept/health.h"
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
+#include "gemm/plan.h"
 
 static const axis burn_options[] = {
     {"duration", 0, AXIS_DURATION, .fallback = "60s", .value = "DURATION",
@@ -11,22 +12,27 @@ static const axis burn_options[] = {
     {0},
 };
 
-static const gemm_defaults defaults = {{2048, 2048, 2048}, BURN_GPU_SHAPE, "f32", "bf16"};
+static const gemm_defaults defaults = {.cpu_shape = {2048, 2048, 2048},
+                                       .gpu_shape = BURN_GPU_SHAPE,
+                                       .cpu_dtypes = "f32",
+                                       .gpu_dtypes = "bf16"};
 
 static status run_burn(session *self) {
+    const gemm_products products = gemm_options_products(self->options);
     plan cases = {0};
     self->measuring.refreshes = true;
     self->conclude = accept_health_conclude;
     bool counted = options_given(self->options, "iterations");
     status outcome = options_exclusive(self->options, "duration", "iterations");
     if (outcome == STATUS_OK)
-        outcome = gemm_options_check(self);
+        outcome = gemm_options_check(self->options);
+    if (outcome == STATUS_OK)
+        outcome = gemm_prepare(&self->measuring, &products);
     if (outcome == STATUS_OK)
         outcome = measure_select_devices(&self->measuring);
     if (outcome == STATUS_OK)
-        outcome = gemm_options_plan(
-            self, &burn_benchmark, &defaults, &self->measuring.devices,
-            measure_together(&self->measuring, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
+        outcome = gemm_plan(&self->measuring, &products, &burn_benchmark, &defaults,
+                            &self->measuring.devices, &cases);
     for (size_t i = 0; i < cases.count; i++)
         burn_configure(cases.cases[i], counted ? 0 : options_real(self->options, "duration"),
                        options_real(self->options, "fill"));

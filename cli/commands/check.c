@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
+#include "gemm/plan.h"
 #include "gemm/problem.h"
 #include "record/verdict.h"
 #include "sharding/benchmark.h"
@@ -61,13 +62,14 @@ static status run_check(session *self) {
     if (level != LEVEL_FULL && options_given(self->options, "duration"))
         return fail(STATUS_USAGE, "--duration is that of the burn, which only --level full has");
     acceptance_criteria asked = {0};
+    const gemm_products products = gemm_options_products(self->options);
     plan cases = {0};
     self->summary_only = options_given(self->options, "quiet");
     self->measuring.refreshes = level != LEVEL_QUICK;
     self->conclude = accept_health_conclude;
     status outcome = acceptance_criteria_read(self->options, &asked);
     if (outcome == STATUS_OK)
-        outcome = gemm_options_check(self);
+        outcome = gemm_prepare(&self->measuring, &products);
     if (outcome == STATUS_OK) {
         status_keeper first = {0};
         status_keep(&first, measure_select_devices(&self->measuring));

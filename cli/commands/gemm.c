@@ -1,11 +1,8 @@
-#include "base/clock.h"
+#include "base/alloc.h"
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
 #include "gemm/benchmark.h"
-#include "gemm/engines/engine.h"
-#include "gemm/search/search.h"
-
-static const gemm_defaults defaults = {{4096, 4096, 4096}, {4096, 4096, 4096}, "f16", "f16"};
+#include "gemm/request.h"
 
 static const axis own_options[] = {
     {"search", 0, AXIS_DURATION, .value = "DURATION",
@@ -15,40 +12,23 @@ static const axis own_options[] = {
     {0},
 };
 
-static status pin_algorithm(session *self) {
-    if (!options_given(self->options, "algorithm"))
-        return STATUS_OK;
-    props_set_int(self->measuring.settings, SETTING_ALGORITHM,
-                  options_int(self->options, "algorithm"));
-    for (size_t i = 0; i < self->measuring.devices.count; i++)
-        if (self->measuring.devices.items[i]->kind != DEVICE_CPU)
-            return STATUS_OK;
-    return fail(STATUS_USAGE, "--algorithm chooses among cuBLASLt's, but no GPU is selected");
+static status check_options(const options *given) {
+    static const char *const chosen_by_search[] = {"size", "m", "n", "k", "shapes", "algorithm"};
+    status outcome = STATUS_OK;
+    for (size_t i = 0; i < COUNT_OF(chosen_by_search) && outcome == STATUS_OK; i++)
+        outcome = options_exclusive(given, "search", chosen_by_search[i]);
+    return outcome == STATUS_OK ? gemm_options_check(given) : outcome;
 }
 
 static status run_gemm(session *self) {
-    double search_end = clock_now() + options_real(self->options, "search");
-    plan cases = {0};
-    status outcome = search_check_options(self->options);
-    if (outcome == STATUS_OK)
-        outcome = gemm_options_check(self);
-    if (outcome == STATUS_OK)
-        outcome = measure_select_devices(&self->measuring);
-    if (outcome == STATUS_OK)
-        outcome = pin_algorithm(self);
-    /* A search rests the GPU before every measurement. */
-    props_set_bool(self->measuring.settings, SETTING_RESTED,
-                   !options_given(self->options, "search"));
-    if (outcome == STATUS_OK)
-        outcome = gemm_options_plan(
-            self, &gemm_benchmark, &defaults, &self->measuring.devices,
-            measure_together(&self->measuring, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
-    if (outcome == STATUS_OK && options_given(self->options, "search"))
-        search_measure(self, &cases, search_end);
-    else if (outcome == STATUS_OK)
-        outcome = session_measure(self, &cases);
-    plan_clear(&cases);
-    return outcome;
+    const options *given = self->options;
+    const gemm_request asked = {
+        .products = gemm_options_products(given),
+        .algorithm = options_int(given, "algorithm"),
+        .search_seconds = options_real(given, "search"),
+    };
+    status outcome = check_options(given);
+    return outcome == STATUS_OK ? gemm_measure(&self->measuring, &asked) : outcome;
 }
 
 const command gemm_command = {

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
 #include "gemm/benchmark.h"
+#include "gemm/plan.h"
 #include "gemm/problem.h"
 #include "sharding/benchmark.h"
 #include "transfer/copy/copy.h"
@@ -19,8 +20,10 @@ static const sampling gemm_sampling = {
 #define BYTES_FOR_ALL_LINKS ((int64_t)1 << 30)
 #define LEAST_LINK_BYTES ((int64_t)32 << 20)
 
-static const gemm_defaults defaults = {
-    {2048, 2048, 2048}, {8192, 8192, 8192}, "f16,bf16,f32", "f16,bf16,f32"};
+static const gemm_defaults defaults = {.cpu_shape = {2048, 2048, 2048},
+                                       .gpu_shape = {8192, 8192, 8192},
+                                       .cpu_dtypes = "f16,bf16,f32",
+                                       .gpu_dtypes = "f16,bf16,f32"};
 
 static const axis overview_options[] = {
     {"size", 0, AXIS_COUNT, .many = true, .max = GEMM_MAX_DIMENSION, .value = "N",
@@ -74,15 +77,15 @@ static void plan_sharded(const session *self, plan *cases) {
 }
 
 static status run_overview(session *self) {
+    const gemm_products products = gemm_options_products(self->options);
     plan cases = {0};
     props_set_bool(self->measuring.settings, SETTING_RESTED, true);
-    status outcome = gemm_options_check(self);
+    status outcome = gemm_prepare(&self->measuring, &products);
     if (outcome == STATUS_OK)
         outcome = measure_select_devices(&self->measuring);
     if (outcome == STATUS_OK)
-        outcome = gemm_options_plan(
-            self, &gemm_benchmark, &defaults, &self->measuring.devices,
-            measure_together(&self->measuring, true) ? GEMM_TOGETHER : GEMM_IN_TURN, &cases);
+        outcome = gemm_plan(&self->measuring, &products, &gemm_benchmark, &defaults,
+                            &self->measuring.devices, &cases);
     for (size_t i = 0; i < cases.count; i++)
         cases.cases[i]->sampling = gemm_sampling;
     if (outcome == STATUS_OK) {

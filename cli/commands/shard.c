@@ -2,6 +2,7 @@
 #include "cli/options/gemm_options.h"
 #include "fabric/job/agreement.h"
 #include "fabric/job/job.h"
+#include "gemm/plan.h"
 #include "judge/node/algorithm.h"
 #include "sharding/baseline.h"
 #include "sharding/benchmark.h"
@@ -12,7 +13,10 @@
 
 enum { MOST_SHARDS = 65536, MOST_THREAD_SHARDS = 1024, DEFAULT_THREAD_SHARDS = 2 };
 
-static const gemm_defaults defaults = {{4096, 4096, 4096}, {4096, 4096, 4096}, "f16", "f16"};
+static const gemm_defaults defaults = {.cpu_shape = {4096, 4096, 4096},
+                                       .gpu_shape = {4096, 4096, 4096},
+                                       .cpu_dtypes = "f16",
+                                       .gpu_dtypes = "f16"};
 
 static const axis shard_options[] = {
     {"shards", 0, AXIS_COUNT, .many = true, .max = MOST_SHARDS, .value = "N",
@@ -85,9 +89,10 @@ static status plan_cases(session *self, const placement *launched, plan *cases) 
     const device_list first = {launched ? launched->devices.items : self->measuring.devices.items,
                                1};
     size_t counts = json_array_size(options_list(self->options, "shards"));
+    const gemm_products products = gemm_options_products(self->options);
     plan problems = {0};
     status outcome =
-        gemm_options_plan(self, &sharded_benchmark, &defaults, &first, GEMM_IN_TURN, &problems);
+        gemm_plan(&self->measuring, &products, &sharded_benchmark, &defaults, &first, &problems);
     for (size_t i = 0; outcome == STATUS_OK && i < problems.count; i++)
         for (size_t j = 0; outcome == STATUS_OK && j < (counts ? counts : 1); j++) {
             const bench_case *problem = problems.cases[i];
@@ -120,12 +125,18 @@ static void measure_cases(session *self, const plan *cases) {
     sharded_add_findings(self->record);
 }
 
+static status prepare(session *self) {
+    const gemm_products products = gemm_options_products(self->options);
+    status outcome = gemm_options_check(self->options);
+    return outcome == STATUS_OK ? gemm_prepare(&self->measuring, &products) : outcome;
+}
+
 static status run_shard(session *self) {
     placement launched = {0};
     plan cases = {0};
     status outcome = agreement_join(self);
     if (outcome == STATUS_OK)
-        outcome = agreement_compare(self, gemm_options_check(self));
+        outcome = agreement_compare(self, prepare(self));
     if (outcome == STATUS_OK)
         outcome = agreement_reach(select_devices(self));
     if (outcome == STATUS_OK && job_rank_status())

@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "cli/search_command.h"
 #include "gemm/search/device_search.h"
+#include "gemm/search/repeat.h"
 #include "judge/node/algorithm.h"
 #include "thread/stop.h"
 #include "thread/watchdog.h"
@@ -13,20 +13,12 @@
 
 /* Searches that probe at the same time, one on each device. */
 typedef struct heat {
-    session *session;
+    measure_context *context;
     device_search *searches;
     size_t count;
     double start, end;
     double slowest_step; /* seconds; the first, which loads the libraries, is left out */
 } heat;
-
-status search_check_options(const options *given) {
-    static const char *const decided[] = {"size", "m", "n", "k", "shapes", "algorithm"};
-    status outcome = STATUS_OK;
-    for (size_t i = 0; i < COUNT_OF(decided) && outcome == STATUS_OK; i++)
-        outcome = options_exclusive(given, "search", decided[i]);
-    return outcome;
-}
 
 /* The latest time at which a probe may start. */
 static double heat_last_start(const heat *self) {
@@ -35,9 +27,8 @@ static double heat_last_start(const heat *self) {
         step = fmax(step, device_search_probe_seconds(&self->searches[i]));
         final = fmax(final, device_search_final_seconds(&self->searches[i]));
     }
-    const options *given = self->session->options;
-    if (options_given(given, "min-time-ms"))
-        final += options_real(given, "min-time-ms") / 1000;
+    if (self->context->sampling.has_min_seconds)
+        final += self->context->sampling.min_seconds;
     return self->end - final - step;
 }
 
@@ -52,7 +43,7 @@ static void heat_show_progress(void *context, size_t done, size_t total, const c
         shown[i].step = "searching";
         shown[i].fraction = fmin(1, (clock_now() - self->start) / (self->end - self->start));
     }
-    const measure_observer *observer = &self->session->measuring.observer;
+    const measure_observer *observer = &self->context->observer;
     if (observer->show_progress)
         observer->show_progress(observer->context, 0, count, shown, count);
     free(shown);
@@ -68,7 +59,7 @@ static bool heat_step(heat *self, double progress) {
         return false;
     plan_join(&probes, 0);
     /* The user's sampling options are for the winners only. */
-    measure_context probing = {.record = self->session->record,
+    measure_context probing = {.record = self->context->record,
                                .observer = {.show_progress = heat_show_progress, .context = self}};
     result **results = measure_group(&probing, &probes, 0), **next = results;
     for (size_t i = 0; i < self->count; i++) {
@@ -103,9 +94,11 @@ static void rest_for(double seconds) {
         clock_sleep(fmin(0.05, seconds));
 }
 
-static void describe_winner(result *measured, const device_search *searched, const char *command) {
+static void describe_winner(const measure_context *context, const device_search *searched,
+                            const bench_case *winner, result *measured) {
     if (measured->status != RESULT_OK)
         return;
+    char *command = search_repeat_command(winner, &context->sampling);
     json_t *summary = json_object();
     props_set_int(summary, KEY_SHAPES, (int64_t)search_shapes_tried(searched->strategy));
     props_set_int(summary, "probes", searched->probes);
@@ -113,8 +106,9 @@ static void describe_winner(result *measured, const device_search *searched, con
     props_set_text(summary, KEY_COMMAND, command);
     props_set(measured->details, "search", summary);
     result_label(measured, "winner of a search, measured afresh");
-    say("the best of %zu shapes on %s; to repeat it: %s", search_shapes_tried(searched->strategy),
-        measured->device, command);
+    context->observer.notify("the best of %zu shapes on %s; to repeat it: %s",
+                             search_shapes_tried(searched->strategy), measured->device, command);
+    free(command);
 }
 
 static void heat_measure_winners(heat *self) {
@@ -131,15 +125,13 @@ static void heat_measure_winners(heat *self) {
         return;
     plan_join(&winners, 0);
     rest_for(rest);
-    result **results = measure_group(&self->session->measuring, &winners, 0);
-    algorithm_judge(self->session->record, results, winners.count);
+    result **results = measure_group(self->context, &winners, 0);
+    algorithm_judge(self->context->record, results, winners.count);
     for (size_t i = 0, next = 0; i < self->count; i++) {
         if (self->searches[i].failed)
             continue;
-        char *command = search_command_for(winners.cases[next], self->session->options);
-        describe_winner(results[next], &self->searches[i], command);
-        run_add_result(self->session->record, results[next++]);
-        free(command);
+        describe_winner(self->context, &self->searches[i], winners.cases[next], results[next]);
+        run_add_result(self->context->record, results[next++]);
     }
     free(results);
     plan_clear(&winners);
@@ -153,13 +145,13 @@ static void heat_choose_starts(heat *self) {
     plan_clear(&unused);
 }
 
-static void heat_run(session *owner, case_group group, double seconds) {
+static void heat_run(measure_context *context, case_group group, double seconds) {
     size_t count = group.count;
-    heat self = {owner, xcalloc(count, sizeof *self.searches), count, .start = clock_now()};
+    heat self = {context, xcalloc(count, sizeof *self.searches), count, .start = clock_now()};
     self.end = self.start + seconds;
     for (size_t i = 0; i < count; i++)
         self.searches[i] = device_search_of(group.cases[i], seconds);
-    if (owner->dry_run)
+    if (context->dry_run)
         heat_choose_starts(&self);
     else
         heat_probe(&self);
@@ -169,10 +161,10 @@ static void heat_run(session *owner, case_group group, double seconds) {
     free(self.searches);
 }
 
-void search_measure(session *self, const plan *cases, double end) {
+void search_measure(measure_context *context, const plan *cases, double end) {
     end = fmin(end, clock_now() + 0.9 * stop_seconds_left());
     for (size_t i = 0; i < cases->group_count; i++) {
         double share = fmax(1e-3, (end - clock_now()) / (double)(cases->group_count - i));
-        heat_run(self, plan_group(cases, i), share);
+        heat_run(context, plan_group(cases, i), share);
     }
 }

@@ -173,6 +173,14 @@ status axis_parse(const axis *row, const char *text, json_t *values) {
     return outcome;
 }
 
+json_t *axes_pick(const json_t *axes, const char *const *names) {
+    json_t *picked = json_object();
+    for (; *names; names++)
+        if (json_object_get(axes, *names))
+            props_set(picked, *names, json_incref(json_object_get(axes, *names)));
+    return picked;
+}
+
 status axes_expand(const json_t *axes, json_t **combinations) {
     const char *name;
     json_t *values;

@@ -33,6 +33,10 @@ typedef struct axis {
 /* Appends the values of `text` (4096, or 1024,4096, or 1KiB:1GiB:x4) to a list. The error names the
  * option, the value and what is allowed. */
 MUST_CHECK status axis_parse(const axis *row, const char *text, json_t *values);
+/* A new object with those entries of `axes` that `names` lists, in that order. `names` ends in
+ * NULL.
+ */
+json_t *axes_pick(const json_t *axes, const char *const *names);
 /* From {name: [values]} to a new list of {name: value}, one for each combination, the last name
  * changing fastest. An empty list leaves its name out. More than MAX_CASES is a usage error. */
 MUST_CHECK status axes_expand(const json_t *axes, json_t **combinations);

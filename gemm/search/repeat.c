@@ -1,4 +1,4 @@
-#include "cli/search_command.h"
+#include "gemm/search/repeat.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -42,25 +42,23 @@ static void add_problem(char **line, const json_t *params) {
         add_integer(line, "--threads", props_int(params, KEY_THREADS, 0));
 }
 
-static void add_sampling(char **line, const sampling *rule, const options *given) {
-    add_integer(line, "--warmup",
-                options_given(given, "warmup") ? options_int(given, "warmup") : rule->warmup);
-    if (options_given(given, "iterations")) {
-        add_integer(line, "--iterations", options_int(given, "iterations"));
+static void add_sampling(char **line, const sampling *rule, const sampling_overrides *asked) {
+    add_integer(line, "--warmup", asked->has_warmup ? asked->warmup : rule->warmup);
+    if (asked->iterations) {
+        add_integer(line, "--iterations", asked->iterations);
         return;
     }
-    if (options_given(given, "min-iters"))
-        add_integer(line, "--min-iters", options_int(given, "min-iters"));
+    if (asked->min_iters)
+        add_integer(line, "--min-iters", asked->min_iters);
     add_real(line, "--min-time-ms",
-             options_given(given, "min-time-ms") ? options_real(given, "min-time-ms")
-                                                 : rule->min_seconds * 1000);
-    if (options_given(given, "max-noise")) {
-        add_real(line, "--max-noise", options_real(given, "max-noise"));
-        add_real(line, "--max-time", options_real(given, "max-time"));
+             1000 * (asked->has_min_seconds ? asked->min_seconds : rule->min_seconds));
+    if (asked->max_noise > 0) {
+        add_real(line, "--max-noise", asked->max_noise);
+        add_real(line, "--max-time", asked->max_seconds);
     }
 }
 
-char *search_command_for(const bench_case *winner, const options *given) {
+char *search_repeat_command(const bench_case *winner, const sampling_overrides *asked) {
     char *line = xformat("gemmbench gemm -b %s", winner->device->id);
     add_problem(&line, winner->params);
     add_text(&line, "--engine", props_text(winner->settings, SETTING_ENGINE));
@@ -68,8 +66,9 @@ char *search_command_for(const bench_case *winner, const options *given) {
         add_text(&line, "--blas", props_text(winner->settings, SETTING_BLAS));
     if (json_object_get(winner->settings, SETTING_ALGORITHM))
         add_integer(&line, "--algorithm", props_int(winner->settings, SETTING_ALGORITHM, 0));
-    if (options_given(given, "seed"))
-        add_integer(&line, "--seed", options_int(given, "seed"));
-    add_sampling(&line, &winner->sampling, given);
+    int64_t seed = props_int(winner->settings, SETTING_SEED, 1);
+    if (seed != 1)
+        add_integer(&line, "--seed", seed);
+    add_sampling(&line, &winner->sampling, asked);
     return line;
 }

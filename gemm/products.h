@@ -1,0 +1,12 @@
+/* The matrix products that the user asked for. */
+#pragma once
+
+#include "base/props.h"
+
+typedef struct gemm_products {
+    /* {name: [values]} for any of size, m, n, k, dtype, layout, init, engine and fast-accum. Other
+     * names are ignored. Every combination of the values is a product. */
+    const json_t *axes;
+    const char *shapes_path; /* a table of shapes in place of size, m, n and k, or NULL */
+    const char *blas;        /* a CBLAS library in place of OpenBLAS, or NULL */
+} gemm_products;
