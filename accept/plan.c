@@ -9,7 +9,7 @@
 #include "judge/node/expectation.h"
 #include "measure/sampler.h"
 #include "sharding/benchmark.h"
-#include "transfer/copy/copy.h"
+#include "transfer/copy/plan.h"
 #include "transfer/kernel/kernel.h"
 
 #include <stdlib.h>

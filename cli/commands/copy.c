@@ -1,10 +1,8 @@
 #include "transfer/copy/copy.h"
 #include "cli/command.h"
+#include "transfer/copy/request.h"
 
-#include <math.h>
 #include <string.h>
-
-#define LONG_RUN_SECONDS 300
 
 static const axis copy_options[] = {
     {"bytes", 's', AXIS_BYTES, .many = true, .fallback = "1KiB:256MiB:x4", .value = "SIZE",
@@ -32,11 +30,10 @@ static bool wants_memory(const options *given, const char *kind) {
     return false;
 }
 
-static copy_sweep sweep_of(session *self) {
-    const options *given = self->options;
-    return (copy_sweep){
+static copy_request request_of(const options *given) {
+    return (copy_request){
         .sizes = options_list(given, "bytes"),
-        .threads = measure_threads(&self->measuring),
+        .sizes_are_default = !options_given(given, "bytes"),
         .async_copies =
             options_given(given, "no-async") ? NULL : options_list(given, "async-copies"),
         .h2h = !options_given(given, "no-h2h"),
@@ -49,58 +46,30 @@ static copy_sweep sweep_of(session *self) {
         .pageable_async = wants_memory(given, "pageable") && options_given(given, "memory"),
         .blocking = !options_given(given, "no-blocking"),
         .duplex = options_given(given, "duplex"),
-        .together = measure_together(&self->measuring, false),
-        .origin = options_given(given, "bytes") ? CASE_ASKED : CASE_DEFAULT_SWEEP,
-        .settings = self->measuring.settings,
     };
 }
 
-static status check_sweep(const options *given, const copy_sweep *sweep) {
+static status check_options(const options *given, const copy_request *asked) {
     status outcome = options_exclusive(given, "no-async", "no-blocking");
     if (outcome == STATUS_OK)
         outcome = options_exclusive(given, "duplex", "no-async");
     if (outcome != STATUS_OK)
         return outcome;
-    if (sweep->duplex && sweep->h2d != sweep->d2h)
+    if (asked->duplex && asked->h2d != asked->d2h)
         return fail(STATUS_USAGE,
                     "--duplex needs both directions: drop --no-%s, or add --no-%s for peers only",
-                    sweep->h2d ? "d2h" : "h2d", sweep->h2d ? "h2d" : "d2h");
-    if (sweep->duplex && sweep->pageable_async)
+                    asked->h2d ? "d2h" : "h2d", asked->h2d ? "h2d" : "d2h");
+    if (asked->duplex && asked->pageable_async)
         return fail(STATUS_USAGE, "--duplex needs --memory pinned: a pageable copy blocks");
-    if (!sweep->h2h && !sweep->h2d && !sweep->d2h && !sweep->within)
+    if (!asked->h2h && !asked->h2d && !asked->d2h && !asked->within)
         return fail(STATUS_USAGE, "--no-h2h, --no-h2d, --no-d2h and --no-d2d leave no copy");
-    if (sweep->h2h && json_array_size(sweep->sizes) * json_array_size(sweep->threads) > MAX_CASES)
-        return fail(STATUS_USAGE, "--bytes and --threads multiply to over 100,000 cases");
     return STATUS_OK;
 }
 
-static void tell_what_to_expect(const session *self, const plan *cases) {
-    bool duplex = false;
-    for (size_t i = 0; i < cases->count; i++)
-        duplex = duplex || props_bool(cases->cases[i]->params, KEY_DUPLEX);
-    const options *given = self->options;
-    if (options_given(given, "duplex") && !duplex)
-        say("warning: --duplex does nothing here, since no copy crosses a GPU's link");
-    double seconds = (double)cases->group_count * copy_benchmark.sampling.min_seconds;
-    if (seconds > LONG_RUN_SECONDS && cases->count <= MAX_CASES && !self->dry_run &&
-        !options_given(given, "iterations") && !options_given(given, "min-time-ms"))
-        say("%zu cases take over %.0f minutes; -s 256MiB or --min-time-ms 100 is quicker",
-            cases->count, floor(seconds / 60));
-}
-
 static status run_copy(session *self) {
-    copy_sweep sweep = sweep_of(self);
-    status outcome = check_sweep(self->options, &sweep);
-    if (outcome == STATUS_OK)
-        outcome = measure_select_devices(&self->measuring);
-    if (outcome != STATUS_OK)
-        return outcome;
-    plan cases = {0};
-    copy_plan_sweep(&cases, &self->measuring.devices, &sweep);
-    if (!cases.count)
-        return fail(STATUS_UNSUPPORTED, "--no-h2h leaves no copy, since no GPU is selected");
-    tell_what_to_expect(self, &cases);
-    return session_measure(self, &cases);
+    const copy_request asked = request_of(self->options);
+    status outcome = check_options(self->options, &asked);
+    return outcome == STATUS_OK ? copy_measure(&self->measuring, &asked) : outcome;
 }
 
 const command copy_command = {

@@ -1,17 +1,7 @@
 #include "transfer/disk/disk.h"
-#include "base/alloc.h"
 #include "cli/command.h"
-#include "cli/options/combinations.h"
-#include "thread/watchdog.h"
-#include "transfer/copy/copy.h"
-#include "transfer/disk/direct.h"
 #include "transfer/disk/path.h"
-
-#include <stdlib.h>
-
-#define BYTES_PER_ELEMENT 2
-#define KEYS_AND_VALUES 2
-#define LARGEST_POOL 0x1p60
+#include "transfer/disk/request.h"
 
 static const axis own_options[] = {
     {"dir", 0, AXIS_TEXT, .fallback = ".", .value = "DIR", .help = "on the disk to be measured"},
@@ -37,88 +27,13 @@ static const axis own_options[] = {
     {0},
 };
 
-static double block_bytes(const json_t *choice) {
-    return props_real(choice, "num-layers") * KEYS_AND_VALUES * props_real(choice, "block-size") *
-           props_real(choice, "inner-dim") * BYTES_PER_ELEMENT;
-}
-
-static status check_choice(const json_t *choice) {
-    long long blocks = props_int(choice, "num-blocks", 0),
-              batch = props_int(choice, "blocks-per-batch", 0);
-    if (batch > blocks)
-        return fail(STATUS_USAGE,
-                    "--blocks-per-batch %lld is more than the pool holds (--num-blocks %lld)",
-                    batch, blocks);
-    if (block_bytes(choice) * (double)blocks > LARGEST_POOL)
-        return fail(STATUS_USAGE, "--num-layers, --block-size, --inner-dim and --num-blocks "
-                                  "multiply to a pool of more than 2^60 bytes");
-    return STATUS_OK;
-}
-
-static status expand_choices(const options *given, json_t **choices) {
-    status outcome = options_combinations(given, own_options, choices);
-    for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(*choices); i++)
-        outcome = check_choice(json_array_get(*choices, i));
-    return outcome;
-}
-
-/* On a worker, since a dead network mount never answers. */
-static status try_folder(void *folder) {
-    disk_file file;
-    status outcome = disk_file_create(folder, &file);
-    return outcome == STATUS_OK ? disk_file_close(&file) : fail(outcome, "--dir: %s", error_text());
-}
-
-static json_t *params_of(const json_t *choice, const device *target) {
-    const char *near = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
-    bool write = props_is(choice, KEY_OP, "write");
-    int64_t block = (int64_t)block_bytes(choice), batch = props_int(choice, "blocks-per-batch", 0);
-    json_t *params = json_object();
-    props_set_text(params, KEY_SRC, write ? near : DISK_END);
-    props_set_text(params, KEY_DST, write ? DISK_END : near);
-    props_set_text(params, KEY_METHOD, props_text(choice, "io"));
-    props_set_int(params, KEY_SIZE_BYTES, block * batch);
-    props_set_int(params, KEY_BLOCK_BYTES, block);
-    props_set_int(params, KEY_BLOCKS_PER_BATCH, batch);
-    props_set_int(params, KEY_NUM_BLOCKS, props_int(choice, "num-blocks", 0));
-    return params;
-}
-
-static status measure(session *self, const json_t *choices) {
-    const options *given = self->options;
-    /* Not props_set_text: a path need not be UTF-8. */
-    props_set(self->measuring.settings, SETTING_DIR,
-              json_string_nocheck(options_text(given, "dir")));
-    props_set_int(self->measuring.settings, SETTING_BOUNCE_BLOCKS,
-                  options_int(given, "num-bounce-blocks"));
-    plan cases = {0};
-    for (size_t i = 0; i < json_array_size(choices); i++) {
-        size_t first = cases.count;
-        for (size_t j = 0; j < self->measuring.devices.count; j++) {
-            device *target = self->measuring.devices.items[j];
-            json_t *params = params_of(json_array_get(choices, i), target);
-            plan_add(&cases, &disk_benchmark, target, params, self->measuring.settings);
-            json_decref(params);
-        }
-        if (measure_together(&self->measuring, false))
-            plan_join(&cases, first);
-    }
-    return session_measure(self, &cases);
-}
-
-static status disk_command_run(session *self) {
-    direct_storage_configure(); /* no other thread runs yet */
-    json_t *choices = NULL;
-    status outcome = expand_choices(self->options, &choices);
-    if (outcome == STATUS_OK)
-        outcome = watchdog_call("the disk", "creating a file", try_folder,
-                                (char *)options_text(self->options, "dir"));
-    if (outcome == STATUS_OK)
-        outcome = measure_select_devices(&self->measuring);
-    if (outcome == STATUS_OK)
-        outcome = measure(self, choices);
-    json_decref(choices);
-    return outcome;
+static status run_disk(session *self) {
+    const disk_sweep_request asked = {
+        .axes = self->options->values,
+        .folder = options_text(self->options, "dir"),
+        .bounce_blocks = options_int(self->options, "num-bounce-blocks"),
+    };
+    return disk_measure(&self->measuring, &asked);
 }
 
 static const axis *const tables[] = {own_options, grouping_options, sampling_options,
@@ -139,5 +54,5 @@ const command disk_command = {
     .tables = tables,
     .benchmark = &disk_benchmark,
     .measures = true,
-    .run = disk_command_run,
+    .run = run_disk,
 };

@@ -6,7 +6,7 @@
 #include "gemm/plan.h"
 #include "gemm/problem.h"
 #include "sharding/benchmark.h"
-#include "transfer/copy/copy.h"
+#include "transfer/copy/plan.h"
 
 #include <math.h>
 #include <stdlib.h>

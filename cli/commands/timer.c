@@ -1,5 +1,6 @@
 #include "transfer/timer/timer.h"
 #include "cli/command.h"
+#include "transfer/timer/request.h"
 
 static const axis timer_options[] = {
     {"duration", 0, AXIS_DURATION, .many = true, .max = 10, .fallback = "70us,100us,500us,1ms",
@@ -8,23 +9,7 @@ static const axis timer_options[] = {
 };
 
 static status run_timer(session *self) {
-    status outcome = measure_select_devices(&self->measuring);
-    if (outcome != STATUS_OK)
-        return outcome;
-    const json_t *durations = options_list(self->options, "duration");
-    plan cases = {0};
-    for (size_t i = 0; i < json_array_size(durations); i++) {
-        size_t first = cases.count;
-        for (size_t j = 0; j < self->measuring.devices.count; j++) {
-            bench_case *added = plan_add(&cases, &timer_benchmark, self->measuring.devices.items[j],
-                                         NULL, self->measuring.settings);
-            props_set_real(added->params, KEY_DURATION,
-                           json_number_value(json_array_get(durations, i)));
-        }
-        if (measure_together(&self->measuring, false))
-            plan_join(&cases, first);
-    }
-    return session_measure(self, &cases);
+    return timer_measure(&self->measuring, options_list(self->options, "duration"));
 }
 
 const command timer_command = {

@@ -208,3 +208,10 @@ status axes_expand(const json_t *axes, json_t **combinations) {
     *combinations = list;
     return STATUS_OK;
 }
+
+status axes_expand_named(const json_t *axes, const char *const *names, json_t **combinations) {
+    json_t *picked = axes_pick(axes, names);
+    status outcome = axes_expand(picked, combinations);
+    json_decref(picked);
+    return outcome;
+}

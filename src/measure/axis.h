@@ -40,3 +40,6 @@ json_t *axes_pick(const json_t *axes, const char *const *names);
 /* From {name: [values]} to a new list of {name: value}, one for each combination, the last name
  * changing fastest. An empty list leaves its name out. More than MAX_CASES is a usage error. */
 MUST_CHECK status axes_expand(const json_t *axes, json_t **combinations);
+/* Does the same for the axes that axes_pick gives. */
+MUST_CHECK status axes_expand_named(const json_t *axes, const char *const *names,
+                                    json_t **combinations);

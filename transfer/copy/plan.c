@@ -1,10 +1,10 @@
-/* Which copies are measured, and in what order. */
+#include "transfer/copy/plan.h"
+
 #include "base/sizes.h"
 #include "device/cpu/cpu.h"
 #include "measure/axis.h"
 #include "thread/topology.h"
 #include "transfer/bounds.h"
-#include "transfer/copy/copy.h"
 #include "transfer/copy/cuda/gpu.h"
 
 #include <stdlib.h>
@@ -19,7 +19,11 @@ REQUIRE_EVERY_VENDOR(benchmarks);
 
 typedef struct planner {
     plan *cases;
-    const copy_sweep *sweep;
+    const copy_request *sweep; /* NULL outside copy_plan_sweep, like `threads` */
+    const json_t *threads;
+    bool together;
+    case_origin origin;
+    json_t *settings;
     device_list gpus;
     int64_t bytes;
 } planner;
@@ -32,8 +36,8 @@ typedef struct manner {
 
 typedef enum route { ROUTE_UP, ROUTE_DOWN, ROUTE_WITHIN, ROUTE_PEER } route;
 
-static planner planner_open(plan *cases, const device_list *devices, const copy_sweep *sweep) {
-    planner self = {.cases = cases, .sweep = sweep};
+static planner planner_open(plan *cases, const device_list *devices, json_t *settings) {
+    planner self = {.cases = cases, .origin = CASE_DEFAULT, .settings = settings};
     for (size_t i = 0; i < devices->count; i++)
         if (devices->items[i]->kind != DEVICE_CPU)
             device_list_add(&self.gpus, devices->items[i]);
@@ -47,8 +51,8 @@ static bool has_room(const planner *self) {
 static bench_case *add_case(const planner *self, device *target, const char *src, const char *dst,
                             const char *method) {
     bench_case *added =
-        plan_add(self->cases, benchmarks[target->vendor], target, NULL, self->sweep->settings);
-    added->origin = self->sweep->origin;
+        plan_add(self->cases, benchmarks[target->vendor], target, NULL, self->settings);
+    added->origin = self->origin;
     props_set_text(added->params, KEY_SRC, src);
     props_set_text(added->params, KEY_DST, dst);
     props_set_text(added->params, KEY_METHOD, method);
@@ -77,7 +81,7 @@ static void add_numa_pairs(const planner *self, int64_t threads) {
 }
 
 static void add_host_copies(const planner *self, bool between_nodes) {
-    const json_t *threads = self->sweep->threads;
+    const json_t *threads = self->threads;
     add_host(self, "memcpy", 1);
     for (size_t i = 0; i < json_array_size(threads) && has_room(self); i++) {
         add_host(self, "streaming", json_integer_value(json_array_get(threads, i)));
@@ -107,14 +111,14 @@ void copy_plan_join(plan *cases, size_t first) {
 }
 
 static void join_from(const planner *self, size_t first) {
-    if (self->sweep->together && self->gpus.count > 1)
+    if (self->together && self->gpus.count > 1)
         copy_plan_join(self->cases, first);
 }
 
 /* Pairs of one round share no GPU's link in any direction. Alone, a round is a source. */
 static size_t round_of(const planner *self, size_t from, size_t to, bool duplex) {
     size_t count = self->gpus.count;
-    if (!self->sweep->together)
+    if (!self->together)
         return from;
     return duplex ? (from + to) % count : (to + count - from) % count;
 }
@@ -152,7 +156,7 @@ static void add_async(const planner *self, route way, manner how) {
 
 /* A copy that blocks goes only one way at a time. */
 static void add_route(const planner *self, route way) {
-    const copy_sweep *sweep = self->sweep;
+    const copy_request *sweep = self->sweep;
     bool by_host = way == ROUTE_UP || way == ROUTE_DOWN;
     bool duplex = sweep->duplex && way != ROUTE_WITHIN, blocking = sweep->blocking && !duplex;
     if (sweep->pinned || !by_host) {
@@ -170,14 +174,18 @@ static void add_route(const planner *self, route way) {
 
 /* Peers come last: by then a GPU that hangs has been found by a copy of its own, and its partners
  * are not given up with it. */
-void copy_plan_sweep(plan *cases, const device_list *devices, const copy_sweep *sweep) {
-    planner self = planner_open(cases, devices, sweep);
+void copy_plan_sweep(plan *cases, measure_context *context, const copy_request *sweep) {
+    planner self = planner_open(cases, &context->devices, context->settings);
+    self.sweep = sweep;
+    self.threads = measure_threads(context);
+    self.together = measure_together(context, false);
+    self.origin = sweep->sizes_are_default ? CASE_DEFAULT_SWEEP : CASE_ASKED;
     size_t count = json_array_size(sweep->sizes);
     for (size_t i = 0; i < count && has_room(&self); i++) {
         self.bytes = json_integer_value(json_array_get(sweep->sizes, i));
         /* A small copy stays in the cache, and says nothing of the way between nodes. */
         if (sweep->h2h)
-            add_host_copies(&self, sweep->origin != CASE_DEFAULT_SWEEP || i + 1 == count);
+            add_host_copies(&self, !sweep->sizes_are_default || i + 1 == count);
         if (sweep->h2d)
             add_route(&self, ROUTE_UP);
         if (sweep->d2h && !sweep->duplex)
@@ -191,8 +199,7 @@ void copy_plan_sweep(plan *cases, const device_list *devices, const copy_sweep *
 }
 
 void copy_plan_main(plan *cases, const device_list *devices, int threads, json_t *settings) {
-    const copy_sweep sweep = {.origin = CASE_DEFAULT, .settings = settings};
-    planner self = planner_open(cases, devices, &sweep);
+    planner self = planner_open(cases, devices, settings);
     self.bytes = bounds_large_size(cpu_device());
     if (threads > 0)
         add_host(&self, "streaming", threads);
@@ -207,8 +214,7 @@ void copy_plan_main(plan *cases, const device_list *devices, int threads, json_t
 }
 
 void copy_plan_peers(plan *cases, const device_list *devices, json_t *settings) {
-    const copy_sweep sweep = {.origin = CASE_DEFAULT, .settings = settings};
-    planner self = planner_open(cases, devices, &sweep);
+    planner self = planner_open(cases, devices, settings);
     self.bytes = INT64_MAX;
     for (size_t i = 0; i < self.gpus.count; i++)
         if (bounds_link_size(self.gpus.items[i]) < self.bytes)

@@ -1,0 +1,16 @@
+/* The `copy` command's work: a sweep over the ways in which bytes move within one machine. */
+#pragma once
+
+#include "measure/context.h"
+
+typedef struct copy_request {
+    const json_t *sizes;        /* a list of byte counts */
+    bool sizes_are_default;     /* a size that does not fit in memory is then skipped */
+    const json_t *async_copies; /* a list of how many are in flight, or NULL for no async copies */
+    bool h2h, h2d, d2h, within, peers;
+    bool pinned, pageable, blocking;
+    bool pageable_async; /* seldom worth a case, because the driver may block all the same */
+    bool duplex;
+} copy_request;
+
+MUST_CHECK status copy_measure(measure_context *context, const copy_request *asked);
