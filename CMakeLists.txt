@@ -35,7 +35,7 @@ find_path(UNISTRING_HEADERS unistr.h REQUIRED)
 # Everything but main, so that tests link what ships. A source in a folder named after an optional
 # library (cuda/, mpi/, ucx/) is added by that library's file in cmake/optional/.
 file(GLOB_RECURSE product_sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
-  cli/*.c accept/*.c sharding/*.c fabric/*.c gemm/*.c transfer/*.c src/*.c)
+  cli/*.c accept/*.c overview/*.c sharding/*.c fabric/*.c gemm/*.c transfer/*.c src/*.c)
 set(core_sources ${product_sources})
 list(FILTER core_sources EXCLUDE REGEX "/(cuda|mpi|ucx)/|^cli/main.c$")
 add_library(core STATIC ${core_sources})

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = [["cli"], ["accept"], ["sharding"], ["fabric", "gemm", "transfer"], ["report"], ["judge"],
+LAYERS = [["cli"], ["accept", "overview"], ["sharding"], ["fabric", "gemm", "transfer"], ["report"], ["judge"],
           ["measure"], ["record"], ["input"], ["device"], ["thread"], ["base"]]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}

@@ -1,6 +1,5 @@
+#include "overview/devices.h"
 #include "cli/command.h"
-#include "cli/libraries.h"
-#include "device/cpu/cpu.h"
 
 static const axis devices_options[] = {
     {"device", 'b', AXIS_TEXT, .many = true, .fallback = "all", .value = "LIST",
@@ -9,22 +8,7 @@ static const axis devices_options[] = {
 };
 
 static status run_devices(session *self) {
-    status_keeper first = {0};
-    status_keep(&first, measure_select_devices(&self->measuring));
-    if (first.first == STATUS_STOPPED)
-        return status_kept(&first);
-    /* A broken driver is an error, but the rest is still worth listing. */
-    if (first.first != STATUS_OK)
-        measure_list_device(&self->measuring, cpu_device());
-    for (size_t i = 0; i < self->measuring.devices.count; i++)
-        if (self->measuring.devices.items[i]->fault)
-            run_add_finding(self->record, VERDICT_INCOMPLETE, "missing",
-                            self->measuring.devices.items[i]->id, "%s",
-                            self->measuring.devices.items[i]->fault);
-    json_t *rows = json_array();
-    props_set(self->record->tables, "libraries", rows);
-    status_keep(&first, libraries_list(rows));
-    return status_kept(&first);
+    return overview_list_devices(&self->measuring);
 }
 
 const command devices_command = {

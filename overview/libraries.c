@@ -1,4 +1,4 @@
-#include "cli/libraries.h"
+#include "overview/libraries.h"
 
 #include "device/inventory.h"
 #include "fabric/collective/collective.h"
