@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/units.h"
+#include "fabric/job/blame.h"
 #include "fabric/job/job.h"
-#include "sharding/blame.h"
 #include "sharding/faults.h"
 #include "sharding/local_shards.h"
 #include "sharding/summary.h"
@@ -29,7 +29,7 @@ typedef struct sharded {
 static status noting_alarm(trial *self, status outcome) {
     const sharded *state = self->state;
     if (outcome != STATUS_OK)
-        faults_blame_alarm(state->local->statuses, self->result);
+        blame_list_alarm(state->local->statuses, self->result);
     return outcome;
 }
 

@@ -1,9 +1,9 @@
 #include "sharding/faults.h"
 
 #include "base/alloc.h"
+#include "fabric/job/blame.h"
 #include "fabric/job/job.h"
 #include "record/run.h"
-#include "sharding/blame.h"
 
 #include <stdlib.h>
 
@@ -107,20 +107,4 @@ status faults_conclude_unexplained(const json_t *of_sums, result *into) {
     props_set(into->details, KEY_CULPRIT, blame_who(NULL));
     return fail(status_of(sum), "%s; the search for the rank at fault was cut short: %s",
                 props_text(sum, KEY_ERROR), error_text());
-}
-
-json_t *faults_of_alarm(rank_status *ranks) {
-    const rank_status_alarm *alarm = ranks ? rank_status_raised(ranks) : NULL;
-    if (!alarm || alarm->culprit == NOBODY)
-        return NULL;
-    json_t *who = rank_status_describe(ranks, alarm->culprit);
-    json_t *blamed = blame_create(who, VERDICT_INCOMPLETE, "missing", "%s", alarm->reason);
-    json_decref(who);
-    return blamed;
-}
-
-void faults_blame_alarm(rank_status *ranks, result *into) {
-    json_t *blamed = faults_of_alarm(ranks);
-    if (blamed)
-        blame_list(into, blamed);
 }

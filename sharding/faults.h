@@ -19,7 +19,3 @@ MUST_CHECK status faults_conclude_checks(const json_t *of_sums, const json_t *of
                                          int ranks, result *into);
 /* For faults of the sums, where the partial products could not be checked. */
 MUST_CHECK status faults_conclude_unexplained(const json_t *of_sums, result *into);
-/* Lists the culprit of the status table's alarm, if there is one. */
-void faults_blame_alarm(rank_status *ranks, result *into);
-/* That culprit as a new {rank, host, device, verdict, kind, message}, or NULL. */
-json_t *faults_of_alarm(rank_status *ranks);

@@ -1,9 +1,9 @@
 #include "sharding/summary.h"
 
 #include "base/alloc.h"
+#include "fabric/job/blame.h"
 #include "judge/fleet/straggler.h"
 #include "judge/node/algorithm.h"
-#include "sharding/blame.h"
 
 #include <math.h>
 

@@ -2,10 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "fabric/job/blame.h"
 #include "fabric/job/job.h"
 #include "record/verdict.h"
-#include "sharding/blame.h"
-#include "sharding/faults.h"
 #include "thread/stop.h"
 #include "thread/watchdog.h"
 
@@ -191,7 +190,7 @@ status agreement_conclude(session *self, status outcome) {
     if (self->silent)
         return STATUS_OK;
     const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
-    json_t *blamed = faults_of_alarm(job_rank_status());
+    json_t *blamed = blame_of_alarm(job_rank_status());
     if (!blamed)
         return outcome == STATUS_OK && alarm && !run_tells_of(self->record, alarm->reason)
                    ? rank_status_check(job_rank_status())

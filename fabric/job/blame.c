@@ -1,4 +1,4 @@
-#include "sharding/blame.h"
+#include "fabric/job/blame.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -46,4 +46,20 @@ void blame_add_finding(run *record, const json_t *entry) {
                         props_text(entry, KEY_KIND), props_text(entry, KEY_DEVICE), "%s", message);
     xreplace(&added->host, props_text(entry, KEY_HOST));
     props_set(added->details, KEY_RANK, json_deep_copy(json_object_get(entry, KEY_RANK)));
+}
+
+json_t *blame_of_alarm(rank_status *ranks) {
+    const rank_status_alarm *alarm = ranks ? rank_status_raised(ranks) : NULL;
+    if (!alarm || alarm->culprit == NOBODY)
+        return NULL;
+    json_t *who = rank_status_describe(ranks, alarm->culprit);
+    json_t *blamed = blame_create(who, VERDICT_INCOMPLETE, "missing", "%s", alarm->reason);
+    json_decref(who);
+    return blamed;
+}
+
+void blame_list_alarm(rank_status *ranks, result *into) {
+    json_t *blamed = blame_of_alarm(ranks);
+    if (blamed)
+        blame_list(into, blamed);
 }

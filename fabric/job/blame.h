@@ -1,7 +1,8 @@
-/* What a sharded result holds against single ranks, in `details.blamed`, until the main thread
+/* What the result of a job holds against single ranks, in `details.blamed`, until the main thread
  * makes findings of it. An entry is {rank, host, device, verdict, kind, message}. */
 #pragma once
 
+#include "fabric/job/rank_status.h"
 #include "record/run.h"
 
 /* A new {rank, host, device} from an object that has them; nulls for NULL. */
@@ -12,3 +13,8 @@ json_t *blame_create(const json_t *who, verdict outcome, const char *kind, const
 void blame_list(result *into, json_t *entry);
 /* Adds an entry's finding, unless the run has it already. */
 void blame_add_finding(run *record, const json_t *entry);
+
+/* A new entry for the rank that the status table's alarm names, or NULL. `ranks` may be NULL. */
+json_t *blame_of_alarm(rank_status *ranks);
+/* Lists that entry in the result, if there is one. */
+void blame_list_alarm(rank_status *ranks, result *into);
