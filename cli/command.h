@@ -22,6 +22,9 @@ typedef struct command {
      * (STATUS_USAGE: exit 2, and nothing is written), then selects devices, plans and measures. Any
      * other error becomes a finding that makes the run incomplete. main then judges and writes. */
     status (*run)(session *self);
+
+    /* Optional: called last, after the report is out. Returns the exit code to use. */
+    int (*leave)(const measure_context *context, int exit_code);
 } command;
 
 extern const command *const commands[]; /* ends in NULL */
@@ -39,3 +42,5 @@ MUST_CHECK status shared_options_check(const options *given);
 measure_context shared_options_context(const options *given);
 /* The entries of --device, as a new list. */
 json_t *shared_device_names(const options *given);
+/* A new {name: [values]} of the options that must be the same on every rank of a job. */
+json_t *shared_job_options(const options *given);

@@ -195,6 +195,8 @@ int invocation_run(const command *chosen, const options *given, int count, char 
     self.measuring.record = self.record;
     self.measuring.observer = (measure_observer){say, show_progress, save_unfinished, &self};
     int code = finish(&self, chosen, start(&self, chosen));
+    if (chosen->leave)
+        code = chosen->leave(&self.measuring, code);
     if (self.leave)
         code = self.leave(&self, code);
     if (!watchdog_abandoned())

@@ -96,6 +96,17 @@ measure_context shared_options_context(const options *given) {
     };
 }
 
+json_t *shared_job_options(const options *given) {
+    /* Ranks may name their own devices and files, and only rank 0 writes a report. */
+    json_t *shared = json_object(), *values;
+    const char *name;
+    json_object_foreach (given->values, name, values) {
+        if (text_find("device,blas,shapes,output,save", name) < 0)
+            props_set(shared, name, json_incref(values));
+    }
+    return shared;
+}
+
 static status check_device_name(const char *name) {
     if (inventory_name_is_valid(name))
         return STATUS_OK;

@@ -17,39 +17,42 @@
 #define DEPUTY_SECONDS 2.0
 #define HEAD_START_SECONDS 1.0
 
+static bool join_was_tried;
+
 bool agreement_is_silent(void) {
     return launcher_detect().rank != 0;
 }
 
-static int leave_job(session *self, int exit_code) {
-    (void)self;
+static int leave_job(const measure_context *context, int exit_code) {
     job_exit end = heartbeat_finish(exit_code);
     if (end.clean)
         return end.exit_code;
     if (end.exit_code < 0) {
         const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
         if (job_rank() == 1 && alarm)
-            say("%s; %s has not reported", alarm->reason,
-                rank_status_name(job_rank_status(), 0).text);
+            context->observer.notify("%s; %s has not reported", alarm->reason,
+                                     rank_status_name(job_rank_status(), 0).text);
         else
             clock_sleep(DEPUTY_SECONDS);
     } else if (end.exit_code == 0 && job_rank() == 0) {
         const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
-        say("the job did not end cleanly: %s",
-            alarm ? alarm->reason : "MPI_Finalize failed or hung");
+        context->observer.notify("the job did not end cleanly: %s",
+                                 alarm ? alarm->reason : "MPI_Finalize failed or hung");
     }
     int incomplete = stop_signal() ? 128 + stop_signal() : verdict_exit_code(VERDICT_INCOMPLETE);
     _exit(end.exit_code > 0 ? end.exit_code : incomplete); /* MPI's threads are still running */
 }
 
-/* With no way to hear from rank 0, the others can only give it a head start. */
-static int leave_unjoined(session *self, int exit_code) {
-    if (self->silent)
+int agreement_leave(const measure_context *context, int exit_code) {
+    if (job_rank_status())
+        return leave_job(context, exit_code);
+    /* With no way to hear from rank 0, the others can only give it a head start. */
+    if (join_was_tried && agreement_is_silent())
         clock_sleep(HEAD_START_SECONDS);
     return exit_code;
 }
 
-status agreement_join(session *self) {
+status agreement_join(void) {
     launcher told = launcher_detect();
     if (!told.variable)
         return STATUS_OK;
@@ -58,9 +61,8 @@ status agreement_join(session *self) {
     require_zero(setenv("NO_COLOR", "1", 1), "setenv");
     if (told.size == 1 && told.rank == 0) /* a lone rank has all its GPUs, and needs no MPI */
         return STATUS_OK;
-    status outcome = job_join(&told);
-    self->leave = job_rank_status() ? leave_job : leave_unjoined;
-    return outcome;
+    join_was_tried = true;
+    return job_join(&told);
 }
 
 /* The arguments of the exchanges are static, since a worker that is given up keeps them. */
@@ -84,26 +86,11 @@ status agreement_reach(status own) {
     return exchange(agree_on, &kept);
 }
 
-/* Ranks may name their own devices and libraries, and only rank 0 writes. */
-static json_t *terms_of(const session *self) {
-    static const char *const local[] = {"device", "blas", "output", "save", "shapes"};
-    json_t *shaping = json_object();
-    const char *name;
-    json_t *values;
-    json_object_foreach (self->options->values, name, values) {
-        bool is_local = false;
-        for (size_t i = 0; i < COUNT_OF(local); i++)
-            is_local = is_local || strcmp(name, local[i]) == 0;
-        if (!is_local)
-            props_set(shaping, name, json_deep_copy(values));
-    }
-    json_t *shapes = json_object_get(self->measuring.settings, KEY_SHAPES);
-    if (shapes)
-        props_set(shaping, KEY_SHAPES, json_deep_copy(shapes));
+static json_t *terms_of(const json_t *options) {
     json_t *terms = json_object();
     props_set_text(terms, KEY_VERSION, GEMMBENCH_VERSION);
     props_set_text(terms, KEY_NAME, rank_status_name(job_rank_status(), job_rank()).text);
-    props_set(terms, "options", shaping);
+    props_set(terms, "options", json_deep_copy(options));
     return terms;
 }
 
@@ -143,10 +130,8 @@ static status compare_terms(void *argument) {
     return outcome;
 }
 
-status agreement_compare(const session *self, status own) {
-    status outcome = agreement_reach(own);
-    return outcome == STATUS_OK && job_rank_status() ? exchange(compare_terms, terms_of(self))
-                                                     : outcome;
+status agreement_compare(const json_t *options) {
+    return job_rank_status() ? exchange(compare_terms, terms_of(options)) : STATUS_OK;
 }
 
 typedef struct placing {
@@ -159,9 +144,9 @@ static status place(void *argument) {
     return placement_in_job(self->visible, &self->placed);
 }
 
-status agreement_place(const session *self, placement *placed) {
+status agreement_place(const device_list *visible, placement *placed) {
     static placing job;
-    job.visible = &self->measuring.devices;
+    job.visible = visible;
     status outcome = exchange(place, &job);
     if (outcome == STATUS_OK)
         *placed = job.placed;
@@ -184,20 +169,20 @@ static bool run_tells_of(const run *record, const char *reason) {
     return false;
 }
 
-status agreement_conclude(session *self, status outcome) {
+status agreement_conclude(const measure_context *context, status outcome) {
     if (!job_rank_status())
         return outcome;
-    if (self->silent)
+    if (agreement_is_silent())
         return STATUS_OK;
     const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
     json_t *blamed = blame_of_alarm(job_rank_status());
     if (!blamed)
-        return outcome == STATUS_OK && alarm && !run_tells_of(self->record, alarm->reason)
+        return outcome == STATUS_OK && alarm && !run_tells_of(context->record, alarm->reason)
                    ? rank_status_check(job_rank_status())
                    : outcome;
-    blame_add_finding(self->record, blamed);
+    blame_add_finding(context->record, blamed);
     json_decref(blamed);
-    if (!run_tells_of(self->record, alarm->reason))
-        say("%s", alarm->reason);
+    if (!run_tells_of(context->record, alarm->reason))
+        context->observer.notify("%s", alarm->reason);
     return outcome == STATUS_STOPPED ? STATUS_OK : outcome;
 }

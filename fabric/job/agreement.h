@@ -1,22 +1,30 @@
-/* The shard command under a launcher: joining the other ranks, and leaving with them. */
+/* How a command runs as a job of several processes: it joins the other ranks, agrees with them on
+ * each step before measuring, and leaves with them. Without a launcher, the process is alone, and
+ * each step only passes its own outcome on. All of this is for the main thread. */
 #pragma once
 
-#include "cli/session.h"
 #include "fabric/job/placement.h"
+#include "measure/context.h"
 
 /* Whether this process is a rank other than 0, which prints and saves nothing. */
 bool agreement_is_silent(void);
-/* Starts MPI, if there is a launcher, and has the session end the job after its report. */
-MUST_CHECK status agreement_join(session *self);
+/* Starts MPI, if there is a launcher. Call it before any other thread has started. */
+MUST_CHECK status agreement_join(void);
 
-/* Every rank calls these in the same order, and gets the same outcome. Without a launcher the first
- * two only pass it on. */
+/* Every rank calls these three in the same order, and gets the same outcome. */
+
+/* Gives the error of the lowest rank whose `own` outcome is one. */
 MUST_CHECK status agreement_reach(status own);
-/* A usage error if the ranks differ in version, or in options that shape the cases. */
-MUST_CHECK status agreement_compare(const session *self, status own);
-MUST_CHECK status agreement_place(const session *self, placement *placed);
+/* Gives a usage error if the ranks differ in version, or in `options`, which is {name: value}. */
+MUST_CHECK status agreement_compare(const json_t *options);
+/* Chooses this rank's device among the `visible` ones. Only for a process that has joined a job. */
+MUST_CHECK status agreement_place(const device_list *visible, placement *placed);
 
 /* After a case: stops the job if this rank never entered it, since the others wait there. */
 void agreement_check_case(const result *ended);
-/* What the command returns: an alarm becomes a finding, and only rank 0 tells of an error. */
-MUST_CHECK status agreement_conclude(session *self, status outcome);
+/* Gives what the feature is to return in place of `outcome`. An alarm becomes a finding, and only
+ * rank 0 tells of an error. */
+MUST_CHECK status agreement_conclude(const measure_context *context, status outcome);
+/* Ends the job, after the report is out, and returns the exit code that the ranks agree on. If the
+ * job cannot end cleanly, it ends the process itself. */
+int agreement_leave(const measure_context *context, int exit_code);
