@@ -2,22 +2,24 @@
 
 #include "accept/plan.h"
 #include "base/alloc.h"
+#include "device/inventory.h"
 #include "judge/likeness.h"
 #include "judge/node/limit.h"
 #include "judge/node/summary.h"
 #include "measure/trial.h"
 
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-static void add_option_limit(acceptance_criteria *self, const options *given, const char *option,
+/* `option` names the limit in messages. There is none if `least` is NaN. */
+static void add_option_limit(acceptance_criteria *self, const char *option, double least,
                              const char *unit) {
-    if (!options_given(given, option + 2))
+    if (isnan(least))
         return;
     json_t *row = json_object();
     props_set_text(row, KEY_OPTION, option);
     props_set_text(row, KEY_UNIT, unit);
-    props_set_real(row, KEY_MIN, options_real(given, option + 2));
+    props_set_real(row, KEY_MIN, least);
     list_add(self->limits, row);
 }
 
@@ -42,24 +44,17 @@ static status read_baseline(acceptance_criteria *self, const char *path) {
                 path);
 }
 
-static bool is_listed(const json_t *list, const char *text) {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (strcmp(json_string_value(json_array_get(list, i)), text) == 0)
-            return true;
-    return false;
-}
-
-status acceptance_criteria_read(const options *given, acceptance_criteria *self) {
-    status outcome = read_limits(self, options_text(given, "limits"));
-    if (outcome == STATUS_OK && options_given(given, "baseline"))
-        outcome = read_baseline(self, options_text(given, "baseline"));
+status acceptance_criteria_read(const check_request *asked, acceptance_criteria *self) {
+    status outcome = read_limits(self, asked->limits_path);
+    if (outcome == STATUS_OK && asked->baseline_path)
+        outcome = read_baseline(self, asked->baseline_path);
     if (outcome != STATUS_OK)
         return outcome;
-    add_option_limit(self, given, "--min-gflops", UNIT_GFLOPS);
-    add_option_limit(self, given, "--min-gbs", UNIT_GBS);
+    add_option_limit(self, "--min-gflops", asked->min_gflops, UNIT_GFLOPS);
+    add_option_limit(self, "--min-gbs", asked->min_gbs, UNIT_GBS);
     self->rules = (criteria){
-        .skip_model = is_listed(options_list(given, "ignore"), "model"),
-        .skip_siblings = is_listed(options_list(given, "ignore"), "siblings"),
+        .skip_model = asked->ignore_model,
+        .skip_siblings = asked->ignore_siblings,
         .limits = self->limits,
         .baselines = self->baselines.items,
         .baseline_count = self->baselines.count,
@@ -121,11 +116,8 @@ static char *mention_hiding_variable(void) {
     return NULL;
 }
 
-status acceptance_criteria_count_gpus(session *self) {
+status acceptance_criteria_count_gpus(run *record, int64_t expected) {
     static int64_t found; /* a thread that is left behind may still write it */
-    int64_t expected = options_int(self->options, "expect-gpus");
-    if (!options_given(self->options, "expect-gpus") || self->dry_run)
-        return STATUS_OK;
     status outcome = watchdog_call("the driver", "starting", count_gpus, &found);
     if (outcome != STATUS_OK || found == expected)
         return outcome;
@@ -133,12 +125,12 @@ status acceptance_criteria_count_gpus(session *self) {
     char *hidden = mention_hiding_variable();
     char *counts = xformat("found %lld GPU%s, expected %lld", (long long)found,
                            found == 1 ? "" : "s", (long long)expected);
-    finding *added = run_add_finding(self->record, fewer ? VERDICT_FAIL : VERDICT_WARN,
-                                     fewer ? "missing" : "config", NULL,
-                                     "%s; the PCI bus shows %d%s", counts, inventory_gpus_on_bus(),
-                                     hidden  ? hidden
-                                     : fewer ? "; see lspci and dmesg"
-                                             : "");
+    finding *added =
+        run_add_finding(record, fewer ? VERDICT_FAIL : VERDICT_WARN, fewer ? "missing" : "config",
+                        NULL, "%s; the PCI bus shows %d%s", counts, inventory_gpus_on_bus(),
+                        hidden  ? hidden
+                        : fewer ? "; see lspci and dmesg"
+                                : "");
     free(hidden);
     summary_set_brief(added, "%s", counts);
     free(counts);

@@ -2,11 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "device/health.h"
 #include "judge/node/hardware.h"
-#include "judge/node/summary.h"
-#include "report/layout/layout.h"
 #include "thread/watchdog.h"
 
 #include <stdlib.h>
@@ -70,64 +67,32 @@ static void on_each_gpu(node_watch *watch, worker_job *job, run *record) {
     free(workers);
 }
 
-static void append_variable(char **line, const char *name) {
-    const char *value = getenv(name);
-    if (!value)
-        return;
-    char *quoted = text_shell_word(value);
-    text_append(line, " ", name);
-    text_append(line, "=", quoted);
-    free(quoted);
-}
-
-/* With the variables that decide which GPU an id means. */
-static void note_command(run *record) {
-    char *line = NULL;
-    for (vendor_id each = FIRST_GPU_VENDOR; each < VENDOR_COUNT; each++) {
-        append_variable(&line, vendors[each].hiding_variable);
-        append_variable(&line, vendors[each].ordering_variable);
-    }
-    char *words = layout_command(record);
-    text_append(&line, " ", words);
-    free(words);
-    props_set_text(record->details, "repeat", line);
-    free(line);
-}
-
-void accept_health_conclude(session *self) {
-    note_command(self->record);
-    free(self->record->summary);
-    self->record->summary = summary_of(self->record);
-}
-
-node_watch *accept_health_begin(session *self) {
-    node_watch *watch =
-        xcalloc(1, sizeof *watch + self->measuring.devices.count * sizeof *watch->gpus);
-    for (size_t i = 0; !self->dry_run && i < self->measuring.devices.count; i++)
-        if (self->measuring.devices.items[i]->kind != DEVICE_CPU)
-            watch->gpus[watch->count++].device = self->measuring.devices.items[i];
-    json_t *details = self->record->details;
+node_watch *accept_health_begin(measure_context *context) {
+    node_watch *watch = xcalloc(1, sizeof *watch + context->devices.count * sizeof *watch->gpus);
+    for (size_t i = 0; !context->dry_run && i < context->devices.count; i++)
+        if (context->devices.items[i]->kind != DEVICE_CPU)
+            watch->gpus[watch->count++].device = context->devices.items[i];
+    json_t *details = context->record->details;
     double started = clock_now();
-    on_each_gpu(watch, start_gpu, self->record);
+    on_each_gpu(watch, start_gpu, context->record);
     props_set_real(details, KEY_STARTUP_SECONDS,
                    props_real(details, KEY_STARTUP_SECONDS) + clock_now() - started);
-    self->conclude = accept_health_conclude;
     return watch;
 }
 
-void accept_health_end(session *self, node_watch *watch, const criteria *rules) {
+void accept_health_end(measure_context *context, node_watch *watch, const criteria *rules) {
     json_t *reports = json_object();
     bool abandoned = false;
-    on_each_gpu(watch, stop_gpu, self->record);
+    on_each_gpu(watch, stop_gpu, context->record);
     for (watched_gpu *gpu = watch->gpus; gpu < watch->gpus + watch->count; gpu++) {
         abandoned = abandoned || gpu->abandoned;
         if (!gpu->abandoned && gpu->report)
             props_set(reports, gpu->device->id, gpu->report);
     }
-    props_set(self->record->details, KEY_HEALTH, reports);
-    if (!self->dry_run) {
-        hardware_judge(self->record);
-        speed_judge(self->record, rules ? rules : &(criteria){0});
+    props_set(context->record->details, KEY_HEALTH, reports);
+    if (!context->dry_run) {
+        hardware_judge(context->record);
+        speed_judge(context->record, rules);
     }
     if (!abandoned)
         free(watch);

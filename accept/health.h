@@ -2,16 +2,13 @@
  * then judge the run. */
 #pragma once
 
-#include "cli/session.h"
 #include "judge/node/speed.h"
+#include "measure/context.h"
 
 typedef struct node_watch node_watch;
 
-/* After the devices are selected, and before any is used. It also opens the GPUs, which counts as
- * the driver's start, and has the table end in one line that gives the verdict and its reason. */
-node_watch *accept_health_begin(session *self);
-/* Adds the findings and frees the watch. With NULL `rules`, speed is held against the model and the
- * siblings. */
-void accept_health_end(session *self, node_watch *watch, const criteria *rules);
-/* For session.conclude: words the run's summary. accept_health_begin sets it. */
-void accept_health_conclude(session *self);
+/* Call it after the devices are selected, and before any is used. It also opens the GPUs, and
+ * counts that time as part of the driver's start. */
+node_watch *accept_health_begin(measure_context *context);
+/* Reads the health again, judges that and the speed, and frees the watch. */
+void accept_health_end(measure_context *context, node_watch *watch, const criteria *rules);

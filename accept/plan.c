@@ -1,7 +1,6 @@
 #include "accept/plan.h"
 
 #include "base/alloc.h"
-#include "cli/options/gemm_options.h"
 #include "device/cpu/cpu.h"
 #include "gemm/benchmark.h"
 #include "gemm/burn/burn.h"
@@ -40,7 +39,8 @@ static const sampling sustained_sampling = {
     .warmup_seconds = 25, .min_iters = 3, .min_seconds = 20};
 
 typedef struct planner {
-    session *session;
+    measure_context *context;
+    const check_request *asked;
     bool thorough;
     plan *cases;
     /* Apart, so that the threads which drive GPUs take nothing from the CPU's own cases. */
@@ -52,7 +52,7 @@ bool accept_case_settles(const bench_case *spec) {
 }
 
 static int most_threads(const planner *self) {
-    const json_t *counts = measure_threads(&self->session->measuring);
+    const json_t *counts = measure_threads(self->context);
     json_int_t most = 1;
     for (size_t i = 0; i < json_array_size(counts); i++)
         if (json_integer_value(json_array_get(counts, i)) > most)
@@ -75,9 +75,8 @@ static status add_products(const planner *self, const benchmark *kind,
                            const gemm_defaults *defaults, const sampling *rule) {
     plan *cases = self->cases;
     size_t first = cases->count;
-    const measure_context *context = &self->session->measuring;
-    const gemm_products products = gemm_options_products(self->session->options);
-    status outcome = gemm_plan(context, &products, kind, defaults, &context->devices, cases);
+    status outcome = gemm_plan(self->context, &self->asked->products, kind, defaults,
+                               &self->context->devices, cases);
     for (size_t i = first; i < cases->count; i++) {
         bench_case *spec = cases->cases[i];
         props_set_real(spec->settings, SETTING_FILL, GEMM_FILL_PERCENT);
@@ -121,7 +120,7 @@ static status add_bursts(const planner *self) {
         add_products(self, &compared_gemm_benchmark, &defaults, &gemm_sampling[self->thorough]);
     if (!self->thorough)
         use_f16_on_old_gpus(self, first);
-    if (!options_given(self->session->options, "size"))
+    if (!json_object_get(self->asked->products.axes, KEY_SIZE))
         use_published_size(self, first);
     return outcome;
 }
@@ -129,17 +128,17 @@ static status add_bursts(const planner *self) {
 static void add_memory(const planner *self) {
     plan *cases = self->cases;
     size_t first = cases->count;
-    kernel_plan_tuned(cases, &self->gpus, 0, self->session->measuring.settings);
-    if (measure_together(&self->session->measuring, true))
+    kernel_plan_tuned(cases, &self->gpus, 0, self->context->settings);
+    if (measure_together(self->context, true))
         plan_join(cases, first);
-    kernel_plan_tuned(cases, &self->cpus, most_threads(self), self->session->measuring.settings);
+    kernel_plan_tuned(cases, &self->cpus, most_threads(self), self->context->settings);
 }
 
 /* `host_end` is "src" or "dst". */
 static void add_host_links(const planner *self, const char *host_end) {
     plan copies = {0};
     size_t first = self->cases->count;
-    copy_plan_main(&copies, &self->gpus, 0, self->session->measuring.settings);
+    copy_plan_main(&copies, &self->gpus, 0, self->context->settings);
     for (size_t i = 0; i < copies.count; i++) {
         const bench_case *spec = copies.cases[i];
         if (!props_is(spec->params, host_end, COPY_HOST))
@@ -148,7 +147,7 @@ static void add_host_links(const planner *self, const char *host_end) {
         if (!self->thorough && props_int(link->params, KEY_SIZE_BYTES, 0) > QUICK_LINK_BYTES)
             props_set_int(link->params, KEY_SIZE_BYTES, QUICK_LINK_BYTES);
     }
-    if (self->gpus.count > 1 && measure_together(&self->session->measuring, false))
+    if (self->gpus.count > 1 && measure_together(self->context, false))
         copy_plan_join(self->cases, first);
     plan_clear(&copies);
 }
@@ -159,7 +158,7 @@ static void add_transfers(const planner *self) {
     add_host_links(self, KEY_SRC);
     add_host_links(self, KEY_DST);
     if (self->thorough)
-        copy_plan_peers(self->cases, &self->gpus, self->session->measuring.settings);
+        copy_plan_peers(self->cases, &self->gpus, self->context->settings);
     for (size_t i = first; i < self->cases->count; i++)
         self->cases->cases[i]->sampling = transfer_sampling[self->thorough];
 }
@@ -170,13 +169,13 @@ static void add_sharded(const planner *self) {
         return;
     const bench_case *alone = self->cases->cases[0];
     json_t *params = json_deep_copy(alone->params);
-    if (!options_given(self->session->options, "size")) {
+    if (!json_object_get(self->asked->products.axes, KEY_SIZE)) {
         props_set_int(params, KEY_M, SHARDED_SIZE);
         props_set_int(params, KEY_N, SHARDED_SIZE);
         props_set_int(params, KEY_K, SHARDED_K_EACH * (int64_t)self->gpus.count);
     }
-    sharded_plan_add(self->cases, &self->gpus, params, self->session->measuring.settings, 1)
-        ->origin = alone->origin;
+    sharded_plan_add(self->cases, &self->gpus, params, self->context->settings, 1)->origin =
+        alone->origin;
     json_decref(params);
 }
 
@@ -189,8 +188,7 @@ static status add_sustained(const planner *self, bool burns) {
         outcome = add_products(self, &burn_benchmark, &defaults, &sustained_sampling);
     size_t turns = self->cases->group_count - earlier_groups;
     for (size_t i = first_burn; i < self->cases->count; i++)
-        burn_configure(self->cases->cases[i],
-                       options_real(self->session->options, "duration") / (double)turns,
+        burn_configure(self->cases->cases[i], self->asked->burn_seconds / (double)turns,
                        BURN_FILL_PERCENT);
     use_f16_on_old_gpus(self, first);
     return outcome;
@@ -207,10 +205,11 @@ static void require_essentials(const plan *cases) {
     }
 }
 
-status accept_plan(session *self, accept_level level, plan *cases) {
-    planner making = {.session = self, .thorough = level > LEVEL_QUICK, .cases = cases};
-    for (size_t i = 0; i < self->measuring.devices.count; i++) {
-        device *each = self->measuring.devices.items[i];
+status accept_plan(measure_context *context, const check_request *asked, plan *cases) {
+    planner making = {
+        .context = context, .asked = asked, .thorough = asked->level > LEVEL_QUICK, .cases = cases};
+    for (size_t i = 0; i < context->devices.count; i++) {
+        device *each = context->devices.items[i];
         device_list_add(each->kind == DEVICE_CPU ? &making.cpus : &making.gpus, each);
     }
     status outcome = add_bursts(&making);
@@ -218,7 +217,7 @@ status accept_plan(session *self, accept_level level, plan *cases) {
         add_transfers(&making);
     if (outcome == STATUS_OK && making.thorough) {
         add_sharded(&making);
-        outcome = add_sustained(&making, level == LEVEL_FULL);
+        outcome = add_sustained(&making, asked->level == LEVEL_FULL);
     }
     require_essentials(cases);
     free(making.cpus.items);

@@ -156,7 +156,8 @@ static void measure_stage(measuring *self, const plan *cases) {
     confirm_slow(self);
 }
 
-status accept_measure(measure_context *context, const plan *cases, const criteria *rules) {
+status accept_measure_with_retries(measure_context *context, const plan *cases,
+                                   const criteria *rules) {
     status outcome = plan_check_size(cases);
     measuring self = {context, rules, xcalloc(cases->group_count, sizeof *self.groups), 0};
     while (outcome == STATUS_OK && self.group_count < cases->group_count)

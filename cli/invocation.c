@@ -116,8 +116,8 @@ static void add_error(run *record, const command *chosen, bool wrong) {
 
 static void set_verdict(session *self, const command *chosen) {
     self->record->verdict = verdict_of(self->record, chosen->measures && !self->dry_run);
-    if (self->conclude)
-        self->conclude(self);
+    if (chosen->summarize)
+        chosen->summarize(self->record);
 }
 
 static void judge(session *self, const command *chosen, status outcome) {

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "cli/options/options.h"
-#include "device/inventory.h"
-#include "measure/measure.h"
+#include "measure/context.h"
 #include "record/run.h"
 
 typedef struct session session;
@@ -20,20 +19,12 @@ struct session {
     bool summary_only; /* standard output gets only record->summary */
     run **loaded;      /* write these runs, which the session then owns, in place of `record` */
     size_t loaded_count;
-    /* Called with the verdict set and before anything is written, even after an error: the place to
-     * word record->summary. */
-    void (*conclude)(session *self);
     /* Called last, after the report is out, with the exit code; returns the one to use. */
     int (*leave)(session *self, int exit_code);
 
     struct outputs *outputs;
     bool save_has_failed; /* while measuring; it is told only once */
 };
-
-/* Applies the sampling options to the plan, measures it with progress on a terminal, appends the
- * results to the run, and clears the plan. The error is a usage error for
- * too many cases; what goes wrong with a case is in its result. */
-MUST_CHECK status session_measure(session *self, plan *cases);
 
 /* One line on standard error, made safe for a terminal, after "gemmbench: ". */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);

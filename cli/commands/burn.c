@@ -1,8 +1,7 @@
-#include "gemm/burn/burn.h"
-#include "accept/health.h"
+#include "accept/burn.h"
+#include "accept/summary.h"
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
-#include "gemm/plan.h"
 
 static const axis burn_options[] = {
     {"duration", 0, AXIS_DURATION, .fallback = "60s", .value = "DURATION",
@@ -12,37 +11,17 @@ static const axis burn_options[] = {
     {0},
 };
 
-static const gemm_defaults defaults = {.cpu_shape = {2048, 2048, 2048},
-                                       .gpu_shape = BURN_GPU_SHAPE,
-                                       .cpu_dtypes = "f32",
-                                       .gpu_dtypes = "bf16"};
-
 static status run_burn(session *self) {
-    const gemm_products products = gemm_options_products(self->options);
-    plan cases = {0};
-    self->measuring.refreshes = true;
-    self->conclude = accept_health_conclude;
-    bool counted = options_given(self->options, "iterations");
-    status outcome = options_exclusive(self->options, "duration", "iterations");
+    const options *given = self->options;
+    const burn_request asked = {
+        .products = gemm_options_products(given),
+        .seconds = options_real(given, "duration"),
+        .fill_percent = options_real(given, "fill"),
+    };
+    status outcome = options_exclusive(given, "duration", "iterations");
     if (outcome == STATUS_OK)
-        outcome = gemm_options_check(self->options);
-    if (outcome == STATUS_OK)
-        outcome = gemm_prepare(&self->measuring, &products);
-    if (outcome == STATUS_OK)
-        outcome = measure_select_devices(&self->measuring);
-    if (outcome == STATUS_OK)
-        outcome = gemm_plan(&self->measuring, &products, &burn_benchmark, &defaults,
-                            &self->measuring.devices, &cases);
-    for (size_t i = 0; i < cases.count; i++)
-        burn_configure(cases.cases[i], counted ? 0 : options_real(self->options, "duration"),
-                       options_real(self->options, "fill"));
-    if (outcome == STATUS_OK) {
-        node_watch *watch = accept_health_begin(self);
-        outcome = session_measure(self, &cases);
-        accept_health_end(self, watch, NULL);
-    }
-    plan_clear(&cases);
-    return outcome;
+        outcome = gemm_options_check(given);
+    return outcome == STATUS_OK ? burn_measure(&self->measuring, &asked) : outcome;
 }
 
 const command burn_command = {
@@ -61,4 +40,5 @@ const command burn_command = {
                                     sampling_options, run_options, output_options, NULL},
     .measures = true,
     .run = run_burn,
+    .summarize = accept_summarize,
 };

@@ -1,18 +1,12 @@
-#include "accept/criteria.h"
-#include "accept/health.h"
-#include "accept/plan.h"
-#include "accept/retry.h"
-#include "base/clock.h"
+#include "accept/check.h"
+#include "accept/summary.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
-#include "gemm/plan.h"
 #include "gemm/problem.h"
-#include "record/verdict.h"
-#include "sharding/benchmark.h"
 
 static const axis check_options[] = {
-    {"level", 0, AXIS_CHOICE, .choices = ACCEPT_LEVEL_NAMES, .fallback = "quick", .value = "LEVEL",
+    {"level", 0, AXIS_CHOICE, .choices = CHECK_LEVEL_NAMES, .fallback = "quick", .value = "LEVEL",
      .help = "how thorough"},
     {"expect-gpus", 0, AXIS_COUNT, .zero = true, .max = 1e6, .value = "N",
      .help = "fail with fewer GPUs"},
@@ -38,56 +32,25 @@ static const axis check_options[] = {
     {0},
 };
 
-static void note_times(run *record, const char *level, double seconds) {
-    json_t *row = json_object();
-    props_set_text(row, "level", level);
-    props_set_real(row, "driver_start_seconds", props_real(record->details, KEY_STARTUP_SECONDS));
-    props_set_real(row, "check_seconds", seconds);
-    props_set(record->tables, KEY_TIME, json_pack("[o]", row));
-}
-
-static status measure_and_judge(session *self, const plan *cases, const criteria *rules) {
-    node_watch *watch = accept_health_begin(self);
-    double started = clock_now();
-    status_keeper first = {0};
-    status_keep(&first, accept_measure(&self->measuring, cases, rules));
-    accept_health_end(self, watch, rules);
-    sharded_add_findings(self->record);
-    note_times(self->record, options_text(self->options, "level"), clock_now() - started);
-    return status_kept(&first);
-}
-
 static status run_check(session *self) {
-    accept_level level = text_find(ACCEPT_LEVEL_NAMES, options_text(self->options, "level"));
-    if (level != LEVEL_FULL && options_given(self->options, "duration"))
+    const options *given = self->options;
+    const check_request asked = {
+        .level = (check_level)text_find(CHECK_LEVEL_NAMES, options_text(given, "level")),
+        .products = gemm_options_products(given),
+        .burn_seconds = options_real(given, "duration"),
+        .expected_gpus =
+            options_given(given, "expect-gpus") ? options_int(given, "expect-gpus") : -1,
+        .min_gflops = options_real(given, "min-gflops"),
+        .min_gbs = options_real(given, "min-gbs"),
+        .limits_path = options_text(given, "limits"),
+        .baseline_path = options_text(given, "baseline"),
+        .ignore_model = options_has(given, "ignore", "model"),
+        .ignore_siblings = options_has(given, "ignore", "siblings"),
+    };
+    if (asked.level != LEVEL_FULL && options_given(given, "duration"))
         return fail(STATUS_USAGE, "--duration is that of the burn, which only --level full has");
-    acceptance_criteria asked = {0};
-    const gemm_products products = gemm_options_products(self->options);
-    plan cases = {0};
-    self->summary_only = options_given(self->options, "quiet");
-    self->measuring.refreshes = level != LEVEL_QUICK;
-    self->conclude = accept_health_conclude;
-    status outcome = acceptance_criteria_read(self->options, &asked);
-    if (outcome == STATUS_OK)
-        outcome = gemm_prepare(&self->measuring, &products);
-    if (outcome == STATUS_OK) {
-        status_keeper first = {0};
-        status_keep(&first, measure_select_devices(&self->measuring));
-        /* A GPU that was named and is not there may be the one that is missing. */
-        if (first.first != STATUS_STOPPED)
-            status_keep(&first, acceptance_criteria_count_gpus(self));
-        outcome = status_kept(&first);
-    }
-    if (outcome == STATUS_OK)
-        outcome = accept_plan(self, level, &cases);
-    /* Where GPUs are missing, that is the news, and not that their limits match nothing. */
-    if (outcome == STATUS_OK && verdict_of(self->record, false) != VERDICT_FAIL)
-        outcome = acceptance_criteria_fit_plan(&asked, self->record, &cases);
-    if (outcome == STATUS_OK)
-        outcome = measure_and_judge(self, &cases, &asked.rules);
-    plan_clear(&cases);
-    acceptance_criteria_clear(&asked);
-    return outcome;
+    self->summary_only = options_given(given, "quiet");
+    return check_measure(&self->measuring, &asked);
 }
 
 const command check_command = {
@@ -109,4 +72,5 @@ const command check_command = {
                                     sampling_options, run_options, output_options, NULL},
     .measures = true,
     .run = run_check,
+    .summarize = accept_summarize,
 };

@@ -2,8 +2,6 @@
 #include "cli/command.h"
 #include "transfer/copy/request.h"
 
-#include <string.h>
-
 static const axis copy_options[] = {
     {"bytes", 's', AXIS_BYTES, .many = true, .fallback = "1KiB:256MiB:x4", .value = "SIZE",
      .help = "of one copy"},
@@ -22,14 +20,6 @@ static const axis copy_options[] = {
     {0},
 };
 
-static bool wants_memory(const options *given, const char *kind) {
-    const json_t *kinds = options_list(given, "memory");
-    for (size_t i = 0; i < json_array_size(kinds); i++)
-        if (strcmp(json_string_value(json_array_get(kinds, i)), kind) == 0)
-            return true;
-    return false;
-}
-
 static copy_request request_of(const options *given) {
     return (copy_request){
         .sizes = options_list(given, "bytes"),
@@ -41,9 +31,10 @@ static copy_request request_of(const options *given) {
         .d2h = !options_given(given, "no-d2h"),
         .within = !options_given(given, "no-d2d"),
         .peers = !options_given(given, "no-d2d") && !options_given(given, "no-peer"),
-        .pinned = wants_memory(given, "pinned"),
-        .pageable = wants_memory(given, "pageable"),
-        .pageable_async = wants_memory(given, "pageable") && options_given(given, "memory"),
+        .pinned = options_has(given, "memory", "pinned"),
+        .pageable = options_has(given, "memory", "pageable"),
+        .pageable_async =
+            options_has(given, "memory", "pageable") && options_given(given, "memory"),
         .blocking = !options_given(given, "no-blocking"),
         .duplex = options_given(given, "duplex"),
     };

@@ -3,8 +3,6 @@
 #include "base/alloc.h"
 #include "gemm/engines/engine.h"
 
-#include <string.h>
-
 #define DIMENSION AXIS_COUNT, .many = true, .max = GEMM_MAX_DIMENSION, .value = "N"
 
 const axis gemm_options[] = {
@@ -31,13 +29,10 @@ const axis gemm_options[] = {
 static const char *const dimensions[] = {"m", "n", "k"};
 
 static status check_blas_is_used(const options *given) {
-    const json_t *engines = options_list(given, "engine");
-    bool used = !engines || !options_given(given, "blas");
-    for (size_t i = 0; i < json_array_size(engines); i++)
-        used = used || strcmp(json_string_value(json_array_get(engines, i)), "blas") == 0;
-    return used
-               ? STATUS_OK
-               : fail(STATUS_USAGE, "--blas would not be measured, since --engine leaves out blas");
+    if (options_given(given, "blas") && options_given(given, "engine") &&
+        !options_has(given, "engine", "blas"))
+        return fail(STATUS_USAGE, "--blas would not be measured, since --engine leaves out blas");
+    return STATUS_OK;
 }
 
 status gemm_options_check(const options *given) {

@@ -131,6 +131,14 @@ const char *options_text(const options *self, const char *name) {
     return json_string_value(json_array_get(options_list(self, name), 0));
 }
 
+bool options_has(const options *self, const char *name, const char *choice) {
+    const json_t *values = options_list(self, name);
+    for (size_t i = 0; i < json_array_size(values); i++)
+        if (strcmp(json_string_value(json_array_get(values, i)), choice) == 0)
+            return true;
+    return false;
+}
+
 status options_exclusive(const options *self, const char *one, const char *other) {
     if (options_given(self, one) && options_given(self, other))
         return fail(STATUS_USAGE, "%s%s and %s%s cannot be used together", one[1] ? "--" : "-", one,

@@ -22,5 +22,7 @@ json_t *options_list(const options *self, const char *name); /* borrowed; NULL c
 int64_t options_int(const options *self, const char *name);
 double options_real(const options *self, const char *name);
 const char *options_text(const options *self, const char *name);
+/* Whether `choice` is among the values of an option whose values are text. */
+bool options_has(const options *self, const char *name, const char *choice);
 /* A usage error if both were given. */
 MUST_CHECK status options_exclusive(const options *self, const char *one, const char *other);

@@ -1,0 +1,13 @@
+/* The `burn` command's work: a sustained load with every output checked, and the GPUs' health. */
+#pragma once
+
+#include "gemm/products.h"
+#include "measure/context.h"
+
+typedef struct burn_request {
+    gemm_products products;
+    double seconds;      /* unless the context's sampling has a number of iterations */
+    double fill_percent; /* of a GPU's free memory, through which the outputs rotate */
+} burn_request;
+
+MUST_CHECK status burn_measure(measure_context *context, const burn_request *asked);

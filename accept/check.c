@@ -1,0 +1,66 @@
+#include "accept/check.h"
+
+#include "accept/criteria.h"
+#include "accept/health.h"
+#include "accept/plan.h"
+#include "accept/retry.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "gemm/plan.h"
+#include "record/verdict.h"
+#include "sharding/benchmark.h"
+
+#include <stdlib.h>
+
+static void note_times(run *record, check_level level, double seconds) {
+    char *name = text_entry(CHECK_LEVEL_NAMES, (int)level);
+    json_t *row = json_object();
+    props_set_text(row, "level", name);
+    props_set_real(row, "driver_start_seconds", props_real(record->details, KEY_STARTUP_SECONDS));
+    props_set_real(row, "check_seconds", seconds);
+    props_set(record->tables, KEY_TIME, json_pack("[o]", row));
+    free(name);
+}
+
+/* The GPUs are counted even if the selection fails, since a GPU that the user named and that is not
+ * there may be the missing one. */
+static status select_and_count(measure_context *context, int64_t expected_gpus) {
+    status_keeper first = {0};
+    status_keep(&first, measure_select_devices(context));
+    if (first.first != STATUS_STOPPED && expected_gpus >= 0 && !context->dry_run)
+        status_keep(&first, acceptance_criteria_count_gpus(context->record, expected_gpus));
+    return status_kept(&first);
+}
+
+static status measure_and_judge(measure_context *context, check_level level, const plan *cases,
+                                const criteria *rules) {
+    node_watch *watch = accept_health_begin(context);
+    double started = clock_now();
+    status_keeper first = {0};
+    status_keep(&first, accept_measure_with_retries(context, cases, rules));
+    accept_health_end(context, watch, rules);
+    sharded_add_findings(context->record);
+    note_times(context->record, level, clock_now() - started);
+    return status_kept(&first);
+}
+
+status check_measure(measure_context *context, const check_request *asked) {
+    acceptance_criteria required = {0};
+    plan cases = {0};
+    context->refreshes = asked->level != LEVEL_QUICK;
+    status outcome = acceptance_criteria_read(asked, &required);
+    if (outcome == STATUS_OK)
+        outcome = gemm_prepare(context, &asked->products);
+    if (outcome == STATUS_OK)
+        outcome = select_and_count(context, asked->expected_gpus);
+    if (outcome == STATUS_OK)
+        outcome = accept_plan(context, asked, &cases);
+    /* If GPUs are missing, the run must report that, and not that their limits match nothing. */
+    if (outcome == STATUS_OK && verdict_of(context->record, false) != VERDICT_FAIL)
+        outcome = acceptance_criteria_fit_plan(&required, context->record, &cases);
+    if (outcome == STATUS_OK)
+        outcome = measure_and_judge(context, asked->level, &cases, &required.rules);
+    plan_clear(&cases);
+    acceptance_criteria_clear(&required);
+    return outcome;
+}

@@ -1,0 +1,18 @@
+/* What the user asks of `check`. */
+#pragma once
+
+#include "gemm/products.h"
+
+typedef enum check_level { LEVEL_QUICK, LEVEL_STANDARD, LEVEL_FULL } check_level;
+#define CHECK_LEVEL_NAMES "quick,standard,full"
+
+typedef struct check_request {
+    check_level level;
+    gemm_products products; /* sizes and types in place of the level's own */
+    double burn_seconds;    /* for LEVEL_FULL */
+
+    int64_t expected_gpus;                   /* negative if any number will do */
+    double min_gflops, min_gbs;              /* NaN for no limit */
+    const char *limits_path, *baseline_path; /* or NULL */
+    bool ignore_model, ignore_siblings;
+} check_request;
