@@ -1,22 +1,7 @@
-#include "base/alloc.h"
-#include "base/sizes.h"
+#include "judge/fleet/compare.h"
 #include "cli/command.h"
-#include "device/cpu/cpu.h"
-#include "input/hostlist.h"
-#include "input/table.h"
-#include "judge/fleet/tables.h"
-#include "judge/thresholds.h"
-#include "record/load.h"
-#include "thread/pool.h"
-#include "thread/watchdog.h"
 
 #include <math.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-enum { MOST_READERS = 8 };
 
 /* The second macro expands its argument before the first quotes it. */
 #define QUOTED(number) #number
@@ -35,67 +20,6 @@ static const axis compare_options[] = {
     {0},
 };
 
-typedef struct reading {
-    const path_list *files;
-    fleet *into;
-    atomic_size_t next;
-    char **errors; /* for each file */
-} reading;
-
-static void read_files(void *argument, int thread_index, int thread_count) {
-    reading *job = argument;
-    (void)thread_index, (void)thread_count;
-    for (size_t i; (i = job->next++) < job->files->count && watchdog_check() == STATUS_OK;) {
-        run_list runs = {0};
-        if (load_file(job->files->items[i], &runs) != STATUS_OK)
-            job->errors[i] = xstrdup(error_text());
-        for (size_t j = 0; j < runs.count; j++)
-            fleet_add(job->into, runs.items[j], job->files->items[i]);
-        run_list_clear(&runs);
-    }
-}
-
-static status read_fleet(const path_list *files, fleet *into, run *record) {
-    reading job = {files, into, 0, xcalloc(files->count, sizeof *job.errors)};
-    thread_pool *readers = NULL;
-    size_t threads = size_min(size_min((size_t)cpu_device()->units, MOST_READERS), files->count);
-    status outcome = pool_create((int)threads, &readers);
-    if (outcome == STATUS_OK)
-        pool_run(readers, read_files, &job);
-    pool_destroy(readers);
-    for (size_t i = 0; i < files->count; i++) {
-        if (job.errors[i]) {
-            finding *added = fleet_report(record, NULL, NULL, VERDICT_INCOMPLETE, "unreadable",
-                                          "%s", job.errors[i]);
-            props_set_text(added->details, KEY_FILE, files->items[i]);
-            say("%s", job.errors[i]); /* a list of hosts has no place for it */
-        }
-        free(job.errors[i]);
-    }
-    free(job.errors);
-    fleet_finish(into);
-    return outcome == STATUS_OK ? watchdog_check() : outcome;
-}
-
-/* A lone name is more likely a mistyped file, unless it is the whole of a one-node job. */
-static bool is_list_itself(const char *given) {
-    const char *job = getenv("SLURM_JOB_NODELIST");
-    return (strpbrk(given, "[,") || (job && strcmp(job, given) == 0)) && !strchr(given, '/') &&
-           access(given, F_OK) != 0;
-}
-
-static status read_expected(const char *given, json_t **names) {
-    if (is_list_itself(given))
-        return hostlist_parse("--expect-hosts", given, strlen(given), names);
-    char *bytes = NULL;
-    size_t size = 0;
-    status outcome = table_read_bytes(given, &bytes, &size);
-    if (outcome == STATUS_OK)
-        outcome = hostlist_parse(given, bytes, size, names);
-    free(bytes);
-    return outcome;
-}
-
 static status margins_of(const options *given, margins *allowed) {
     double warn = options_real(given, "warn-below"),
            fail_percent = options_real(given, "fail-below");
@@ -107,47 +31,15 @@ static status margins_of(const options *given, margins *allowed) {
     return STATUS_OK;
 }
 
-static void judge(fleet *runs, fleet *baseline, const json_t *expected, margins allowed,
-                  run *record) {
-    if (runs->run_count == 0)
-        fleet_report(record, NULL, NULL, VERDICT_INCOMPLETE, "missing",
-                     "none of the files holds a measurement");
-    fleet_report_faults(runs, record);
-    spread *spreads = fleet_report_outliers(runs, allowed, record);
-    compare_show_groups(runs, spreads, record);
-    free(spreads);
-    if (baseline)
-        compare_show_drift(fleet_report_drift(runs, baseline, allowed, record), record);
-    fleet_report_missing(runs, expected, record);
-    fleet_report_settings(runs, record);
-    compare_show_failing(runs, record);
-}
-
 static status run_compare(session *self) {
     const options *given = self->options;
-    margins allowed = {0};
-    json_t *expected = NULL;
-    path_list files = {0}, earlier = {0};
-    status outcome = margins_of(given, &allowed);
-    if (outcome == STATUS_OK && options_given(given, "expect-hosts"))
-        outcome = read_expected(options_text(given, "expect-hosts"), &expected);
-    if (outcome == STATUS_OK)
-        outcome = path_list_expand(&files, given->operands);
-    if (outcome == STATUS_OK && options_given(given, "baseline"))
-        outcome = path_list_expand(&earlier, options_list(given, "baseline"));
-    fleet *runs = fleet_create(), *baseline = earlier.count ? fleet_create() : NULL;
-    if (outcome == STATUS_OK)
-        outcome = read_fleet(&files, runs, self->record);
-    if (outcome == STATUS_OK && baseline)
-        outcome = read_fleet(&earlier, baseline, self->record);
-    if (outcome == STATUS_OK)
-        judge(runs, baseline, expected, allowed, self->record);
-    fleet_destroy(baseline);
-    fleet_destroy(runs);
-    path_list_clear(&earlier);
-    path_list_clear(&files);
-    json_decref(expected);
-    return outcome;
+    compare_request asked = {
+        .paths = given->operands,
+        .baseline_paths = options_list(given, "baseline"),
+        .expected_hosts = options_text(given, "expect-hosts"),
+    };
+    status outcome = margins_of(given, &asked.allowed);
+    return outcome == STATUS_OK ? fleet_compare(&self->measuring, &asked) : outcome;
 }
 
 const command compare_command = {
