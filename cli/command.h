@@ -18,9 +18,10 @@ typedef struct command {
      * sets session.silent, and spares the process the check of the output files. */
     bool (*is_silent)(void);
 
-    /* Runs on the main thread, after the output files have been checked. It refuses bad input first
-     * (STATUS_USAGE: exit 2, and nothing is written), then selects devices, plans and measures. Any
-     * other error becomes a finding that makes the run incomplete. main then judges and writes. */
+    /* Refuses options that are at odds, turns the rest into a request, and calls one feature. It
+     * runs on the main thread, after the output files have been checked. STATUS_USAGE gives exit
+     * code 2, and nothing is written. Any other error becomes a finding that makes the run
+     * incomplete. */
     status (*run)(session *self);
 
     /* Optional: words the run's summary. It is called once the verdict is set, even after an error.

@@ -1,4 +1,5 @@
 #include "cli/invocation.h"
+#include "cli/output/message.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -7,8 +8,7 @@
 #include "cli/output/outputs.h"
 #include "cli/output/progress.h"
 #include "cli/output/stray_output.h"
-#include "judge/node/hardware.h"
-#include "record/verdict.h"
+#include "judge/conclusion.h"
 #include "thread/stop.h"
 #include "thread/watchdog.h"
 
@@ -34,13 +34,23 @@ static run *begin_record(int count, char **words) {
 }
 
 /* Whether the user left the choice of devices alone, or named every GPU. */
-static bool selects_whole_host(const options *given) {
-    json_t *names = shared_device_names(given);
-    bool whole = !options_given(given, "device");
+static bool selects_whole_host(const session *self) {
+    const json_t *names = self->context.device_names;
+    bool whole = !options_given(self->options, "device");
     for (size_t i = 0; i < json_array_size(names); i++)
         whole = whole || text_find("gpu,all", json_string_value(json_array_get(names, i))) >= 0;
-    json_decref(names);
     return whole;
+}
+
+static void note_request(const session *self, const command *chosen) {
+    const options *given = self->options;
+    json_t *details = self->context.record->details;
+    props_set_text(details, KEY_SUBCOMMAND, chosen->name);
+    props_set_bool(details, KEY_WHOLE_HOST, selects_whole_host(self));
+    if (options_list(given, "seed"))
+        props_set_int(details, KEY_SEED, options_int(given, "seed"));
+    if (self->context.dry_run)
+        props_set_bool(details, KEY_DRY_RUN, true);
 }
 
 static void show_progress(void *context, size_t done, size_t total, const case_view *views,
@@ -53,25 +63,19 @@ static void show_progress(void *context, size_t done, size_t total, const case_v
 static void save_unfinished(void *context, const run *unfinished) {
     session *self = context;
     if (self->silent || outputs_save(self->outputs, &unfinished, 1) == STATUS_OK ||
-        self->save_has_failed)
+        self->refresh_has_failed)
         return;
     say("warning: %s; the run goes on, and will try again", error_text());
-    self->save_has_failed = true;
+    self->refresh_has_failed = true;
 }
 
 static status start(session *self, const command *chosen) {
     const options *given = self->options;
-    props_set_text(self->record->details, KEY_SUBCOMMAND, chosen->name);
-    props_set_bool(self->record->details, KEY_WHOLE_HOST, selects_whole_host(given));
-    if (options_list(given, "seed"))
-        props_set_int(self->record->details, KEY_SEED, options_int(given, "seed"));
-    if (self->dry_run)
-        props_set_bool(self->record->details, KEY_DRY_RUN, true);
     double hang = options_real(given, "hang-timeout");
     status outcome = watchdog_start(fmax(0, options_real(given, "deadline")),
                                     isnan(hang) ? DEFAULT_HANG_SECONDS : hang);
     if (outcome == STATUS_OK && !self->silent)
-        outcome = outputs_open(given, run_host(self->record), &self->outputs);
+        outcome = outputs_open(given, run_host(self->context.record), &self->outputs);
     if (outcome != STATUS_OK)
         return outcome;
     if (chosen->measures)
@@ -82,7 +86,7 @@ static status start(session *self, const command *chosen) {
     return outcome;
 }
 
-/* Says a line once, however many cases it holds for. Takes over `line`. */
+/* Says a line only once, even if it applies to many cases. Takes over `line`. */
 static void say_once(json_t *said, char *line) {
     char *key = text_valid(line);
     if (!json_object_get(said, key))
@@ -106,33 +110,17 @@ static void say_troubles(const run *record) {
     json_decref(said);
 }
 
-/* Makes the last error a finding. A host that only reads files is not one to exclude for it. */
-static void add_error(run *record, const command *chosen, bool wrong) {
-    finding *added = run_add_finding(record, wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
-                                     wrong ? "wrong" : "missing", NULL, "%s", error_text());
-    if (!chosen->measures && json_array_size(record->devices) == 0)
-        xreplace(&added->host, NULL);
-}
-
-static void set_verdict(session *self, const command *chosen) {
-    self->record->verdict = verdict_of(self->record, chosen->measures && !self->dry_run);
+static void summarize(run *record, const command *chosen) {
     if (chosen->summarize)
-        chosen->summarize(self->record);
+        chosen->summarize(record);
 }
 
-static void judge(session *self, const command *chosen, status outcome) {
-    run *record = self->record;
-    if (chosen->measures && !json_object_get(record->details, KEY_HEALTH))
-        hardware_warn_of_throttling(record);
-    if (outcome == STATUS_OK && stop_signal())
-        outcome = fail(STATUS_STOPPED, "stopped by signal %d", stop_signal());
-    if (outcome != STATUS_OK) {
-        add_error(record, chosen, outcome == STATUS_WRONG);
-        if (!self->summary_only)
-            say("%s", error_text());
-    }
+static void conclude(const session *self, const command *chosen, status outcome) {
+    run *record = self->context.record;
+    if (conclusion_reach(record, chosen->measures, outcome) != STATUS_OK && !self->summary_only)
+        say("%s", error_text());
     record->finished = xstrdup(clock_utc().text);
-    set_verdict(self, chosen);
+    summarize(record, chosen);
     if (!self->silent && !self->summary_only)
         say_troubles(record);
 }
@@ -144,19 +132,21 @@ static status print_summary(const run *record) {
     return stream_finish(stdout, "standard output");
 }
 
-/* Files come first: they must not depend on a reader of standard output. */
+/* Saves and prints the report, and returns whether both worked. The files come first, so that they
+ * do not depend on whoever reads standard output. */
 static bool deliver(session *self, const command *chosen) {
-    const run *const *runs = (const run *const *)(self->loaded ? self->loaded : &self->record);
-    size_t count = self->loaded ? self->loaded_count : 1;
-    /* A dry run would replace an earlier result with none. */
-    bool saved = self->dry_run || outputs_save(self->outputs, runs, count) == STATUS_OK;
-    if (!saved) { /* what is printed may become a drain reason, and must not say pass */
+    size_t count = self->loaded.count ? self->loaded.count : 1;
+    const run *const *runs =
+        (const run *const *)(self->loaded.count ? self->loaded.items : &self->context.record);
+    /* A dry run saves nothing, since it would replace an earlier result with none. */
+    bool saved = self->context.dry_run || outputs_save(self->outputs, runs, count) == STATUS_OK;
+    if (!saved) { /* What is printed may become a node's drain reason, so it must not say pass. */
         say("%s", error_text());
-        add_error(self->record, chosen, false);
-        set_verdict(self, chosen);
+        conclusion_add_error(self->context.record, chosen->measures, STATUS_FAILED);
+        summarize(self->context.record, chosen);
     }
     status printed = self->summary_only && !options_given(self->options, "output")
-                         ? print_summary(self->record)
+                         ? print_summary(self->context.record)
                          : outputs_print(self->outputs, runs, count);
     if (printed != STATUS_OK)
         say("%s", error_text());
@@ -168,37 +158,30 @@ static int finish(session *self, const command *chosen, status outcome) {
         say("%s", error_text());
         return EXIT_USAGE;
     }
-    judge(self, chosen, outcome);
-    verdict final = self->record->verdict;
-    if (!self->silent && self->outputs && !deliver(self, chosen) && final < VERDICT_INCOMPLETE)
-        final = VERDICT_INCOMPLETE;
-    return stop_signal() ? 128 + stop_signal() : verdict_exit_code(final);
+    conclude(self, chosen, outcome);
+    bool delivered = self->silent || !self->outputs || deliver(self, chosen);
+    return conclusion_exit_code(self->context.record, &self->loaded, delivered);
 }
 
 static void session_clear(session *self) {
-    for (size_t i = 0; i < self->loaded_count; i++)
-        run_destroy(self->loaded[i]);
-    free(self->loaded);
+    run_list_clear(&self->loaded);
     outputs_close(self->outputs);
-    measure_context_clear(&self->measuring);
+    measure_context_clear(&self->context);
 }
 
 int invocation_run(const command *chosen, const options *given, int count, char **words) {
     static session self; /* a thread that was left behind may outlive this call */
     self = (session){
         .options = given,
-        .record = begin_record(count, words),
-        .measuring = shared_options_context(given),
-        .dry_run = options_given(given, "dry-run"),
+        .context = shared_options_context(given),
         .silent = chosen->is_silent && chosen->is_silent(),
     };
-    self.measuring.record = self.record;
-    self.measuring.observer = (measure_observer){say, show_progress, save_unfinished, &self};
+    self.context.record = begin_record(count, words);
+    self.context.observer = (measure_observer){say, show_progress, save_unfinished, &self};
+    note_request(&self, chosen);
     int code = finish(&self, chosen, start(&self, chosen));
     if (chosen->leave)
-        code = chosen->leave(&self.measuring, code);
-    if (self.leave)
-        code = self.leave(&self, code);
+        code = chosen->leave(&self.context, code);
     if (!watchdog_abandoned())
         session_clear(&self);
     return code;

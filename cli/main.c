@@ -3,6 +3,7 @@
 #include "cli/invocation.h"
 #include "cli/options/help.h"
 #include "cli/output/atomic_file.h"
+#include "cli/output/message.h"
 #include "record/verdict.h"
 #include "thread/watchdog.h"
 

@@ -1,30 +1,20 @@
-/* What a command works with: its options, its devices, the run that it fills, and where that goes.
- */
+/* What a command works with: its options, the context that it hands to a feature, and where the
+ * report goes. */
 #pragma once
 
 #include "cli/options/options.h"
 #include "measure/context.h"
-#include "record/run.h"
 
-typedef struct session session;
-
-struct session {
+typedef struct session {
     const options *options;
-    run *record;
-    measure_context measuring;
-    bool dry_run; /* session_measure only lists the cases */
+    measure_context context;
 
     /* A command may set these. */
     bool silent;       /* print and save no report: a rank other than 0, a server */
-    bool summary_only; /* standard output gets only record->summary */
-    run **loaded;      /* write these runs, which the session then owns, in place of `record` */
-    size_t loaded_count;
-    /* Called last, after the report is out, with the exit code; returns the one to use. */
-    int (*leave)(session *self, int exit_code);
+    bool summary_only; /* standard output gets only the run's summary */
+    run_list loaded;   /* if it has any runs, they are reported in place of the context's */
 
+    /* The rest is private to invocation.c. */
     struct outputs *outputs;
-    bool save_has_failed; /* while measuring; it is told only once */
-};
-
-/* One line on standard error, made safe for a terminal, after "gemmbench: ". */
-void say(const char *format, ...) PRINTF_LIKE(1, 2);
+    bool refresh_has_failed;
+} session;

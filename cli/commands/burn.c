@@ -21,7 +21,7 @@ static status run_burn(session *self) {
     status outcome = options_exclusive(given, "duration", "iterations");
     if (outcome == STATUS_OK)
         outcome = gemm_options_check(given);
-    return outcome == STATUS_OK ? burn_measure(&self->measuring, &asked) : outcome;
+    return outcome == STATUS_OK ? burn_measure(&self->context, &asked) : outcome;
 }
 
 const command burn_command = {

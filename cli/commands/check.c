@@ -50,7 +50,7 @@ static status run_check(session *self) {
     if (asked.level != LEVEL_FULL && options_given(given, "duration"))
         return fail(STATUS_USAGE, "--duration is that of the burn, which only --level full has");
     self->summary_only = options_given(given, "quiet");
-    return check_measure(&self->measuring, &asked);
+    return check_measure(&self->context, &asked);
 }
 
 const command check_command = {

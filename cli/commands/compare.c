@@ -39,7 +39,7 @@ static status run_compare(session *self) {
         .expected_hosts = options_text(given, "expect-hosts"),
     };
     status outcome = margins_of(given, &asked.allowed);
-    return outcome == STATUS_OK ? fleet_compare(&self->measuring, &asked) : outcome;
+    return outcome == STATUS_OK ? fleet_compare(&self->context, &asked) : outcome;
 }
 
 const command compare_command = {

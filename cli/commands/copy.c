@@ -60,7 +60,7 @@ static status check_options(const options *given, const copy_request *asked) {
 static status run_copy(session *self) {
     const copy_request asked = request_of(self->options);
     status outcome = check_options(self->options, &asked);
-    return outcome == STATUS_OK ? copy_measure(&self->measuring, &asked) : outcome;
+    return outcome == STATUS_OK ? copy_measure(&self->context, &asked) : outcome;
 }
 
 const command copy_command = {

@@ -8,7 +8,7 @@ static const axis devices_options[] = {
 };
 
 static status run_devices(session *self) {
-    return overview_list_devices(&self->measuring);
+    return overview_list_devices(&self->context);
 }
 
 const command devices_command = {

@@ -33,7 +33,7 @@ static status run_disk(session *self) {
         .folder = options_text(self->options, "dir"),
         .bounce_blocks = options_int(self->options, "num-bounce-blocks"),
     };
-    return disk_measure(&self->measuring, &asked);
+    return disk_measure(&self->context, &asked);
 }
 
 static const axis *const tables[] = {own_options, grouping_options, sampling_options,

@@ -28,7 +28,7 @@ static status run_gemm(session *self) {
         .search_seconds = options_real(given, "search"),
     };
     status outcome = check_options(given);
-    return outcome == STATUS_OK ? gemm_measure(&self->measuring, &asked) : outcome;
+    return outcome == STATUS_OK ? gemm_measure(&self->context, &asked) : outcome;
 }
 
 const command gemm_command = {

@@ -43,7 +43,7 @@ static status run_kernel(session *self) {
         .chose_launch = options_given(given, "block-size") || options_given(given, "num-blocks"),
     };
     status outcome = check_sizes(given);
-    return outcome == STATUS_OK ? kernel_measure(&self->measuring, &asked) : outcome;
+    return outcome == STATUS_OK ? kernel_measure(&self->context, &asked) : outcome;
 }
 
 const command kernel_command = {

@@ -16,7 +16,7 @@ static const axis overview_options[] = {
 
 static status run_overview(session *self) {
     const gemm_products products = gemm_options_products(self->options);
-    return overview_measure(&self->measuring, &products);
+    return overview_measure(&self->context, &products);
 }
 
 const command overview_command = {

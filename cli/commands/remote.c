@@ -32,7 +32,7 @@ static status run_remote(session *self) {
         .block_sizes_are_default = !options_given(given, "block-size"),
         .buffer_pool = options_given(given, "buffer-pool"),
     };
-    return remote_measure(&self->measuring, &asked);
+    return remote_measure(&self->context, &asked);
 }
 
 const command remote_command = {

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/output/atomic_file.h"
+#include "cli/output/message.h"
 #include "transfer/remote/protocol/address.h"
 #include "transfer/remote/server/server.h"
 

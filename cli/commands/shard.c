@@ -28,7 +28,7 @@ static status run_shard(session *self) {
         .job_options = shared_job_options(given),
     };
     status_keep(&asked.refusal, gemm_options_check(given));
-    status outcome = shard_measure(&self->measuring, &asked);
+    status outcome = shard_measure(&self->context, &asked);
     json_decref(asked.job_options);
     return outcome;
 }

@@ -9,7 +9,7 @@ static const axis timer_options[] = {
 };
 
 static status run_timer(session *self) {
-    return timer_measure(&self->measuring, options_list(self->options, "duration"));
+    return timer_measure(&self->context, options_list(self->options, "duration"));
 }
 
 const command timer_command = {

@@ -97,3 +97,33 @@ status load_file(const char *path, run_list *runs) {
     status outcome = load_path(path, runs);
     return outcome == STATUS_OK ? outcome : fail(outcome, "%s: %s", path, error_text());
 }
+
+static status load_files(const path_list *files, void (*notify)(const char *format, ...),
+                         run_list *runs) {
+    run *unreadable = run_create();
+    for (size_t i = 0; i < files->count; i++)
+        if (load_file(files->items[i], runs) != STATUS_OK)
+            run_add_finding(unreadable, VERDICT_INCOMPLETE, "unreadable", NULL, "%s", error_text());
+    if (runs->count && unreadable->finding_count) {
+        /* Some formats have no place for a finding. */
+        for (size_t i = 0; i < unreadable->finding_count; i++)
+            notify("%s", unreadable->findings[i]->message);
+        run_list_add(runs, unreadable);
+        return STATUS_OK;
+    }
+    status outcome = STATUS_OK;
+    if (unreadable->finding_count)
+        outcome = fail(STATUS_USAGE, "%s%s", unreadable->findings[0]->message,
+                       unreadable->finding_count > 1 ? "; nor can any other file be read" : "");
+    run_destroy(unreadable);
+    return outcome;
+}
+
+status load_paths(const json_t *paths, void (*notify)(const char *format, ...), run_list *runs) {
+    path_list files = {0};
+    status outcome = path_list_expand(&files, paths);
+    if (outcome == STATUS_OK)
+        outcome = load_files(&files, notify, runs);
+    path_list_clear(&files);
+    return outcome;
+}

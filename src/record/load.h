@@ -27,3 +27,9 @@ typedef struct path_list {
  * a named path does not exist, or if a named folder has no such file. */
 MUST_CHECK status path_list_expand(path_list *self, const json_t *paths);
 void path_list_clear(path_list *self);
+
+/* Appends the runs of all the files that path_list_expand finds. Files that cannot be read become
+ * the findings of one more, incomplete run, and `notify` is told of each. It is a usage error if no
+ * file can be read. */
+MUST_CHECK status load_paths(const json_t *paths, void (*notify)(const char *format, ...),
+                             run_list *runs);

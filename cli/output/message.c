@@ -1,4 +1,4 @@
-#include "cli/session.h"
+#include "cli/output/message.h"
 #include "base/alloc.h"
 #include "base/text.h"
 #include "cli/output/progress.h"
