@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
-"""Fails if an include points up or across the table of layers in docs/architecture.md, or if a
-file makes a call that belongs to one other file.
+"""Fails if an include points up or across the table of layers in docs/architecture.md, if a file
+makes a call that belongs to one other file, or if cli/ plans a measurement or decides a verdict.
 """
 import re
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-LAYERS = [["cli"], ["accept", "overview"], ["sharding"], ["fabric", "gemm", "transfer"], ["report"], ["judge"],
-          ["measure"], ["record"], ["input"], ["device"], ["thread"], ["base"]]
+LAYERS = [["cli"], ["accept", "overview"], ["sharding"], ["fabric", "gemm", "transfer"],
+          ["report"], ["judge"], ["measure"], ["record"], ["input"], ["device"], ["thread"], ["base"]]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 # Each mechanism exists once. A row has its calls, the one file that may make them, and the remedy.
@@ -19,6 +19,13 @@ RESERVED = [
     (r"\bpthread_barrier_\w+", "src/thread/barrier.c", "call barrier_wait"),
     (r"(->|\.)(start|stop)_timer\(", "src/device/timing.c", "call stream_time"),
 ]
+# cli/ parses, calls one feature and prints. Of judge/, it may include only the header that ends a
+# run and the one that declares compare's request.
+NOT_IN_CLI = re.compile("|".join([
+    r'"judge/(?!conclusion\.h|fleet/compare\.h)[^"]*"', r'"[\w/]*/(plan|measure)\.h"',
+    r"\b(\w+_)?plan(_\w+)?(?=\()", r"\b(measure_group|measure_select_devices|runner_measure)\b",
+    r"\b(run_add_finding|run_add_result|result_reject|verdict_of)\b", r"(->|\.)verdict =(?!=)",
+]))
 
 
 def violations(layer: str, path: Path) -> list[str]:
@@ -27,6 +34,9 @@ def violations(layer: str, path: Path) -> list[str]:
         for pattern, owner, remedy in RESERVED:
             if (call := re.search(pattern, line)) and path != ROOT / owner:
                 found.append(f"{path.relative_to(ROOT)}:{number}: in place of {call[0]}, {remedy}")
+        if layer == "cli" and (use := NOT_IN_CLI.search(line)):
+            found.append(f"{path.relative_to(ROOT)}:{number}: cli may not use {use[0]}; "
+                         "leave planning to a feature, and verdicts to judge/")
         include = re.match(r'\s*#\s*include\s+"([^"]*)"', line)
         if not include:
             continue

@@ -1,10 +1,10 @@
 #include "cli/invocation.h"
-#include "cli/output/message.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/output/atomic_file.h"
+#include "cli/output/message.h"
 #include "cli/output/outputs.h"
 #include "cli/output/progress.h"
 #include "cli/output/stray_output.h"
