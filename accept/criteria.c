@@ -70,34 +70,35 @@ static bool applies_to_plan(const json_t *row, const run *record, const plan *ca
         result *planned = trial_blank_result(spec);
         if (spec->benchmark->has_regime)
             props_set_text(planned->params, KEY_REGIME,
-                           accept_case_settles(spec) ? "sustained" : "burst");
+                           accept_case_is_sustained(spec) ? "sustained" : "burst");
         applies = limit_applies(row, likeness_device(record, planned), planned);
         result_destroy(planned);
     }
     return applies;
 }
 
-/* One file may serve a mixed fleet, but it must hold something for this node. */
+/* One file may serve a mixed fleet, so a row for another model may match nothing here. Every other
+ * row must match a case, and so must at least one row of the file. */
 status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *record,
                                     const plan *cases) {
-    const json_t *idle = NULL;
-    bool any_applies = false, misfit = false;
-    for (size_t i = 0; i < json_array_size(self->limits) && !misfit; i++) {
+    const json_t *unmatched = NULL;
+    bool any_applies = false, is_mistake = false;
+    for (size_t i = 0; i < json_array_size(self->limits) && !is_mistake; i++) {
         const json_t *row = json_array_get(self->limits, i);
         if (props_text(row, KEY_OPTION))
             continue;
         if (applies_to_plan(row, record, cases))
             any_applies = true;
-        else if ((misfit = !limit_is_for_other_model(row, record)) || !idle)
-            idle = row;
+        else if ((is_mistake = !limit_is_for_other_model(row, record)) || !unmatched)
+            unmatched = row;
     }
-    if (!idle || (any_applies && !misfit))
+    if (!unmatched || (any_applies && !is_mistake))
         return STATUS_OK;
     const char *name = props_text(json_array_get(record->devices, 0), KEY_NAME);
     error_set("this limit matches nothing that is measured here, on %s; --dry-run without --limits "
               "lists the cases",
               name ? name : "no device");
-    return table_blame(props_text(idle, KEY_FILE), props_int(idle, KEY_LINE, 0));
+    return table_blame(props_text(unmatched, KEY_FILE), props_int(unmatched, KEY_LINE, 0));
 }
 
 static status count_gpus(void *count) {

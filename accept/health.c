@@ -20,7 +20,8 @@ struct node_watch {
     watched_gpu gpus[];
 };
 
-/* Health comes first, while every process on the GPU is still another one. */
+/* The health is read before the GPU is opened, so that any process found on it is someone else's.
+ */
 static status start_gpu(void *argument) {
     watched_gpu *gpu = argument;
     watchdog_step("reading its health");

@@ -14,19 +14,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* For f32 and f64, which small cards run slowly. It gives the largest GPU several waves of tiles.
- */
+/* The size for f32 and f64, which small cards run slowly. It still gives the largest GPU several
+ * waves of tiles. */
 #define GPU_SIZE 4096
-/* In bf16, an output of this edge is the message at which the models' all-reduces were measured. */
+/* A bf16 output with this many rows and columns is as large as the message with which the models'
+ * all-reduce figures were measured. */
 #define SHARDED_SIZE 16384
 #define SHARDED_K_EACH 2048
-#define FIRST_WITH_BF16 80
+#define FIRST_WITH_BF16 80 /* compute capability */
 #define BURN_FILL_PERCENT 90
 #define GEMM_FILL_PERCENT 4 /* room for the outputs of one batch, which are then compared */
-/* Links are measured in turn, and pinning and checking more would take longer than copying. */
+/* The quick level copies no more than this over a host link. The links are measured in turn, and
+ * pinning and checking a larger buffer would take longer than copying it. */
 #define QUICK_LINK_BYTES ((int64_t)32 << 20)
 
-/* Quick, then the other levels. */
+/* The first entry is for the quick level, and the second for the others. */
 static const sampling gemm_sampling[] = {
     {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 3, .min_seconds = 0.4},
     {.warmup = 1, .warmup_seconds = 0.1, .min_iters = 5, .min_seconds = 1},
@@ -43,11 +45,11 @@ typedef struct planner {
     const check_request *asked;
     bool thorough;
     plan *cases;
-    /* Apart, so that the threads which drive GPUs take nothing from the CPU's own cases. */
+    /* These are never measured at once, since the threads that drive GPUs would slow the CPU. */
     device_list gpus, cpus;
 } planner;
 
-bool accept_case_settles(const bench_case *spec) {
+bool accept_case_is_sustained(const bench_case *spec) {
     return spec->sampling.warmup_seconds >= SUSTAINED_AFTER_SECONDS;
 }
 
@@ -85,7 +87,7 @@ static status add_products(const planner *self, const benchmark *kind,
     return outcome;
 }
 
-/* A GPU too old for bf16 still has tensor cores to try. */
+/* A GPU that is too old for bf16 may still have tensor cores, which f16 tests. */
 static void use_f16_on_old_gpus(const planner *self, size_t first) {
     for (size_t i = first; i < self->cases->count; i++) {
         const bench_case *spec = self->cases->cases[i];
@@ -95,8 +97,8 @@ static void use_f16_on_old_gpus(const planner *self, size_t first) {
     }
 }
 
-/* The tensor types are measured at the size of the runs that the models' shares come from. tf32
- * gets the layout that the narrower types need, which is the tensor cores' own. */
+/* The tensor types are measured at the size of the published runs from which the models' expected
+ * rates come. tf32 gets the tensor cores' own layout, which the narrower types have by default. */
 static void use_published_size(const planner *self, size_t first) {
     for (size_t i = first; i < self->cases->count; i++) {
         json_t *params = self->cases->cases[i]->params;
@@ -134,7 +136,7 @@ static void add_memory(const planner *self) {
     kernel_plan_tuned(cases, &self->cpus, most_threads(self), self->context->settings);
 }
 
-/* `host_end` is "src" or "dst". */
+/* Adds the copies from the host if `host_end` is KEY_SRC, and those to it for KEY_DST. */
 static void add_host_links(const planner *self, const char *host_end) {
     plan copies = {0};
     size_t first = self->cases->count;
@@ -163,7 +165,8 @@ static void add_transfers(const planner *self) {
         self->cases->cases[i]->sampling = transfer_sampling[self->thorough];
 }
 
-/* In the type of the first case, and its size if one was asked for. */
+/* The sharded product has the type of the plan's first case, and its size too if the user chose
+ * one. */
 static void add_sharded(const planner *self) {
     if (self->gpus.count < 2)
         return;
@@ -194,7 +197,8 @@ static status add_sustained(const planner *self, bool burns) {
     return outcome;
 }
 
-/* A device may lack a type, but a node must not pass because these were skipped. */
+/* A device may lack some types. But a node must not pass if its transfers, f32, or the bf16 that it
+ * has were skipped. */
 static void require_essentials(const plan *cases) {
     for (size_t i = 0; i < cases->count; i++) {
         bench_case *spec = cases->cases[i];
@@ -206,21 +210,21 @@ static void require_essentials(const plan *cases) {
 }
 
 status accept_plan(measure_context *context, const check_request *asked, plan *cases) {
-    planner making = {
+    planner self = {
         .context = context, .asked = asked, .thorough = asked->level > LEVEL_QUICK, .cases = cases};
     for (size_t i = 0; i < context->devices.count; i++) {
         device *each = context->devices.items[i];
-        device_list_add(each->kind == DEVICE_CPU ? &making.cpus : &making.gpus, each);
+        device_list_add(each->kind == DEVICE_CPU ? &self.cpus : &self.gpus, each);
     }
-    status outcome = add_bursts(&making);
+    status outcome = add_bursts(&self);
     if (outcome == STATUS_OK)
-        add_transfers(&making);
-    if (outcome == STATUS_OK && making.thorough) {
-        add_sharded(&making);
-        outcome = add_sustained(&making, asked->level == LEVEL_FULL);
+        add_transfers(&self);
+    if (outcome == STATUS_OK && self.thorough) {
+        add_sharded(&self);
+        outcome = add_sustained(&self, asked->level == LEVEL_FULL);
     }
     require_essentials(cases);
-    free(making.cpus.items);
-    free(making.gpus.items);
+    free(self.cpus.items);
+    free(self.gpus.items);
     return outcome;
 }

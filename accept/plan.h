@@ -4,7 +4,7 @@
 #include "accept/request.h"
 #include "measure/measure.h"
 
-/* Short cases come first, while the devices are cool, and those that settle come last. */
+/* The short cases come first, while the devices are cool, and the sustained ones last. */
 MUST_CHECK status accept_plan(measure_context *context, const check_request *asked, plan *cases);
-/* Whether a case is loaded for long enough first to give a sustained rate. */
-bool accept_case_settles(const bench_case *spec);
+/* Whether a case's warm-up is long enough for its rate to be the sustained one. */
+bool accept_case_is_sustained(const bench_case *spec);

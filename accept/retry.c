@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LONGEST_SECOND_ATTEMPT 30.0 /* timed seconds: a burn is not run in full again */
+#define LONGEST_SECOND_ATTEMPT 30.0 /* timed seconds, so that a burn is not repeated in full */
 
 typedef enum attempts { ONCE, DUE_AGAIN, TWICE } attempts;
 
@@ -139,8 +139,8 @@ static void measure_next_group(measuring *self, const plan *cases) {
     free(results);
 }
 
-static bool next_group_settles(const measuring *self, const plan *cases) {
-    return accept_case_settles(plan_group(cases, self->group_count).cases[0]);
+static bool next_group_is_sustained(const measuring *self, const plan *cases) {
+    return accept_case_is_sustained(plan_group(cases, self->group_count).cases[0]);
 }
 
 /* A stage is a series of groups that are all short or all sustained. Its slow results are confirmed
@@ -149,8 +149,9 @@ static bool next_group_settles(const measuring *self, const plan *cases) {
 static void measure_stage(measuring *self, const plan *cases) {
     run *record = self->context->record;
     size_t earlier = record->result_count;
-    bool settles = next_group_settles(self, cases);
-    while (self->group_count < cases->group_count && next_group_settles(self, cases) == settles)
+    bool sustained = next_group_is_sustained(self, cases);
+    while (self->group_count < cases->group_count &&
+           next_group_is_sustained(self, cases) == sustained)
         measure_next_group(self, cases);
     algorithm_judge(record, record->results + earlier, record->result_count - earlier);
     confirm_slow(self);

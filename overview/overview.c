@@ -14,7 +14,8 @@ static const sampling gemm_sampling = {
     .warmup = 1, .warmup_seconds = 0.05, .min_iters = 3, .min_seconds = 0.4};
 #define SECONDS_FOR_ALL_COPIES 1.0
 #define SECONDS_FOR_ONE_COPY 0.3
-/* Links are measured in turn, and pinning and checking a buffer takes longer than copying it. */
+/* The links share a budget of bytes, because they are measured in turn, and pinning and checking a
+ * buffer takes longer than copying it. */
 #define BYTES_FOR_ALL_LINKS ((int64_t)1 << 30)
 #define LEAST_LINK_BYTES ((int64_t)32 << 20)
 

@@ -8,21 +8,21 @@
 
 /* Shorter than a GPU takes to lower its clock under a power cap. */
 #define GPU_WINDOW_SECONDS 0.02
-#define GPU_PRODUCT_SECONDS 0.005
-#define CPU_PEAK_SECONDS 0.25
-#define SHARE_FOR_VERIFYING 0.12
+#define GPU_PRODUCT_SECONDS 0.005 /* the longest that one product may take */
+#define CPU_PEAK_SECONDS 0.25     /* to measure the CPU's peak */
+#define SHARE_FOR_VERIFYING 0.12  /* of the search's time */
 
 static bool runs_on_cpu(const device_search *self) {
-    return self->model->device->kind == DEVICE_CPU;
+    return self->base_case->device->kind == DEVICE_CPU;
 }
 
-device_search device_search_of(const bench_case *model, double seconds) {
-    const device *target = model->device;
-    /* Until the first probe: a modest core, or a GPU's f32 rate. */
+device_search device_search_of(const bench_case *base_case, double seconds) {
+    const device *target = base_case->device;
+    /* Until a probe gives a rate, assume 10 GFLOP/s for each CPU thread, or a GPU's f32 peak. */
     double guess = target->kind == DEVICE_CPU
-                       ? 10.0 * (double)props_int(model->params, KEY_THREADS, 1)
+                       ? 10.0 * (double)props_int(base_case->params, KEY_THREADS, 1)
                        : fmax(1, target->units * target->clock_mhz * 256 / 1e3);
-    return (device_search){.model = model,
+    return (device_search){.base_case = base_case,
                            .strategy = search_create(target),
                            .seconds = seconds,
                            .best_gflops = guess};
@@ -62,7 +62,7 @@ static sampling winner_sampling(const device_search *self) {
     return (sampling){.warmup = 1, .min_iters = 5, .min_seconds = milliseconds / 1000};
 }
 
-/* Filling the operands and settling the batch take about three products more. */
+/* Filling the operands and finding the batch size take about as long as three more products. */
 static double sampling_seconds(const device_search *self, sampling rule) {
     return rule.min_seconds +
            (double)(rule.warmup + rule.min_iters + 3) * longest_product_seconds(self);
@@ -75,16 +75,17 @@ double device_search_probe_seconds(const device_search *self) {
 
 double device_search_final_seconds(const device_search *self) {
     return device_search_rest_seconds(self) + sampling_seconds(self, winner_sampling(self)) +
-           1.25 * self->verify_seconds_an_element * self->most_elements +
+           1.25 * self->verify_seconds_per_element * self->most_elements +
            (runs_on_cpu(self) ? CPU_PEAK_SECONDS : 0);
 }
 
 static bench_case *add_case(const device_search *self, const benchmark *kind,
                             search_candidate candidate, plan *cases) {
-    json_t *settings = json_copy(self->model->settings);
+    json_t *settings = json_copy(self->base_case->settings);
     if (candidate.algorithm)
         props_set_int(settings, SETTING_ALGORITHM, candidate.algorithm);
-    bench_case *added = plan_add(cases, kind, self->model->device, self->model->params, settings);
+    bench_case *added =
+        plan_add(cases, kind, self->base_case->device, self->base_case->params, settings);
     json_decref(settings);
     props_set_int(added->params, KEY_M, candidate.shape.m);
     props_set_int(added->params, KEY_N, candidate.shape.n);
@@ -92,25 +93,24 @@ static bench_case *add_case(const device_search *self, const benchmark *kind,
     return added;
 }
 
-bench_case *device_search_add_probe(device_search *self, double progress, plan *probes) {
+void device_search_add_probe(device_search *self, double progress, plan *probes) {
     search_limits limits = {
         .work = self->best_gflops * 1e9 * longest_product_seconds(self),
-        .elements = self->verify_seconds_an_element > 0
-                        ? SHARE_FOR_VERIFYING * self->seconds / self->verify_seconds_an_element
+        .elements = self->verify_seconds_per_element > 0
+                        ? SHARE_FOR_VERIFYING * self->seconds / self->verify_seconds_per_element
                         : INFINITY,
     };
     search_candidate next;
     self->decided = self->decided || !search_next(self->strategy, progress, limits, &next);
     if (self->decided)
-        return NULL;
+        return;
     self->most_elements = fmax(self->most_elements, search_shape_elements(next.shape));
     bench_case *added = add_case(self, search_probe_benchmark(), next, probes);
     added->origin = CASE_DEFAULT_SWEEP;
     added->sampling = probe_sampling(self);
-    props_set_bool(added->settings, "verify", self->verify_seconds_an_element == 0);
+    props_set_bool(added->settings, SETTING_VERIFY, self->verify_seconds_per_element == 0);
     props_set_real(added->settings, SETTING_TUNE_SECONDS, tune_seconds(self, next.is_finalist));
-    props_set_real(added->settings, "rest_seconds", probe_rest_seconds(self));
-    return added;
+    props_set_real(added->settings, SETTING_REST_SECONDS, probe_rest_seconds(self));
 }
 
 void device_search_learn(device_search *self, const result *probe) {
@@ -122,17 +122,16 @@ void device_search_learn(device_search *self, const result *probe) {
     if (probe->status != RESULT_OK)
         return;
     if (probe->verified) {
-        self->verify_seconds_an_element =
-            props_real(probe->details, "verify_seconds") /
+        self->verify_seconds_per_element =
+            props_real(probe->details, KEY_VERIFY_SECONDS) /
             search_shape_elements(search_leader(self->strategy).shape);
         self->best_gflops = 0;
     }
     self->best_gflops = fmax(self->best_gflops, probe->rate.median);
 }
 
-bench_case *device_search_add_winner(const device_search *self, plan *winners) {
+void device_search_add_winner(const device_search *self, plan *winners) {
     bench_case *added = add_case(self, &gemm_benchmark, search_leader(self->strategy), winners);
-    added->origin = self->model->origin;
+    added->origin = self->base_case->origin;
     added->sampling = winner_sampling(self);
-    return added;
 }

@@ -8,12 +8,12 @@
 static status probe_setup(trial *self) {
     status outcome = gemm_benchmark.setup(self);
     if (outcome == STATUS_OK)
-        clock_sleep(props_real(self->spec->settings, "rest_seconds"));
+        clock_sleep(props_real(self->spec->settings, SETTING_REST_SECONDS));
     return outcome;
 }
 
 static status probe_verify(trial *self) {
-    self->unverified = !props_bool(self->spec->settings, "verify");
+    self->unverified = !props_bool(self->spec->settings, SETTING_VERIFY);
     if (self->unverified)
         return STATUS_OK;
     workload *product = self->state;
@@ -21,7 +21,7 @@ static status probe_verify(trial *self) {
     status outcome = workload_verify(product, product->operands.c);
     if (outcome == STATUS_OK)
         outcome = workload_verify_exact(product);
-    props_set_real(self->result->details, "verify_seconds", clock_now() - started);
+    props_set_real(self->result->details, KEY_VERIFY_SECONDS, clock_now() - started);
     return second_opinion(self, product, outcome);
 }
 

@@ -11,17 +11,20 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Searches that probe at the same time, one on each device. */
-typedef struct heat {
+/* Of the time left before --deadline, so that the winners are measured before it passes. */
+#define SHARE_OF_DEADLINE 0.9
+
+/* The searches of one group's cases. They probe at the same time, each on its own device. */
+typedef struct group_search {
     measure_context *context;
     device_search *searches;
     size_t count;
     double start, end;
-    double slowest_step; /* seconds; the first, which loads the libraries, is left out */
-} heat;
+    double slowest_step; /* in seconds, apart from the first probe, which loads the libraries */
+} group_search;
 
 /* The latest time at which a probe may start. */
-static double heat_last_start(const heat *self) {
+static double last_probe_start(const group_search *self) {
     double step = self->slowest_step, final = 0;
     for (size_t i = 0; i < self->count; i++) {
         step = fmax(step, device_search_probe_seconds(&self->searches[i]));
@@ -32,11 +35,11 @@ static double heat_last_start(const heat *self) {
     return self->end - final - step;
 }
 
-/* The bar shows the search's time, not the probe's. */
-static void heat_show_progress(void *context, size_t done, size_t total, const case_view *views,
-                               size_t count) {
+/* The bar shows how much of the search's time has passed, and not the probe's progress. */
+static void show_search_progress(void *context, size_t done, size_t total, const case_view *views,
+                                 size_t count) {
     (void)done, (void)total;
-    const heat *self = context;
+    const group_search *self = context;
     case_view *shown = xcalloc(count, sizeof *shown);
     for (size_t i = 0; i < count; i++) {
         shown[i] = views[i];
@@ -51,7 +54,7 @@ static void heat_show_progress(void *context, size_t done, size_t total, const c
 
 /* Measures one probe for each search that has not decided, and returns false if there was none. A
  * probe that fails ends its search, and is recorded as any gemm case would be. */
-static bool heat_step(heat *self, double progress) {
+static bool probe_once(group_search *self, double progress) {
     plan probes = {0};
     for (size_t i = 0; i < self->count; i++)
         device_search_add_probe(&self->searches[i], progress, &probes);
@@ -59,8 +62,9 @@ static bool heat_step(heat *self, double progress) {
         return false;
     plan_join(&probes, 0);
     /* The user's sampling options are for the winners only. */
-    measure_context probing = {.record = self->context->record,
-                               .observer = {.show_progress = heat_show_progress, .context = self}};
+    measure_context probing = {
+        .record = self->context->record,
+        .observer = {.show_progress = show_search_progress, .context = self}};
     result **results = measure_group(&probing, &probes, 0), **next = results;
     for (size_t i = 0; i < self->count; i++) {
         if (self->searches[i].decided)
@@ -77,17 +81,17 @@ static bool heat_step(heat *self, double progress) {
     return true;
 }
 
-static void heat_probe(heat *self) {
-    bool probing = heat_step(self, 0);
+static void probe_until_decided(group_search *self) {
+    bool probing = probe_once(self, 0);
     double first = clock_now(), now = first;
-    while (probing && now < heat_last_start(self)) {
-        probing = heat_step(self, (now - first) / (heat_last_start(self) - first));
+    while (probing && now < last_probe_start(self)) {
+        probing = probe_once(self, (now - first) / (last_probe_start(self) - first));
         self->slowest_step = fmax(self->slowest_step, clock_now() - now);
         now = clock_now();
     }
 }
 
-/* So that a figure labelled burst is one, after all that load. */
+/* The probes have heated the devices, and a rate that is labelled burst needs a rested one. */
 static void rest_for(double seconds) {
     double end = clock_now() + seconds;
     while (clock_now() < end && watchdog_check() == STATUS_OK)
@@ -111,14 +115,14 @@ static void describe_winner(const measure_context *context, const device_search 
     free(command);
 }
 
-static void heat_measure_winners(heat *self) {
+static void measure_winners(group_search *self) {
     plan winners = {0};
     double rest = 0;
     for (size_t i = 0; i < self->count; i++) {
         if (self->searches[i].failed)
             continue;
         device_search_add_winner(&self->searches[i], &winners);
-        if (self->searches[i].verify_seconds_an_element > 0)
+        if (self->searches[i].verify_seconds_per_element > 0)
             rest = fmax(rest, device_search_rest_seconds(&self->searches[i]));
     }
     if (winners.count == 0)
@@ -138,33 +142,34 @@ static void heat_measure_winners(heat *self) {
 }
 
 /* A dry run lists the shape that each search would start from. */
-static void heat_choose_starts(heat *self) {
+static void choose_starting_shapes(group_search *self) {
     plan unused = {0};
     for (size_t i = 0; i < self->count; i++)
         device_search_add_probe(&self->searches[i], 0, &unused);
     plan_clear(&unused);
 }
 
-static void heat_run(measure_context *context, case_group group, double seconds) {
+static void search_group(measure_context *context, case_group group, double seconds) {
     size_t count = group.count;
-    heat self = {context, xcalloc(count, sizeof *self.searches), count, .start = clock_now()};
+    group_search self = {context, xcalloc(count, sizeof *self.searches), count,
+                         .start = clock_now()};
     self.end = self.start + seconds;
     for (size_t i = 0; i < count; i++)
         self.searches[i] = device_search_of(group.cases[i], seconds);
     if (context->dry_run)
-        heat_choose_starts(&self);
+        choose_starting_shapes(&self);
     else
-        heat_probe(&self);
-    heat_measure_winners(&self);
+        probe_until_decided(&self);
+    measure_winners(&self);
     for (size_t i = 0; i < count; i++)
         device_search_clear(&self.searches[i]);
     free(self.searches);
 }
 
 void search_measure(measure_context *context, const plan *cases, double end) {
-    end = fmin(end, clock_now() + 0.9 * stop_seconds_left());
+    end = fmin(end, clock_now() + SHARE_OF_DEADLINE * stop_seconds_left());
     for (size_t i = 0; i < cases->group_count; i++) {
         double share = fmax(1e-3, (end - clock_now()) / (double)(cases->group_count - i));
-        heat_run(context, plan_group(cases, i), share);
+        search_group(context, plan_group(cases, i), share);
     }
 }

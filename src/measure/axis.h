@@ -1,4 +1,6 @@
-/* An option's row: how its text becomes values, and what help says of it. */
+/* An axis is a named list of values, and a sweep has a case for every combination of its axes. Each
+ * option of a command is described as one: how its text becomes values, and what help says of it.
+ */
 #pragma once
 
 #include "base/props.h"

@@ -12,7 +12,7 @@
 
 #include <stdlib.h>
 
-/* Default block sizes above --bytes give way to one block of that size. */
+/* The default block sizes that are larger than the buffer are replaced by one block of its size. */
 static status fit_blocks(const remote_request *asked, const json_t *all, json_t *fitting) {
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *choice = json_array_get(all, i);
@@ -54,8 +54,8 @@ static void plan_case(const measure_context *context, const remote_request *aske
     json_decref(params);
 }
 
-/* A mode that starts at a device has a case for each GPU. Without one, the CPU stands in to say so.
- */
+/* A mode that starts at a device has a case for each GPU. With no GPU, it has one case on the CPU,
+ * whose result says why it cannot run. */
 static status measure(measure_context *context, const remote_request *asked, const json_t *choices,
                       client *connection) {
     props_set_bool(context->settings, SETTING_BUFFER_POOL, asked->buffer_pool);
