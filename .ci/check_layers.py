@@ -8,7 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LAYERS = [["cli"], ["accept", "overview"], ["sharding"], ["fabric", "gemm", "transfer"],
-          ["report"], ["judge"], ["measure"], ["record"], ["input"], ["device"], ["thread"], ["base"]]
+          ["report"], ["judge"], ["measure"], ["record"], ["input"], ["device"], ["thread"],
+          ["base"]]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 # Each mechanism exists once. A row has its calls, the one file that may make them, and the remedy.

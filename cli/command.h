@@ -5,17 +5,17 @@
 
 typedef struct command {
     const char *name;           /* "" for the one that runs when none is named */
-    int order;                  /* in help */
+    int order;                  /* its place in the list of commands in help */
     const char *summary;        /* one line */
     const char *operands;       /* "PATH...", or NULL if it takes none */
     const char *description;    /* lines of at most 100 columns */
     const char *examples;       /* one command a line */
     const axis *const *tables;  /* its options, own table first; ends in NULL */
     const benchmark *benchmark; /* whose sampling defaults help shows, or NULL */
-    bool measures;              /* a run with nothing measured is then incomplete */
+    bool measures;              /* if so, a run that measured nothing is incomplete */
 
     /* Optional: whether this process is one that reports nothing, such as a rank other than 0. It
-     * sets session.silent, and spares the process the check of the output files. */
+     * sets session.silent, so the process does not try the output files either. */
     bool (*is_silent)(void);
 
     /* Refuses options that are at odds, turns the rest into a request, and calls one feature. It
@@ -40,7 +40,7 @@ extern const axis sampling_options[]; /* warmup, min-iters, min-time-ms, iterati
 extern const axis run_options[];      /* seed, deadline, hang-timeout, dry-run */
 extern const axis output_options[];   /* output, save */
 
-/* Refuses what the rows of those tables cannot: malformed device names, and options at odds. */
+/* Makes the checks that those tables cannot express: of device names, and of options at odds. */
 MUST_CHECK status shared_options_check(const options *given);
 /* A context with what those tables ask for. The caller gives it a run and an observer. */
 measure_context shared_options_context(const options *given);

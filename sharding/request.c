@@ -25,7 +25,7 @@ static status select_devices(measure_context *context) {
     return outcome;
 }
 
-/* A job of one rank is one shard of the CPU, so that it can be compared with larger jobs. */
+/* On the CPU, a job of one rank runs one shard, so that it can be compared with larger jobs. */
 static int default_shards_alone(const device_list *devices) {
     if (devices->items[0]->kind != DEVICE_CPU)
         return (int)devices->count;

@@ -26,7 +26,7 @@ static const axis check_options[] = {
      .help = "a CBLAS library to measure in place of OpenBLAS"},
     {"duration", 0, AXIS_DURATION, .fallback = "13m", .value = "DURATION",
      .help = "of the burn of --level full"},
-    /* Within the minute after which Slurm kills a health check. */
+    /* The default is shorter than elsewhere, because Slurm kills a health check after a minute. */
     {"hang-timeout", 0, AXIS_DURATION, .fallback = "30s", .value = "DURATION",
      .help = "give up on a call that takes this much longer than its work can explain"},
     {0},

@@ -11,7 +11,7 @@ static bool takes_path(const axis *row) {
     return row->value && text_find("FILE,PATH,DIR,LIBRARY", row->value) >= 0;
 }
 
-/* The values to offer, with spaces between; the caller frees them. */
+/* The values to offer, separated by spaces. The caller frees them. */
 static char *offers_of(const axis *row) {
     const char *choices = strcmp(row->name, "device") == 0 ? "cpu,gpu,all" : help_choices(row);
     char *offers = xstrdup(choices ? choices : "");
@@ -25,7 +25,7 @@ typedef void row_writer(FILE *out, const command *subject, const axis *row);
 static void write_rows(FILE *out, const command *subject, row_writer *write) {
     for (const axis *const *table = subject->tables; *table; table++)
         for (const axis *row = *table; row->name; row++)
-            if (options_row_counts(subject->tables, row))
+            if (options_row_in_effect(subject->tables, row))
                 write(out, subject, row);
 }
 
@@ -79,7 +79,7 @@ void manual_write_bash(FILE *out) {
         out);
 }
 
-/* Within single quotes, and within the brackets or colons of a specification. */
+/* Escapes the text for single quotes, and for the brackets and colons of zsh's _arguments. */
 static void write_zsh_text(FILE *out, const char *text) {
     for (; *text; text++)
         if (*text == '\'')

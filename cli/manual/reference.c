@@ -1,4 +1,4 @@
-/* The man page and its Markdown twin: one outline, in two markups. */
+/* The command reference, written from one outline as a man page or in Markdown. */
 #include "cli/manual/manual.h"
 
 #include "base/alloc.h"
@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Each pair holds the text that opens a part and the text that closes it. */
 typedef struct markup {
     const char *heading[2], *paragraph[2], *code[2], *list, *term[2], *meaning[2];
     const char *special; /* characters that running text must escape */
@@ -38,7 +39,7 @@ static void write_part(FILE *out, const markup *style, const char *const marks[2
     fputs(marks[0], out);
     for (const char *c = text; *c && strcmp(c, "\n") != 0; c++) {
         if (style->roff && (c == text || c[-1] == '\n') && strchr(".'", *c))
-            fputs("\\&", out); /* or the line would be a request */
+            fputs("\\&", out); /* otherwise roff takes the line for a command */
         if (style->roff ? *c == '-' || *c == '\\' : !literal && strchr(style->special, *c))
             fputc('\\', out);
         fputc(style->roff && *c == '\\' ? 'e' : *c, out);
@@ -49,7 +50,7 @@ static void write_part(FILE *out, const markup *style, const char *const marks[2
 static void write_options(FILE *out, const markup *style, const command *subject,
                           const axis *table) {
     for (const axis *row = table; row->name; row++) {
-        if (!options_row_counts(subject->tables, row))
+        if (!options_row_in_effect(subject->tables, row))
             continue;
         char *spelling = help_spelling(row), *meaning = help_of_option(subject, row);
         write_part(out, style, style->term, spelling);

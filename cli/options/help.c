@@ -122,7 +122,7 @@ void help_write(FILE *out, const command *subject) {
     fputs("\nOptions:\n", out);
     for (const axis *const *table = subject->tables; *table; table++)
         for (const axis *row = *table; row->name; row++)
-            if (options_row_counts(subject->tables, row))
+            if (options_row_in_effect(subject->tables, row))
                 write_option(out, subject, row);
     write_wrapped(out, fprintf(out, "  -h, --help"), "show this");
     write_wrapped(out, fprintf(out, "      --version"), "show the version");

@@ -10,9 +10,9 @@ void help_write(FILE *out, const command *subject);
 const command *help_next_command(const command *previous);
 /* What help says of an option: its text, its choices and its default. The caller frees it. */
 char *help_of_option(const command *subject, const axis *row);
-/* "-b, --device LIST...". The caller frees it. */
+/* How an option is typed, such as "-b, --device LIST...". The caller frees it. */
 char *help_spelling(const axis *row);
-/* Comma-separated, or NULL. */
+/* The values that an option allows, comma-separated, or NULL if it is not a choice. */
 const char *help_choices(const axis *row);
 
 extern const char help_on_values[];

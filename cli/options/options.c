@@ -15,7 +15,7 @@ static const axis *find_row(const axis *const *tables, const char *name, char le
     return NULL;
 }
 
-bool options_row_counts(const axis *const *tables, const axis *row) {
+bool options_row_in_effect(const axis *const *tables, const axis *row) {
     return find_row(tables, row->name, 0) == row;
 }
 
@@ -65,7 +65,8 @@ static status take_defaults(options *self, const axis *const *tables) {
     status outcome = STATUS_OK;
     for (const axis *const *table = tables; *table; table++)
         for (const axis *row = *table; row->name && outcome == STATUS_OK; row++)
-            if (row->fallback && !options_given(self, row->name) && options_row_counts(tables, row))
+            if (row->fallback && !options_given(self, row->name) &&
+                options_row_in_effect(tables, row))
                 outcome = take_value(self, row, row->fallback);
     return outcome;
 }

@@ -7,15 +7,15 @@
 typedef struct options {
     json_t *values;   /* name: [values], as given or by default */
     json_t *given;    /* name: true */
-    json_t *operands; /* the words that are not options, bytes and all */
+    json_t *operands; /* the words that are not options; they need not be UTF-8 */
 } options;
 
-/* `tables` ends in NULL. Where two have a row of one name, the first counts. */
+/* `tables` ends in NULL. If two tables have a row of the same name, the first is used. */
 MUST_CHECK status options_parse(const axis *const *tables, int count, char **words,
                                 options *parsed);
 void options_clear(options *self);
-/* False for a row that an earlier one of its name overrides. */
-bool options_row_counts(const axis *const *tables, const axis *row);
+/* Whether the row is the one in effect, and not hidden by an earlier row of the same name. */
+bool options_row_in_effect(const axis *const *tables, const axis *row);
 
 bool options_given(const options *self, const char *name);   /* also how a flag is read */
 json_t *options_list(const options *self, const char *name); /* borrowed; NULL counts as empty */

@@ -56,8 +56,9 @@ static status fill_file(int descriptor, bool durable, const char *path, file_wri
     return fclose(out) != 0 && outcome == STATUS_OK ? refuse(path) : outcome;
 }
 
-/* With no `write`, only tries. The temporary name is random, since hosts may share the folder, and
- * hidden, with no format's extension, so that nothing takes it for a result. */
+/* If `write` is NULL, this only checks that a file can be created there. The temporary name is
+ * random, since hosts may share the folder. It is hidden and has no format's extension, so that
+ * nothing takes it for a result. */
 static status replace(const char *path, const struct stat *old, file_writer *write, void *context) {
     unsigned long long tag;
     if (getrandom(&tag, sizeof tag, 0) != sizeof tag)

@@ -8,7 +8,7 @@
 
 typedef status file_writer(FILE *out, void *context);
 
-/* Whether it could be replaced now. Leaves everything as it was. */
+/* Gives an error if the file could not be replaced now. It leaves everything as it was. */
 MUST_CHECK status atomic_file_probe(const char *path);
 MUST_CHECK status atomic_file_write(const char *path, file_writer *write, void *context);
 /* Flushes, and reports any error that the stream has met. */

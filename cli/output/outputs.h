@@ -8,7 +8,7 @@ typedef struct outputs outputs;
 
 /* A usage error for a file that has no known extension or cannot be written. */
 MUST_CHECK status outputs_open(const options *given, const char *host, outputs **opened);
-/* Tries every file, whatever becomes of the others. */
+/* Tries every file even if one fails, and gives the first error. */
 MUST_CHECK status outputs_save(const outputs *self, const run *const *runs, size_t count);
 MUST_CHECK status outputs_print(const outputs *self, const run *const *runs, size_t count);
 void outputs_close(outputs *self); /* NULL is fine */

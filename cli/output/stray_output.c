@@ -17,7 +17,7 @@ void stray_output_divert(void) {
 void stray_output_restore(void) {
     if (original < 0)
         return;
-    (void)fflush(stdout); /* it holds only what libraries said, whose loss is no error of ours */
+    (void)fflush(stdout); /* It holds only what libraries printed, so a failure is harmless. */
     clearerr(stdout);
     require_zero(dup2(original, STDOUT_FILENO) < 0, "dup2");
     require_zero(close(original), "close");

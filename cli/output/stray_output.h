@@ -2,7 +2,9 @@
  * command measures, that goes to standard error, so that the results stay readable by programs. */
 #pragma once
 
-/* From the main thread. Where a descriptor is closed or none is left, nothing changes. */
+/* Call it from the main thread. It does nothing if either stream is closed, or no descriptor is
+ * free.
+ */
 void stray_output_divert(void);
-/* Does nothing unless it was diverted. */
+/* Does nothing unless standard output was diverted. */
 void stray_output_restore(void);

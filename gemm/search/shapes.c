@@ -45,8 +45,10 @@ search_shape search_shape_shrink(search_shape shape, search_limits limits) {
     return shape;
 }
 
-/* The grid of tiles that leaves the fewest SMs idle in `waves` waves; of those, the squarest. A
- * narrow one reads more of A and B for the same work. */
+/* A wave is one tile on every SM. This gives the grid of tiles that leaves the fewest SMs idle in
+ * `waves` waves. It prefers a square grid, since a narrow one reads more of A and B for the same
+ * work.
+ */
 static search_shape shape_filling_waves(int units, int waves, int64_t k) {
     search_shape best = {TILE_LONG, TILE_SHORT, k};
     int64_t tiles = (int64_t)units * waves;
@@ -100,7 +102,7 @@ static int64_t side_stepped(int64_t side, int direction) {
     return side_scaled((direction > 0 ? side + step : side - 1) / step * step, 1);
 }
 
-/* Changes that keep whole waves whole come first. */
+/* Doubling and halving come first, since they are the likeliest to keep every wave full. */
 size_t search_neighbours(search_shape from, search_shape shapes[SEARCH_MOST_SHAPES]) {
     static const double factors[][3] = {
         {1, 1, 2},   {1, 1, 0.5}, {2, 1, 1},   {1, 2, 1},   {0.5, 1, 1},

@@ -10,8 +10,8 @@ typedef struct search_shape {
 
 /* What one shape may cost. */
 typedef struct search_limits {
-    double work;     /* 2 m n k: the time of a product */
-    double elements; /* of A, B and C: the time of a verification */
+    double work;     /* 2 m n k, which decides how long a product takes */
+    double elements; /* of A, B and C, which decide how long a verification takes */
 } search_limits;
 
 enum { SEARCH_MOST_SHAPES = 64 };

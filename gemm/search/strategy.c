@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 
+/* The neighbours of this many leaders are tried, and this many finalists enter the play-off. */
 enum { LEADERS = 4, FINALISTS = 8 };
+/* The shares of the search's time at which its first two phases end. */
 static const double starts_until = 0.35, neighbours_until = 0.75;
 
 typedef struct entry {
@@ -12,7 +14,7 @@ typedef struct entry {
     int64_t algorithm;
     double rate; /* the mean of its probes; 0 if it cannot run */
     int probes;
-    size_t arrival;
+    size_t arrival; /* its place in the order of trying, which breaks ties */
 } entry;
 
 struct search {
@@ -21,8 +23,8 @@ struct search {
     entry *entries; /* the best first */
     size_t count;
     size_t probed;    /* the entry that awaits its report */
-    size_t finalists; /* the first entries; 0 before the play-off */
-    size_t turn;      /* within its round */
+    size_t finalists; /* how many of the first entries are still in the play-off; 0 before it */
+    size_t turn;      /* the finalist to be probed next in this round */
     int round;
 };
 
@@ -45,7 +47,7 @@ static int entry_compare(const void *left, const void *right) {
     return one->arrival < other->arrival ? -1 : 1;
 }
 
-/* Makes it the entry to be probed, unless it has been tried. */
+/* Makes the shape the next to be probed. Returns false if it has been tried already. */
 static bool search_enter(search *self, search_shape shape) {
     for (size_t i = 0; i < self->count; i++) {
         search_shape tried = self->entries[i].shape;

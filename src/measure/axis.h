@@ -9,7 +9,7 @@ enum { MAX_CASES = 100000 };
 
 typedef enum axis_kind {
     AXIS_FLAG,     /* takes no value */
-    AXIS_TEXT,     /* as typed, bytes and all; never split at commas */
+    AXIS_TEXT,     /* exactly as typed: not split at commas, and perhaps not UTF-8 */
     AXIS_COUNT,    /* JSON integer */
     AXIS_BYTES,    /* JSON integer */
     AXIS_DURATION, /* JSON real, seconds */

@@ -73,7 +73,7 @@ static void check_line(const command *chosen, int count, char **words) {
     }
     for (const axis *const *table = chosen->tables; *table; table++)
         for (const axis *row = *table; row->name; row++)
-            if (options_row_counts(chosen->tables, row))
+            if (options_row_in_effect(chosen->tables, row))
                 check_row(row, &given);
     check_expansion(&given);
     outcome = shared_options_check(&given);

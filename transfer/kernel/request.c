@@ -34,7 +34,8 @@ static status expand(measure_context *context, const kernel_request *asked, json
     return outcome;
 }
 
-/* A CPU and a GPU have different axes, so they are never measured at once. */
+/* Adds one method's cases for the CPU or for the GPUs. The two have different axes, so they are
+ * never measured at once. */
 static status plan_method(measure_context *context, const kernel_request *asked, json_t *method,
                           bool on_cpu, plan *cases) {
     json_t *combinations = NULL;
