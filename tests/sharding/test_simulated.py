@@ -42,7 +42,6 @@ class Healthy(harness.Case):
         self.assertIn("NCCL version", done.stderr)
 
     def test_the_figures_are_the_scenarios(self):
-        # A host that stalls makes a shard ping its GPU, upsetting that sample's simulated overlap.
         record = self.record("shard", "-m", 64, "-n", 64, "-k", 1024, "--dtype", "f32",
                              "--min-iters", 21, "--min-time-ms", 0,
                              sim=eight(every={"nccl_gbs": 0.25, "name": "H100 80GB HBM3"}))
@@ -61,6 +60,19 @@ class Healthy(harness.Case):
         self.assertIsNone(metric(pipelined, "bus_bandwidth"))
         self.assertIsNone(metric(sequential, "efficiency"), "one GPU's power against eight's rate")
         self.assertEqual((sequential["device"], record["verdict"]), ("gpu", "pass"))
+
+    def test_the_hosts_scheduling_does_not_change_the_simulated_overlap(self):
+        # The longer pause also makes the other shards ping their GPUs.
+        def seconds(pause_ms):
+            (result,) = self.results(
+                "shard", "-m", 64, "-n", 64, "-k", 256, "--dtype", "f32", "--panels", 2,
+                "--iterations", 1, "--warmup", 0, "--no-baseline",
+                sim={"gpus": [{}, {"nccl_pause_ms": pause_ms}], "every": {"nccl_gbs": 0.25}})
+            return result["seconds"]["median"]
+
+        undisturbed = seconds(0)
+        for pause_ms in 20, 250:
+            self.assertAlmostEqual(seconds(pause_ms) / undisturbed, 1, delta=0.001)
 
     def test_every_type_with_uneven_slices(self):
         results = self.results("shard", "-m", 40, "-n", 16, "-k", 176, *QUICK, "--no-baseline",

@@ -53,6 +53,9 @@ typedef struct gpu {
     double unseen; /* time since the last wait that an early timer has missed */
     double real_epoch;
     long pending;
+    /* Another rank's wait did this GPU's work, and its own host has not yet waited for that work.
+     * Real hosts run ahead of their GPUs, so more work then continues the epoch. */
+    bool advanced_by_neighbour;
     int used_queues; /* streams that have had work and are not yet destroyed */
 } gpu;
 

@@ -56,7 +56,7 @@ static void queue_push(queue *self, const task *work) {
     queue_forget_poll(self);
     owner->used_queues += !self->used;
     self->used = true;
-    if (owner->pending++ == 0) {
+    if (owner->pending++ == 0 && !owner->advanced_by_neighbour) {
         owner->epoch = owner->host_time = fmax(owner->host_time, owner->latest);
         owner->real_epoch = sim_real_seconds();
     }
@@ -196,6 +196,8 @@ static int mark_wait_and_release(mark *self) {
         double delay = mark_delay(self);
         owner->host_time = fmax(owner->host_time, self->time);
         owner->unseen = 0;
+        if (owner->host_time >= owner->latest)
+            owner->advanced_by_neighbour = false;
         owner->pending++; /* under load, for the sensors */
         if (delay > 0)
             sim_sleep(delay);

@@ -57,9 +57,12 @@ static void neighbours_advance(ncclComm_t own) {
     advancing = true;
     for (object *each = object_first(OBJECT_COMMUNICATOR); each; each = each->next) {
         ncclComm_t other = (ncclComm_t)each;
-        if (other->last && memcmp(&other->id, &own->id, sizeof own->id) == 0 &&
-            !rank_has_arrived(own, other->rank))
+        if (other->last && !other->last->reached &&
+            memcmp(&other->id, &own->id, sizeof own->id) == 0 &&
+            !rank_has_arrived(own, other->rank)) {
+            other->header.owner->advanced_by_neighbour = true;
             mark_advance(other->last);
+        }
     }
     advancing = false;
 }

@@ -103,6 +103,12 @@ static void collective_check(const collective *asked, const char *call) {
         sim_violation("%s: one thread drives several ranks outside a group", call);
 }
 
+static void pause_host(ncclComm_t self) {
+    double pause_ms = gpu_number(self->header.owner, "nccl_pause_ms");
+    if (pause_ms > 0)
+        sim_sleep(pause_ms * 1e-3);
+}
+
 ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataType_t type,
                            ncclRedOp_t reduction, ncclComm_t handle, cudaStream_t stream) {
     SIM_LOCKED;
@@ -125,8 +131,11 @@ ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataTyp
     if (count)
         self->waiting[self->waiting_count++] = asked;
     if (!group.depth) {
+        pause_host(self);
         last_alone = self;
-        return waiting_release(self);
+        error = waiting_release(self);
+        pause_host(self);
+        return error;
     }
     group.collectives = true;
     group_add(self);
