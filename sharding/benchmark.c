@@ -102,7 +102,7 @@ static status sharded_after_sample(trial *self, int64_t iterations, double secon
     status outcome = sharded_agree(self, &negated, 1);
     for (int i = 0; outcome == STATUS_OK && i < own->orders.own_shards; i++) {
         shard *each = &own->shards[i];
-        samples_add(&each->compute, 1, each->newest.compute);
+        samples_add(&each->compute, 1, each->newest.work);
         samples_add(&each->wait, 1, each->newest.remainder + negated);
         samples_add(&each->communication, 1, -negated);
     }

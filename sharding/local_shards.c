@@ -77,19 +77,22 @@ double local_shards_slowest_seconds(const local_shards *self) {
 
 static status local_shards_connect(local_shards *self, result *into) {
     shard_orders *orders = &self->orders;
-    collective form = {
+    const char *type = dtype_name(orders->whole.out_type);
+    communicator form = {
         .ops = collective_for(self->shards[0].device),
         .statuses = self->statuses,
         .size = orders->shards,
-        .type = orders->whole.out_type,
         .overlapped = orders->panels > 1,
     };
     props_set_text(into->details, "collective", form.ops->name);
-    props_set_text(into->details, "reduction_type", dtype_name(form.type));
+    props_set_text(into->details, "reduction_type", type);
     props_set_text(into->details, "mpi_version", job_library());
-    status outcome = form.ops->create(&form, into, &orders->collective);
-    if (outcome == STATUS_OK)
-        outcome = local_shards_do(self, shard_open, into);
+    status outcome = form.ops->create(&form, into, &orders->communicator);
+    if (outcome != STATUS_OK)
+        return outcome;
+    result_label(into, "%s %s in %s", orders->communicator->library,
+                 form.ops == &threads_collective ? "sum" : "sums", type);
+    outcome = local_shards_do(self, shard_open, into);
     if (outcome != STATUS_OK)
         return outcome;
     notes_adopt(self->shards[0].notes, into);
@@ -213,7 +216,7 @@ static void local_shards_free(local_shards *self) {
         samples_clear(&self->shards[i].compute);
         result_destroy(self->shards[i].notes);
     }
-    free(self->orders.collective);
+    free(self->orders.communicator);
     free(self->slots);
     free(self->shards);
     if (self->statuses != job_rank_status())

@@ -137,7 +137,11 @@ status panels_multiply(panel_set *self, size_t index) {
     return outcome;
 }
 
-void *panels_output(const panel_set *self, size_t index, size_t *count) {
-    *count = plan_of(self, index)->rows * self->product->problem.n;
-    return operands_from(self->product, index * self->full.rows).c;
+collective_buffer panels_output(const panel_set *self, size_t index) {
+    const gemm_problem *problem = &self->product->problem;
+    return (collective_buffer){
+        .data = operands_from(self->product, index * self->full.rows).c,
+        .count = plan_of(self, index)->rows * problem->n,
+        .type = problem->out_type,
+    };
 }

@@ -1,6 +1,7 @@
 /* A workload's product, a panel of C's rows at a time. */
 #pragma once
 
+#include "fabric/collective/collective.h"
 #include "gemm/workload.h"
 #include "thread/pool.h"
 
@@ -30,5 +31,5 @@ MUST_CHECK status panels_close(panel_set *self);
 
 /* Queues one panel's product; the last moves on to the next copy of the operands. */
 MUST_CHECK status panels_multiply(panel_set *self, size_t index);
-/* A panel's part of C, and how many elements it has. */
-void *panels_output(const panel_set *self, size_t index, size_t *count);
+/* A panel's rows of C. */
+collective_buffer panels_output(const panel_set *self, size_t index);

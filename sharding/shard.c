@@ -6,6 +6,8 @@
 #include "sharding/split.h"
 #include "thread/topology.h"
 
+#define STEP_MULTIPLYING "multiplying"
+
 double shard_message_bytes(const shard_orders *orders) {
     const gemm_problem *whole = &orders->whole;
     return (double)whole->m * (double)whole->n * (double)dtype_size(whole->out_type);
@@ -69,8 +71,8 @@ status shard_open(rank_slot *slot) {
         outcome = stream_wait(self);
     if (outcome != STATUS_OK)
         return outcome;
-    endpoint form = {orders->collective, slot, product->stream};
-    return orders->collective->ops->open(&form, &self->endpoint);
+    endpoint form = {orders->communicator, slot, product->stream, STEP_MULTIPLYING};
+    return orders->communicator->ops->open(&form, &self->endpoint);
 }
 
 status shard_connect(rank_slot *slot) {
@@ -82,12 +84,10 @@ static status iterate_once(shard *self) {
     const collective_ops *ops = self->endpoint->shared->ops;
     status outcome = ops->begin(self->endpoint);
     for (size_t index = 0; index < self->panels.count && outcome == STATUS_OK; index++) {
-        size_t count = 0;
-        void *part = panels_output(&self->panels, index, &count);
         rank_slot_work(&self->slot, STEP_MULTIPLYING);
         outcome = panels_multiply(&self->panels, index);
         if (outcome == STATUS_OK)
-            outcome = ops->sum(self->endpoint, part, count);
+            outcome = ops->all_reduce(self->endpoint, panels_output(&self->panels, index));
     }
     return outcome == STATUS_OK ? ops->end(self->endpoint) : outcome;
 }

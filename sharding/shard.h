@@ -14,7 +14,7 @@ typedef struct shard_orders {
     int host_shards; /* that share this host's memory */
     int threads;     /* of each */
     int panels;
-    collective *collective;
+    communicator *communicator;
     int64_t iterations; /* of shard_iterate */
     operand_init init;  /* what A and B hold */
 } shard_orders;

@@ -1,5 +1,5 @@
-/* An all-reduce that sums in place: by a GPU vendor's library, by MPI, or among the threads of this
- * process. */
+/* Collectives over a buffer, by a GPU vendor's library, by MPI, or among the threads of this
+ * process. They know nothing of the work that fills the buffer. */
 #pragma once
 
 #include "device/device.h"
@@ -8,51 +8,61 @@
 
 typedef struct collective_ops collective_ops;
 
-/* What the shards of this process share. Each kind's own struct starts with it. */
-typedef struct collective {
+/* Elements in the memory of a rank's device. */
+typedef struct collective_buffer {
+    void *data;
+    size_t count;
+    dtype type; /* the additions are in this type too */
+} collective_buffer;
+
+/* What the ranks of this process share. Each implementation's own struct starts with it. */
+typedef struct communicator {
     const collective_ops *ops;
     rank_status *statuses;
-    int size;        /* ranks in the whole job */
-    dtype type;      /* of the elements, and of the additions */
-    bool overlapped; /* sums run beside the products that follow them */
-} collective;
+    int size;          /* ranks in the whole job */
+    bool overlapped;   /* a collective runs beside the work that is queued after it */
+    char library[128]; /* `create` names it, as in "NCCL 2.28.9" */
+} communicator;
 
-/* One shard's end, used by its thread alone. Each kind's own struct starts with it. */
+/* One rank's end of a communicator. Only that rank's thread uses it. */
 typedef struct endpoint {
-    collective *shared;
+    communicator *shared;
     const rank_slot *slot;
-    stream *stream; /* on which its products are queued */
+    stream *stream;        /* on which the work that fills the buffers is queued */
+    const char *work_step; /* names that work, in the message about a rank that hangs in it */
 } endpoint;
 
-/* The newest iteration, by the device's clock. */
+/* The times of the newest iteration, by the device's clock. */
 typedef struct iteration_times {
-    double compute;   /* from its start to the end of its last product */
-    double remainder; /* from there to the end of its last sum: waiting, then communication */
+    double work;      /* from its start until its last buffer was ready */
+    double remainder; /* from then until its last collective ended: a wait, then communication */
 } iteration_times;
 
-/* An iteration is begin, then a product and a sum for each panel, then end. */
+/* An iteration is `begin`, one or more collectives, and `end`. Several may be queued before a
+ * `wait`. */
 struct collective_ops {
     const char *name;
-    /* On the case's thread, in every process, with the same outcome in all. It describes itself in
-     * `notes`. The caller frees what it creates. */
-    status (*create)(const collective *form, result *notes, collective **created);
+    /* Every process calls this on its case's thread, and all get the same outcome. It copies `form`
+     * and adds the library's details to `notes`. The caller frees what it creates. */
+    status (*create)(const communicator *form, result *notes, communicator **created);
 
-    /* Involves no other rank. Close it whatever this returns. */
+    /* This involves no other rank. The endpoint must be closed whatever it returns. */
     status (*open)(const endpoint *form, endpoint **opened);
     status (*connect)(endpoint *self);
     status (*begin)(endpoint *self);
-    status (*sum)(endpoint *self, void *data, size_t count); /* of the products queued so far */
-    status (*end)(endpoint *self);                           /* later products follow the sums */
+    /* Sums the ranks' buffers in place, after the work that is on the stream so far. */
+    status (*all_reduce)(endpoint *self, collective_buffer buffer);
+    /* Makes all later work on the stream follow this iteration's collectives. */
+    status (*end)(endpoint *self);
     status (*wait)(endpoint *self, iteration_times *newest);
-    /* After an alarm, it gives up what is under way. */
+    /* After an alarm, this gives up the collectives that are under way. */
     status (*close)(endpoint *self);
 };
 
 extern const collective_ops threads_collective, mpi_collective;
 
-/* The one that sums this device's memory among the ranks of the job. */
+/* The implementation that reaches this device's memory on all the ranks of the job. */
 const collective_ops *collective_for(const device *target);
 const optional_library *collective_library(vendor_id owner);
 
-#define STEP_MULTIPLYING "multiplying"
 #define STEP_REDUCING "in the all-reduce"

@@ -2,57 +2,61 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "sharding/split.h"
 #include "thread/lock.h"
 #include "thread/thread.h"
 
 #include <stdlib.h>
 
-typedef struct span {
-    void *data; /* NULL ends the thread */
-    size_t count;
-} span;
+enum { MOST_UNFINISHED = 64 };
 
 typedef struct cpu_endpoint {
     endpoint base;
-    host_sum *sum;
-    double started, computed, reduced;
+    blocking_all_reduce *all_reduce;
+    double started, ready, reduced; /* moments of the newest iteration, by clock_now */
 
+    /* The rest is for overlapped collectives. */
     bool threaded;
     pthread_t thread;
     sem_t asked, done;
-    span queue[MOST_PANELS + 1];
-    size_t put, owed;
-    status_keeper outcome; /* the thread's while sums are owed */
+    collective_buffer
+        queue[MOST_UNFINISHED + 1]; /* a ring; a buffer without data ends the thread */
+    size_t queued, unfinished;
+    status_keeper outcome; /* it belongs to the second thread while any collective is unfinished */
 } cpu_endpoint;
 
-static void *sum_in_turn(void *argument) {
+static void *serve_queue(void *argument) {
     cpu_endpoint *self = argument;
     for (size_t taken = 0;; taken++) {
         semaphore_take(&self->asked);
-        span next = self->queue[taken % COUNT_OF(self->queue)];
+        collective_buffer next = self->queue[taken % COUNT_OF(self->queue)];
         if (!next.data)
             return NULL;
         if (self->outcome.first == STATUS_OK)
-            status_keep(&self->outcome, self->sum(&self->base, next.data, next.count));
+            status_keep(&self->outcome, self->all_reduce(&self->base, next));
         semaphore_give(&self->done);
     }
 }
 
-static void enqueue(cpu_endpoint *self, span next) {
-    self->queue[self->put++ % COUNT_OF(self->queue)] = next;
+static void enqueue(cpu_endpoint *self, collective_buffer next) {
+    self->queue[self->queued++ % COUNT_OF(self->queue)] = next;
     semaphore_give(&self->asked);
 }
 
-status cpu_endpoint_open(const endpoint *form, host_sum *sum, endpoint **opened) {
+static void finish_oldest(cpu_endpoint *self) {
+    rank_slot_wait(self->base.slot, STEP_REDUCING);
+    semaphore_take(&self->done);
+    self->unfinished--;
+}
+
+status cpu_endpoint_open(const endpoint *form, blocking_all_reduce *all_reduce, endpoint **opened) {
     cpu_endpoint *self = xcalloc(1, sizeof *self);
     self->base = *form;
-    self->sum = sum;
+    self->all_reduce = all_reduce;
     *opened = &self->base;
     require_zero(sem_init(&self->asked, 0, 0) || sem_init(&self->done, 0, 0), "sem_init");
     if (!form->shared->overlapped)
         return STATUS_OK;
-    status outcome = thread_start(&self->thread, "overlapped sums", sum_in_turn, self);
+    status outcome = thread_start(&self->thread, "overlapped sums", serve_queue, self);
     self->threaded = outcome == STATUS_OK;
     return outcome;
 }
@@ -67,38 +71,38 @@ status cpu_endpoint_begin(endpoint *self) {
     return rank_status_check(self->slot->statuses);
 }
 
-status cpu_endpoint_sum(endpoint *self, void *data, size_t count) {
+status cpu_endpoint_all_reduce(endpoint *self, collective_buffer buffer) {
     cpu_endpoint *own = (cpu_endpoint *)self;
-    own->computed = clock_now();
+    own->ready = clock_now();
     if (!own->threaded) {
         rank_slot_wait(self->slot, STEP_REDUCING);
-        return own->sum(self, data, count);
+        return own->all_reduce(self, buffer);
     }
-    enqueue(own, (span){data, count});
-    own->owed++;
+    if (own->unfinished == MOST_UNFINISHED)
+        finish_oldest(own);
+    enqueue(own, buffer);
+    own->unfinished++;
     return STATUS_OK;
 }
 
 status cpu_endpoint_end(endpoint *self) {
     cpu_endpoint *own = (cpu_endpoint *)self;
-    for (; own->owed > 0; own->owed--) {
-        rank_slot_wait(self->slot, STEP_REDUCING);
-        semaphore_take(&own->done);
-    }
+    while (own->unfinished > 0)
+        finish_oldest(own);
     own->reduced = clock_now();
     return status_kept(&own->outcome);
 }
 
 status cpu_endpoint_wait(endpoint *self, iteration_times *newest) {
     const cpu_endpoint *own = (cpu_endpoint *)self;
-    *newest = (iteration_times){own->computed - own->started, own->reduced - own->computed};
+    *newest = (iteration_times){own->ready - own->started, own->reduced - own->ready};
     return STATUS_OK;
 }
 
 status cpu_endpoint_close(endpoint *self) {
     cpu_endpoint *own = (cpu_endpoint *)self;
     if (own->threaded) {
-        enqueue(own, (span){0});
+        enqueue(own, (collective_buffer){0});
         thread_join(own->thread);
     }
     require_zero(sem_destroy(&own->done) || sem_destroy(&own->asked), "sem_destroy");

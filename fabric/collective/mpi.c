@@ -1,28 +1,32 @@
-/* MPI_Allreduce, for one CPU shard a process. */
+/* MPI_Allreduce, for a job in which each process is one rank on the CPU. */
 #include "base/alloc.h"
 #include "fabric/collective/cpu_endpoint.h"
 #include "fabric/job/job.h"
 
-static status mpi_create(const collective *form, result *notes, collective **created) {
+#include <stdio.h>
+
+static status mpi_create(const communicator *form, result *notes, communicator **created) {
+    (void)notes;
     *created = xmalloc(sizeof **created);
     **created = *form;
-    result_label(notes, "%s sums in %s", job_library(), dtype_name(form->type));
+    snprintf((*created)->library, sizeof form->library, "%s", job_library());
     return STATUS_OK;
 }
 
-/* MPI_Allreduce spins and cannot be called off, so the wait for the slowest rank comes before it.
- */
-static status mpi_sum(const endpoint *own, void *data, size_t count) {
+/* MPI_Allreduce spins and cannot be cancelled, so a barrier that can be given up comes first, and
+ * takes the wait for the slowest rank. */
+static status mpi_all_reduce(const endpoint *own, collective_buffer buffer) {
+    (void)own;
     status outcome = mpi_check(mpi_calls()->begin_barrier(CHANNEL_DATA), "MPI_Ibarrier");
     if (outcome == STATUS_OK)
         outcome = job_await(CHANNEL_DATA, "MPI_Ibarrier");
     if (outcome != STATUS_OK)
         return outcome;
-    return mpi_check(mpi_calls()->sum(data, count, own->shared->type), "MPI_Allreduce");
+    return mpi_check(mpi_calls()->sum(buffer.data, buffer.count, buffer.type), "MPI_Allreduce");
 }
 
 static status mpi_open(const endpoint *form, endpoint **opened) {
-    return cpu_endpoint_open(form, mpi_sum, opened);
+    return cpu_endpoint_open(form, mpi_all_reduce, opened);
 }
 
 const collective_ops mpi_collective = {
@@ -31,7 +35,7 @@ const collective_ops mpi_collective = {
     .open = mpi_open,
     .connect = cpu_endpoint_connect,
     .begin = cpu_endpoint_begin,
-    .sum = cpu_endpoint_sum,
+    .all_reduce = cpu_endpoint_all_reduce,
     .end = cpu_endpoint_end,
     .wait = cpu_endpoint_wait,
     .close = cpu_endpoint_close,

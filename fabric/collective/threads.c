@@ -10,25 +10,27 @@
 
 enum { BLOCK_BYTES = 4096 };
 
-typedef struct meeting {
-    collective base;
+typedef struct thread_communicator {
+    communicator base;
     barrier all_ranks;
     char *buffers[]; /* by rank */
-} meeting;
+} thread_communicator;
 
-/* Loops of a fixed length over these are vectorised. */
+/* Sums go a block at a time, because the compiler vectorises loops of a fixed length. */
 typedef union block {
     float f32[BLOCK_BYTES / 4];
     double f64[BLOCK_BYTES / 8];
     uint32_t i32[BLOCK_BYTES / 4]; /* wraps as a GPU's sum does */
 } block;
 
-static status threads_create(const collective *form, result *notes, collective **created) {
-    meeting *self = xcalloc(1, sizeof *self + (size_t)form->size * sizeof *self->buffers);
+static status threads_create(const communicator *form, result *notes, communicator **created) {
+    (void)notes;
+    thread_communicator *self =
+        xcalloc(1, sizeof *self + (size_t)form->size * sizeof *self->buffers);
     self->base = *form;
     self->all_ranks.size = form->size;
     *created = &self->base;
-    result_label(notes, "threads sum in %s", dtype_name(form->type));
+    strcpy(self->base.library, "threads");
     return STATUS_OK;
 }
 
@@ -36,7 +38,7 @@ static status check_alarm(void *statuses) {
     return rank_status_check(statuses);
 }
 
-static status meet(meeting *self) {
+static status wait_for_all(thread_communicator *self) {
     return barrier_wait_checking(&self->all_ranks, check_alarm, self->base.statuses);
 }
 
@@ -52,37 +54,37 @@ static void block_add(block *restrict total, const block *restrict part, dtype t
             total->f32[i] += part->f32[i];
 }
 
-static void stripe_sum(const meeting *self, size_t first, size_t end) {
+static void stripe_sum(const thread_communicator *self, dtype type, size_t first, size_t end) {
     block total = {0}, part = {0};
     for (size_t at = first; at < end; at += BLOCK_BYTES) {
         size_t bytes = size_min(end - at, BLOCK_BYTES);
         memcpy(&total, self->buffers[0] + at, bytes);
         for (int rank = 1; rank < self->base.size; rank++) {
             memcpy(&part, self->buffers[rank] + at, bytes);
-            block_add(&total, &part, self->base.type);
+            block_add(&total, &part, type);
         }
         for (int rank = 0; rank < self->base.size; rank++)
             memcpy(self->buffers[rank] + at, &total, bytes);
     }
 }
 
-static status threads_sum(const endpoint *own, void *data, size_t count) {
-    meeting *self = (meeting *)own->shared;
+static status threads_all_reduce(const endpoint *own, collective_buffer buffer) {
+    thread_communicator *self = (thread_communicator *)own->shared;
     int rank = own->slot->rank, ranks = self->base.size;
-    size_t size = dtype_size(self->base.type);
+    size_t size = dtype_size(buffer.type), count = buffer.count;
     if (ranks == 1)
         return STATUS_OK;
-    self->buffers[rank] = data;
-    status outcome = meet(self);
+    self->buffers[rank] = buffer.data;
+    status outcome = wait_for_all(self);
     if (outcome != STATUS_OK)
         return outcome;
-    stripe_sum(self, share_start(count, rank, ranks) * size,
+    stripe_sum(self, buffer.type, share_start(count, rank, ranks) * size,
                share_start(count, rank + 1, ranks) * size);
-    return meet(self);
+    return wait_for_all(self);
 }
 
 static status threads_open(const endpoint *form, endpoint **opened) {
-    return cpu_endpoint_open(form, threads_sum, opened);
+    return cpu_endpoint_open(form, threads_all_reduce, opened);
 }
 
 const collective_ops threads_collective = {
@@ -91,7 +93,7 @@ const collective_ops threads_collective = {
     .open = threads_open,
     .connect = cpu_endpoint_connect,
     .begin = cpu_endpoint_begin,
-    .sum = cpu_endpoint_sum,
+    .all_reduce = cpu_endpoint_all_reduce,
     .end = cpu_endpoint_end,
     .wait = cpu_endpoint_wait,
     .close = cpu_endpoint_close,

@@ -1,6 +1,7 @@
 /* NCCL's all-reduce. Each GPU has its own thread and communicator, whether its peers are in this
- * process or in others, so nothing is grouped. A failed collective never ends, so nothing here
- * waits for a stream: it polls events, which also tell a GPU at work from one that waits. */
+ * process or in others, so no calls need NCCL's groups. A failed collective never ends, so nothing
+ * here waits for a stream. It polls events instead, which also show whether a GPU is working or
+ * waiting for the others. */
 #include "fabric/collective/cuda/nccl.h"
 
 #include "base/alloc.h"
@@ -10,42 +11,42 @@
 #include "fabric/job/job.h"
 #include "thread/backoff.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* Sums queued ahead: enough to keep the GPU fed, and too few to fill its queue and block. */
+/* This many queued collectives keep the GPU busy, and are too few to fill its queue and block. */
 enum { MOST_IN_FLIGHT = 32 };
-/* The driver clamps it to the highest. Else a product, which fills the GPU, would keep a sum out.
- */
-enum { SUM_PRIORITY = -100 };
+/* The driver clamps this to the highest priority. Without it, work that fills the GPU would keep an
+ * overlapped collective from starting. */
+enum { COLLECTIVE_PRIORITY = -100 };
 
-/* How often a GPU that is stuck in a sum is asked whether it lives, and how long it has to answer.
- */
+/* A GPU that waits in a collective is pinged this often, and has this long to answer. */
 #define PING_SECONDS 0.2
 
-typedef struct nccl_group {
-    collective base;
+typedef struct nccl_communicator {
+    communicator base;
     nccl_id id;
-} nccl_group;
+} nccl_communicator;
 
-typedef struct flight {
-    CUevent computed, reduced;
-} flight;
+/* These are recorded before and after one collective. */
+typedef struct event_pair {
+    CUevent ready, reduced;
+} event_pair;
 
 typedef struct nccl_endpoint {
     endpoint base;
     nccl_comm comm;
-    CUstream products, sums; /* the same, unless they overlap */
+    CUstream work, collectives; /* these are one stream, unless collectives overlap the work */
     CUevent started;
     stream *idle; /* for pings */
     CUevent ping;
-    flight flights[MOST_IN_FLIGHT];
-    size_t queued, landed;
+    event_pair events[MOST_IN_FLIGHT]; /* a ring */
+    size_t queued, finished;
 } nccl_endpoint;
 
-static void describe(dtype type, result *notes) {
-    result_label(notes, "NCCL %s sums in %s", nccl.version, dtype_name(type));
+static void describe(result *notes) {
     props_set_text(notes->details, "nccl_version", nccl.version);
     props_set_text(notes->details, "nccl_path", nccl.path);
     json_t *variables = json_object();
@@ -70,7 +71,7 @@ static status environment_check(void) {
     return STATUS_OK;
 }
 
-/* Rank 0's id replaces the zeros of the others. */
+/* Broadcasts rank 0's id. The other ranks hold zeros, so the maximum of each byte is rank 0's. */
 static status id_share(nccl_id *id) {
     double bytes[sizeof id->bytes];
     for (size_t i = 0; i < COUNT_OF(bytes); i++)
@@ -81,7 +82,7 @@ static status id_share(nccl_id *id) {
     return outcome;
 }
 
-static status nccl_create(const collective *form, result *notes, collective **created) {
+static status nccl_create(const communicator *form, result *notes, communicator **created) {
     nccl_id id = {0};
     status outcome = environment_check();
     if (outcome == STATUS_OK)
@@ -93,9 +94,10 @@ static status nccl_create(const collective *form, result *notes, collective **cr
         outcome = id_share(&id);
     if (outcome != STATUS_OK)
         return outcome;
-    describe(form->type, notes);
-    nccl_group *self = xmalloc(sizeof *self);
-    *self = (nccl_group){*form, id};
+    describe(notes);
+    nccl_communicator *self = xmalloc(sizeof *self);
+    *self = (nccl_communicator){*form, id};
+    snprintf(self->base.library, sizeof self->base.library, "NCCL %s", nccl.version);
     *created = &self->base;
     return STATUS_OK;
 }
@@ -103,7 +105,7 @@ static status nccl_create(const collective *form, result *notes, collective **cr
 static status nccl_open(const endpoint *form, endpoint **opened) {
     nccl_endpoint *self = xcalloc(1, sizeof *self);
     self->base = *form;
-    self->products = self->sums = cuda_stream_handle(form->stream);
+    self->work = self->collectives = cuda_stream_handle(form->stream);
     *opened = &self->base;
     status outcome = CUDA_CALL(cuEventCreate, &self->started, CU_EVENT_DEFAULT);
     if (outcome == STATUS_OK)
@@ -111,31 +113,33 @@ static status nccl_open(const endpoint *form, endpoint **opened) {
     if (outcome == STATUS_OK)
         outcome = form->stream->device->ops->open_stream(form->stream->device, &self->idle);
     for (size_t i = 0; i < MOST_IN_FLIGHT && outcome == STATUS_OK; i++) {
-        outcome = CUDA_CALL(cuEventCreate, &self->flights[i].computed, CU_EVENT_DEFAULT);
+        outcome = CUDA_CALL(cuEventCreate, &self->events[i].ready, CU_EVENT_DEFAULT);
         if (outcome == STATUS_OK)
-            outcome = CUDA_CALL(cuEventCreate, &self->flights[i].reduced, CU_EVENT_DEFAULT);
+            outcome = CUDA_CALL(cuEventCreate, &self->events[i].reduced, CU_EVENT_DEFAULT);
     }
     if (outcome != STATUS_OK || !form->shared->overlapped)
         return outcome;
     CUstream own = NULL;
-    outcome = CUDA_CALL(cuStreamCreateWithPriority, &own, CU_STREAM_NON_BLOCKING, SUM_PRIORITY);
+    outcome =
+        CUDA_CALL(cuStreamCreateWithPriority, &own, CU_STREAM_NON_BLOCKING, COLLECTIVE_PRIORITY);
     if (outcome == STATUS_OK)
-        self->sums = own;
+        self->collectives = own;
     return outcome;
 }
 
 static status nccl_connect(endpoint *self) {
-    const nccl_group *group = (nccl_group *)self->shared;
+    const nccl_communicator *shared = (nccl_communicator *)self->shared;
     nccl_comm comm = NULL;
     rank_slot_wait(self->slot, "starting NCCL");
     status outcome =
-        NCCL_CALL(ncclCommInitRank, &comm, group->base.size, group->id, self->slot->rank);
+        NCCL_CALL(ncclCommInitRank, &comm, shared->base.size, shared->id, self->slot->rank);
     if (outcome == STATUS_OK)
         ((nccl_endpoint *)self)->comm = comm;
     return outcome;
 }
 
-/* In a stuck sum every GPU looks alike, but only a hung one fails to serve an idle stream. */
+/* In a stuck collective every GPU looks alike. Only a hung one also fails to reach an event on an
+ * idle stream. */
 static status ping(const nccl_endpoint *self, bool *pending) {
     const rank_slot *own = self->base.slot;
     CUresult code = *pending ? cuda_driver.cuEventQuery(self->ping) : CUDA_SUCCESS;
@@ -169,46 +173,48 @@ static status event_await(const nccl_endpoint *self, CUevent event, bool pings) 
     }
 }
 
-static status land_oldest(nccl_endpoint *self) {
-    const flight *oldest = &self->flights[self->landed++ % MOST_IN_FLIGHT];
-    rank_slot_work(self->base.slot, STEP_MULTIPLYING);
-    status outcome = event_await(self, oldest->computed, false);
+static status finish_oldest(nccl_endpoint *self) {
+    const event_pair *oldest = &self->events[self->finished++ % MOST_IN_FLIGHT];
+    rank_slot_work(self->base.slot, self->base.work_step);
+    status outcome = event_await(self, oldest->ready, false);
     if (outcome != STATUS_OK)
         return outcome;
     rank_slot_wait(self->base.slot, STEP_REDUCING);
     return event_await(self, oldest->reduced, true);
 }
 
-static const flight *newest_flight(const nccl_endpoint *self) {
-    return &self->flights[(self->queued - 1) % MOST_IN_FLIGHT];
+static const event_pair *newest_events(const nccl_endpoint *self) {
+    return &self->events[(self->queued - 1) % MOST_IN_FLIGHT];
 }
 
 static status nccl_begin(endpoint *self) {
     nccl_endpoint *own = (nccl_endpoint *)self;
-    return CUDA_CALL(cuEventRecord, own->started, own->products);
+    return CUDA_CALL(cuEventRecord, own->started, own->work);
 }
 
-static status nccl_sum(endpoint *self, void *data, size_t count) {
+static status nccl_all_reduce(endpoint *self, collective_buffer buffer) {
     nccl_endpoint *own = (nccl_endpoint *)self;
-    status outcome = own->queued - own->landed == MOST_IN_FLIGHT ? land_oldest(own) : STATUS_OK;
-    const flight *next = &own->flights[own->queued++ % MOST_IN_FLIGHT];
+    status outcome = own->queued - own->finished == MOST_IN_FLIGHT ? finish_oldest(own) : STATUS_OK;
+    const event_pair *next = &own->events[own->queued++ % MOST_IN_FLIGHT];
     if (outcome == STATUS_OK)
-        outcome = CUDA_CALL(cuEventRecord, next->computed, own->products);
-    if (outcome == STATUS_OK && own->sums != own->products)
-        outcome = CUDA_CALL(cuStreamWaitEvent, own->sums, next->computed, 0);
+        outcome = CUDA_CALL(cuEventRecord, next->ready, own->work);
+    if (outcome == STATUS_OK && own->collectives != own->work)
+        outcome = CUDA_CALL(cuStreamWaitEvent, own->collectives, next->ready, 0);
     if (outcome != STATUS_OK)
         return outcome;
-    rank_slot_wait(self->slot, STEP_REDUCING); /* the first of a size connects to the peers */
-    outcome = NCCL_CALL(ncclAllReduce, data, data, count, nccl_type_of(self->shared->type),
-                        NCCL_OP_SUM, own->comm, own->sums);
-    return outcome == STATUS_OK ? CUDA_CALL(cuEventRecord, next->reduced, own->sums) : outcome;
+    /* The first collective of each size connects to the peers, and so waits for them. */
+    rank_slot_wait(self->slot, STEP_REDUCING);
+    outcome = NCCL_CALL(ncclAllReduce, buffer.data, buffer.data, buffer.count,
+                        nccl_type_of(buffer.type), NCCL_OP_SUM, own->comm, own->collectives);
+    return outcome == STATUS_OK ? CUDA_CALL(cuEventRecord, next->reduced, own->collectives)
+                                : outcome;
 }
 
 static status nccl_end(endpoint *self) {
     nccl_endpoint *own = (nccl_endpoint *)self;
-    if (own->sums == own->products)
+    if (own->collectives == own->work)
         return STATUS_OK;
-    return CUDA_CALL(cuStreamWaitEvent, own->products, newest_flight(own)->reduced, 0);
+    return CUDA_CALL(cuStreamWaitEvent, own->work, newest_events(own)->reduced, 0);
 }
 
 static status seconds_between(CUevent first, CUevent second, double *seconds) {
@@ -220,14 +226,14 @@ static status seconds_between(CUevent first, CUevent second, double *seconds) {
 
 static status nccl_wait(endpoint *self, iteration_times *newest) {
     nccl_endpoint *own = (nccl_endpoint *)self;
-    const flight *last = newest_flight(own);
+    const event_pair *last = newest_events(own);
     status outcome = STATUS_OK;
-    while (outcome == STATUS_OK && own->landed < own->queued)
-        outcome = land_oldest(own);
+    while (outcome == STATUS_OK && own->finished < own->queued)
+        outcome = finish_oldest(own);
     if (outcome == STATUS_OK)
-        outcome = seconds_between(own->started, last->computed, &newest->compute);
+        outcome = seconds_between(own->started, last->ready, &newest->work);
     if (outcome == STATUS_OK)
-        outcome = seconds_between(last->computed, last->reduced, &newest->remainder);
+        outcome = seconds_between(last->ready, last->reduced, &newest->remainder);
     return outcome;
 }
 
@@ -243,11 +249,11 @@ static status nccl_close(endpoint *self) {
         status_keep(&first, NCCL_CALL(ncclCommAbort, own->comm));
     else if (own->comm)
         status_keep(&first, NCCL_CALL(ncclCommDestroy, own->comm));
-    if (own->sums != own->products)
-        status_keep(&first, CUDA_CALL(cuStreamDestroy, own->sums));
+    if (own->collectives != own->work)
+        status_keep(&first, CUDA_CALL(cuStreamDestroy, own->collectives));
     for (size_t i = 0; i < MOST_IN_FLIGHT; i++) {
-        event_destroy(own->flights[i].reduced, &first);
-        event_destroy(own->flights[i].computed, &first);
+        event_destroy(own->events[i].reduced, &first);
+        event_destroy(own->events[i].ready, &first);
     }
     status_keep(&first, self->stream->device->ops->close_stream(own->idle));
     event_destroy(own->ping, &first);
@@ -262,7 +268,7 @@ const collective_ops nccl_collective = {
     .open = nccl_open,
     .connect = nccl_connect,
     .begin = nccl_begin,
-    .sum = nccl_sum,
+    .all_reduce = nccl_all_reduce,
     .end = nccl_end,
     .wait = nccl_wait,
     .close = nccl_close,
