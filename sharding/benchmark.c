@@ -166,11 +166,13 @@ const benchmark sharded_benchmark = {
 };
 
 bench_case *sharded_plan_placed(plan *cases, const placement *placed, const json_t *params,
-                                const json_t *settings, int panels) {
-    json_t *own = settings ? json_deep_copy(settings) : json_object();
-    placement_save(placed, own);
-    bench_case *added = plan_add(cases, &sharded_benchmark, placed->devices.items[0], params, own);
-    json_decref(own);
+                                json_t *settings, int panels) {
+    placement *kept = plan_keep(cases, placed, sizeof *placed);
+    kept->devices.items =
+        plan_keep(cases, placed->devices.items, placed->devices.count * sizeof(device *));
+    bench_case *added =
+        plan_add(cases, &sharded_benchmark, placed->devices.items[0], params, settings);
+    added->context = kept;
     props_set_int(added->params, KEY_SHARDS, placed->shards);
     props_set_int(added->params, KEY_HOSTS, placed->hosts);
     props_set_text(added->params, "variant", panels > 1 ? "pipelined" : "sequential");
@@ -179,7 +181,7 @@ bench_case *sharded_plan_placed(plan *cases, const placement *placed, const json
 }
 
 bench_case *sharded_plan_add(plan *cases, const device_list *gpus, const json_t *params,
-                             const json_t *settings, int panels) {
+                             json_t *settings, int panels) {
     placement placed = placement_alone(gpus, (int)gpus->count);
     return sharded_plan_placed(cases, &placed, params, settings, panels);
 }

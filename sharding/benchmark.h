@@ -12,10 +12,10 @@ extern const benchmark sharded_benchmark;
 /* Adds one case over these GPUs, in this process. `params` are those of gemm_params. `panels` is 1
  * for the product and then the all-reduce, or more to overlap them. */
 bench_case *sharded_plan_add(plan *cases, const device_list *gpus, const json_t *params,
-                             const json_t *settings, int panels);
+                             json_t *settings, int panels);
 /* The same for any placement. */
 bench_case *sharded_plan_placed(plan *cases, const placement *placed, const json_t *params,
-                                const json_t *settings, int panels);
+                                json_t *settings, int panels);
 
 /* After measuring: a finding for each rank that was slow, failed or hung. It may be called again.
  */

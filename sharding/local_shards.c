@@ -15,7 +15,7 @@
 #define CONNECT_SECONDS_A_RANK 0.1
 
 static void shard_place(local_shards *self, int index, trial *measured) {
-    const placement *placed = &self->placed;
+    const placement *placed = self->placed;
     shard *each = &self->shards[index];
     each->slot = (rank_slot){.statuses = self->statuses, .rank = job_rank() + index};
     each->orders = &self->orders;
@@ -35,7 +35,7 @@ static void shard_place(local_shards *self, int index, trial *measured) {
 
 static status local_shards_gather(local_shards *self, trial *measured) {
     const bench_case *spec = measured->spec;
-    const placement *placed = &self->placed;
+    const placement *placed = self->placed;
     int count = job_rank_status() ? 1 : placed->shards;
     self->orders = (shard_orders){
         .spec = spec,
@@ -104,12 +104,10 @@ static status local_shards_connect(local_shards *self, result *into) {
 
 status local_shards_open(trial *measured, local_shards **opened) {
     local_shards *self = *opened = xcalloc(1, sizeof *self);
-    status outcome = placement_load(measured->spec->settings, &self->placed);
+    self->placed = measured->spec->context;
     self->statuses =
-        job_rank_status() ? job_rank_status() : rank_status_create(self->placed.shards, true);
-    if (outcome == STATUS_OK)
-        outcome = local_shards_gather(self, measured);
-    outcome = job_agree(outcome);
+        job_rank_status() ? job_rank_status() : rank_status_create(self->placed->shards, true);
+    status outcome = job_agree(local_shards_gather(self, measured));
     if (outcome == STATUS_OK)
         outcome = local_shards_do(self, shard_check, measured->result);
     if (outcome == STATUS_OK)
@@ -221,7 +219,6 @@ static void local_shards_free(local_shards *self) {
     free(self->shards);
     if (self->statuses != job_rank_status())
         rank_status_destroy(self->statuses);
-    free(self->placed.devices.items);
     free(self);
 }
 

@@ -6,7 +6,7 @@
 #include "sharding/shard.h"
 
 typedef struct local_shards {
-    placement placed;
+    const placement *placed; /* the case's context */
     shard_orders orders;
     rank_status *statuses; /* the job's, or else its own */
     shard *shards;

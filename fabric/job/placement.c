@@ -9,23 +9,10 @@
 
 #include <errno.h>
 #include <sched.h>
-#include <stddef.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { MOST_CPUS = 8192 };
-
-static const struct {
-    const char *key;
-    size_t offset;
-} counts[] = {
-    {KEY_SHARDS, offsetof(placement, shards)},
-    {KEY_HOSTS, offsetof(placement, hosts)},
-    {"host_shards", offsetof(placement, host_shards)},
-    {"core_sharers", offsetof(placement, core_sharers)},
-    {"core_slot", offsetof(placement, core_slot)},
-    {KEY_THREADS, offsetof(placement, threads)},
-};
 
 /* A quota is taken to cover all the shards of the host, as a container's does. */
 static int fair_threads(const placement *self) {
@@ -142,21 +129,4 @@ status placement_in_job(const device_list *visible, placement *placed) {
     if (outcome == STATUS_OK)
         *placed = self;
     return outcome;
-}
-
-void placement_save(const placement *self, json_t *settings) {
-    json_t *saved = json_object(), *names = json_array();
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        props_set_int(saved, counts[i].key, *(const int *)((const char *)self + counts[i].offset));
-    for (size_t i = 0; i < self->devices.count; i++)
-        list_add(names, value_text(self->devices.items[i]->id));
-    props_set(saved, KEY_DEVICES, names);
-    props_set(settings, "placement", saved);
-}
-
-status placement_load(const json_t *settings, placement *loaded) {
-    const json_t *saved = json_object_get(settings, "placement");
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        *(int *)((char *)loaded + counts[i].offset) = (int)props_int(saved, counts[i].key, 0);
-    return inventory_select(json_object_get(saved, KEY_DEVICES), &loaded->devices);
 }

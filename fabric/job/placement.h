@@ -18,7 +18,3 @@ placement placement_alone(const device_list *devices, int shards);
 /* One shard a process, on the GPU of its local rank or the only device that it sees. An exchange of
  * the job, which fails in every process if two have one GPU or their kinds of device differ. */
 MUST_CHECK status placement_in_job(const device_list *visible, placement *placed);
-
-/* A case carries it in its settings. The caller frees `devices.items` of what is loaded. */
-void placement_save(const placement *self, json_t *settings);
-MUST_CHECK status placement_load(const json_t *settings, placement *loaded);

@@ -5,6 +5,7 @@
 #include "thread/watchdog.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bench_case *plan_add(plan *self, const benchmark *kind, device *target, const json_t *params,
                      json_t *settings) {
@@ -32,6 +33,11 @@ bench_case *plan_add_copy(plan *self, const bench_case *original) {
     return added;
 }
 
+void *plan_keep(plan *self, const void *data, size_t bytes) {
+    self->kept = xgrow(self->kept, self->kept_count, sizeof *self->kept);
+    return self->kept[self->kept_count++] = memcpy(xmalloc(bytes), data, bytes);
+}
+
 void plan_join(plan *self, size_t first) {
     while (self->group_count > 0 && self->group_starts[self->group_count - 1] > first)
         self->group_count--;
@@ -55,6 +61,9 @@ void plan_clear(plan *self) {
         json_decref(self->cases[i]->settings);
         free(self->cases[i]);
     }
+    for (size_t i = 0; i < self->kept_count && !watchdog_abandoned(); i++)
+        free(self->kept[i]);
+    free(self->kept);
     free(self->cases);
     free(self->group_starts);
     *self = (plan){0};

@@ -16,6 +16,8 @@ typedef struct plan {
     size_t count;
     size_t *group_starts; /* the index of each group's first case */
     size_t group_count;
+    void **kept; /* by plan_keep */
+    size_t kept_count;
 } plan;
 
 /* Appends a case in a group of its own. It is CASE_ASKED and has the benchmark's sampling, until
@@ -24,6 +26,9 @@ bench_case *plan_add(plan *self, const benchmark *kind, device *target, const js
                      json_t *settings);
 /* Appends a copy of a case, in a group of its own. */
 bench_case *plan_add_copy(plan *self, const bench_case *original);
+/* Returns a copy of the bytes that lasts as long as the plan's cases, for use as their `context`.
+ */
+void *plan_keep(plan *self, const void *data, size_t bytes);
 /* Makes one group of all the cases that were added since `count` was `first`. */
 void plan_join(plan *self, size_t first);
 case_group plan_group(const plan *self, size_t index);
