@@ -9,7 +9,7 @@
 #include <immintrin.h>
 #endif
 
-enum { LINE = 64 };
+enum { CACHE_LINE = 64 };
 
 /* `to` starts a cache line, and `bytes` is a whole number of them. */
 typedef struct line_copier {
@@ -21,13 +21,13 @@ typedef struct line_copier {
 
 __attribute__((target("avx512f"))) static void copy_avx512(char *to, const char *from,
                                                            size_t bytes) {
-    for (size_t at = 0; at < bytes; at += LINE)
+    for (size_t at = 0; at < bytes; at += CACHE_LINE)
         _mm512_stream_si512((void *)(to + at), _mm512_loadu_si512(from + at));
     _mm_sfence();
 }
 
 __attribute__((target("avx"))) static void copy_avx(char *to, const char *from, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += LINE) {
+    for (size_t at = 0; at < bytes; at += CACHE_LINE) {
         __m256i low = _mm256_loadu_si256((const void *)(from + at));
         __m256i high = _mm256_loadu_si256((const void *)(from + at + 32));
         _mm256_stream_si256((void *)(to + at), low);
@@ -53,7 +53,7 @@ static line_copier copier_best(void) {
 #elif defined(__aarch64__)
 
 static void copy_neon(char *to, const char *from, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += LINE)
+    for (size_t at = 0; at < bytes; at += CACHE_LINE)
         __asm__ volatile("ldp q0, q1, [%1]\n\tldp q2, q3, [%1, #32]\n\t"
                          "stnp q0, q1, [%0]\n\tstnp q2, q3, [%0, #32]"
                          :
@@ -83,7 +83,8 @@ const char *streaming_name(void) {
 }
 
 static void copy_by(line_copier copier, char *to, const char *from, size_t bytes) {
-    size_t head = size_min((0 - (uintptr_t)to) % LINE, bytes), body = (bytes - head) / LINE * LINE;
+    size_t head = size_min((0 - (uintptr_t)to) % CACHE_LINE, bytes),
+           body = (bytes - head) / CACHE_LINE * CACHE_LINE;
     memcpy(to, from, head);
     copier.copy(to + head, from + head, body);
     memcpy(to + head + body, from + head + body, bytes - head - body);
@@ -100,9 +101,10 @@ typedef struct shared_copy {
 /* Parts are whole lines, so that no two threads write to one. */
 static void copy_share(void *argument, int thread_index, int thread_count) {
     const shared_copy job = *(const shared_copy *)argument;
-    size_t lines = size_divide_up(job.bytes, LINE);
-    size_t start = size_min(share_start(lines, thread_index, thread_count) * LINE, job.bytes);
-    size_t end = size_min(share_start(lines, thread_index + 1, thread_count) * LINE, job.bytes);
+    size_t lines = size_divide_up(job.bytes, CACHE_LINE);
+    size_t start = size_min(share_start(lines, thread_index, thread_count) * CACHE_LINE, job.bytes);
+    size_t end =
+        size_min(share_start(lines, thread_index + 1, thread_count) * CACHE_LINE, job.bytes);
     for (int64_t i = 0; i < job.repeats; i++)
         copy_by(job.copier, job.to + start, job.from + start, end - start);
 }

@@ -29,12 +29,12 @@ typedef struct planner {
 } planner;
 
 /* How a GPU's copy is made. */
-typedef struct manner {
+typedef struct copy_style {
     int64_t copies; /* in flight; 0 for blocking */
     bool pageable, duplex;
-} manner;
+} copy_style;
 
-typedef enum route { ROUTE_UP, ROUTE_DOWN, ROUTE_WITHIN, ROUTE_PEER } route;
+typedef enum copy_path { HOST_TO_GPU, GPU_TO_HOST, WITHIN_GPU, GPU_TO_PEER } copy_path;
 
 static planner planner_open(plan *cases, const device_list *devices, json_t *settings) {
     planner self = {.cases = cases, .origin = CASE_DEFAULT, .settings = settings};
@@ -90,16 +90,17 @@ static void add_host_copies(const planner *self, bool between_nodes) {
     }
 }
 
-static bench_case *add_gpu(const planner *self, device *gpu, route way, device *peer, manner how) {
-    const char *dst = way == ROUTE_DOWN ? COPY_HOST : way == ROUTE_PEER ? peer->id : gpu->id;
-    bench_case *added = add_case(self, gpu, way == ROUTE_UP ? COPY_HOST : gpu->id, dst,
-                                 how.copies ? "async" : "blocking");
+static bench_case *add_gpu(const planner *self, device *gpu, copy_path path, device *peer,
+                           copy_style style) {
+    const char *dst = path == GPU_TO_HOST ? COPY_HOST : path == GPU_TO_PEER ? peer->id : gpu->id;
+    bench_case *added = add_case(self, gpu, path == HOST_TO_GPU ? COPY_HOST : gpu->id, dst,
+                                 style.copies ? "async" : "blocking");
     added->context = peer;
-    if (way == ROUTE_UP || way == ROUTE_DOWN)
-        props_set_text(added->params, KEY_MEMORY, how.pageable ? "pageable" : "pinned");
-    if (how.copies)
-        props_set_int(added->params, KEY_COPIES, how.copies);
-    if (how.duplex)
+    if (path == HOST_TO_GPU || path == GPU_TO_HOST)
+        props_set_text(added->params, KEY_MEMORY, style.pageable ? "pageable" : "pinned");
+    if (style.copies)
+        props_set_int(added->params, KEY_COPIES, style.copies);
+    if (style.duplex)
         props_set_bool(added->params, KEY_DUPLEX, true);
     return added;
 }
@@ -123,52 +124,52 @@ static size_t round_of(const planner *self, size_t from, size_t to, bool duplex)
     return duplex ? (from + to) % count : (to + count - from) % count;
 }
 
-static void add_peers(const planner *self, manner how) {
+static void add_peers(const planner *self, copy_style style) {
     device **gpus = self->gpus.items;
     for (size_t round = 0; round < self->gpus.count; round++) {
         size_t first = self->cases->count;
         for (size_t from = 0; from < self->gpus.count; from++)
-            for (size_t to = how.duplex ? from : 0; to < self->gpus.count; to++)
-                if (from != to && round_of(self, from, to, how.duplex) == round)
-                    add_gpu(self, gpus[from], ROUTE_PEER, gpus[to], how);
+            for (size_t to = style.duplex ? from : 0; to < self->gpus.count; to++)
+                if (from != to && round_of(self, from, to, style.duplex) == round)
+                    add_gpu(self, gpus[from], GPU_TO_PEER, gpus[to], style);
         join_from(self, first);
     }
 }
 
-static void add_on_each_gpu(const planner *self, route way, manner how) {
-    if (way == ROUTE_PEER) {
-        add_peers(self, how);
+static void add_on_each_gpu(const planner *self, copy_path path, copy_style style) {
+    if (path == GPU_TO_PEER) {
+        add_peers(self, style);
         return;
     }
     size_t first = self->cases->count;
     for (size_t i = 0; i < self->gpus.count; i++)
-        add_gpu(self, self->gpus.items[i], way, NULL, how);
+        add_gpu(self, self->gpus.items[i], path, NULL, style);
     join_from(self, first);
 }
 
-static void add_async(const planner *self, route way, manner how) {
+static void add_async(const planner *self, copy_path path, copy_style style) {
     const json_t *counts = self->sweep->async_copies;
     for (size_t i = 0; i < json_array_size(counts) && has_room(self); i++) {
-        how.copies = json_integer_value(json_array_get(counts, i));
-        add_on_each_gpu(self, way, how);
+        style.copies = json_integer_value(json_array_get(counts, i));
+        add_on_each_gpu(self, path, style);
     }
 }
 
 /* A copy that blocks goes only one way at a time. */
-static void add_route(const planner *self, route way) {
+static void add_path(const planner *self, copy_path path) {
     const copy_request *sweep = self->sweep;
-    bool by_host = way == ROUTE_UP || way == ROUTE_DOWN;
-    bool duplex = sweep->duplex && way != ROUTE_WITHIN, blocking = sweep->blocking && !duplex;
-    if (sweep->pinned || !by_host) {
+    bool involves_host = path == HOST_TO_GPU || path == GPU_TO_HOST;
+    bool duplex = sweep->duplex && path != WITHIN_GPU, blocking = sweep->blocking && !duplex;
+    if (sweep->pinned || !involves_host) {
         if (blocking)
-            add_on_each_gpu(self, way, (manner){0});
-        add_async(self, way, (manner){.duplex = duplex});
+            add_on_each_gpu(self, path, (copy_style){0});
+        add_async(self, path, (copy_style){.duplex = duplex});
     }
-    if (sweep->pageable && by_host) {
+    if (sweep->pageable && involves_host) {
         if (blocking)
-            add_on_each_gpu(self, way, (manner){.pageable = true});
+            add_on_each_gpu(self, path, (copy_style){.pageable = true});
         if (sweep->pageable_async)
-            add_async(self, way, (manner){.pageable = true});
+            add_async(self, path, (copy_style){.pageable = true});
     }
 }
 
@@ -187,13 +188,13 @@ void copy_plan_sweep(plan *cases, measure_context *context, const copy_request *
         if (sweep->h2h)
             add_host_copies(&self, !sweep->sizes_are_default || i + 1 == count);
         if (sweep->h2d)
-            add_route(&self, ROUTE_UP);
+            add_path(&self, HOST_TO_GPU);
         if (sweep->d2h && !sweep->duplex)
-            add_route(&self, ROUTE_DOWN);
+            add_path(&self, GPU_TO_HOST);
         if (sweep->within)
-            add_route(&self, ROUTE_WITHIN);
+            add_path(&self, WITHIN_GPU);
         if (sweep->peers)
-            add_route(&self, ROUTE_PEER);
+            add_path(&self, GPU_TO_PEER);
     }
     free(self.gpus.items);
 }
@@ -205,9 +206,9 @@ void copy_plan_main(plan *cases, const device_list *devices, int threads, json_t
         add_host(&self, "streaming", threads);
     for (size_t i = 0; i < self.gpus.count; i++) {
         device *gpu = self.gpus.items[i];
-        for (route way = ROUTE_UP; way <= ROUTE_WITHIN; way++) {
-            self.bytes = way == ROUTE_WITHIN ? bounds_large_size(gpu) : bounds_link_size(gpu);
-            add_gpu(&self, gpu, way, NULL, (manner){.copies = 1});
+        for (copy_path path = HOST_TO_GPU; path <= WITHIN_GPU; path++) {
+            self.bytes = path == WITHIN_GPU ? bounds_large_size(gpu) : bounds_link_size(gpu);
+            add_gpu(&self, gpu, path, NULL, (copy_style){.copies = 1});
         }
     }
     free(self.gpus.items);
@@ -219,6 +220,6 @@ void copy_plan_peers(plan *cases, const device_list *devices, json_t *settings) 
     for (size_t i = 0; i < self.gpus.count; i++)
         if (bounds_link_size(self.gpus.items[i]) < self.bytes)
             self.bytes = bounds_link_size(self.gpus.items[i]);
-    add_peers(&self, (manner){.copies = 1});
+    add_peers(&self, (copy_style){.copies = 1});
     free(self.gpus.items);
 }

@@ -87,7 +87,7 @@ status disk_buffers_close(disk_buffers *self) {
 }
 
 /* Where the disk puts or takes the block of a batch's move number `index`. */
-static char *landing(const disk_buffers *self, const disk_move *moves, size_t index) {
+static char *io_address(const disk_buffers *self, const disk_move *moves, size_t index) {
     return self->bounce_blocks ? self->bounce + index % self->bounce_blocks * self->stride
                                : device_block(self, moves[index].on_device);
 }
@@ -96,30 +96,33 @@ static status submit(disk_buffers *self, bool write, const disk_move *moves, siz
     self->requests[index] = (disk_request){
         .write = write,
         .offset = moves[index].in_file * self->stride,
-        .memory = landing(self, moves, index),
+        .memory = io_address(self, moves, index),
         .bytes = self->stride,
     };
     return self->queue->submit(self->queue, &self->requests[index]);
 }
 
 /* While this waits for the GPU, the disk works on the other bounce blocks. */
-static status relay(disk_buffers *self, bool write, const disk_move *moves, size_t index) {
+static status copy_bounce_block(disk_buffers *self, bool write, const disk_move *moves,
+                                size_t index) {
     const device_ops *ops = self->stream->device->ops;
-    char *host = landing(self, moves, index), *block = device_block(self, moves[index].on_device);
+    char *host = io_address(self, moves, index),
+         *block = device_block(self, moves[index].on_device);
     status outcome = write ? ops->download(self->stream, host, block, self->stride)
                            : ops->upload(self->stream, block, host, self->stride);
     return outcome == STATUS_OK ? ops->wait(self->stream) : outcome;
 }
 
 static status begin_move(disk_buffers *self, bool write, const disk_move *moves, size_t index) {
-    status outcome = self->bounce && write ? relay(self, write, moves, index) : STATUS_OK;
+    status outcome =
+        self->bounce && write ? copy_bounce_block(self, write, moves, index) : STATUS_OK;
     return outcome == STATUS_OK ? submit(self, write, moves, index) : outcome;
 }
 
 static status end_move(disk_buffers *self, bool write, const disk_move *moves, size_t index) {
     status outcome = self->queue->await(self->queue, &self->requests[index]);
     if (outcome == STATUS_OK && self->bounce && !write)
-        outcome = relay(self, write, moves, index);
+        outcome = copy_bounce_block(self, write, moves, index);
     return outcome == STATUS_OK ? watchdog_check() : outcome;
 }
 
@@ -134,19 +137,20 @@ status disk_buffers_move(disk_buffers *self, bool write, const disk_move *moves,
 
 /* Writes `data` from its position `from` on, or reads and checks it. The scratch is in huge pages:
  * on a virtual disk, a file that was first written from small ones stays slower to write. */
-static status sweep_file(disk_buffers *self, disk_request span, pattern data, uint64_t from) {
-    size_t most = size_min(span.bytes, SCRATCH_BYTES);
+static status write_or_check_file(disk_buffers *self, disk_request span, pattern data,
+                                  uint64_t from) {
+    size_t chunk_bytes = size_min(span.bytes, SCRATCH_BYTES);
     device *host = cpu_device();
     void *allocation = NULL;
-    status outcome = host->ops->allocate(host, most + self->file.alignment, &allocation);
+    status outcome = host->ops->allocate(host, chunk_bytes + self->file.alignment, &allocation);
     if (outcome != STATUS_OK)
         return outcome;
     char *scratch = aligned_start(self, allocation);
-    for (size_t done = 0; outcome == STATUS_OK && done < span.bytes; done += most) {
+    for (size_t done = 0; outcome == STATUS_OK && done < span.bytes; done += chunk_bytes) {
         disk_request part = {.write = span.write,
                              .offset = span.offset + done,
                              .memory = scratch,
-                             .bytes = size_min(most, span.bytes - done)};
+                             .bytes = size_min(chunk_bytes, span.bytes - done)};
         pattern_fill(span.write ? data : pattern_poison(data), from + done, scratch, part.bytes);
         outcome = disk_posix_transfer(&self->file, part);
         if (outcome == STATUS_OK && !span.write)
@@ -161,18 +165,18 @@ static status sweep_file(disk_buffers *self, disk_request span, pattern data, ui
 }
 
 status disk_buffers_fill_file(disk_buffers *self, pattern data) {
-    status outcome =
-        sweep_file(self, (disk_request){.write = true, .bytes = buffers_bytes(self)}, data, 0);
+    status outcome = write_or_check_file(
+        self, (disk_request){.write = true, .bytes = buffers_bytes(self)}, data, 0);
     if (outcome == STATUS_OK)
         outcome = disk_file_sync(&self->file);
     if (outcome == STATUS_OK)
-        disk_file_find_cache(&self->file, buffers_bytes(self));
+        disk_file_detect_cache(&self->file, buffers_bytes(self));
     return outcome;
 }
 
 status disk_buffers_check_file(disk_buffers *self, pattern data, disk_move move) {
     disk_request block = {.offset = move.in_file * self->stride, .bytes = self->stride};
-    status outcome = sweep_file(self, block, data, move.on_device * self->stride);
+    status outcome = write_or_check_file(self, block, data, move.on_device * self->stride);
     if (outcome == STATUS_WRONG)
         return fail(outcome, "block %zu as written to the disk: %s", move.in_file, error_text());
     return outcome;

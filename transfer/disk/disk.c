@@ -26,7 +26,7 @@ static pattern data_of(const trial *self, int variant) {
 
 /* The file is walked in order. Each lap pairs its blocks with other blocks of the device than the
  * lap before, so that a transfer which does nothing leaves wrong data behind. */
-static disk_move move_number(const disk_buffers *buffers, size_t number) {
+static disk_move nth_move(const disk_buffers *buffers, size_t number) {
     return (disk_move){.in_file = number % buffers->blocks,
                        .on_device = (number + number / buffers->blocks) % buffers->blocks};
 }
@@ -35,7 +35,7 @@ static void describe_file(const disk_buffers *buffers, size_t block_bytes, resul
     static const char *const media[] = {
         [DISK_DIRECT] = "disk", [DISK_CACHED] = "cache", [DISK_MEMORY] = "memory"};
     props_set_text(described->params, "medium", media[buffers->file.backing]);
-    props_set_text(described->details, "file_system", buffers->file.system);
+    props_set_text(described->details, "file_system", buffers->file.file_system);
     if (buffers->stride != block_bytes)
         result_label(described, "blocks padded to whole sectors");
     if (buffers->file.backing == DISK_MEMORY) {
@@ -43,7 +43,7 @@ static void describe_file(const disk_buffers *buffers, size_t block_bytes, resul
         result_warn(described,
                     "the folder is on %s, so this shows memory, not a disk; "
                     "point --dir at the disk to be measured",
-                    buffers->file.system);
+                    buffers->file.file_system);
     } else if (buffers->file.backing == DISK_CACHED) {
         result_label(described, "page cache, no direct I/O");
         result_warn(described, "the file system refuses or ignores direct I/O, so this shows its "
@@ -94,7 +94,7 @@ static status check_reads(trial *self) {
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && state->checked < state->moved)
         outcome = disk_buffers_check_device(&state->buffers, data_of(self, FILE_DATA),
-                                            move_number(&state->buffers, state->checked++));
+                                            nth_move(&state->buffers, state->checked++));
     return outcome;
 }
 
@@ -121,7 +121,7 @@ static status disk_before_sample(trial *self, int64_t iterations) {
     disk_state *state = self->state;
     status outcome = state->write ? STATUS_OK : make_room_for_reads(self);
     for (size_t i = 0; i < state->batch; i++)
-        state->moves[i] = move_number(&state->buffers, state->moved++);
+        state->moves[i] = nth_move(&state->buffers, state->moved++);
     return outcome;
 }
 
@@ -140,7 +140,7 @@ static status check_last_writes(trial *self) {
     for (size_t number = state->moved - size_min(state->moved, state->buffers.blocks);
          outcome == STATUS_OK && number < state->moved; number++)
         outcome = disk_buffers_check_file(&state->buffers, data_of(self, TIMED_DATA),
-                                          move_number(&state->buffers, number));
+                                          nth_move(&state->buffers, number));
     return outcome;
 }
 

@@ -22,7 +22,7 @@ static const struct {
     const char *name;
     uint32_t magic;
     disk_backing backing;
-} systems[] = {
+} file_systems[] = {
     {"tmpfs", TMPFS_MAGIC, DISK_MEMORY},       {"ramfs", RAMFS_MAGIC, DISK_MEMORY},
     {"zfs", 0x2fc12fc1, DISK_CACHED}, /* its own cache cannot be seen from here */
     {"ext4", EXT4_SUPER_MAGIC, DISK_DIRECT},   {"xfs", XFS_SUPER_MAGIC, DISK_DIRECT},
@@ -70,10 +70,10 @@ static void identify_system(disk_file *self) {
     struct statfs about;
     if (fstatfs(self->fd, &about) != 0)
         return;
-    for (size_t i = 0; i < COUNT_OF(systems); i++)
-        if (systems[i].magic == (uint32_t)about.f_type) {
-            self->system = systems[i].name;
-            self->backing = systems[i].backing;
+    for (size_t i = 0; i < COUNT_OF(file_systems); i++)
+        if (file_systems[i].magic == (uint32_t)about.f_type) {
+            self->file_system = file_systems[i].name;
+            self->backing = file_systems[i].backing;
         }
 }
 
@@ -127,7 +127,7 @@ status disk_file_reserve(disk_file *self, double bytes) {
     return try_direct(self);
 }
 
-void disk_file_find_cache(disk_file *self, size_t bytes) {
+void disk_file_detect_cache(disk_file *self, size_t bytes) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), pages = size_min(PAGES_PROBED, bytes / page);
     void *view = mmap(NULL, pages * page, PROT_READ, MAP_SHARED, self->fd, 0);
     if (view == MAP_FAILED)

@@ -18,7 +18,7 @@ typedef struct disk_file {
     int fd;
     size_t alignment; /* of every offset, length and address */
     disk_backing backing;
-    const char *system; /* "ext4", or NULL if it is not a well-known one */
+    const char *file_system; /* "ext4", or NULL if it is not a well-known one */
 } disk_file;
 
 /* An empty file, with direct I/O if that is granted. A folder that cannot hold one is a usage
@@ -28,7 +28,7 @@ MUST_CHECK status disk_file_create(const char *folder, disk_file *created);
 MUST_CHECK status disk_file_reserve(disk_file *self, double bytes);
 /* After the first `bytes` were written: finds out a file system that accepts O_DIRECT and caches
  * all the same. */
-void disk_file_find_cache(disk_file *self, size_t bytes);
+void disk_file_detect_cache(disk_file *self, size_t bytes);
 /* Returns once all that was written would survive a power cut. */
 MUST_CHECK status disk_file_sync(const disk_file *self);
 /* Asks that the next reads come from the medium. */

@@ -47,12 +47,12 @@ static status try_folder(void *folder) {
 }
 
 static json_t *params_of(const json_t *choice, const device *target) {
-    const char *near = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
+    const char *memory = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
     bool write = props_is(choice, KEY_OP, "write");
     int64_t block = (int64_t)block_bytes(choice), batch = props_int(choice, "blocks-per-batch", 0);
     json_t *params = json_object();
-    props_set_text(params, KEY_SRC, write ? near : DISK_END);
-    props_set_text(params, KEY_DST, write ? DISK_END : near);
+    props_set_text(params, KEY_SRC, write ? memory : DISK_END);
+    props_set_text(params, KEY_DST, write ? DISK_END : memory);
     props_set_text(params, KEY_METHOD, props_text(choice, "io"));
     props_set_int(params, KEY_SIZE_BYTES, block * batch);
     props_set_int(params, KEY_BLOCK_BYTES, block);

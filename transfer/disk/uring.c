@@ -17,8 +17,8 @@ typedef struct uring_queue {
     const disk_file *file;
     bool registered; /* the kernel keeps the memory pinned */
     disk_backlog backlog;
-    disk_piece pieces[DEPTH], *spare[DEPTH];
-    size_t spare_count;
+    disk_piece pieces[DEPTH], *unused[DEPTH];
+    size_t unused_count;
     int in_flight;
 } uring_queue;
 
@@ -35,9 +35,9 @@ static void prepare(uring_queue *self, disk_piece *piece) {
 }
 
 static status issue(uring_queue *self) {
-    while (self->spare_count > 0 &&
-           disk_backlog_take(&self->backlog, PIECE_BYTES, self->spare[self->spare_count - 1]))
-        prepare(self, self->spare[--self->spare_count]);
+    while (self->unused_count > 0 &&
+           disk_backlog_take(&self->backlog, PIECE_BYTES, self->unused[self->unused_count - 1]))
+        prepare(self, self->unused[--self->unused_count]);
     int taken = io_uring_submit(&self->ring);
     if (taken > 0)
         self->in_flight += taken;
@@ -76,7 +76,7 @@ static status complete_one(uring_queue *self) {
         prepare(self, piece);
     } else {
         piece->request->finished += piece->bytes;
-        self->spare[self->spare_count++] = piece;
+        self->unused[self->unused_count++] = piece;
     }
     return self->backlog.first || io_uring_sq_ready(&self->ring) ? issue(self) : STATUS_OK;
 }
@@ -123,8 +123,8 @@ status disk_uring_open(const disk_file *file, void *memory, size_t bytes, disk_q
     /* Refused above 1 GiB or the limit on locked memory; each transfer then pins its own pages. */
     self->registered =
         io_uring_register_buffers(&self->ring, &(struct iovec){memory, bytes}, 1) == 0;
-    for (; self->spare_count < DEPTH; self->spare_count++)
-        self->spare[self->spare_count] = &self->pieces[self->spare_count];
+    for (; self->unused_count < DEPTH; self->unused_count++)
+        self->unused[self->unused_count] = &self->pieces[self->unused_count];
     *opened = &self->base;
     return STATUS_OK;
 }

@@ -7,16 +7,16 @@
 #include "transfer/streaming.h"
 
 #define INLINED static inline __attribute__((always_inline))
-#define SLOWEST_ELEMENTS_A_SECOND 1e7
-enum { LINE = 64 };
+#define SLOWEST_ELEMENTS_PER_SECOND 1e7
+enum { CACHE_LINE = 64 };
 
-typedef struct part {
+typedef struct element_range {
     const void *from;
     void *to;
     size_t start, end;
-} part;
+} element_range;
 
-INLINED uint64_t load_whole(element_type type, const void *from, size_t at) {
+INLINED uint64_t load_integer(element_type type, const void *from, size_t at) {
     switch (type) {
     case ELEMENT_U8:
         return ((const volatile uint8_t *)from)[at];
@@ -34,7 +34,7 @@ INLINED uint64_t load_whole(element_type type, const void *from, size_t at) {
 }
 
 /* The numbers to convert have at most 53 bits, and signed conversions are single instructions. */
-INLINED void store_whole(element_type type, void *to, size_t at, uint64_t number) {
+INLINED void store_integer(element_type type, void *to, size_t at, uint64_t number) {
     switch (type) {
     case ELEMENT_U8:
         ((volatile uint8_t *)to)[at] = (uint8_t)number;
@@ -57,49 +57,49 @@ INLINED void store_whole(element_type type, void *to, size_t at, uint64_t number
 }
 
 /* Inlined with constant types, this leaves one load, conversion and store in the loop. */
-INLINED void move(element_type in, element_type out, part own) {
-    for (size_t at = own.start; at < own.end; at++) {
+INLINED void move(element_type in, element_type out, element_range range) {
+    for (size_t at = range.start; at < range.end; at++) {
         if (in == ELEMENT_F32 && out == ELEMENT_F32)
-            store_whole(ELEMENT_U32, own.to, at, load_whole(ELEMENT_U32, own.from, at));
+            store_integer(ELEMENT_U32, range.to, at, load_integer(ELEMENT_U32, range.from, at));
         else if (in == ELEMENT_F64 && out == ELEMENT_F64)
-            store_whole(ELEMENT_U64, own.to, at, load_whole(ELEMENT_U64, own.from, at));
+            store_integer(ELEMENT_U64, range.to, at, load_integer(ELEMENT_U64, range.from, at));
         else if (in == ELEMENT_F32 && out == ELEMENT_F64)
-            ((volatile double *)own.to)[at] = ((const volatile float *)own.from)[at];
+            ((volatile double *)range.to)[at] = ((const volatile float *)range.from)[at];
         else if (in == ELEMENT_F64 && out == ELEMENT_F32)
-            ((volatile float *)own.to)[at] = (float)((const volatile double *)own.from)[at];
+            ((volatile float *)range.to)[at] = (float)((const volatile double *)range.from)[at];
         else
-            store_whole(out, own.to, at, load_whole(in, own.from, at));
+            store_integer(out, range.to, at, load_integer(in, range.from, at));
     }
 }
 
-INLINED void move_from(element_type in, element_type out, part own) {
+INLINED void move_from(element_type in, element_type out, element_range range) {
     if (out == ELEMENT_U8)
-        move(in, ELEMENT_U8, own);
+        move(in, ELEMENT_U8, range);
     else if (out == ELEMENT_U16)
-        move(in, ELEMENT_U16, own);
+        move(in, ELEMENT_U16, range);
     else if (out == ELEMENT_U32)
-        move(in, ELEMENT_U32, own);
+        move(in, ELEMENT_U32, range);
     else if (out == ELEMENT_U64)
-        move(in, ELEMENT_U64, own);
+        move(in, ELEMENT_U64, range);
     else if (out == ELEMENT_F32)
-        move(in, ELEMENT_F32, own);
+        move(in, ELEMENT_F32, range);
     else
-        move(in, ELEMENT_F64, own);
+        move(in, ELEMENT_F64, range);
 }
 
-static void move_any(element_type in, element_type out, part own) {
+static void move_any(element_type in, element_type out, element_range range) {
     if (in == ELEMENT_U8)
-        move_from(ELEMENT_U8, out, own);
+        move_from(ELEMENT_U8, out, range);
     else if (in == ELEMENT_U16)
-        move_from(ELEMENT_U16, out, own);
+        move_from(ELEMENT_U16, out, range);
     else if (in == ELEMENT_U32)
-        move_from(ELEMENT_U32, out, own);
+        move_from(ELEMENT_U32, out, range);
     else if (in == ELEMENT_U64)
-        move_from(ELEMENT_U64, out, own);
+        move_from(ELEMENT_U64, out, range);
     else if (in == ELEMENT_F32)
-        move_from(ELEMENT_F32, out, own);
+        move_from(ELEMENT_F32, out, range);
     else
-        move_from(ELEMENT_F64, out, own);
+        move_from(ELEMENT_F64, out, range);
 }
 
 typedef struct batch {
@@ -110,10 +110,10 @@ typedef struct batch {
 static void move_share(void *argument, int thread_index, int thread_count) {
     const batch *work = argument;
     const kernel_job *job = work->job;
-    part own = {job->from, job->to, share_start(job->count, thread_index, thread_count),
-                share_start(job->count, thread_index + 1, thread_count)};
+    element_range range = {job->from, job->to, share_start(job->count, thread_index, thread_count),
+                           share_start(job->count, thread_index + 1, thread_count)};
     for (int64_t i = 0; i < work->iterations; i++)
-        move_any(job->in, job->out, own);
+        move_any(job->in, job->out, range);
 }
 
 /* Not memset, which would bypass the cache at this size. */
@@ -122,13 +122,13 @@ static void flush_share(void *argument, int thread_index, int thread_count) {
     volatile char *scratch = job->scratch;
     size_t end = share_start(job->scratch_bytes, thread_index + 1, thread_count);
     for (size_t at = share_start(job->scratch_bytes, thread_index, thread_count); at < end;
-         at += LINE)
+         at += CACHE_LINE)
         scratch[at] = 1;
 }
 
 static status prepare(trial *subject, kernel_job *job) {
     subject->result->library = xstrdup(job->tuned ? streaming_name() : "scalar loop");
-    watchdog_allow((double)job->count / SLOWEST_ELEMENTS_A_SECOND);
+    watchdog_allow((double)job->count / SLOWEST_ELEMENTS_PER_SECOND);
     return STATUS_OK;
 }
 

@@ -55,30 +55,30 @@ PORTABLE uint64_t pattern_bytes_at(pattern data, uint64_t offset) {
 }
 
 /* A span is `head` loose bytes, then aligned words, then more loose bytes. */
-typedef struct pattern_cut {
-    uint64_t head, words, loose;
-} pattern_cut;
+typedef struct pattern_split {
+    uint64_t head, words, unaligned;
+} pattern_split;
 
-PORTABLE pattern_cut pattern_cut_of(pattern_span span) {
+PORTABLE pattern_split pattern_split_of(pattern_span span) {
     uint64_t to_word = (0 - (uintptr_t)span.memory) % 8;
     uint64_t head = to_word < span.bytes ? to_word : span.bytes, words = (span.bytes - head) / 8;
-    pattern_cut cut = {head, words, span.bytes - 8 * words};
-    return cut;
+    pattern_split split = {head, words, span.bytes - 8 * words};
+    return split;
 }
 
-PORTABLE uint64_t pattern_loose_position(pattern_cut cut, uint64_t index) {
-    return index < cut.head ? index : index + 8 * cut.words;
+PORTABLE uint64_t pattern_unaligned_position(pattern_split split, uint64_t index) {
+    return index < split.head ? index : index + 8 * split.words;
 }
 
 /* The part of worker `first` among `step` workers. */
 PORTABLE void pattern_span_fill(pattern_span span, uint64_t first, uint64_t step) {
-    pattern_cut cut = pattern_cut_of(span);
-    for (uint64_t i = first; i < cut.words; i += step) {
-        uint64_t at = cut.head + 8 * i;
+    pattern_split split = pattern_split_of(span);
+    for (uint64_t i = first; i < split.words; i += step) {
+        uint64_t at = split.head + 8 * i;
         *(pattern_word *)(span.memory + at) = pattern_bytes_at(span.data, span.offset + at);
     }
-    for (uint64_t i = first; i < cut.loose; i += step) {
-        uint64_t at = pattern_loose_position(cut, i);
+    for (uint64_t i = first; i < split.unaligned; i += step) {
+        uint64_t at = pattern_unaligned_position(split, i);
         span.memory[at] = (unsigned char)pattern_bytes_at(span.data, span.offset + at);
     }
 }
@@ -98,15 +98,15 @@ PORTABLE void pattern_tally_add(pattern_tally *tally, uint64_t difference, unsig
 }
 
 PORTABLE pattern_tally pattern_span_check(pattern_span span, uint64_t first, uint64_t step) {
-    pattern_cut cut = pattern_cut_of(span);
+    pattern_split split = pattern_split_of(span);
     pattern_tally tally = {0, 0};
-    for (uint64_t i = first; i < cut.words; i += step) {
-        uint64_t at = cut.head + 8 * i, found = *(const pattern_word *)(span.memory + at);
+    for (uint64_t i = first; i < split.words; i += step) {
+        uint64_t at = split.head + 8 * i, found = *(const pattern_word *)(span.memory + at);
         pattern_tally_add(&tally, found ^ pattern_bytes_at(span.data, span.offset + at), 8,
                           span.bytes - at);
     }
-    for (uint64_t i = first; i < cut.loose; i += step) {
-        uint64_t at = pattern_loose_position(cut, i);
+    for (uint64_t i = first; i < split.unaligned; i += step) {
+        uint64_t at = pattern_unaligned_position(split, i);
         unsigned char wanted = (unsigned char)pattern_bytes_at(span.data, span.offset + at);
         pattern_tally_add(&tally, span.memory[at] ^ wanted, 1, span.bytes - at);
     }

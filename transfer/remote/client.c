@@ -3,19 +3,19 @@
 #include "record/keys.h"
 #include "thread/watchdog.h"
 
-static status await_admission(wire *line, bool *must_wait) {
-    message said = {0};
+static status await_admission(channel *control, bool *must_wait) {
+    message received = {0};
     status outcome = STATUS_OK;
-    while (outcome == STATUS_OK && said.kind == MESSAGE_NONE) {
-        wire_pause(line);
-        outcome = wire_receive(line, WIRE_SERVER_SILENCE, &said);
+    while (outcome == STATUS_OK && received.kind == MESSAGE_NONE) {
+        channel_pause(control);
+        outcome = channel_receive(control, CHANNEL_SERVER_TIMEOUT, &received);
     }
-    if (said.kind == MESSAGE_DROP)
-        outcome = fail(STATUS_FAILED, "refused: %s", props_text(said.body, KEY_REASON));
-    else if (outcome == STATUS_OK && said.kind != MESSAGE_ADMITTED)
+    if (received.kind == MESSAGE_DROP)
+        outcome = fail(STATUS_FAILED, "refused: %s", props_text(received.body, KEY_REASON));
+    else if (outcome == STATUS_OK && received.kind != MESSAGE_ADMITTED)
         outcome = fail(STATUS_FAILED, "spoke out of turn");
-    *must_wait = props_bool(said.body, "busy");
-    message_clear(&said);
+    *must_wait = props_bool(received.body, "busy");
+    message_clear(&received);
     return outcome;
 }
 
@@ -25,17 +25,17 @@ status client_connect(client *self) {
     if (outcome != STATUS_OK)
         return outcome;
     self->ends = address_ends(fd);
-    wire *line = wire_create(fd);
+    channel *control = channel_create(fd);
     json_t *hello = json_object();
     message_set_bytes(hello, "token", self->token.bytes, self->token.length);
     watchdog_step("waiting for the server's answer");
-    outcome = wire_send(line, MESSAGE_HELLO, hello);
+    outcome = channel_send(control, MESSAGE_HELLO, hello);
     json_decref(hello);
     if (outcome == STATUS_OK)
-        outcome = await_admission(line, &self->must_wait);
+        outcome = await_admission(control, &self->must_wait);
     if (outcome == STATUS_OK)
-        return peer_start(line, "the server", WIRE_SERVER_SILENCE, &self->peer);
-    wire_destroy(line);
+        return peer_start(control, "the server", CHANNEL_SERVER_TIMEOUT, &self->peer);
+    channel_destroy(control);
     return fail(outcome, "the server at %s %s", address_format(&self->server).text, error_text());
 }
 
@@ -46,16 +46,16 @@ static status refusal_status(const json_t *refusal) {
 }
 
 static status expect(client *self, message_kind kind, json_t **body) {
-    message said = {0};
-    status outcome = peer_receive(self->peer, &said);
-    if (said.kind == MESSAGE_REFUSAL)
-        outcome =
-            fail(refusal_status(said.body), "the server: %s", props_text(said.body, KEY_REASON));
-    else if (outcome == STATUS_OK && said.kind != kind)
+    message received = {0};
+    status outcome = peer_receive(self->peer, &received);
+    if (received.kind == MESSAGE_REFUSAL)
+        outcome = fail(refusal_status(received.body), "the server: %s",
+                       props_text(received.body, KEY_REASON));
+    else if (outcome == STATUS_OK && received.kind != kind)
         outcome = fail(STATUS_FAILED, "the server spoke out of turn");
     if (outcome == STATUS_OK && body)
-        *body = json_incref(said.body);
-    message_clear(&said);
+        *body = json_incref(received.body);
+    message_clear(&received);
     return outcome;
 }
 
@@ -72,16 +72,16 @@ status client_ask(client *self, message_kind request, json_t *body, json_t **ans
 
 void client_close(client *self) {
     if (self->peer) {
-        wire *line = peer_stop(self->peer);
+        channel *control = peer_stop(self->peer);
         /* Closing with a beat unread would reset the connection, and the goodbye might be lost. */
-        message said = {0};
-        status outcome = wire_send(line, MESSAGE_BYE, NULL);
+        message received = {0};
+        status outcome = channel_send(control, MESSAGE_BYE, NULL);
         for (int i = 0; outcome == STATUS_OK && i < 2; i++) {
-            wire_pause(line);
-            outcome = wire_receive(line, WIRE_SERVER_SILENCE, &said);
-            message_clear(&said);
+            channel_pause(control);
+            outcome = channel_receive(control, CHANNEL_SERVER_TIMEOUT, &received);
+            message_clear(&received);
         }
-        wire_destroy(line);
+        channel_destroy(control);
     }
     json_decref(self->welcome);
 }

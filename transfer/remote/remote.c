@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "thread/watchdog.h"
 #include "transfer/remote/client.h"
-#include "transfer/remote/mover.h"
+#include "transfer/remote/initiator.h"
 
 /* A sample ends with a round trip, which a small buffer must not be charged for each time. */
 #define SAMPLE_SECONDS 0.02
@@ -11,11 +11,11 @@
 typedef struct remote_state {
     json_t *offer; /* while the server holds a buffer */
     side side;
-    mover mover;
+    initiator initiator;
 } remote_state;
 
-static side_job job_of(const bench_case *spec) {
-    return (side_job){
+static side_config config_of(const bench_case *spec) {
+    return (side_config){
         .write = props_is(spec->params, KEY_OP, "write"),
         .pool = props_bool(spec->settings, SETTING_BUFFER_POOL),
         .bytes = (size_t)props_int(spec->params, KEY_SIZE_BYTES, 0),
@@ -24,24 +24,24 @@ static side_job job_of(const bench_case *spec) {
     };
 }
 
-static json_t *request_of(const side_job *job, bool far_gpu) {
+static json_t *request_of(const side_config *config, bool remote_gpu) {
     json_t *request = json_object();
-    props_set_bool(request, "write", job->write);
-    props_set_bool(request, "gpu", far_gpu);
-    props_set_bool(request, "pool", job->pool);
-    props_set_int(request, KEY_BYTES, (int64_t)job->bytes);
-    props_set_int(request, "block", (int64_t)job->block);
-    props_set_int(request, KEY_SEED, (int64_t)job->seed);
+    props_set_bool(request, "write", config->write);
+    props_set_bool(request, "gpu", remote_gpu);
+    props_set_bool(request, "pool", config->pool);
+    props_set_int(request, KEY_BYTES, (int64_t)config->bytes);
+    props_set_int(request, "block", (int64_t)config->block);
+    props_set_int(request, KEY_SEED, (int64_t)config->seed);
     return request;
 }
 
-static void describe_staging(const mover *moving, result *described) {
+static void describe_staging(const initiator *self, result *described) {
     static const char *const names[2][2] = {{"none", "remote"}, {"local", "both"}};
-    bool near = moving->near->pool, far = moving->far_is_staged;
-    props_set_text(described->params, "staged", names[near][far]);
-    if (near || far)
+    bool local = self->local->pool, remote = self->remote_is_staged;
+    props_set_text(described->params, "staged", names[local][remote]);
+    if (local || remote)
         result_label(described, "staged through a host pool%s",
-                     moving->near->job.pool ? "" : " (UCX cannot move GPU memory)");
+                     self->local->config.pool ? "" : " (UCX cannot move GPU memory)");
 }
 
 static void describe(trial *self, const route *chosen) {
@@ -49,14 +49,14 @@ static void describe(trial *self, const route *chosen) {
     const client *connection = self->spec->context;
     result *described = self->result;
     props_set_text(described->params, KEY_METHOD, chosen->transport);
-    describe_staging(&state->mover, described);
+    describe_staging(&state->initiator, described);
     if (*chosen->lanes)
         result_label(described, "over %s%s", chosen->lanes,
                      chosen->emulated ? ", served by the far CPU" : "");
     if (connection->ends.same_host)
         result_label(described, "within one node");
     if (connection->ends.same_host && self->device->kind == DEVICE_CPU &&
-        state->side.job.bytes <= self->device->cache_bytes) {
+        state->side.config.bytes <= self->device->cache_bytes) {
         props_set_bool(described->details, KEY_IN_CACHE, true);
         result_label(described, "fits in cache");
     }
@@ -66,19 +66,20 @@ static void describe(trial *self, const route *chosen) {
     props_set(described->details, "server", server);
 }
 
-static status connect_side(trial *self, side_job job) {
+static status connect_side(trial *self, side_config config) {
     remote_state *state = self->state;
     const client *connection = self->spec->context;
     route chosen;
-    status outcome = side_open(&state->side, job, self->stream, false, connection->ends.loopback);
+    status outcome =
+        side_open(&state->side, config, self->stream, false, connection->ends.loopback);
     watchdog_step("connecting through UCX");
     if (outcome == STATUS_OK)
         outcome = state->side.transport->connect(state->side.transport, state->offer,
                                                  connection->ends.same_host, &chosen);
     if (outcome != STATUS_OK)
         return outcome;
-    state->mover =
-        (mover){.near = &state->side, .far_is_staged = props_bool(state->offer, "staged")};
+    state->initiator =
+        (initiator){.local = &state->side, .remote_is_staged = props_bool(state->offer, "staged")};
     describe(self, &chosen);
     return STATUS_OK;
 }
@@ -86,34 +87,34 @@ static status connect_side(trial *self, side_job job) {
 static status remote_setup(trial *self) {
     remote_state *state = self->state;
     const char *mode = props_text(self->spec->params, KEY_MODE);
-    side_job job = job_of(self->spec);
+    side_config config = config_of(self->spec);
     self->host_clock = true;
     self->sample_seconds = SAMPLE_SECONDS;
-    self->result->work = (double)job.bytes;
+    self->result->work = (double)config.bytes;
     xreplace(&self->result->engine, "ucx");
     if (mode[0] == 'd' && self->device->kind == DEVICE_CPU)
         return fail(STATUS_UNSUPPORTED, "no GPU on this side");
     status outcome = ucx_probe(&self->result->library);
     if (outcome == STATUS_OK)
-        outcome = client_ask(self->spec->context, MESSAGE_PREPARE, request_of(&job, mode[2] == 'd'),
-                             &state->offer);
-    return outcome == STATUS_OK ? connect_side(self, job) : outcome;
+        outcome = client_ask(self->spec->context, MESSAGE_PREPARE,
+                             request_of(&config, mode[2] == 'd'), &state->offer);
+    return outcome == STATUS_OK ? connect_side(self, config) : outcome;
 }
 
 static status remote_reset(trial *self) {
     remote_state *state = self->state;
-    return state->side.job.write ? client_ask(self->spec->context, MESSAGE_POISON, NULL, NULL)
-                                 : side_poison(&state->side);
+    return state->side.config.write ? client_ask(self->spec->context, MESSAGE_POISON, NULL, NULL)
+                                    : side_poison(&state->side);
 }
 
 static status remote_run(trial *self, int64_t iterations) {
-    return mover_run(&((remote_state *)self->state)->mover, (uint64_t)iterations);
+    return initiator_run(&((remote_state *)self->state)->initiator, (uint64_t)iterations);
 }
 
 static status remote_verify(trial *self) {
     remote_state *state = self->state;
-    result_set_metric(self->result, "blocks", (double)job_blocks(&state->side.job), "");
-    if (state->side.job.write)
+    result_set_metric(self->result, "blocks", (double)side_block_count(&state->side.config), "");
+    if (state->side.config.write)
         return client_ask(self->spec->context, MESSAGE_CHECK, NULL, NULL);
     status outcome = side_check(&state->side);
     return outcome == STATUS_WRONG ? fail(outcome, "read from the server: %s", error_text())

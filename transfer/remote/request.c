@@ -41,12 +41,14 @@ static status expand_choices(const remote_request *asked, json_t *choices) {
 static void plan_case(const measure_context *context, const remote_request *asked,
                       const json_t *choice, device *target, client *connection, plan *cases) {
     const char *mode = props_text(choice, KEY_MODE);
-    const char *near = mode[0] == 'h' ? COPY_HOST : target->kind == DEVICE_CPU ? "gpu" : target->id;
-    const char *far = mode[2] == 'h' ? "remote:host" : "remote:gpu";
+    const char *local = mode[0] == 'h'               ? COPY_HOST
+                        : target->kind == DEVICE_CPU ? "gpu"
+                                                     : target->id;
+    const char *remote = mode[2] == 'h' ? "remote:host" : "remote:gpu";
     bool write = props_is(choice, KEY_OP, "write");
     json_t *params = json_pack(
         "{ssss ssss sn sOsO}", KEY_MODE, mode, KEY_OP, props_text(choice, KEY_OP), KEY_SRC,
-        write ? near : far, KEY_DST, write ? far : near, KEY_METHOD, KEY_SIZE_BYTES,
+        write ? local : remote, KEY_DST, write ? remote : local, KEY_METHOD, KEY_SIZE_BYTES,
         json_object_get(choice, KEY_BYTES), KEY_BLOCK_SIZE, json_object_get(choice, "block-size"));
     bench_case *added = plan_add(cases, &remote_benchmark, target, params, context->settings);
     added->context = connection;

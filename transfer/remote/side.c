@@ -8,37 +8,37 @@
 
 #define SIGNALS_BYTES 4096 /* keeps the slots on whole pages */
 
-size_t job_blocks(const side_job *self) {
+size_t side_block_count(const side_config *self) {
     return size_divide_up(self->bytes, self->block);
 }
 
-size_t job_slots(const side_job *self) {
-    return size_min(SIDE_SLOTS, job_blocks(self));
+size_t side_slot_count(const side_config *self) {
+    return size_min(SIDE_SLOTS, side_block_count(self));
 }
 
-size_t job_offset(const side_job *self, bool staged, uint64_t number) {
-    return staged ? SIGNALS_BYTES + number % job_slots(self) * self->block
-                  : number % job_blocks(self) * self->block;
+size_t side_block_offset(const side_config *self, bool staged, uint64_t number) {
+    return staged ? SIGNALS_BYTES + number % side_slot_count(self) * self->block
+                  : number % side_block_count(self) * self->block;
 }
 
-size_t job_block_bytes(const side_job *self, uint64_t number) {
-    return size_min(self->block, self->bytes - job_offset(self, false, number));
+size_t side_block_bytes(const side_config *self, uint64_t number) {
+    return size_min(self->block, self->bytes - side_block_offset(self, false, number));
 }
 
-unsigned char job_tag(const side_job *self, uint64_t number) {
-    return (unsigned char)(number / job_slots(self) + 1);
+unsigned char side_block_tag(const side_config *self, uint64_t number) {
+    return (unsigned char)(number / side_slot_count(self) + 1);
 }
 
 static size_t slots_bytes(const side *self) {
-    return job_slots(&self->job) * self->job.block;
+    return side_slot_count(&self->config) * self->config.block;
 }
 
 static bool is_source(const side *self) {
-    return self->job.write != self->is_server;
+    return self->config.write != self->is_server;
 }
 
 static pattern data_of(const side *self) {
-    return pattern_create(self->job.seed, 0);
+    return pattern_create(self->config.seed, 0);
 }
 
 /* The server's host memory comes from UCX, so that a client on its node can map it. A pool that
@@ -50,12 +50,13 @@ static bool ucx_allocates(const side *self) {
 static status open_direct(side *self) {
     device *target = self->stream->device;
     /* A small buffer on scattered pages competes with itself for the cache. */
-    size_t bytes = size_max(self->job.bytes, CPU_HUGE_PAGE);
+    size_t bytes = size_max(self->config.bytes, CPU_HUGE_PAGE);
     status outcome =
         ucx_allocates(self) ? STATUS_OK : target->ops->allocate(target, bytes, &self->own_buffer);
     void *memory = self->own_buffer;
     if (outcome == STATUS_OK)
-        outcome = self->transport->map(self->transport, &memory, self->job.bytes, target->vendor);
+        outcome =
+            self->transport->map(self->transport, &memory, self->config.bytes, target->vendor);
     self->buffer = memory;
     return outcome;
 }
@@ -63,10 +64,10 @@ static status open_direct(side *self) {
 static status open_staged(side *self) {
     device *target = self->stream->device;
     size_t bytes = SIGNALS_BYTES + slots_bytes(self);
-    double on_host = target->kind == DEVICE_CPU ? (double)self->job.bytes : 0;
+    double on_host = target->kind == DEVICE_CPU ? (double)self->config.bytes : 0;
     status outcome = device_check_room(cpu_device(), on_host + (double)bytes);
     if (outcome == STATUS_OK)
-        outcome = target->ops->allocate(target, self->job.bytes, &self->own_buffer);
+        outcome = target->ops->allocate(target, self->config.bytes, &self->own_buffer);
     if (outcome == STATUS_OK && !ucx_allocates(self))
         outcome = target->ops->allocate_host(target, bytes, &self->own_pool);
     void *pool = self->own_pool;
@@ -79,19 +80,20 @@ static status open_staged(side *self) {
     return STATUS_OK;
 }
 
-status side_open(side *self, side_job job, stream *queue, bool is_server, bool loopback) {
-    *self = (side){.job = job, .stream = queue, .is_server = is_server};
-    status outcome = device_check_room(queue->device, (double)job.bytes);
+status side_open(side *self, side_config config, stream *queue, bool is_server, bool loopback) {
+    *self = (side){.config = config, .stream = queue, .is_server = is_server};
+    status outcome = device_check_room(queue->device, (double)config.bytes);
     if (outcome == STATUS_OK)
         outcome = transport_open(loopback, &self->transport);
     if (outcome != STATUS_OK)
         return outcome;
-    bool staged = job.pool || !self->transport->serves[queue->device->vendor];
+    bool staged = config.pool || !self->transport->can_register[queue->device->vendor];
     outcome = staged ? open_staged(self) : open_direct(self);
     if (outcome != STATUS_OK)
         return outcome;
-    return is_source(self) ? pattern_fill_device(queue, data_of(self), 0, self->buffer, job.bytes)
-                           : side_poison(self);
+    return is_source(self)
+               ? pattern_fill_device(queue, data_of(self), 0, self->buffer, config.bytes)
+               : side_poison(self);
 }
 
 status side_close(side *self) {
@@ -110,18 +112,18 @@ status side_poison(side *self) {
     pattern poison = pattern_poison(data_of(self));
     if (self->pool)
         pattern_fill(poison, 0, self->pool + SIGNALS_BYTES, slots_bytes(self));
-    return pattern_fill_device(self->stream, poison, 0, self->buffer, self->job.bytes);
+    return pattern_fill_device(self->stream, poison, 0, self->buffer, self->config.bytes);
 }
 
 status side_check(side *self) {
-    return pattern_check_device(self->stream, data_of(self), 0, self->buffer, self->job.bytes);
+    return pattern_check_device(self->stream, data_of(self), 0, self->buffer, self->config.bytes);
 }
 
 status side_stage(side *self, uint64_t number) {
     const device_ops *ops = self->stream->device->ops;
-    char *block = self->buffer + job_offset(&self->job, false, number);
-    char *slot = self->pool + job_offset(&self->job, true, number);
-    size_t bytes = job_block_bytes(&self->job, number);
+    char *block = self->buffer + side_block_offset(&self->config, false, number);
+    char *slot = self->pool + side_block_offset(&self->config, true, number);
+    size_t bytes = side_block_bytes(&self->config, number);
     status outcome = is_source(self) ? ops->download(self->stream, slot, block, bytes)
                                      : ops->upload(self->stream, block, slot, bytes);
     return outcome == STATUS_OK ? ops->wait(self->stream) : outcome;

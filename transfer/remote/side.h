@@ -16,20 +16,20 @@ enum { SIDE_SLOTS = 4 };
 
 /* Lies at the start of a pool. */
 typedef struct side_signals {
-    atomic_uchar asked[SIDE_SLOTS];
-    _Alignas(128) atomic_uchar served[SIDE_SLOTS];
+    atomic_uchar requested[SIDE_SLOTS];
+    _Alignas(128) atomic_uchar completed[SIDE_SLOTS];
 } side_signals;
 
 /* What both sides agree on. */
-typedef struct side_job {
+typedef struct side_config {
     bool write; /* from the client to the server */
     bool pool;  /* stage even a buffer that could be registered */
     size_t bytes, block;
     uint64_t seed;
-} side_job;
+} side_config;
 
 typedef struct side {
-    side_job job;
+    side_config config;
     stream *stream;
     bool is_server;
     transport *transport;
@@ -40,7 +40,8 @@ typedef struct side {
 
 /* Leaves the data in a source, and poison in a destination. `self` starts zeroed, and is closed
  * even after an error. */
-MUST_CHECK status side_open(side *self, side_job job, stream *queue, bool is_server, bool loopback);
+MUST_CHECK status side_open(side *self, side_config config, stream *queue, bool is_server,
+                            bool loopback);
 MUST_CHECK status side_close(side *self);
 
 /* For the destination: overwrites all that has arrived; checks that all has. */
@@ -49,9 +50,9 @@ MUST_CHECK status side_check(side *self);
 /* Copies a block from a source's buffer to its slot, or from its slot to a destination's buffer. */
 MUST_CHECK status side_stage(side *self, uint64_t number);
 
-size_t job_blocks(const side_job *self);
-size_t job_slots(const side_job *self);
-size_t job_block_bytes(const side_job *self, uint64_t number); /* the last may be short */
+size_t side_block_count(const side_config *self);
+size_t side_slot_count(const side_config *self);
+size_t side_block_bytes(const side_config *self, uint64_t number); /* the last may be short */
 /* Where a block lies in the registered region of a side that is, or is not, staged. */
-size_t job_offset(const side_job *self, bool staged, uint64_t number);
-unsigned char job_tag(const side_job *self, uint64_t number);
+size_t side_block_offset(const side_config *self, bool staged, uint64_t number);
+unsigned char side_block_tag(const side_config *self, uint64_t number);

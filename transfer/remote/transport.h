@@ -12,7 +12,7 @@ enum { TRANSPORT_WINDOW = 64 };
 typedef struct transport transport;
 
 struct transport {
-    bool serves[VENDOR_COUNT]; /* whose devices' memory can be registered and moved */
+    bool can_register[VENDOR_COUNT]; /* whose devices' memory can be registered and moved */
 
     /* Registers *memory. If that is NULL, UCX allocates host memory, which a peer on the same node
      * can then reach with no help from this process. */
@@ -24,7 +24,7 @@ struct transport {
 
     /* These two start an operation, for which the window has room. A write ends when its source
      * may be reused; a flush, when all earlier writes are complete at the far side. */
-    status (*post)(transport *self, bool write, void *near, uint64_t far_offset, size_t bytes);
+    status (*post)(transport *self, bool write, void *local, uint64_t remote_offset, size_t bytes);
     status (*flush)(transport *self);
     /* Forgets the operations that have ended, oldest first, and counts the rest. */
     status (*reap)(transport *self, size_t *in_flight);

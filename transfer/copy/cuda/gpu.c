@@ -6,7 +6,7 @@
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/cuda/peer.h"
-#include "transfer/place.h"
+#include "transfer/copy/location.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@
 
 /* A source and a destination of their own, with their own data. */
 typedef struct buffer_pair {
-    place source, target;
+    location source, target;
     stream *queue;
     void *from, *to;
     pattern data;
@@ -24,13 +24,13 @@ typedef struct buffer_pair {
 typedef struct gpu_copy {
     size_t bytes;
     bool blocking, duplex;
-    place source, target;
-    device *peer;   /* the destination, if it is another GPU */
-    stream *second; /* on the peer, or else for the way back of a duplex copy */
+    location source, target;
+    device *peer;          /* the destination, if it is another GPU */
+    stream *second_stream; /* on the peer, or else for the way back of a duplex copy */
     CUevent fork, join;
     buffer_pair *pairs; /* in a duplex copy, the odd ones go back */
     size_t pair_count;
-    int64_t batch; /* of the newest sample */
+    int64_t last_iterations; /* of the newest sample */
 } gpu_copy;
 
 static status attach(device *gpu) {
@@ -38,18 +38,18 @@ static status attach(device *gpu) {
 }
 
 /* The sampler expects the thread to be attached to the case's device. */
-static status come_home(trial *subject, status outcome) {
+static status reattach(trial *subject, status outcome) {
     status_keeper keeper = {0};
     status_keep(&keeper, outcome);
     status_keep(&keeper, attach(subject->device));
     return status_kept(&keeper);
 }
 
-static bool is_within(const gpu_copy *self) {
+static bool is_within_gpu(const gpu_copy *self) {
     return self->source.kind == self->target.kind && !self->peer;
 }
 
-static status open_second(trial *subject) {
+static status open_second_stream(trial *subject) {
     gpu_copy *self = subject->state;
     device *owner = self->peer ? self->peer : subject->device;
     if (owner->fault)
@@ -61,7 +61,7 @@ static status open_second(trial *subject) {
     if (outcome == STATUS_OK)
         outcome = attach(owner);
     if (outcome == STATUS_OK)
-        outcome = owner->ops->open_stream(owner, &self->second);
+        outcome = owner->ops->open_stream(owner, &self->second_stream);
     if (outcome == STATUS_OK && self->duplex)
         outcome = CUDA_CALL(cuEventCreate, &self->join, CU_EVENT_DISABLE_TIMING);
     return outcome == STATUS_OK ? outcome : fail(outcome, "%s: %s", owner->id, error_text());
@@ -78,22 +78,23 @@ static status connect_peer(trial *subject) {
     return STATUS_OK;
 }
 
-static place place_of(const json_t *params, const char *end, stream *queue) {
+static location location_of(const json_t *params, const char *end, stream *queue) {
     if (!props_is(params, end, COPY_HOST))
-        return (place){PLACE_DEVICE, queue};
-    return (place){props_is(params, KEY_MEMORY, "pageable") ? PLACE_PAGEABLE : PLACE_PINNED, queue};
+        return (location){LOCATION_DEVICE, queue};
+    return (location){
+        props_is(params, KEY_MEMORY, "pageable") ? LOCATION_PAGEABLE : LOCATION_PINNED, queue};
 }
 
 /* `bytes` lie at each end. Cases that start together cannot see one another's buffers yet. */
 static status check_room(trial *subject, double bytes) {
     const gpu_copy *self = subject->state;
-    const place ends[] = {self->source, self->target};
+    const location ends[] = {self->source, self->target};
     bool sends_and_receives = self->peer && !self->duplex && subject->companions > 1;
     status outcome = STATUS_OK;
     for (size_t i = 0; i < COUNT_OF(ends) && outcome == STATUS_OK; i++) {
-        int on_gpu = is_within(self) || sends_and_receives ? 2 : 1;
-        int sharers = ends[i].kind == PLACE_DEVICE ? on_gpu : subject->companions;
-        outcome = place_check_room(ends[i], bytes * sharers);
+        int on_gpu = is_within_gpu(self) || sends_and_receives ? 2 : 1;
+        int buffers = ends[i].kind == LOCATION_DEVICE ? on_gpu : subject->companions;
+        outcome = location_check_room(ends[i], bytes * buffers);
     }
     return outcome;
 }
@@ -102,7 +103,7 @@ static void describe(trial *subject) {
     const gpu_copy *self = subject->state;
     const device *gpu = subject->device;
     result *measured = subject->result;
-    if (is_within(self)) {
+    if (is_within_gpu(self)) {
         bool cached = bounds_label_cache(measured, 2 * measured->work, gpu->cache_bytes);
         measured->peak = cached ? NAN : gpu->peak_gbs / 2; /* each byte is read and written */
         return;
@@ -129,16 +130,16 @@ static status prepare_pairs(trial *subject, size_t count) {
         *next = (buffer_pair){
             .source = back ? self->target : self->source,
             .target = back ? self->source : self->target,
-            .queue = back ? self->second : subject->stream,
+            .queue = back ? self->second_stream : subject->stream,
             .data = pattern_create(seed, self->pair_count++),
         };
-        watchdog_step("preparing a copy from %s to %s", place_name(next->source),
-                      place_name(next->target));
-        outcome = place_allocate(next->source, self->bytes, &next->from);
+        watchdog_step("preparing a copy from %s to %s", location_name(next->source),
+                      location_name(next->target));
+        outcome = location_allocate(next->source, self->bytes, &next->from);
         if (outcome == STATUS_OK)
-            outcome = place_allocate(next->target, self->bytes, &next->to);
+            outcome = location_allocate(next->target, self->bytes, &next->to);
         if (outcome == STATUS_OK)
-            outcome = place_fill(next->source, next->data, next->from, self->bytes);
+            outcome = location_fill(next->source, next->data, next->from, self->bytes);
     }
     return outcome;
 }
@@ -153,9 +154,9 @@ static status setup(trial *subject) {
     size_t pairs = (size_t)props_int(params, KEY_COPIES, 1) * (self->duplex ? 2 : 1);
     double work = subject->result->work = (double)self->bytes * (double)pairs;
 
-    status outcome = self->peer || self->duplex ? open_second(subject) : STATUS_OK;
-    self->source = place_of(params, KEY_SRC, subject->stream);
-    self->target = place_of(params, KEY_DST, self->peer ? self->second : subject->stream);
+    status outcome = self->peer || self->duplex ? open_second_stream(subject) : STATUS_OK;
+    self->source = location_of(params, KEY_SRC, subject->stream);
+    self->target = location_of(params, KEY_DST, self->peer ? self->second_stream : subject->stream);
     if (outcome == STATUS_OK && self->peer)
         outcome = connect_peer(subject);
     if (outcome == STATUS_OK)
@@ -165,7 +166,7 @@ static status setup(trial *subject) {
         watchdog_allow(work / SLOWEST_BYTES_A_SECOND);
         outcome = prepare_pairs(subject, pairs);
     }
-    return come_home(subject, outcome);
+    return reattach(subject, outcome);
 }
 
 static status reset(trial *subject) {
@@ -173,16 +174,16 @@ static status reset(trial *subject) {
     status outcome = STATUS_OK;
     for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++) {
         const buffer_pair *each = &self->pairs[i];
-        outcome = place_fill(each->target, pattern_poison(each->data), each->to, self->bytes);
+        outcome = location_fill(each->target, pattern_poison(each->data), each->to, self->bytes);
     }
-    return come_home(subject, outcome);
+    return reattach(subject, outcome);
 }
 
-static status pair_queue(const gpu_copy *self, const buffer_pair *each) {
+static status queue_pair(const gpu_copy *self, const buffer_pair *each) {
     device *gpu = each->queue->device;
-    if (each->source.kind != PLACE_DEVICE)
+    if (each->source.kind != LOCATION_DEVICE)
         return gpu->ops->upload(each->queue, each->to, each->from, self->bytes);
-    if (each->target.kind != PLACE_DEVICE)
+    if (each->target.kind != LOCATION_DEVICE)
         return gpu->ops->download(each->queue, each->to, each->from, self->bytes);
     if (!self->peer)
         return gpu->ops->copy(each->queue, each->to, each->from, self->bytes);
@@ -199,7 +200,7 @@ static status run_blocking(trial *subject, int64_t iterations) {
     const device_ops *ops = subject->device->ops;
     status outcome = STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++) {
-        outcome = pair_queue(self, self->pairs);
+        outcome = queue_pair(self, self->pairs);
         if (outcome == STATUS_OK)
             outcome = ops->wait(subject->stream);
     }
@@ -209,21 +210,22 @@ static status run_blocking(trial *subject, int64_t iterations) {
 /* The way back starts after the timer does, and the timer stops after both ways have finished. */
 static status run_async(trial *subject, int64_t iterations) {
     const gpu_copy *self = subject->state;
-    status outcome =
-        self->duplex ? cuda_stream_follow(self->second, subject->stream, self->fork) : STATUS_OK;
+    status outcome = self->duplex
+                         ? cuda_stream_follow(self->second_stream, subject->stream, self->fork)
+                         : STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
         for (size_t j = 0; j < self->pair_count && outcome == STATUS_OK; j++)
-            outcome = pair_queue(self, &self->pairs[j]);
+            outcome = queue_pair(self, &self->pairs[j]);
     if (outcome == STATUS_OK && self->duplex)
-        outcome = cuda_stream_follow(subject->stream, self->second, self->join);
+        outcome = cuda_stream_follow(subject->stream, self->second_stream, self->join);
     return outcome;
 }
 
 static status run(trial *subject, int64_t iterations) {
     gpu_copy *self = subject->state;
-    self->batch = iterations;
+    self->last_iterations = iterations;
     /* The host stages a pageable source, which must not begin before the timer has started. */
-    status outcome = self->source.kind == PLACE_PAGEABLE
+    status outcome = self->source.kind == LOCATION_PAGEABLE
                          ? subject->device->ops->wait(subject->stream)
                          : STATUS_OK;
     if (outcome != STATUS_OK)
@@ -232,16 +234,16 @@ static status run(trial *subject, int64_t iterations) {
 }
 
 /* A source that has gone bad too clears the link of blame. */
-static status pair_verify(const buffer_pair *each, size_t bytes) {
-    const char *from = place_name(each->source), *to = place_name(each->target);
-    status_keeper arrival = {0};
-    status_keep(&arrival, place_check(each->target, each->data, each->to, bytes));
-    if (arrival.first != STATUS_WRONG)
-        return status_kept(&arrival);
-    if (place_check(each->source, each->data, each->from, bytes) == STATUS_WRONG)
+static status verify_pair(const buffer_pair *each, size_t bytes) {
+    const char *from = location_name(each->source), *to = location_name(each->target);
+    status_keeper destination = {0};
+    status_keep(&destination, location_check(each->target, each->data, each->to, bytes));
+    if (destination.first != STATUS_WRONG)
+        return status_kept(&destination);
+    if (location_check(each->source, each->data, each->from, bytes) == STATUS_WRONG)
         return fail(STATUS_WRONG, "%s -> %s: %s; the source on %s is wrong too", from, to,
-                    arrival.text, from);
-    return fail(STATUS_WRONG, "%s -> %s: %s", from, to, arrival.text);
+                    destination.text, from);
+    return fail(STATUS_WRONG, "%s -> %s: %s", from, to, destination.text);
 }
 
 static status verify(trial *subject) {
@@ -249,14 +251,14 @@ static status verify(trial *subject) {
     status outcome = STATUS_OK;
     for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++) {
         const buffer_pair *each = &self->pairs[i];
-        outcome = pair_verify(each, self->bytes);
+        outcome = verify_pair(each, self->bytes);
         if (outcome == STATUS_WRONG && each->queue->device != subject->device)
             props_set(subject->result->details, KEY_CULPRIT,
                       json_pack("{s:s}", KEY_DEVICE, each->queue->device->id));
     }
-    outcome = come_home(subject, outcome);
+    outcome = reattach(subject, outcome);
     if (outcome == STATUS_OK && !self->blocking)
-        outcome = bounds_check_timer(subject, self->batch);
+        outcome = bounds_check_timer(subject, self->last_iterations);
     return outcome == STATUS_OK ? bounds_check_peak(subject->result) : outcome;
 }
 
@@ -265,15 +267,15 @@ static status drain(stream *queue) {
     return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
 }
 
-static status close_second(gpu_copy *self) {
-    device *owner = self->second->device;
+static status close_second_stream(gpu_copy *self) {
+    device *owner = self->second_stream->device;
     status_keeper keeper = {0};
     status_keep(&keeper, attach(owner));
     if (keeper.first != STATUS_OK)
         return keeper.first;
     if (self->join)
         status_keep(&keeper, CUDA_CALL(cuEventDestroy, self->join));
-    status_keep(&keeper, owner->ops->close_stream(self->second));
+    status_keep(&keeper, owner->ops->close_stream(self->second_stream));
     return status_kept(&keeper);
 }
 
@@ -282,15 +284,15 @@ static status teardown(trial *subject) {
     status_keeper keeper = {0};
     /* After an error, copies may still be using the buffers. */
     status_keep(&keeper, drain(subject->stream));
-    if (self->second)
-        status_keep(&keeper, drain(self->second));
+    if (self->second_stream)
+        status_keep(&keeper, drain(self->second_stream));
     for (size_t i = self->pair_count; i-- > 0;) {
-        status_keep(&keeper, place_release(self->pairs[i].target, self->pairs[i].to));
-        status_keep(&keeper, place_release(self->pairs[i].source, self->pairs[i].from));
+        status_keep(&keeper, location_release(self->pairs[i].target, self->pairs[i].to));
+        status_keep(&keeper, location_release(self->pairs[i].source, self->pairs[i].from));
     }
     free(self->pairs);
-    if (self->second)
-        status_keep(&keeper, close_second(self));
+    if (self->second_stream)
+        status_keep(&keeper, close_second_stream(self));
     status_keep(&keeper, attach(subject->device));
     if (self->fork)
         status_keep(&keeper, CUDA_CALL(cuEventDestroy, self->fork));

@@ -14,21 +14,21 @@ enum { DEFAULT_BLOCK_THREADS = 256, TUNING_LAUNCHES = 3 };
 
 extern const cuda_image probe_kernels_image;
 
-typedef struct launch_shape {
+typedef struct launch_config {
     const char *kernel;
     unsigned depth, threads;
     bool resident; /* only as many blocks as run at once; otherwise one for each tile */
-} launch_shape;
+} launch_config;
 
-static const launch_shape wide_shapes[] = {
+static const launch_config wide_configs[] = {
     {"copy_wide_1", 1, 256, false}, {"copy_wide_2", 2, 128, false}, {"copy_wide_2", 2, 512, false},
     {"copy_wide_4", 4, 256, false}, {"copy_wide_4", 4, 512, true},
 };
 
 static status run(trial *subject, const kernel_job *job, int64_t iterations) {
-    kernel_job own = *job;
+    kernel_job copy = *job;
     /* The wide kernels take only the first three. */
-    void *arguments[] = {&own.from, &own.to, &own.count, &own.in, &own.out};
+    void *arguments[] = {&copy.from, &copy.to, &copy.count, &copy.in, &copy.out};
     status outcome = STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
         outcome = cuda_kernel_launch(subject->stream, job->function, job->blocks, job->threads,
@@ -37,17 +37,17 @@ static status run(trial *subject, const kernel_job *job, int64_t iterations) {
 }
 
 /* Sets the function, and the blocks unless they are set. */
-static status shape_job(device *gpu, kernel_job *job, launch_shape shape) {
+static status configure_job(device *gpu, kernel_job *job, launch_config config) {
     CUfunction function = NULL;
-    unsigned most = INT32_MAX;
-    status outcome = cuda_kernel_find(gpu, &probe_kernels_image, shape.kernel, &function);
-    if (outcome == STATUS_OK && shape.resident)
-        outcome = cuda_kernel_full_grid(gpu, function, shape.threads, &most);
+    unsigned max_blocks = INT32_MAX;
+    status outcome = cuda_kernel_find(gpu, &probe_kernels_image, config.kernel, &function);
+    if (outcome == STATUS_OK && config.resident)
+        outcome = cuda_kernel_full_grid(gpu, function, config.threads, &max_blocks);
     job->function = function;
-    job->threads = shape.threads;
+    job->threads = config.threads;
     if (!job->blocks)
-        job->blocks =
-            (unsigned)size_min(size_divide_up(job->count, shape.depth * shape.threads), most);
+        job->blocks = (unsigned)size_min(size_divide_up(job->count, config.depth * config.threads),
+                                         max_blocks);
     return outcome;
 }
 
@@ -71,13 +71,13 @@ static status time_job(trial *subject, const kernel_job *job, double *seconds) {
 }
 
 static status tune(trial *subject, kernel_job *job) {
-    const kernel_job blank = *job;
+    const kernel_job untuned = *job;
     double best = INFINITY;
     watchdog_step("tuning the kernel");
-    for (size_t i = 0; i < COUNT_OF(wide_shapes); i++) {
-        kernel_job candidate = blank;
+    for (size_t i = 0; i < COUNT_OF(wide_configs); i++) {
+        kernel_job candidate = untuned;
         double seconds = 0;
-        status outcome = shape_job(subject->device, &candidate, wide_shapes[i]);
+        status outcome = configure_job(subject->device, &candidate, wide_configs[i]);
         if (outcome == STATUS_OK)
             outcome = time_job(subject, &candidate, &seconds);
         if (outcome != STATUS_OK)
@@ -85,16 +85,16 @@ static status tune(trial *subject, kernel_job *job) {
         if (i == 0 || seconds < best) {
             best = seconds;
             *job = candidate;
-            props_set_int(subject->result->details, "loads_in_flight", wide_shapes[i].depth);
+            props_set_int(subject->result->details, "loads_in_flight", wide_configs[i].depth);
         }
     }
     return STATUS_OK;
 }
 
 static status prepare(trial *subject, kernel_job *job) {
-    launch_shape plain = {"copy_stride", 1, job->threads ? job->threads : DEFAULT_BLOCK_THREADS,
-                          true};
-    status outcome = job->tuned ? tune(subject, job) : shape_job(subject->device, job, plain);
+    launch_config plain = {"copy_stride", 1, job->threads ? job->threads : DEFAULT_BLOCK_THREADS,
+                           true};
+    status outcome = job->tuned ? tune(subject, job) : configure_job(subject->device, job, plain);
     if (outcome != STATUS_OK)
         return outcome;
     props_set_int(subject->result->details, KEY_BLOCK_SIZE, job->threads);

@@ -63,19 +63,20 @@ static status resolve(const address *self, struct addrinfo **found) {
 }
 
 /* These three give 0 or an errno. */
-static int turn_on(int fd, int level, int option) {
+static int enable_option(int fd, int level, int option) {
     return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0 ? 0 : errno;
 }
 
-static int listen_at(int fd, const struct addrinfo *place) {
-    int error = turn_on(fd, SOL_SOCKET, SO_REUSEADDR);
-    if (!error && (bind(fd, place->ai_addr, place->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0))
+static int listen_at(int fd, const struct addrinfo *candidate) {
+    int error = enable_option(fd, SOL_SOCKET, SO_REUSEADDR);
+    if (!error &&
+        (bind(fd, candidate->ai_addr, candidate->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0))
         error = errno;
     return error;
 }
 
-static int connect_to(int fd, const struct addrinfo *place, double seconds) {
-    if (connect(fd, place->ai_addr, place->ai_addrlen) != 0 && errno != EINPROGRESS)
+static int connect_to(int fd, const struct addrinfo *candidate, double seconds) {
+    if (connect(fd, candidate->ai_addr, candidate->ai_addrlen) != 0 && errno != EINPROGRESS)
         return errno;
     int ready = poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, (int)(seconds * 1000)),
         error = 0;
@@ -83,22 +84,22 @@ static int connect_to(int fd, const struct addrinfo *place, double seconds) {
         return ready ? errno : ETIMEDOUT;
     if (getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof error}) != 0)
         return errno;
-    return error ? error : turn_on(fd, IPPROTO_TCP, TCP_NODELAY);
+    return error ? error : enable_option(fd, IPPROTO_TCP, TCP_NODELAY);
 }
 
-static status open_first(const address *self, const struct addrinfo *places, bool listening,
+static status open_first(const address *self, const struct addrinfo *candidates, bool listening,
                          int *fd) {
     int error = 0, count = 0;
-    for (const struct addrinfo *place = places; place; place = place->ai_next)
+    for (const struct addrinfo *candidate = candidates; candidate; candidate = candidate->ai_next)
         count++;
-    for (const struct addrinfo *place = places; place; place = place->ai_next) {
-        int opened = socket(place->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    for (const struct addrinfo *candidate = candidates; candidate; candidate = candidate->ai_next) {
+        int opened = socket(candidate->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
         if (opened < 0) {
             error = errno;
             continue;
         }
-        error = listening ? listen_at(opened, place)
-                          : connect_to(opened, place, CONNECT_SECONDS / count);
+        error = listening ? listen_at(opened, candidate)
+                          : connect_to(opened, candidate, CONNECT_SECONDS / count);
         if (!error) {
             *fd = opened;
             return STATUS_OK;
@@ -110,36 +111,36 @@ static status open_first(const address *self, const struct addrinfo *places, boo
 }
 
 status address_listen(const address *self, bool allow_exposed, int *fd) {
-    struct addrinfo *places = NULL;
-    status outcome = resolve(self, &places);
+    struct addrinfo *candidates = NULL;
+    status outcome = resolve(self, &candidates);
     if (outcome != STATUS_OK)
         return outcome;
-    for (const struct addrinfo *place = places; place; place = place->ai_next)
-        if (!allow_exposed && !address_is_loopback(place->ai_addr))
+    for (const struct addrinfo *candidate = candidates; candidate; candidate = candidate->ai_next)
+        if (!allow_exposed && !address_is_loopback(candidate->ai_addr))
             outcome = fail(STATUS_USAGE,
                            "%s is not a loopback address, so it needs a token: give "
                            "--token-file or set GEMMBENCH_TOKEN",
                            address_format(self).text);
     if (outcome == STATUS_OK)
-        outcome = open_first(self, places, true, fd);
-    freeaddrinfo(places);
+        outcome = open_first(self, candidates, true, fd);
+    freeaddrinfo(candidates);
     return outcome;
 }
 
 status address_connect(const address *self, int *fd) {
-    struct addrinfo *places = NULL;
-    status outcome = resolve(self, &places);
+    struct addrinfo *candidates = NULL;
+    status outcome = resolve(self, &candidates);
     if (outcome != STATUS_OK)
         return outcome;
-    outcome = open_first(self, places, false, fd);
-    freeaddrinfo(places);
+    outcome = open_first(self, candidates, false, fd);
+    freeaddrinfo(candidates);
     return outcome;
 }
 
 int address_accept(int listener) {
     int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd >= 0)
-        (void)turn_on(fd, IPPROTO_TCP, TCP_NODELAY); /* without it, answers only come later */
+        (void)enable_option(fd, IPPROTO_TCP, TCP_NODELAY); /* without it, answers only come later */
     return fd;
 }
 

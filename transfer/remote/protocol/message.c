@@ -13,23 +13,23 @@ static const char digits[] = "0123456789abcdef";
 
 enum { VERSION_AT = 4, KIND_AT = 6, LENGTH_AT = 8 };
 
-typedef enum field_type { FIELD_FLAG, FIELD_COUNT, FIELD_TEXT, FIELD_BYTES } field_type;
+typedef enum value_type { VALUE_FLAG, VALUE_COUNT, VALUE_TEXT, VALUE_BYTES } value_type;
 
 static const struct {
     message_kind kind;
     const char *name;
-    field_type type;
+    value_type type;
 } fields[] = {
-    {MESSAGE_HELLO, "token", FIELD_BYTES},   {MESSAGE_ADMITTED, "busy", FIELD_FLAG},
-    {MESSAGE_WELCOME, KEY_HOST, FIELD_TEXT}, {MESSAGE_WELCOME, KEY_LIBRARY, FIELD_TEXT},
-    {MESSAGE_PREPARE, "write", FIELD_FLAG},  {MESSAGE_PREPARE, "gpu", FIELD_FLAG},
-    {MESSAGE_PREPARE, "pool", FIELD_FLAG},   {MESSAGE_PREPARE, KEY_BYTES, FIELD_COUNT},
-    {MESSAGE_PREPARE, "block", FIELD_COUNT}, {MESSAGE_PREPARE, KEY_SEED, FIELD_COUNT},
-    {MESSAGE_OFFER, "worker", FIELD_BYTES},  {MESSAGE_OFFER, "key", FIELD_BYTES},
-    {MESSAGE_OFFER, "address", FIELD_COUNT}, {MESSAGE_OFFER, "staged", FIELD_FLAG},
-    {MESSAGE_OFFER, KEY_DEVICE, FIELD_TEXT}, {MESSAGE_REFUSAL, KEY_REASON, FIELD_TEXT},
-    {MESSAGE_REFUSAL, "wrong", FIELD_FLAG},  {MESSAGE_REFUSAL, "unsupported", FIELD_FLAG},
-    {MESSAGE_DROP, KEY_REASON, FIELD_TEXT},
+    {MESSAGE_HELLO, "token", VALUE_BYTES},   {MESSAGE_ADMITTED, "busy", VALUE_FLAG},
+    {MESSAGE_WELCOME, KEY_HOST, VALUE_TEXT}, {MESSAGE_WELCOME, KEY_LIBRARY, VALUE_TEXT},
+    {MESSAGE_PREPARE, "write", VALUE_FLAG},  {MESSAGE_PREPARE, "gpu", VALUE_FLAG},
+    {MESSAGE_PREPARE, "pool", VALUE_FLAG},   {MESSAGE_PREPARE, KEY_BYTES, VALUE_COUNT},
+    {MESSAGE_PREPARE, "block", VALUE_COUNT}, {MESSAGE_PREPARE, KEY_SEED, VALUE_COUNT},
+    {MESSAGE_OFFER, "worker", VALUE_BYTES},  {MESSAGE_OFFER, "key", VALUE_BYTES},
+    {MESSAGE_OFFER, "address", VALUE_COUNT}, {MESSAGE_OFFER, "staged", VALUE_FLAG},
+    {MESSAGE_OFFER, KEY_DEVICE, VALUE_TEXT}, {MESSAGE_REFUSAL, KEY_REASON, VALUE_TEXT},
+    {MESSAGE_REFUSAL, "wrong", VALUE_FLAG},  {MESSAGE_REFUSAL, "unsupported", VALUE_FLAG},
+    {MESSAGE_DROP, KEY_REASON, VALUE_TEXT},
 };
 
 static size_t number_read(const unsigned char *bytes, int width) {
@@ -44,15 +44,15 @@ static void number_write(unsigned char *bytes, int width, size_t number) {
         bytes[i] = (unsigned char)number;
 }
 
-static bool has_type(const json_t *value, field_type type) {
-    if (type == FIELD_FLAG)
+static bool has_type(const json_t *value, value_type type) {
+    if (type == VALUE_FLAG)
         return json_is_boolean(value);
-    if (type == FIELD_COUNT)
+    if (type == VALUE_COUNT)
         return json_is_integer(value) && json_integer_value(value) >= 0;
     if (!json_is_string(value))
         return false;
     size_t length = json_string_length(value);
-    return type == FIELD_TEXT ||
+    return type == VALUE_TEXT ||
            (length % 2 == 0 && strspn(json_string_value(value), digits) == length);
 }
 

@@ -9,19 +9,19 @@ enum { MESSAGE_VERSION = 1, MESSAGE_HEADER_BYTES = 12, MESSAGE_MAX_BYTES = 65536
 
 typedef enum message_kind {
     MESSAGE_NONE,
-    MESSAGE_BEAT,     /* either way: a sign of life */
-    MESSAGE_HELLO,    /* client: token */
-    MESSAGE_ADMITTED, /* server: busy */
-    MESSAGE_WELCOME,  /* server, when the client's turn has come: host, library */
-    MESSAGE_PREPARE,  /* client: write, gpu, pool, bytes, block, seed */
-    MESSAGE_OFFER,    /* server: worker, key, address, staged, device */
-    MESSAGE_POISON,   /* client: overwrite what was written so far */
-    MESSAGE_CHECK,    /* client: verify what was written */
-    MESSAGE_RELEASE,  /* client: the case is over */
-    MESSAGE_DONE,     /* server: the answer to those three */
-    MESSAGE_REFUSAL,  /* server, in place of an answer: reason, wrong, unsupported */
-    MESSAGE_BYE,      /* client: the last message */
-    MESSAGE_DROP,     /* server, the last message: reason */
+    MESSAGE_HEARTBEAT, /* either way: a sign of life */
+    MESSAGE_HELLO,     /* client: token */
+    MESSAGE_ADMITTED,  /* server: busy */
+    MESSAGE_WELCOME,   /* server, when the client's turn has come: host, library */
+    MESSAGE_PREPARE,   /* client: write, gpu, pool, bytes, block, seed */
+    MESSAGE_OFFER,     /* server: worker, key, address, staged, device */
+    MESSAGE_POISON,    /* client: overwrite what was written so far */
+    MESSAGE_CHECK,     /* client: verify what was written */
+    MESSAGE_RELEASE,   /* client: the case is over */
+    MESSAGE_DONE,      /* server: the answer to those three */
+    MESSAGE_REFUSAL,   /* server, in place of an answer: reason, wrong, unsupported */
+    MESSAGE_BYE,       /* client: the last message */
+    MESSAGE_DROP,      /* server, the last message: reason */
     MESSAGE_KINDS,
 } message_kind;
 

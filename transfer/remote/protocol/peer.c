@@ -14,13 +14,13 @@
 
 struct peer {
     const char *name;
-    double patience;
+    double timeout;
     pthread_t thread;
     atomic_bool stopping, has_message;
     gate arrived;
 
     pthread_mutex_t lock; /* of the rest */
-    wire *line;
+    channel *control;
     message inbox; /* the two ends take turns, so one place is enough */
 };
 
@@ -36,14 +36,14 @@ static status deliver(peer *self, message *received) {
     return STATUS_OK;
 }
 
-static status attend(peer *self) {
+static status poll_channel(peer *self) {
     for (;;) {
         message received = {0};
-        status outcome = wire_receive(self->line, self->patience, &received);
+        status outcome = channel_receive(self->control, self->timeout, &received);
         if (outcome != STATUS_OK)
             return outcome;
         if (received.kind == MESSAGE_NONE)
-            return wire_beat(self->line);
+            return channel_heartbeat(self->control);
         outcome = deliver(self, &received);
         message_clear(&received);
         if (outcome != STATUS_OK)
@@ -56,10 +56,10 @@ static void *watch(void *argument) {
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && !self->stopping) {
         lock_take(&self->lock);
-        outcome = attend(self);
+        outcome = poll_channel(self);
         lock_drop(&self->lock);
         if (outcome == STATUS_OK)
-            wire_pause(self->line);
+            channel_pause(self->control);
     }
     if (!self->stopping) {
         error_set("%s %s", self->name, error_text());
@@ -68,30 +68,30 @@ static void *watch(void *argument) {
     return NULL;
 }
 
-static wire *peer_destroy(peer *self) {
-    wire *line = self->line;
+static channel *peer_destroy(peer *self) {
+    channel *control = self->control;
     message_clear(&self->inbox);
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
     free(self);
-    return line;
+    return control;
 }
 
-status peer_start(wire *line, const char *name, double patience, peer **started) {
+status peer_start(channel *control, const char *name, double timeout, peer **started) {
     peer *self = xcalloc(1, sizeof *self);
     self->name = name;
-    self->patience = patience;
-    self->line = line;
+    self->timeout = timeout;
+    self->control = control;
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     status outcome = thread_start(&self->thread, name, watch, self);
     if (outcome != STATUS_OK) {
-        wire_destroy(peer_destroy(self));
+        channel_destroy(peer_destroy(self));
         return outcome;
     }
     *started = self;
     return STATUS_OK;
 }
 
-wire *peer_stop(peer *self) {
+channel *peer_stop(peer *self) {
     self->stopping = true;
     thread_join(self->thread);
     return peer_destroy(self);
@@ -103,7 +103,7 @@ void peer_abandon(peer *self) {
 
 status peer_send(peer *self, message_kind kind, json_t *body) {
     lock_take(&self->lock);
-    status outcome = wire_send(self->line, kind, body);
+    status outcome = channel_send(self->control, kind, body);
     lock_drop(&self->lock);
     json_decref(body);
     return outcome == STATUS_OK ? outcome : fail(outcome, "%s %s", self->name, error_text());

@@ -3,15 +3,15 @@
  * stopped (stop_request) with the reason. */
 #pragma once
 
-#include "transfer/remote/protocol/wire.h"
+#include "transfer/remote/protocol/channel.h"
 
 typedef struct peer peer;
 
 /* Takes over the wire, even on failure. `name` ("the server") starts each error, and is borrowed.
  */
-MUST_CHECK status peer_start(wire *line, const char *name, double patience, peer **started);
+MUST_CHECK status peer_start(channel *control, const char *name, double timeout, peer **started);
 /* Stops watching, and gives the wire back for a last message. */
-wire *peer_stop(peer *self);
+channel *peer_stop(peer *self);
 /* In its place, where a hung thread may still use the peer and the process is about to end. */
 void peer_abandon(peer *self);
 

@@ -13,7 +13,7 @@
 
 #define EXIT_SECONDS 2.0
 
-status child_start(child *self, const target_limits *limits, bool loopback, const int *unwanted,
+status child_start(child *self, const target_limits *limits, bool loopback, const int *inherited,
                    size_t count) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -23,20 +23,20 @@ status child_start(child *self, const target_limits *limits, bool loopback, cons
     if (pid == 0) {
         close(ends[0]);
         for (size_t i = 0; i < count; i++)
-            close(unwanted[i]);
-        target_run(wire_create(ends[1]), limits, loopback);
+            close(inherited[i]);
+        target_run(channel_create(ends[1]), limits, loopback);
     }
     close(ends[1]);
     if (pid < 0) {
         close(ends[0]);
         return fail(STATUS_FAILED, "cannot start a worker process: %s", strerror(error));
     }
-    *self = (child){.pid = pid, .line = wire_create(ends[0])};
+    *self = (child){.pid = pid, .control = channel_create(ends[0])};
     return STATUS_OK;
 }
 
 status child_receive(child *self, message *received) {
-    status outcome = wire_receive(self->line, WIRE_SERVER_SILENCE, received);
+    status outcome = channel_receive(self->control, CHANNEL_SERVER_TIMEOUT, received);
     if (outcome != STATUS_OK)
         return fail(outcome, "its worker process %s", error_text());
     if (received->kind == MESSAGE_DROP) {
@@ -57,9 +57,9 @@ static bool has_ended(pid_t pid) {
 }
 
 void child_stop(child *self) {
-    if (!self->line)
+    if (!self->control)
         return;
-    wire_destroy(self->line);
+    channel_destroy(self->control);
     if (!has_ended(self->pid) && kill(self->pid, SIGKILL) == 0)
         has_ended(self->pid);
     *self = (child){0};

@@ -11,29 +11,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_GUESTS 64 /* more wait in the kernel's backlog */
+#define MAX_CONNECTIONS 64 /* more wait in the kernel's backlog */
 #define TICK_MILLISECONDS 100
 
-typedef struct guest {
-    wire *line;
+typedef struct connection {
+    channel *control;
     socket_ends ends;
     double arrived_at;
     bool admitted, said_goodbye;
-} guest;
+} connection;
 
 typedef struct server {
     const server_options *options;
-    guest *guests[MOST_GUESTS]; /* in order of arrival */
-    size_t guest_count;
-    guest *served; /* or NULL */
+    connection *connections[MAX_CONNECTIONS]; /* in order of arrival */
+    size_t connection_count;
+    connection *served; /* or NULL */
     child worker;
     bool finished;
     status_keeper outcome;
 } server;
 
 static bool is_busy(const server *self) {
-    for (size_t i = 0; i < self->guest_count; i++)
-        if (self->guests[i]->admitted)
+    for (size_t i = 0; i < self->connection_count; i++)
+        if (self->connections[i]->admitted)
             return true;
     return false;
 }
@@ -49,21 +49,21 @@ static status check_token(const token *wanted, const json_t *hello) {
                 length ? "a wrong" : "no");
 }
 
-static status admit(server *self, guest *client, const json_t *hello) {
+static status admit(server *self, connection *client, const json_t *hello) {
     status outcome = check_token(&self->options->token, hello);
     if (outcome != STATUS_OK)
         return outcome;
     json_t *body = json_pack("{sb}", "busy", is_busy(self));
-    outcome = wire_send(client->line, MESSAGE_ADMITTED, body);
+    outcome = channel_send(client->control, MESSAGE_ADMITTED, body);
     json_decref(body);
     client->admitted = outcome == STATUS_OK;
     return outcome;
 }
 
-static status hear(server *self, guest *client, const message *said) {
-    message_kind kind = said->kind;
+static status handle_message(server *self, connection *client, const message *received) {
+    message_kind kind = received->kind;
     if (kind == MESSAGE_HELLO && !client->admitted)
-        return admit(self, client, said->body);
+        return admit(self, client, received->body);
     if (kind == MESSAGE_BYE && client->admitted) {
         client->said_goodbye = true;
         return STATUS_OK;
@@ -72,50 +72,51 @@ static status hear(server *self, guest *client, const message *said) {
                       kind == MESSAGE_RELEASE;
     if (!is_request || client != self->served)
         return fail(STATUS_FAILED, "spoke out of turn");
-    if (wire_send(self->worker.line, kind, said->body) != STATUS_OK)
+    if (channel_send(self->worker.control, kind, received->body) != STATUS_OK)
         return fail(STATUS_FAILED, "asked more than the worker process could take");
     return STATUS_OK;
 }
 
-static status attend_guest(server *self, guest *client) {
-    message said = {0};
-    status outcome = wire_receive(client->line, WIRE_CLIENT_SILENCE, &said);
-    if (outcome == STATUS_OK && said.kind != MESSAGE_NONE)
-        outcome = hear(self, client, &said);
-    message_clear(&said);
+static status poll_client(server *self, connection *client) {
+    message received = {0};
+    status outcome = channel_receive(client->control, CHANNEL_CLIENT_TIMEOUT, &received);
+    if (outcome == STATUS_OK && received.kind != MESSAGE_NONE)
+        outcome = handle_message(self, client, &received);
+    message_clear(&received);
     /* Beats alone must not keep a stranger's place. */
     if (outcome == STATUS_OK && !client->admitted &&
-        clock_now() - client->arrived_at > WIRE_CLIENT_SILENCE)
-        outcome = fail(STATUS_FAILED, "did not say hello within %g s", WIRE_CLIENT_SILENCE);
+        clock_now() - client->arrived_at > CHANNEL_CLIENT_TIMEOUT)
+        outcome = fail(STATUS_FAILED, "did not say hello within %g s", CHANNEL_CLIENT_TIMEOUT);
     if (outcome == STATUS_OK && client->admitted && !client->said_goodbye)
-        outcome = wire_beat(client->line);
+        outcome = channel_heartbeat(client->control);
     return outcome == STATUS_OK ? outcome : fail(outcome, "the client %s", error_text());
 }
 
-static status start_worker(server *self, guest *client) {
-    int unwanted[MOST_GUESTS + 1] = {self->options->listener};
-    for (size_t i = 0; i < self->guest_count; i++)
-        unwanted[i + 1] = self->guests[i]->line->fd;
+static status start_worker(server *self, connection *client) {
+    int inherited[MAX_CONNECTIONS + 1] = {self->options->listener};
+    for (size_t i = 0; i < self->connection_count; i++)
+        inherited[i + 1] = self->connections[i]->control->fd;
     self->options->log("%s: serving", client->ends.far.text);
     self->served = client;
-    return child_start(&self->worker, &self->options->limits, client->ends.loopback, unwanted,
-                       self->guest_count + 1);
+    return child_start(&self->worker, &self->options->limits, client->ends.loopback, inherited,
+                       self->connection_count + 1);
 }
 
-static status attend_worker(server *self, guest *client) {
-    message said = {0};
-    status outcome = child_receive(&self->worker, &said);
-    if (said.kind == MESSAGE_REFUSAL && !props_bool(said.body, "unsupported"))
-        self->options->log("%s: %s", client->ends.far.text, props_text(said.body, KEY_REASON));
-    if (said.kind != MESSAGE_NONE && wire_send(client->line, said.kind, said.body) != STATUS_OK)
+static status poll_worker(server *self, connection *client) {
+    message received = {0};
+    status outcome = child_receive(&self->worker, &received);
+    if (received.kind == MESSAGE_REFUSAL && !props_bool(received.body, "unsupported"))
+        self->options->log("%s: %s", client->ends.far.text, props_text(received.body, KEY_REASON));
+    if (received.kind != MESSAGE_NONE &&
+        channel_send(client->control, received.kind, received.body) != STATUS_OK)
         outcome = fail(STATUS_FAILED, "the client %s", error_text());
-    message_clear(&said);
+    message_clear(&received);
     return outcome;
 }
 
 /* `outcome` is why, unless the guest said goodbye. */
-static void dismiss(server *self, size_t index, status outcome) {
-    guest *client = self->guests[index];
+static void disconnect(server *self, size_t index, status outcome) {
+    connection *client = self->connections[index];
     char *reason = xstrdup(outcome == STATUS_OK ? "finished" : error_text());
     if (client == self->served && self->options->once) {
         self->finished = true;
@@ -125,54 +126,55 @@ static void dismiss(server *self, size_t index, status outcome) {
                            outcome == STATUS_OK ? "" : "dropped: ", reason);
     }
     if (outcome != STATUS_OK)
-        wire_send_drop(client->line, reason);
-    wire_destroy(client->line);
+        channel_send_drop(client->control, reason);
+    channel_destroy(client->control);
     if (client == self->served) {
         child_stop(&self->worker);
         self->served = NULL;
     }
     free(reason);
     free(client);
-    self->guest_count--;
-    memmove(self->guests + index, self->guests + index + 1,
-            (self->guest_count - index) * sizeof *self->guests);
+    self->connection_count--;
+    memmove(self->connections + index, self->connections + index + 1,
+            (self->connection_count - index) * sizeof *self->connections);
 }
 
-static void attend_all(server *self) {
-    for (size_t i = 0; i < self->guest_count && !self->finished;) {
-        guest *client = self->guests[i];
-        status outcome = attend_guest(self, client);
+static void poll_all(server *self) {
+    for (size_t i = 0; i < self->connection_count && !self->finished;) {
+        connection *client = self->connections[i];
+        status outcome = poll_client(self, client);
         bool stays = outcome == STATUS_OK && !client->said_goodbye;
         if (stays && client->admitted && !self->served)
             outcome = start_worker(self, client);
         else if (stays && client == self->served)
-            outcome = attend_worker(self, client);
+            outcome = poll_worker(self, client);
         if (stays && outcome == STATUS_OK)
             i++;
         else
-            dismiss(self, i, outcome);
+            disconnect(self, i, outcome);
     }
 }
 
-static void accept_guests(server *self) {
-    for (int fd;
-         self->guest_count < MOST_GUESTS && (fd = address_accept(self->options->listener)) >= 0;) {
-        guest *client = xmalloc(sizeof *client);
-        *client =
-            (guest){.line = wire_create(fd), .ends = address_ends(fd), .arrived_at = clock_now()};
-        self->guests[self->guest_count++] = client;
+static void accept_connections(server *self) {
+    for (int fd; self->connection_count < MAX_CONNECTIONS &&
+                 (fd = address_accept(self->options->listener)) >= 0;) {
+        connection *client = xmalloc(sizeof *client);
+        *client = (connection){
+            .control = channel_create(fd), .ends = address_ends(fd), .arrived_at = clock_now()};
+        self->connections[self->connection_count++] = client;
     }
 }
 
-static void wait_for_news(const server *self) {
-    struct pollfd watched[MOST_GUESTS + 2];
+static void wait_for_sockets(const server *self) {
+    struct pollfd watched[MAX_CONNECTIONS + 2];
     nfds_t count = 0;
-    if (self->guest_count < MOST_GUESTS)
+    if (self->connection_count < MAX_CONNECTIONS)
         watched[count++] = (struct pollfd){.fd = self->options->listener, .events = POLLIN};
-    if (self->worker.line)
-        watched[count++] = (struct pollfd){.fd = self->worker.line->fd, .events = POLLIN};
-    for (size_t i = 0; i < self->guest_count; i++)
-        watched[count++] = (struct pollfd){.fd = self->guests[i]->line->fd, .events = POLLIN};
+    if (self->worker.control)
+        watched[count++] = (struct pollfd){.fd = self->worker.control->fd, .events = POLLIN};
+    for (size_t i = 0; i < self->connection_count; i++)
+        watched[count++] =
+            (struct pollfd){.fd = self->connections[i]->control->fd, .events = POLLIN};
     (void)poll(watched, count,
                TICK_MILLISECONDS); /* every socket is tried next, whatever it says */
 }
@@ -180,28 +182,28 @@ static void wait_for_news(const server *self) {
 status server_run(const server_options *options) {
     server self = {.options = options};
     while (!self.finished && watchdog_check() == STATUS_OK) {
-        wait_for_news(&self);
-        accept_guests(&self);
-        attend_all(&self);
+        wait_for_sockets(&self);
+        accept_connections(&self);
+        poll_all(&self);
     }
     if (!self.finished)
         status_keep(&self.outcome, watchdog_check());
-    while (self.guest_count > 0)
-        dismiss(&self, 0, fail(STATUS_STOPPED, "it is shutting down"));
+    while (self.connection_count > 0)
+        disconnect(&self, 0, fail(STATUS_STOPPED, "it is shutting down"));
     return status_kept(&self.outcome);
 }
 
 status server_check(const server_options *options) {
     child probe = {0};
-    message said = {0};
+    message received = {0};
     status outcome = child_start(&probe, &options->limits, true, &options->listener, 1);
-    while (outcome == STATUS_OK && said.kind == MESSAGE_NONE) {
-        wire_pause(probe.line);
+    while (outcome == STATUS_OK && received.kind == MESSAGE_NONE) {
+        channel_pause(probe.control);
         outcome = watchdog_check();
         if (outcome == STATUS_OK)
-            outcome = child_receive(&probe, &said);
+            outcome = child_receive(&probe, &received);
     }
-    message_clear(&said);
+    message_clear(&received);
     child_stop(&probe);
     return outcome;
 }

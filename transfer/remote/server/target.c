@@ -91,7 +91,7 @@ static status open_device(target *self, device *chosen) {
 }
 
 static status prepare(target *self, const json_t *request, json_t *offer) {
-    side_job job = {
+    side_config config = {
         .write = props_bool(request, "write"),
         .pool = props_bool(request, "pool"),
         .bytes = (size_t)props_int(request, KEY_BYTES, 0),
@@ -104,7 +104,7 @@ static status prepare(target *self, const json_t *request, json_t *offer) {
     if (outcome == STATUS_OK)
         outcome = open_device(self, props_bool(request, "gpu") ? self->gpu : cpu_device());
     if (outcome == STATUS_OK)
-        outcome = side_open(&self->side, job, self->stream, true, self->loopback);
+        outcome = side_open(&self->side, config, self->stream, true, self->loopback);
     if (outcome == STATUS_OK)
         outcome = self->side.transport->offer(self->side.transport, offer);
     if (outcome != STATUS_OK) {
@@ -119,12 +119,12 @@ static status prepare(target *self, const json_t *request, json_t *offer) {
     return STATUS_OK;
 }
 
-static status obey(target *self, const message *request, json_t *answer) {
+static status handle_request(target *self, const message *request, json_t *answer) {
     if (request->kind == MESSAGE_PREPARE)
         return prepare(self, request->body, answer);
     if (request->kind == MESSAGE_RELEASE)
         return release(self);
-    if (!self->side.transport || !self->side.job.write)
+    if (!self->side.transport || !self->side.config.write)
         return fail(STATUS_FAILED, "no buffer is open for writing");
     return request->kind == MESSAGE_POISON ? side_poison(&self->side) : side_check(&self->side);
 }
@@ -137,7 +137,7 @@ static status answer_request(target *self) {
     watchdog_step("answering a request");
     json_t *answer = json_object();
     message_kind kind = request.kind == MESSAGE_PREPARE ? MESSAGE_OFFER : MESSAGE_DONE;
-    outcome = obey(self, &request, answer);
+    outcome = handle_request(self, &request, answer);
     message_clear(&request);
     if (outcome != STATUS_OK) {
         kind = MESSAGE_REFUSAL;
@@ -149,16 +149,16 @@ static status answer_request(target *self) {
     return peer_send(self->server, kind, answer);
 }
 
-static status stage_if_asked(target *self, bool *worked) {
+static status stage_if_requested(target *self, bool *worked) {
     side_signals *signals = (side_signals *)self->side.pool;
-    size_t slot = self->staged % job_slots(&self->side.job);
-    unsigned char tag = job_tag(&self->side.job, self->staged);
-    if (!signals || signals->asked[slot] != tag)
+    size_t slot = self->staged % side_slot_count(&self->side.config);
+    unsigned char tag = side_block_tag(&self->side.config, self->staged);
+    if (!signals || signals->requested[slot] != tag)
         return STATUS_OK;
     *worked = true;
     status outcome = side_stage(&self->side, self->staged++);
     if (outcome == STATUS_OK)
-        signals->served[slot] = tag;
+        signals->completed[slot] = tag;
     return outcome;
 }
 
@@ -167,7 +167,7 @@ static status work_until_request(target *self) {
     status outcome = STATUS_OK;
     for (double worked_at = clock_now(); outcome == STATUS_OK && !peer_has_message(self->server);) {
         bool worked = self->side.transport->progress(self->side.transport);
-        outcome = stage_if_asked(self, &worked);
+        outcome = stage_if_requested(self, &worked);
         if (worked)
             worked_at = clock_now();
         else
@@ -195,9 +195,9 @@ static status serve(void *argument) {
     return status_kept(&keeper);
 }
 
-void target_run(wire *line, const target_limits *limits, bool loopback) {
+void target_run(channel *control, const target_limits *limits, bool loopback) {
     target self = {.limits = limits, .loopback = loopback};
-    if (peer_start(line, "the server", INFINITY, &self.server) != STATUS_OK)
+    if (peer_start(control, "the server", INFINITY, &self.server) != STATUS_OK)
         exit(EXIT_FAILURE);
     /* It ends only by an error, of which the usual one is that the wire was closed. */
     if (watchdog_call("its worker", "starting", serve, &self) != STATUS_OK)
@@ -207,6 +207,6 @@ void target_run(wire *line, const target_limits *limits, bool loopback) {
         peer_abandon(self.server);
         _exit(EXIT_FAILURE);
     }
-    wire_destroy(peer_stop(self.server));
+    channel_destroy(peer_stop(self.server));
     exit(EXIT_SUCCESS);
 }

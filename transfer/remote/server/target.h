@@ -2,7 +2,7 @@
  * of them, the server that started it goes on. It talks to that server alone. */
 #pragma once
 
-#include "transfer/remote/protocol/wire.h"
+#include "transfer/remote/protocol/channel.h"
 
 typedef struct target_limits {
     const json_t *device_names; /* as for inventory_select; the first GPU among them is offered */
@@ -10,4 +10,4 @@ typedef struct target_limits {
 } target_limits;
 
 /* Says MESSAGE_WELCOME, then answers requests until the wire closes. Ends the process. */
-_Noreturn void target_run(wire *line, const target_limits *limits, bool loopback);
+_Noreturn void target_run(channel *control, const target_limits *limits, bool loopback);

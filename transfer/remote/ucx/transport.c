@@ -21,7 +21,7 @@ typedef struct ucx_transport {
 
     ucp_ep_h endpoint;
     ucp_rkey_h key;
-    uint64_t far_address;
+    uint64_t remote_address;
     ucs_status_t endpoint_error;
     void *requests[TRANSPORT_WINDOW]; /* a ring; NULL for an operation that ended at once */
     size_t started, ended;
@@ -103,7 +103,7 @@ static status unpack_key(ucx_transport *self, const json_t *offer) {
     ucp_rkey_h key = NULL;
     status outcome = UCX_CALL(ucp_ep_rkey_unpack, self->endpoint, packed, &key);
     self->key = outcome == STATUS_OK ? key : NULL;
-    self->far_address = (uint64_t)props_int(offer, "address", 0);
+    self->remote_address = (uint64_t)props_int(offer, "address", 0);
     free(packed);
     return outcome;
 }
@@ -117,7 +117,7 @@ static route find_route(const ucx_transport *self) {
     require_zero(fclose(text), "fclose");
     void *mapped = NULL;
     route found =
-        route_parse(info, ucx.ucp_rkey_ptr(self->key, self->far_address, &mapped) == UCS_OK);
+        route_parse(info, ucx.ucp_rkey_ptr(self->key, self->remote_address, &mapped) == UCS_OK);
     free(info);
     return found;
 }
@@ -133,35 +133,37 @@ static status transport_connect(transport *base, const json_t *offer, bool same_
     return outcome;
 }
 
-static status remember(ucx_transport *self, void *request, const char *call) {
+static status track_request(ucx_transport *self, void *request, const char *call) {
     if (UCS_PTR_IS_ERR(request))
         return ucx_check(UCS_PTR_STATUS(request), call);
     self->requests[self->started++ % TRANSPORT_WINDOW] = request;
     return STATUS_OK;
 }
 
-static status transport_post(transport *base, bool write, void *near, uint64_t far_offset,
+static status transport_post(transport *base, bool write, void *local, uint64_t remote_offset,
                              size_t bytes) {
     ucx_transport *self = (ucx_transport *)base;
     ucp_request_param_t how = {0};
 #if UCP_API_VERSION >= UCP_VERSION(1, 13)
-    if ((uintptr_t)near - (uintptr_t)self->memory < self->bytes) {
+    if ((uintptr_t)local - (uintptr_t)self->memory < self->bytes) {
         how.op_attr_mask = UCP_OP_ATTR_FIELD_MEMH;
         how.memh = self->region;
     }
 #endif
-    uint64_t far = self->far_address + far_offset;
+    uint64_t remote = self->remote_address + remote_offset;
     if (write)
-        return remember(self, ucx.ucp_put_nbx(self->endpoint, near, bytes, far, self->key, &how),
-                        "ucp_put_nbx");
-    return remember(self, ucx.ucp_get_nbx(self->endpoint, near, bytes, far, self->key, &how),
-                    "ucp_get_nbx");
+        return track_request(self,
+                             ucx.ucp_put_nbx(self->endpoint, local, bytes, remote, self->key, &how),
+                             "ucp_put_nbx");
+    return track_request(self,
+                         ucx.ucp_get_nbx(self->endpoint, local, bytes, remote, self->key, &how),
+                         "ucp_get_nbx");
 }
 
 static status transport_flush(transport *base) {
     ucx_transport *self = (ucx_transport *)base;
-    return remember(self, ucx.ucp_ep_flush_nbx(self->endpoint, &(ucp_request_param_t){0}),
-                    "ucp_ep_flush_nbx");
+    return track_request(self, ucx.ucp_ep_flush_nbx(self->endpoint, &(ucp_request_param_t){0}),
+                         "ucp_ep_flush_nbx");
 }
 
 static status transport_reap(transport *base, size_t *in_flight) {
@@ -250,9 +252,9 @@ static status create_worker(ucx_transport *self) {
     if (outcome == STATUS_OK)
         outcome = UCX_CALL(ucp_worker_create, self->context, &wanted, &worker);
     self->worker = outcome == STATUS_OK ? worker : NULL;
-    self->base.serves[VENDOR_CPU] = true;
+    self->base.can_register[VENDOR_CPU] = true;
     for (vendor_id each = FIRST_GPU_VENDOR; each < VENDOR_COUNT; each++)
-        self->base.serves[each] =
+        self->base.can_register[each] =
             (about.memory_types & UCS_BIT(memory_types[each])) && moves_gpu_memory();
     return outcome;
 }

@@ -1,33 +1,33 @@
-#include "transfer/place.h"
+#include "transfer/copy/location.h"
 
 #include "device/cpu/cpu.h"
 #include "thread/topology.h"
 #include "transfer/copy/copy.h"
 
-static status place_enter(place self) {
+static status attach_gpu(location self) {
     device *gpu = self.queue->device;
     return gpu->ops->attach(gpu);
 }
 
-const char *place_name(place self) {
-    return self.kind == PLACE_DEVICE ? self.queue->device->id : COPY_HOST;
+const char *location_name(location self) {
+    return self.kind == LOCATION_DEVICE ? self.queue->device->id : COPY_HOST;
 }
 
-status place_check_room(place self, double bytes) {
-    if (self.kind != PLACE_DEVICE)
+status location_check_room(location self, double bytes) {
+    if (self.kind != LOCATION_DEVICE)
         return device_check_room(cpu_device(), bytes);
-    status outcome = place_enter(self);
+    status outcome = attach_gpu(self);
     return outcome == STATUS_OK ? device_check_room(self.queue->device, bytes) : outcome;
 }
 
-status place_allocate(place self, size_t bytes, void **memory) {
+status location_allocate(location self, size_t bytes, void **memory) {
     device *gpu = self.queue->device, *cpu = cpu_device();
-    status outcome = place_enter(self);
+    status outcome = attach_gpu(self);
     if (outcome != STATUS_OK)
         return outcome;
-    if (self.kind == PLACE_DEVICE)
+    if (self.kind == LOCATION_DEVICE)
         return gpu->ops->allocate(gpu, bytes, memory);
-    if (self.kind == PLACE_PINNED)
+    if (self.kind == LOCATION_PINNED)
         return gpu->ops->allocate_host(gpu, bytes, memory);
     outcome = cpu->ops->allocate(cpu, bytes, memory);
     /* If this is refused, the pages go to the thread that fills them, which runs near the GPU. */
@@ -36,33 +36,33 @@ status place_allocate(place self, size_t bytes, void **memory) {
     return outcome;
 }
 
-status place_release(place self, void *memory) {
+status location_release(location self, void *memory) {
     if (!memory)
         return STATUS_OK;
     device *gpu = self.queue->device, *cpu = cpu_device();
-    if (self.kind == PLACE_PAGEABLE)
+    if (self.kind == LOCATION_PAGEABLE)
         return cpu->ops->release(cpu, memory);
     /* The thread may well be attached already, so a failure to attach must not keep the memory. */
     status_keeper first = {0};
-    status_keep(&first, place_enter(self));
-    status_keep(&first, self.kind == PLACE_DEVICE ? gpu->ops->release(gpu, memory)
-                                                  : gpu->ops->release_host(gpu, memory));
+    status_keep(&first, attach_gpu(self));
+    status_keep(&first, self.kind == LOCATION_DEVICE ? gpu->ops->release(gpu, memory)
+                                                     : gpu->ops->release_host(gpu, memory));
     return status_kept(&first);
 }
 
-status place_fill(place self, pattern data, void *memory, size_t bytes) {
-    if (self.kind != PLACE_DEVICE) {
+status location_fill(location self, pattern data, void *memory, size_t bytes) {
+    if (self.kind != LOCATION_DEVICE) {
         pattern_fill(data, 0, memory, bytes);
         return STATUS_OK;
     }
-    status outcome = place_enter(self);
+    status outcome = attach_gpu(self);
     return outcome == STATUS_OK ? pattern_fill_device(self.queue, data, 0, memory, bytes) : outcome;
 }
 
-status place_check(place self, pattern data, const void *memory, size_t bytes) {
-    if (self.kind != PLACE_DEVICE)
+status location_check(location self, pattern data, const void *memory, size_t bytes) {
+    if (self.kind != LOCATION_DEVICE)
         return pattern_check(data, 0, memory, bytes);
-    status outcome = place_enter(self);
+    status outcome = attach_gpu(self);
     return outcome == STATUS_OK ? pattern_check_device(self.queue, data, 0, memory, bytes)
                                 : outcome;
 }

@@ -1,4 +1,4 @@
-#include "transfer/remote/protocol/wire.h"
+#include "transfer/remote/protocol/channel.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -14,22 +14,22 @@
 #define SEND_SECONDS 0.5
 #define PAUSE_MILLISECONDS 100
 
-wire *wire_create(int fd) {
-    wire *self = xmalloc(sizeof *self);
+channel *channel_create(int fd) {
+    channel *self = xmalloc(sizeof *self);
     self->fd = fd;
-    self->heard_at = self->spoke_at = clock_now();
-    self->held = 0;
+    self->received_at = self->sent_at = clock_now();
+    self->buffered = 0;
     return self;
 }
 
-void wire_destroy(wire *self) {
+void channel_destroy(channel *self) {
     if (self)
         close(self->fd);
     free(self);
 }
 
 /* Whatever ends the wait, the next call on the socket tells. */
-static void wait_for(const wire *self, short events) {
+static void wait_for(const channel *self, short events) {
     (void)poll(&(struct pollfd){.fd = self->fd, .events = events}, 1, PAUSE_MILLISECONDS);
 }
 
@@ -39,7 +39,7 @@ static status fail_socket(int error) {
     return fail(STATUS_FAILED, "cannot be reached: %s", strerror(error));
 }
 
-static status send_all(wire *self, const unsigned char *bytes, size_t count) {
+static status send_all(channel *self, const unsigned char *bytes, size_t count) {
     double until = clock_now() + SEND_SECONDS;
     while (count > 0) {
         ssize_t sent = send(self->fd, bytes, count, MSG_DONTWAIT | MSG_NOSIGNAL);
@@ -57,62 +57,63 @@ static status send_all(wire *self, const unsigned char *bytes, size_t count) {
     return STATUS_OK;
 }
 
-status wire_send(wire *self, message_kind kind, const json_t *body) {
+status channel_send(channel *self, message_kind kind, const json_t *body) {
     size_t count = 0;
     unsigned char *bytes = message_encode(kind, body, &count);
     status outcome = send_all(self, bytes, count);
     free(bytes);
-    self->spoke_at = clock_now();
+    self->sent_at = clock_now();
     return outcome;
 }
 
-status wire_beat(wire *self) {
-    return clock_now() - self->spoke_at < WIRE_BEAT_SECONDS ? STATUS_OK
-                                                            : wire_send(self, MESSAGE_BEAT, NULL);
+status channel_heartbeat(channel *self) {
+    return clock_now() - self->sent_at < CHANNEL_HEARTBEAT_SECONDS
+               ? STATUS_OK
+               : channel_send(self, MESSAGE_HEARTBEAT, NULL);
 }
 
-void wire_send_drop(wire *self, const char *reason) {
+void channel_send_drop(channel *self, const char *reason) {
     json_t *body = json_object();
     props_set_text(body, KEY_REASON, reason);
-    if (wire_send(self, MESSAGE_DROP, body) == STATUS_OK)
+    if (channel_send(self, MESSAGE_DROP, body) == STATUS_OK)
         shutdown(self->fd, SHUT_WR);
     json_decref(body);
 }
 
-static status take_held(wire *self, message *received) {
+static status take_buffered(channel *self, message *received) {
     for (;;) {
         size_t used = 0;
-        status outcome = message_parse(self->bytes, self->held, received, &used);
+        status outcome = message_parse(self->bytes, self->buffered, received, &used);
         if (outcome != STATUS_OK || received->kind == MESSAGE_NONE)
             return outcome;
-        self->heard_at = clock_now();
-        self->held -= used;
-        memmove(self->bytes, self->bytes + used, self->held);
-        if (received->kind != MESSAGE_BEAT)
+        self->received_at = clock_now();
+        self->buffered -= used;
+        memmove(self->bytes, self->bytes + used, self->buffered);
+        if (received->kind != MESSAGE_HEARTBEAT)
             return STATUS_OK;
         message_clear(received);
     }
 }
 
-status wire_receive(wire *self, double patience, message *received) {
-    status outcome = take_held(self, received);
+status channel_receive(channel *self, double timeout, message *received) {
+    status outcome = take_buffered(self, received);
     if (outcome != STATUS_OK || received->kind != MESSAGE_NONE)
         return outcome;
     /* There is room, since what is held is less than a whole message. */
-    ssize_t got =
-        recv(self->fd, self->bytes + self->held, sizeof self->bytes - self->held, MSG_DONTWAIT);
+    ssize_t got = recv(self->fd, self->bytes + self->buffered, sizeof self->bytes - self->buffered,
+                       MSG_DONTWAIT);
     if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))
         return fail_socket(got ? errno : 0);
     if (got > 0) {
-        self->held += (size_t)got;
-        outcome = take_held(self, received);
+        self->buffered += (size_t)got;
+        outcome = take_buffered(self, received);
     }
     if (outcome == STATUS_OK && received->kind == MESSAGE_NONE &&
-        clock_now() - self->heard_at > patience)
-        return fail(STATUS_FAILED, "was silent for %g s", patience);
+        clock_now() - self->received_at > timeout)
+        return fail(STATUS_FAILED, "was silent for %g s", timeout);
     return outcome;
 }
 
-void wire_pause(const wire *self) {
+void channel_pause(const channel *self) {
     wait_for(self, POLLIN);
 }
