@@ -9,6 +9,13 @@
 #include "measure/plan.h"
 
 #define COPY_HOST "host"
+/* The watchdog allows a copy as much time as it would take at this rate. */
+#define COPY_SLOWEST_BYTES_PER_SECOND 1e8
+
+/* Returns the name of a device's memory, as the `src` and `dst` of a case give it. */
+static inline const char *copy_memory_name(const device *owner) {
+    return owner->kind == DEVICE_CPU ? COPY_HOST : owner->id;
+}
 
 /* What the copies within the host and those of a GPU have in common. */
 #define COPY_BENCHMARK_FIELDS                                              \

@@ -10,8 +10,6 @@
 #include <gnu/libc-version.h>
 #include <string.h>
 
-#define SLOWEST_BYTES_A_SECOND 1e8
-
 typedef struct host_copy {
     bool streaming;
     size_t bytes;
@@ -70,7 +68,7 @@ static status setup(trial *subject) {
     if (outcome != STATUS_OK)
         return outcome;
     describe(subject);
-    watchdog_allow((double)self->bytes / SLOWEST_BYTES_A_SECOND);
+    watchdog_allow((double)self->bytes / COPY_SLOWEST_BYTES_PER_SECOND);
     pattern_fill_parallel(self->workers, self->data, 0, self->from, self->bytes);
     return STATUS_OK;
 }

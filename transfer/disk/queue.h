@@ -35,6 +35,8 @@ MUST_CHECK status disk_uring_open(const disk_file *file, void *memory, size_t by
 
 /* The rest is for those who implement a queue. */
 
+#define DISK_PIECE_BYTES ((size_t)4 << 20) /* the largest piece that the queues issue */
+
 /* The part of a request that one call moves. */
 typedef struct disk_piece {
     disk_request *request;

@@ -47,7 +47,7 @@ static status try_folder(void *folder) {
 }
 
 static json_t *params_of(const json_t *choice, const device *target) {
-    const char *memory = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
+    const char *memory = copy_memory_name(target);
     bool write = props_is(choice, KEY_OP, "write");
     int64_t block = (int64_t)block_bytes(choice), batch = props_int(choice, "blocks-per-batch", 0);
     json_t *params = json_object();

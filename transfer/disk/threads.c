@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define THREADS 16
-#define PIECE_BYTES ((size_t)4 << 20)
 
 typedef struct thread_queue {
     disk_queue base;
@@ -34,7 +33,7 @@ static status move_piece(const disk_calls *calls, disk_piece *piece) {
 /* False when the queue closes. A thread that finds more work wakes one other, so that a small
  * request does not wake them all. */
 static bool take_piece(thread_queue *self, disk_piece *piece) {
-    while (!self->closing && !disk_backlog_take(&self->backlog, PIECE_BYTES, piece))
+    while (!self->closing && !disk_backlog_take(&self->backlog, DISK_PIECE_BYTES, piece))
         require_zero(pthread_cond_wait(&self->work_added, &self->lock), "pthread_cond_wait");
     if (self->backlog.first)
         require_zero(pthread_cond_signal(&self->work_added), "pthread_cond_signal");

@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define DEPTH 256
-#define PIECE_BYTES ((size_t)4 << 20)
 
 typedef struct uring_queue {
     disk_queue base;
@@ -35,8 +34,8 @@ static void prepare(uring_queue *self, disk_piece *piece) {
 }
 
 static status issue(uring_queue *self) {
-    while (self->unused_count > 0 &&
-           disk_backlog_take(&self->backlog, PIECE_BYTES, self->unused[self->unused_count - 1]))
+    while (self->unused_count > 0 && disk_backlog_take(&self->backlog, DISK_PIECE_BYTES,
+                                                       self->unused[self->unused_count - 1]))
         prepare(self, self->unused[--self->unused_count]);
     int taken = io_uring_submit(&self->ring);
     if (taken > 0)

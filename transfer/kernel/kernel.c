@@ -158,9 +158,8 @@ const benchmark kernel_benchmark = {
 
 bench_case *kernel_plan_add(plan *cases, device *target, const json_t *params, json_t *settings) {
     bench_case *added = plan_add(cases, &kernel_benchmark, target, NULL, settings);
-    const char *end = target->kind == DEVICE_CPU ? COPY_HOST : target->id;
-    props_set_text(added->params, KEY_SRC, end);
-    props_set_text(added->params, KEY_DST, end);
+    props_set_text(added->params, KEY_SRC, copy_memory_name(target));
+    props_set_text(added->params, KEY_DST, copy_memory_name(target));
     json_t *own = json_deep_copy(params);
     require_zero(json_object_update(added->params, own), "json_object_update");
     json_decref(own);

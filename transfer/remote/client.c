@@ -14,7 +14,7 @@ static status await_admission(channel *control, bool *must_wait) {
         outcome = fail(STATUS_FAILED, "refused: %s", props_text(received.body, KEY_REASON));
     else if (outcome == STATUS_OK && received.kind != MESSAGE_ADMITTED)
         outcome = fail(STATUS_FAILED, "spoke out of turn");
-    *must_wait = props_bool(received.body, "busy");
+    *must_wait = props_bool(received.body, FIELD_BUSY);
     message_clear(&received);
     return outcome;
 }
@@ -27,7 +27,7 @@ status client_connect(client *self) {
     self->ends = address_ends(fd);
     channel *control = channel_create(fd);
     json_t *hello = json_object();
-    message_set_bytes(hello, "token", self->token.bytes, self->token.length);
+    message_set_bytes(hello, FIELD_TOKEN, self->token.bytes, self->token.length);
     watchdog_step("waiting for the server's answer");
     outcome = channel_send(control, MESSAGE_HELLO, hello);
     json_decref(hello);
@@ -40,9 +40,9 @@ status client_connect(client *self) {
 }
 
 static status refusal_status(const json_t *refusal) {
-    if (props_bool(refusal, "wrong"))
+    if (props_bool(refusal, FIELD_WRONG))
         return STATUS_WRONG;
-    return props_bool(refusal, "unsupported") ? STATUS_UNSUPPORTED : STATUS_FAILED;
+    return props_bool(refusal, FIELD_UNSUPPORTED) ? STATUS_UNSUPPORTED : STATUS_FAILED;
 }
 
 static status expect(client *self, message_kind kind, json_t **body) {

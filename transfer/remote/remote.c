@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "thread/watchdog.h"
+#include "transfer/bounds.h"
 #include "transfer/remote/client.h"
 #include "transfer/remote/initiator.h"
 
@@ -13,6 +14,14 @@ typedef struct remote_state {
     side side;
     initiator initiator;
 } remote_state;
+
+bool remote_mode_has_local_gpu(const char *mode) {
+    return mode[0] == 'd';
+}
+
+bool remote_mode_has_remote_gpu(const char *mode) {
+    return mode[2] == 'd';
+}
 
 static side_config config_of(const bench_case *spec) {
     return (side_config){
@@ -26,11 +35,11 @@ static side_config config_of(const bench_case *spec) {
 
 static json_t *request_of(const side_config *config, bool remote_gpu) {
     json_t *request = json_object();
-    props_set_bool(request, "write", config->write);
-    props_set_bool(request, "gpu", remote_gpu);
-    props_set_bool(request, "pool", config->pool);
+    props_set_bool(request, FIELD_WRITE, config->write);
+    props_set_bool(request, FIELD_GPU, remote_gpu);
+    props_set_bool(request, FIELD_POOL, config->pool);
     props_set_int(request, KEY_BYTES, (int64_t)config->bytes);
-    props_set_int(request, "block", (int64_t)config->block);
+    props_set_int(request, FIELD_BLOCK, (int64_t)config->block);
     props_set_int(request, KEY_SEED, (int64_t)config->seed);
     return request;
 }
@@ -56,12 +65,10 @@ static void describe(trial *self, const route *chosen) {
     if (connection->ends.same_host)
         result_label(described, "within one node");
     if (connection->ends.same_host && self->device->kind == DEVICE_CPU &&
-        state->side.config.bytes <= self->device->cache_bytes) {
-        props_set_bool(described->details, KEY_IN_CACHE, true);
-        result_label(described, "fits in cache");
-    }
+        state->side.config.bytes <= self->device->cache_bytes)
+        bounds_label_cache(described, described->work, self->device->cache_bytes);
     json_t *server = json_deep_copy(connection->welcome);
-    json_t *about = json_object_get(state->offer, "about");
+    json_t *about = json_object_get(state->offer, FIELD_ABOUT);
     props_set(server, KEY_DEVICE, about ? json_deep_copy(about) : json_null());
     props_set(described->details, "server", server);
 }
@@ -78,8 +85,8 @@ static status connect_side(trial *self, side_config config) {
                                                  connection->ends.same_host, &chosen);
     if (outcome != STATUS_OK)
         return outcome;
-    state->initiator =
-        (initiator){.local = &state->side, .remote_is_staged = props_bool(state->offer, "staged")};
+    state->initiator = (initiator){.local = &state->side,
+                                   .remote_is_staged = props_bool(state->offer, FIELD_STAGED)};
     describe(self, &chosen);
     return STATUS_OK;
 }
@@ -92,12 +99,12 @@ static status remote_setup(trial *self) {
     self->sample_seconds = SAMPLE_SECONDS;
     self->result->work = (double)config.bytes;
     xreplace(&self->result->engine, "ucx");
-    if (mode[0] == 'd' && self->device->kind == DEVICE_CPU)
+    if (remote_mode_has_local_gpu(mode) && self->device->kind == DEVICE_CPU)
         return fail(STATUS_UNSUPPORTED, "no GPU on this side");
     status outcome = ucx_probe(&self->result->library);
     if (outcome == STATUS_OK)
         outcome = client_ask(self->spec->context, MESSAGE_PREPARE,
-                             request_of(&config, mode[2] == 'd'), &state->offer);
+                             request_of(&config, remote_mode_has_remote_gpu(mode)), &state->offer);
     return outcome == STATUS_OK ? connect_side(self, config) : outcome;
 }
 

@@ -11,3 +11,8 @@
 #define SETTING_BUFFER_POOL "buffer_pool" /* a flag: stage the data through registered pools */
 
 extern const benchmark remote_benchmark;
+
+/* A mode such as "h2d" names the client's memory first and the server's second, with h for the host
+ * and d for a GPU. */
+bool remote_mode_has_local_gpu(const char *mode);
+bool remote_mode_has_remote_gpu(const char *mode);

@@ -41,10 +41,9 @@ static status expand_choices(const remote_request *asked, json_t *choices) {
 static void plan_case(const measure_context *context, const remote_request *asked,
                       const json_t *choice, device *target, client *connection, plan *cases) {
     const char *mode = props_text(choice, KEY_MODE);
-    const char *local = mode[0] == 'h'               ? COPY_HOST
-                        : target->kind == DEVICE_CPU ? "gpu"
-                                                     : target->id;
-    const char *remote = mode[2] == 'h' ? "remote:host" : "remote:gpu";
+    const char *gpu = target->kind == DEVICE_CPU ? "gpu" : target->id;
+    const char *local = remote_mode_has_local_gpu(mode) ? gpu : COPY_HOST;
+    const char *remote = remote_mode_has_remote_gpu(mode) ? "remote:gpu" : "remote:host";
     bool write = props_is(choice, KEY_OP, "write");
     json_t *params = json_pack(
         "{ssss ssss sn sOsO}", KEY_MODE, mode, KEY_OP, props_text(choice, KEY_OP), KEY_SRC,
@@ -65,8 +64,8 @@ static status measure(measure_context *context, const remote_request *asked, con
     for (size_t i = 0; i < json_array_size(choices); i++) {
         const json_t *choice = json_array_get(choices, i);
         size_t before = cases.count;
-        for (size_t j = 0; props_text(choice, KEY_MODE)[0] == 'd' && j < context->devices.count;
-             j++)
+        bool needs_gpu = remote_mode_has_local_gpu(props_text(choice, KEY_MODE));
+        for (size_t j = 0; needs_gpu && j < context->devices.count; j++)
             if (context->devices.items[j]->kind != DEVICE_CPU)
                 plan_case(context, asked, choice, context->devices.items[j], connection, &cases);
         if (cases.count == before)

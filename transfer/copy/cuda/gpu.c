@@ -11,8 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define SLOWEST_BYTES_A_SECOND 1e8
-
 /* A source and a destination of their own, with their own data. */
 typedef struct buffer_pair {
     location source, target;
@@ -163,7 +161,7 @@ static status setup(trial *subject) {
         outcome = check_room(subject, work);
     if (outcome == STATUS_OK) {
         describe(subject);
-        watchdog_allow(work / SLOWEST_BYTES_A_SECOND);
+        watchdog_allow(work / COPY_SLOWEST_BYTES_PER_SECOND);
         outcome = prepare_pairs(subject, pairs);
     }
     return reattach(subject, outcome);

@@ -25,6 +25,22 @@ typedef enum message_kind {
     MESSAGE_KINDS,
 } message_kind;
 
+/* These are the names of the fields that only the protocol uses. The others are in record/keys.h.
+ */
+#define FIELD_TOKEN "token"             /* the bytes of the token */
+#define FIELD_BUSY "busy"               /* the server is serving another client */
+#define FIELD_WRITE "write"             /* the data goes from the client to the server */
+#define FIELD_GPU "gpu"                 /* the server's buffer is to be on its GPU */
+#define FIELD_POOL "pool"               /* both sides are to stage their buffers */
+#define FIELD_BLOCK "block"             /* the size of a block in bytes */
+#define FIELD_WORKER "worker"           /* the address of the server's UCX worker */
+#define FIELD_KEY "key"                 /* UCX's remote key for the registered memory */
+#define FIELD_ADDRESS "address"         /* where that memory starts */
+#define FIELD_STAGED "staged"           /* the server stages its buffer */
+#define FIELD_ABOUT "about"             /* optional: the description of the server's device */
+#define FIELD_WRONG "wrong"             /* the server found corrupted data */
+#define FIELD_UNSUPPORTED "unsupported" /* the server lacks what was requested */
+
 /* Its holder owns the body. */
 typedef struct message {
     message_kind kind;

@@ -40,7 +40,7 @@ static bool is_busy(const server *self) {
 
 static status check_token(const token *wanted, const json_t *hello) {
     size_t length = 0;
-    unsigned char *shown = message_bytes(hello, "token", &length);
+    unsigned char *shown = message_bytes(hello, FIELD_TOKEN, &length);
     bool accepted = wanted->length == 0 || token_matches(wanted, shown, length);
     free(shown);
     if (accepted)
@@ -53,7 +53,7 @@ static status admit(server *self, connection *client, const json_t *hello) {
     status outcome = check_token(&self->options->token, hello);
     if (outcome != STATUS_OK)
         return outcome;
-    json_t *body = json_pack("{sb}", "busy", is_busy(self));
+    json_t *body = json_pack("{sb}", FIELD_BUSY, is_busy(self));
     outcome = channel_send(client->control, MESSAGE_ADMITTED, body);
     json_decref(body);
     client->admitted = outcome == STATUS_OK;
@@ -105,7 +105,7 @@ static status start_worker(server *self, connection *client) {
 static status poll_worker(server *self, connection *client) {
     message received = {0};
     status outcome = child_receive(&self->worker, &received);
-    if (received.kind == MESSAGE_REFUSAL && !props_bool(received.body, "unsupported"))
+    if (received.kind == MESSAGE_REFUSAL && !props_bool(received.body, FIELD_UNSUPPORTED))
         self->options->log("%s: %s", client->ends.far.text, props_text(received.body, KEY_REASON));
     if (received.kind != MESSAGE_NONE &&
         channel_send(client->control, received.kind, received.body) != STATUS_OK)

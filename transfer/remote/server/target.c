@@ -66,16 +66,16 @@ static status release(target *self) {
 }
 
 static status check_request(const target *self, const json_t *request) {
-    int64_t bytes = props_int(request, KEY_BYTES, 0), block = props_int(request, "block", 0);
+    int64_t bytes = props_int(request, KEY_BYTES, 0), block = props_int(request, FIELD_BLOCK, 0);
     if (bytes > self->limits->max_bytes)
         return fail(STATUS_FAILED, "%s is more than its cap of %s (serve --max-bytes)",
                     format_bytes((double)bytes).text,
                     format_bytes((double)self->limits->max_bytes).text);
     if (block == 0 || block > bytes)
         return fail(STATUS_FAILED, "the block is empty or larger than the buffer");
-    if (props_bool(request, "gpu") && !self->gpu)
+    if (props_bool(request, FIELD_GPU) && !self->gpu)
         return fail(STATUS_UNSUPPORTED, "it offers no GPU");
-    if (props_bool(request, "gpu") && self->gpu->fault)
+    if (props_bool(request, FIELD_GPU) && self->gpu->fault)
         return fail(STATUS_FAILED, "%s", self->gpu->fault);
     return STATUS_OK;
 }
@@ -92,17 +92,17 @@ static status open_device(target *self, device *chosen) {
 
 static status prepare(target *self, const json_t *request, json_t *offer) {
     side_config config = {
-        .write = props_bool(request, "write"),
-        .pool = props_bool(request, "pool"),
+        .write = props_bool(request, FIELD_WRITE),
+        .pool = props_bool(request, FIELD_POOL),
         .bytes = (size_t)props_int(request, KEY_BYTES, 0),
-        .block = (size_t)props_int(request, "block", 0),
+        .block = (size_t)props_int(request, FIELD_BLOCK, 0),
         .seed = (uint64_t)props_int(request, KEY_SEED, 0),
     };
     status outcome = release(self);
     if (outcome == STATUS_OK)
         outcome = check_request(self, request);
     if (outcome == STATUS_OK)
-        outcome = open_device(self, props_bool(request, "gpu") ? self->gpu : cpu_device());
+        outcome = open_device(self, props_bool(request, FIELD_GPU) ? self->gpu : cpu_device());
     if (outcome == STATUS_OK)
         outcome = side_open(&self->side, config, self->stream, true, self->loopback);
     if (outcome == STATUS_OK)
@@ -113,9 +113,9 @@ static status prepare(target *self, const json_t *request, json_t *offer) {
         status_keep(&keeper, release(self));
         return status_kept(&keeper);
     }
-    props_set_bool(offer, "staged", self->side.pool);
+    props_set_bool(offer, FIELD_STAGED, self->side.pool);
     props_set_text(offer, KEY_DEVICE, self->stream->device->id);
-    props_set(offer, "about", device_describe(self->stream->device));
+    props_set(offer, FIELD_ABOUT, device_describe(self->stream->device));
     return STATUS_OK;
 }
 
@@ -143,8 +143,8 @@ static status answer_request(target *self) {
         kind = MESSAGE_REFUSAL;
         require_zero(json_object_clear(answer), "json_object_clear");
         props_set_text(answer, KEY_REASON, error_text());
-        props_set_bool(answer, "wrong", outcome == STATUS_WRONG);
-        props_set_bool(answer, "unsupported", outcome == STATUS_UNSUPPORTED);
+        props_set_bool(answer, FIELD_WRONG, outcome == STATUS_WRONG);
+        props_set_bool(answer, FIELD_UNSUPPORTED, outcome == STATUS_UNSUPPORTED);
     }
     return peer_send(self->server, kind, answer);
 }

@@ -64,14 +64,14 @@ static status transport_offer(transport *base, json_t *body) {
     status outcome = UCX_CALL(ucp_worker_get_address, self->worker, &worker, &bytes);
     if (outcome != STATUS_OK)
         return outcome;
-    message_set_bytes(body, "worker", worker, bytes);
+    message_set_bytes(body, FIELD_WORKER, worker, bytes);
     ucx.ucp_worker_release_address(self->worker, worker);
     outcome = UCX_CALL(ucp_rkey_pack, self->context, self->region, &key, &bytes);
     if (outcome != STATUS_OK)
         return outcome;
-    message_set_bytes(body, "key", key, bytes);
+    message_set_bytes(body, FIELD_KEY, key, bytes);
     ucx.ucp_rkey_buffer_release(key);
-    props_set_int(body, "address", (int64_t)(uintptr_t)self->memory);
+    props_set_int(body, FIELD_ADDRESS, (int64_t)(uintptr_t)self->memory);
     return STATUS_OK;
 }
 
@@ -82,7 +82,7 @@ static void note_failure(void *argument, ucp_ep_h endpoint, ucs_status_t code) {
 
 static status create_endpoint(ucx_transport *self, const json_t *offer, bool same_host) {
     size_t bytes = 0;
-    unsigned char *worker = message_bytes(offer, "worker", &bytes);
+    unsigned char *worker = message_bytes(offer, FIELD_WORKER, &bytes);
     ucp_ep_params_t wanted = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       (same_host ? 0 : UCP_EP_PARAM_FIELD_ERR_HANDLER),
@@ -99,11 +99,11 @@ static status create_endpoint(ucx_transport *self, const json_t *offer, bool sam
 
 static status unpack_key(ucx_transport *self, const json_t *offer) {
     size_t bytes = 0;
-    unsigned char *packed = message_bytes(offer, "key", &bytes);
+    unsigned char *packed = message_bytes(offer, FIELD_KEY, &bytes);
     ucp_rkey_h key = NULL;
     status outcome = UCX_CALL(ucp_ep_rkey_unpack, self->endpoint, packed, &key);
     self->key = outcome == STATUS_OK ? key : NULL;
-    self->remote_address = (uint64_t)props_int(offer, "address", 0);
+    self->remote_address = (uint64_t)props_int(offer, FIELD_ADDRESS, 0);
     free(packed);
     return outcome;
 }
