@@ -9,9 +9,10 @@
 #include <math.h>
 
 #define USUAL_BYTES ((int64_t)256 << 20)
-#define SHARE_OF_MEMORY 32           /* the most that one default buffer takes */
-#define IMPOSSIBLE_SHARE_OF_PEAK 1.5 /* a cache could add a third at most */
-/* A GPU that serves another process too may be a few milliseconds late with an event. */
+#define SHARE_OF_MEMORY 32 /* a default buffer takes at most 1/32 of the memory */
+/* A cache could add a third to the peak at most, so a rate beyond this is a faulty timer's. */
+#define IMPOSSIBLE_SHARE_OF_PEAK 1.5
+/* A GPU that another process also uses may record an event a few milliseconds late. */
 #define LATE_EVENT_SECONDS 5e-3
 #define TIMER_TRIES 5
 
@@ -48,7 +49,8 @@ bool bounds_label_cache(result *measured, double footprint, uint64_t cache_bytes
 double bounds_link_gbs(const device *gpu) {
     double generation = props_real(gpu->facts, KEY_PCIE_CARD_GEN);
 #ifndef __x86_64__
-    generation = 0; /* Grace and POWER9 use NVLink, which not every driver reports */
+    /* Grace and POWER9 attach their GPUs by NVLink, which not every driver reports. */
+    generation = 0;
 #endif
     double width = fmax(props_real(gpu->facts, KEY_PCIE_CARD_WIDTH),
                         props_real(gpu->facts, KEY_PCIE_MAX_WIDTH));
@@ -86,7 +88,8 @@ static status time_again(trial *self, int64_t iterations, bool wait_first, doubl
     return stream_time(self->stream, BY_DEVICE, run_again, &batch, seconds);
 }
 
-/* A busy host makes the wait long too, but not every time. */
+/* A busy host also makes the wait long, but not every time, so only a timer that falls short in
+ * every try is blamed. */
 status bounds_check_timer(trial *self, int64_t iterations) {
     double claimed = self->result->seconds.median * (double)iterations, waited = 0;
     for (int i = 0; i < TIMER_TRIES; i++) {

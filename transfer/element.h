@@ -1,4 +1,4 @@
-/* The element types of the copy kernels, for the host and a kernel alike. */
+/* The element types of the copy kernels. Both host code and GPU code include this file. */
 #pragma once
 
 #include "base/portable.h"
@@ -20,12 +20,12 @@ PORTABLE unsigned element_bytes(element_type type) {
     return type == ELEMENT_F32 ? 4 : type == ELEMENT_F64 ? 8 : 1U << type;
 }
 
-/* It holds every whole number of this many bits exactly. */
+/* The type holds every unsigned integer of this many bits exactly. */
 PORTABLE unsigned element_exact_bits(element_type type) {
     return type == ELEMENT_F32 ? 24 : type == ELEMENT_F64 ? 53 : 8 * element_bytes(type);
 }
 
-/* The bits of such a number in this type. */
+/* Returns the bit pattern that represents such an integer in the type. */
 PORTABLE uint64_t element_encode(element_type type, uint64_t number) {
     if (type == ELEMENT_F32) {
         float real = (float)(uint32_t)number;

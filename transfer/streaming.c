@@ -11,7 +11,7 @@
 
 enum { CACHE_LINE = 64 };
 
-/* `to` starts a cache line, and `bytes` is a whole number of them. */
+/* For `copy`, `to` must be aligned to a cache line, and `bytes` must be a whole number of lines. */
 typedef struct line_copier {
     const char *name;
     void (*copy)(char *to, const char *from, size_t bytes);
@@ -98,7 +98,8 @@ typedef struct shared_copy {
     int64_t repeats;
 } shared_copy;
 
-/* Parts are whole lines, so that no two threads write to one. */
+/* Each thread's share is a whole number of cache lines, so that no two threads write to the same
+ * line. */
 static void copy_share(void *argument, int thread_index, int thread_count) {
     const shared_copy job = *(const shared_copy *)argument;
     size_t lines = size_divide_up(job.bytes, CACHE_LINE);

@@ -6,9 +6,10 @@
 
 #include <stdint.h>
 
-/* What this CPU uses, as "AVX streaming stores". */
+/* Names the instructions that this CPU uses, such as "AVX streaming stores". */
 const char *streaming_name(void);
-/* Copies `repeats` times, each thread of the pool on its own part. Any sizes and addresses that do
- * not overlap will do. The stores are visible when it returns. */
+/* Copies `repeats` times, with each thread of the pool working on its own part. The buffers may
+ * have any size and alignment, but must not overlap. The stores are visible to all threads when it
+ * returns. */
 void streaming_copy_parallel(thread_pool *workers, void *to, const void *from, size_t bytes,
                              int64_t repeats);

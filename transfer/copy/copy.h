@@ -1,8 +1,9 @@
 /* The copy benchmark.
  *
- * A case's parameters: `src` and `dst` ("host" or a GPU's id), `method`, `size_bytes`; `memory`
- * (pinned, pageable) between the host and a GPU; `threads` within the host. `copies`, `duplex`,
- * `together`, `src_node` and `dst_node` are there only where they apply. */
+ * Every case has the parameters `src` and `dst` ("host" or a GPU's id), `method` and `size_bytes`.
+ * A copy between the host and a GPU also has `memory` (pinned or pageable), and a copy within the
+ * host has `threads`. `copies`, `duplex`, `together`, `src_node` and `dst_node` are present only
+ * where they apply. */
 #pragma once
 
 #include "device/inventory.h"
@@ -17,10 +18,11 @@ static inline const char *copy_memory_name(const device *owner) {
     return owner->kind == DEVICE_CPU ? COPY_HOST : owner->id;
 }
 
-/* What the copies within the host and those of a GPU have in common. */
+/* The host's copy benchmark and each GPU vendor's share these fields. */
 #define COPY_BENCHMARK_FIELDS                                              \
     .name = BENCHMARK_COPY, .unit = UNIT_GBS, .work_counts = "bytes once", \
     .sampling = {.warmup = 3, .min_iters = 5, .min_seconds = 1}
 
-/* Within the host. In a GPU's benchmark, a peer copy's `context` is its destination. */
+/* This benchmark copies within host memory. In a GPU vendor's benchmark, the `context` of a copy
+ * between two GPUs is the destination device. */
 extern const benchmark copy_benchmark;

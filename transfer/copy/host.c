@@ -13,7 +13,8 @@
 typedef struct host_copy {
     bool streaming;
     size_t bytes;
-    int from_node, to_node; /* -1: each page lies by the thread that copies it */
+    /* These are NUMA nodes. With -1, each page is placed near the thread that copies it. */
+    int from_node, to_node;
     void *from, *to;
     pattern data;
     thread_pool *workers;
@@ -32,7 +33,7 @@ static void describe(trial *subject) {
     measured->work = (double)self->bytes;
     measured->library =
         self->streaming ? xstrdup(streaming_name()) : xformat("glibc %s", gnu_get_libc_version());
-    /* A thread fills only the last-level cache above its own core. */
+    /* A thread can use only the last-level cache that serves its own core. */
     uint64_t cache = subject->device->cache_bytes;
     uint64_t reachable = topology_cache_bytes(3) * (uint64_t)pool_size(self->workers);
     bounds_label_cache(measured, 2 * measured->work,
@@ -81,7 +82,8 @@ static status run(trial *subject, int64_t iterations) {
     }
     for (int64_t i = 0; i < iterations; i++) {
         memcpy(self->to, self->from, self->bytes);
-        __asm__ volatile("" ::: "memory"); /* or the compiler could keep only the last copy */
+        /* Without this barrier, the compiler could drop all but the last copy. */
+        __asm__ volatile("" ::: "memory");
     }
     return STATUS_OK;
 }

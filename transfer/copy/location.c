@@ -30,7 +30,8 @@ status location_allocate(location self, size_t bytes, void **memory) {
     if (self.kind == LOCATION_PINNED)
         return gpu->ops->allocate_host(gpu, bytes, memory);
     outcome = cpu->ops->allocate(cpu, bytes, memory);
-    /* If this is refused, the pages go to the thread that fills them, which runs near the GPU. */
+    /* If the binding is refused, the pages are placed near the thread that fills them, and that
+     * thread runs near the GPU. */
     if (outcome == STATUS_OK)
         topology_bind_memory(*memory, bytes, topology_pci_node(gpu->pci));
     return outcome;
@@ -42,7 +43,8 @@ status location_release(location self, void *memory) {
     device *gpu = self.queue->device, *cpu = cpu_device();
     if (self.kind == LOCATION_PAGEABLE)
         return cpu->ops->release(cpu, memory);
-    /* The thread may well be attached already, so a failure to attach must not keep the memory. */
+    /* The thread is probably attached already, so the memory is released even if attaching
+     * fails. */
     status_keeper first = {0};
     status_keep(&first, attach_gpu(self));
     status_keep(&first, self.kind == LOCATION_DEVICE ? gpu->ops->release(gpu, memory)

@@ -1,5 +1,5 @@
-/* One end of a copy: a GPU's memory, or the host's memory near that GPU. Each call may attach the
- * thread to the GPU, and leaves it so. */
+/* A location is where one end of a copy lies: in a GPU's memory, or in host memory near that GPU.
+ * Any of these functions may attach the thread to the GPU and leave it attached. */
 #pragma once
 
 #include "transfer/pattern/pattern.h"
@@ -8,10 +8,10 @@ typedef enum location_kind { LOCATION_DEVICE, LOCATION_PINNED, LOCATION_PAGEABLE
 
 typedef struct location {
     location_kind kind;
-    stream *queue; /* of the GPU; borrowed */
+    stream *queue; /* the GPU's stream, which the caller owns */
 } location;
 
-/* "host", or the GPU's id. */
+/* Returns "host" or the GPU's id. */
 const char *location_name(location self);
 MUST_CHECK status location_check_room(location self, double bytes);
 MUST_CHECK status location_allocate(location self, size_t bytes, void **memory);

@@ -19,7 +19,8 @@ REQUIRE_EVERY_VENDOR(benchmarks);
 
 typedef struct planner {
     plan *cases;
-    const copy_request *sweep; /* NULL outside copy_plan_sweep, like `threads` */
+    /* `sweep` and `threads` are set only by copy_plan_sweep. */
+    const copy_request *sweep;
     const json_t *threads;
     bool together;
     case_origin origin;
@@ -28,9 +29,9 @@ typedef struct planner {
     int64_t bytes;
 } planner;
 
-/* How a GPU's copy is made. */
+/* Describes how a copy that involves a GPU is made. */
 typedef struct copy_style {
-    int64_t copies; /* in flight; 0 for blocking */
+    int64_t copies; /* how many are in flight at once; 0 for a blocking copy */
     bool pageable, duplex;
 } copy_style;
 
@@ -66,7 +67,8 @@ static bench_case *add_host(const planner *self, const char *method, int64_t thr
     return added;
 }
 
-/* Each node's share of the threads copies from its own memory to every node's. */
+/* Adds a case for each ordered pair of NUMA nodes. It runs on the source node, with that node's
+ * share of the threads. */
 static void add_numa_pairs(const planner *self, int64_t threads) {
     int nodes[MAX_NODES],
         count = (int)size_min((size_t)topology_nodes(nodes, MAX_NODES), MAX_NODES);
@@ -76,7 +78,9 @@ static void add_numa_pairs(const planner *self, int64_t threads) {
             props_set_int(added->params, "src_node", nodes[from]);
             props_set_int(added->params, "dst_node", nodes[to]);
             if (added->origin == CASE_ASKED)
-                added->origin = CASE_DEFAULT; /* containers often forbid placing memory */
+                /* Containers often forbid placing memory, so the case is skipped if that is
+                 * refused. */
+                added->origin = CASE_DEFAULT;
         }
 }
 
@@ -116,7 +120,9 @@ static void join_from(const planner *self, size_t first) {
         copy_plan_join(self->cases, first);
 }
 
-/* Pairs of one round share no GPU's link in any direction. Alone, a round is a source. */
+/* Returns the round in which a pair of GPUs is measured. When pairs run together, those of one
+ * round never use the same link in the same direction. Otherwise, a round holds the pairs of one
+ * source. */
 static size_t round_of(const planner *self, size_t from, size_t to, bool duplex) {
     size_t count = self->gpus.count;
     if (!self->together)
@@ -155,7 +161,7 @@ static void add_async(const planner *self, copy_path path, copy_style style) {
     }
 }
 
-/* A copy that blocks goes only one way at a time. */
+/* A blocking copy goes in only one direction at a time, so a duplex sweep has none. */
 static void add_path(const planner *self, copy_path path) {
     const copy_request *sweep = self->sweep;
     bool involves_host = path == HOST_TO_GPU || path == GPU_TO_HOST;
@@ -173,8 +179,8 @@ static void add_path(const planner *self, copy_path path) {
     }
 }
 
-/* Peers come last: by then a GPU that hangs has been found by a copy of its own, and its partners
- * are not given up with it. */
+/* Copies between GPUs come last. By then, a GPU that hangs has been found by a copy of its own, so
+ * its healthy peers are not abandoned along with it. */
 void copy_plan_sweep(plan *cases, measure_context *context, const copy_request *sweep) {
     planner self = planner_open(cases, &context->devices, context->settings);
     self.sweep = sweep;
@@ -184,7 +190,8 @@ void copy_plan_sweep(plan *cases, measure_context *context, const copy_request *
     size_t count = json_array_size(sweep->sizes);
     for (size_t i = 0; i < count && has_room(&self); i++) {
         self.bytes = json_integer_value(json_array_get(sweep->sizes, i));
-        /* A small copy stays in the cache, and says nothing of the way between nodes. */
+        /* A small copy stays in the cache and says nothing about the path between NUMA nodes, so
+         * the default sweep measures that path only at its last size. */
         if (sweep->h2h)
             add_host_copies(&self, !sweep->sizes_are_default || i + 1 == count);
         if (sweep->h2d)

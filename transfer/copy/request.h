@@ -1,4 +1,4 @@
-/* The `copy` command's work: a sweep over the ways in which bytes move within one machine. */
+/* Carries out the `copy` command, which sweeps over the ways to move bytes within one machine. */
 #pragma once
 
 #include "measure/context.h"
@@ -6,10 +6,10 @@
 typedef struct copy_request {
     const json_t *sizes;        /* a list of byte counts */
     bool sizes_are_default;     /* a size that does not fit in memory is then skipped */
-    const json_t *async_copies; /* a list of how many are in flight, or NULL for no async copies */
+    const json_t *async_copies; /* a list of counts of copies in flight, or NULL for none */
     bool h2h, h2d, d2h, within, peers;
     bool pinned, pageable, blocking;
-    bool pageable_async; /* seldom worth a case, because the driver may block all the same */
+    bool pageable_async; /* seldom worth measuring, since the driver may block anyway */
     bool duplex;
 } copy_request;
 

@@ -1,4 +1,4 @@
-/* A thread's place in a one-dimensional grid, in 64 bits. */
+/* Gives a thread's index in a one-dimensional grid, and the size of the grid, in 64 bits. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* The kernels that probe memory and the timer. */
+/* The GPU kernels of the `kernel` and `timer` benchmarks. */
 #include "device/cuda/intrinsics.cuh"
 #include "transfer/cuda/grid.cuh"
 #include "transfer/element.h"
@@ -27,7 +27,8 @@ static __device__ void move_from(const In *from, void *to, element_type out, uin
     }
 }
 
-/* The plain grid-stride loop. The types are the same in every thread, and chosen before it. */
+/* Copies with a plain grid-stride loop. The types are the same in every thread and are chosen
+ * outside the loop. */
 extern "C" __global__ void __launch_bounds__(1024)
     copy_stride(const void *from, void *to, uint64_t count, element_type in, element_type out) {
     switch (in) {

@@ -18,7 +18,7 @@ static char *device_block(const disk_buffers *self, size_t index) {
     return self->memory + index * self->stride;
 }
 
-/* `allocation` has the file's alignment to spare. */
+/* `allocation` must be larger than needed by the file's alignment. */
 static char *aligned_start(const disk_buffers *self, void *allocation) {
     return (char *)allocation + (0 - (uintptr_t)allocation) % self->file.alignment;
 }
@@ -86,7 +86,8 @@ status disk_buffers_close(disk_buffers *self) {
     return status_kept(&keeper);
 }
 
-/* Where the disk puts or takes the block of a batch's move number `index`. */
+/* Returns the memory that the file I/O of move number `index` uses: a bounce block if there are
+ * any, and otherwise the device's block. */
 static char *io_address(const disk_buffers *self, const disk_move *moves, size_t index) {
     return self->bounce_blocks ? self->bounce + index % self->bounce_blocks * self->stride
                                : device_block(self, moves[index].on_device);
@@ -102,7 +103,8 @@ static status submit(disk_buffers *self, bool write, const disk_move *moves, siz
     return self->queue->submit(self->queue, &self->requests[index]);
 }
 
-/* While this waits for the GPU, the disk works on the other bounce blocks. */
+/* Copies between a bounce block and the GPU. While this waits for the GPU, the disk works on the
+ * other bounce blocks. */
 static status copy_bounce_block(disk_buffers *self, bool write, const disk_move *moves,
                                 size_t index) {
     const device_ops *ops = self->stream->device->ops;
@@ -126,6 +128,7 @@ static status end_move(disk_buffers *self, bool write, const disk_move *moves, s
     return outcome == STATUS_OK ? watchdog_check() : outcome;
 }
 
+/* With bounce blocks, only as many moves are in flight as there are such blocks. */
 status disk_buffers_move(disk_buffers *self, bool write, const disk_move *moves, size_t count) {
     size_t window = self->bounce_blocks ? self->bounce_blocks : count;
     status outcome = STATUS_OK;
@@ -135,8 +138,9 @@ status disk_buffers_move(disk_buffers *self, bool write, const disk_move *moves,
     return outcome == STATUS_OK && write ? disk_file_sync(&self->file) : outcome;
 }
 
-/* Writes `data` from its position `from` on, or reads and checks it. The scratch is in huge pages:
- * on a virtual disk, a file that was first written from small ones stays slower to write. */
+/* Writes `data`, from its offset `from` on, to a span of the file, or reads the span and checks it.
+ * The scratch memory is in huge pages, because on a virtual disk a file that was first written from
+ * small pages stays slower to write. */
 static status write_or_check_file(disk_buffers *self, disk_request span, pattern data,
                                   uint64_t from) {
     size_t chunk_bytes = size_min(span.bytes, SCRATCH_BYTES);

@@ -7,16 +7,17 @@
 
 #include <stdlib.h>
 
-/* What the file holds at first, and what the device writes while warming up and while timed. */
+/* These are three different patterns: the one that the file holds at first, the one that the device
+ * writes while warming up, and the one that it writes while timed. */
 enum { FILE_DATA, WARM_UP_DATA, TIMED_DATA };
 
 typedef struct disk_state {
     disk_buffers buffers;
     bool write;
     size_t batch;
-    disk_move *moves; /* of the present iteration */
-    size_t moved;     /* blocks so far, in this phase */
-    size_t checked;   /* of those that were read */
+    disk_move *moves; /* the moves of the current iteration */
+    size_t moved;     /* blocks moved since the device was last filled */
+    size_t checked;   /* how many of those have been checked, when reading */
 } disk_state;
 
 static pattern data_of(const trial *self, int variant) {
@@ -24,8 +25,9 @@ static pattern data_of(const trial *self, int variant) {
                           (uint64_t)variant);
 }
 
-/* The file is walked in order. Each lap pairs its blocks with other blocks of the device than the
- * lap before, so that a transfer which does nothing leaves wrong data behind. */
+/* The file's blocks are used in order. Each pass over the file pairs them with different blocks of
+ * the device than the pass before, so that a transfer which does nothing leaves wrong data
+ * behind. */
 static disk_move nth_move(const disk_buffers *buffers, size_t number) {
     return (disk_move){.in_file = number % buffers->blocks,
                        .on_device = (number + number / buffers->blocks) % buffers->blocks};
@@ -51,7 +53,7 @@ static void describe_file(const disk_buffers *buffers, size_t block_bytes, resul
     }
 }
 
-/* The source gets its data, or the destination its poison. */
+/* Fills the device with data if it is the source, and with poison if it is the destination. */
 static status fill_device(trial *self, int variant) {
     disk_state *state = self->state;
     state->moved = state->checked = 0;
@@ -104,14 +106,15 @@ static status disk_reset(trial *self) {
     return outcome == STATUS_OK ? fill_device(self, TIMED_DATA) : outcome;
 }
 
-/* Every read is checked, but only when the next batch could overwrite it, so that the disk seldom
- * stands idle. */
+/* Every read is checked, but the check is put off until the next batch could overwrite the block,
+ * so that the disk is seldom idle. */
 static status make_room_for_reads(trial *self) {
     disk_state *state = self->state;
     size_t blocks = state->buffers.blocks;
-    if (blocks == 1) /* it has no other to be paired with */
+    /* A single block always gets the same data, so it is poisoned before each read. */
+    if (blocks == 1)
         return disk_reset(self);
-    /* A new lap skips one of the device's blocks. */
+    /* Each new pass over the file skips one of the device's blocks. */
     size_t room = state->checked % blocks == 0 ? blocks : blocks - 1;
     return state->moved - state->checked + state->batch > room ? check_reads(self) : STATUS_OK;
 }
@@ -131,8 +134,8 @@ static status disk_run(trial *self, int64_t iterations) {
     return disk_buffers_move(&state->buffers, state->write, state->moves, state->batch);
 }
 
-/* Writes are read back only at the end: a pause would let the disk empty its write cache, and
- * flatter it. */
+/* Writes are read back only at the end. A pause between them would let the disk empty its write
+ * cache, and so make it look faster than it is. */
 static status check_last_writes(trial *self) {
     disk_state *state = self->state;
     disk_file_drop_cache(&state->buffers.file);

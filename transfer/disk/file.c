@@ -14,7 +14,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-/* A multiple of the usual sectors, and what GPUDirect Storage needs. */
+/* This is a multiple of the usual sector sizes, and it is what GPUDirect Storage needs. */
 #define LEAST_ALIGNMENT 4096
 #define PAGES_PROBED 256
 
@@ -24,14 +24,15 @@ static const struct {
     disk_backing backing;
 } file_systems[] = {
     {"tmpfs", TMPFS_MAGIC, DISK_MEMORY},       {"ramfs", RAMFS_MAGIC, DISK_MEMORY},
-    {"zfs", 0x2fc12fc1, DISK_CACHED}, /* its own cache cannot be seen from here */
+    {"zfs", 0x2fc12fc1, DISK_CACHED}, /* it has its own cache, which mincore cannot see */
     {"ext4", EXT4_SUPER_MAGIC, DISK_DIRECT},   {"xfs", XFS_SUPER_MAGIC, DISK_DIRECT},
     {"btrfs", BTRFS_SUPER_MAGIC, DISK_DIRECT}, {"overlay", OVERLAYFS_SUPER_MAGIC, DISK_DIRECT},
     {"nfs", NFS_SUPER_MAGIC, DISK_DIRECT},     {"lustre", 0x0bd00bd0, DISK_DIRECT},
     {"gpfs", 0x47504653, DISK_DIRECT},
 };
 
-/* For file systems without O_TMPFILE, such as NFS: the name exists between two calls. */
+/* This is for file systems without O_TMPFILE, such as NFS. The file has a name only between the two
+ * calls. */
 static int open_and_unlink(const char *folder) {
     char *path = xformat("%s/.gemmbench-XXXXXX", folder);
     int fd = mkostemp(path, O_CLOEXEC), error = errno;
@@ -97,7 +98,7 @@ status disk_file_create(const char *folder, disk_file *created) {
     return STATUS_OK;
 }
 
-/* Some file systems take the flag and refuse the transfers. */
+/* Some file systems accept O_DIRECT but then refuse the transfers, so this tries one write. */
 static status try_direct(disk_file *self) {
     void *sector = NULL;
     require_zero(posix_memalign(&sector, self->alignment, self->alignment), "posix_memalign");
@@ -105,7 +106,7 @@ static status try_direct(disk_file *self) {
     bool refused = pwrite(self->fd, sector, self->alignment, 0) < 0 && errno == EINVAL;
     free(sector);
     if (!refused)
-        return STATUS_OK; /* any other error will meet the next write too */
+        return STATUS_OK; /* the next write will report any other error */
     note_cache(self);
     return set_direct(self->fd, false)
                ? STATUS_OK
@@ -146,7 +147,8 @@ status disk_file_sync(const disk_file *self) {
 }
 
 void disk_file_drop_cache(const disk_file *self) {
-    (void)posix_fadvise(self->fd, 0, 0, POSIX_FADV_DONTNEED); /* advice: the data is the same */
+    /* This is only advice, so a failure does not change the data. */
+    (void)posix_fadvise(self->fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 status disk_file_close(disk_file *self) {

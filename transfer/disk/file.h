@@ -1,5 +1,5 @@
-/* The benchmark's own file. It has no name, so it is gone when the process ends, however it ends.
- */
+/* The benchmark's temporary file. It has no name, so it disappears when the process ends, even by a
+ * crash. */
 #pragma once
 
 #include "base/status.h"
@@ -21,13 +21,14 @@ typedef struct disk_file {
     const char *file_system; /* "ext4", or NULL if it is not a well-known one */
 } disk_file;
 
-/* An empty file, with direct I/O if that is granted. A folder that cannot hold one is a usage
- * error. */
+/* Creates an empty file, with direct I/O if the file system allows it. If the folder cannot hold a
+ * file, that is a usage error. */
 MUST_CHECK status disk_file_create(const char *folder, disk_file *created);
-/* Claims the space, or gives STATUS_TOO_LARGE. Then tries direct I/O, and drops it if refused. */
+/* Reserves the space, or returns STATUS_TOO_LARGE. Then it tries direct I/O, and turns it off if
+ * the file system refuses it. */
 MUST_CHECK status disk_file_reserve(disk_file *self, double bytes);
-/* After the first `bytes` were written: finds out a file system that accepts O_DIRECT and caches
- * all the same. */
+/* Detects a file system that accepts O_DIRECT but caches anyway, and updates `backing`. Call it
+ * after the first `bytes` of the file have been written. */
 void disk_file_detect_cache(disk_file *self, size_t bytes);
 /* Returns once all that was written would survive a power cut. */
 MUST_CHECK status disk_file_sync(const disk_file *self);

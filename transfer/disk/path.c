@@ -39,8 +39,8 @@ static status require_gpudirect(disk_buffers *buffers) {
     return direct_storage_of(vendor_of(buffers))->require_direct(buffers->queue);
 }
 
-/* Leaves the pool without a queue if GPUDirect is not to be had. A transfer that fails is an
- * error, since another path would hide it. */
+/* Tries GPUDirect Storage, and leaves the pool without a queue if that is unavailable. A transfer
+ * that fails is an error, since falling back to another path would hide the fault. */
 static status try_gds(disk_buffers *buffers, result *described) {
     status outcome = open_gds(buffers);
     bool opened = outcome == STATUS_OK;
@@ -52,7 +52,8 @@ static status try_gds(disk_buffers *buffers, result *described) {
         return outcome;
     result_label(described, "no GPUDirect");
     props_set_text(described->details, "no_gpudirect", error_text());
-    outcome = disk_buffers_close_queue(buffers); /* which repeats a refused transfer's error */
+    /* Closing the queue returns the error of a refused transfer again. */
+    outcome = disk_buffers_close_queue(buffers);
     return outcome == STATUS_UNSUPPORTED ? STATUS_OK : outcome;
 }
 

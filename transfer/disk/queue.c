@@ -43,7 +43,7 @@ status disk_piece_advance(disk_piece *self, ssize_t moved, size_t alignment) {
                     self->request->write ? "writing" : "reading", self->bytes - self->done,
                     (long long)disk_piece_offset(self),
                     moved ? strerror((int)-moved) : "nothing was transferred");
-    /* Direct I/O cannot resume within a sector, so a part of one is moved again. */
+    /* Direct I/O cannot resume within a sector, so a partly moved sector is moved again. */
     size_t reached = self->done + (size_t)moved, whole = reached - reached % alignment;
     self->done = whole > self->done ? whole : reached;
     return STATUS_OK;

@@ -1,20 +1,21 @@
-/* A way to keep many transfers between a file and memory in flight. One thread uses a queue. The
- * file and the memory must outlive it. */
+/* A queue keeps many transfers between a file and memory in flight. Only one thread uses a queue.
+ * The file and the memory must outlive it. */
 #pragma once
 
 #include "transfer/disk/file.h"
 
 #include <sys/types.h>
 
-/* One block's transfer. The submitter owns it, and keeps it in place until it was awaited or the
- * queue is closed. */
+/* A request transfers one block. The submitter owns it, and must keep it at the same address until
+ * it has been awaited or the queue is closed. */
 typedef struct disk_request {
     bool write;
     uint64_t offset; /* in the file */
     char *memory;
     size_t bytes;
 
-    size_t issued, finished; /* the queue's, as is `next` */
+    /* Only the queue uses the remaining members. */
+    size_t issued, finished;
     struct disk_request *next;
 } disk_request;
 
@@ -29,32 +30,35 @@ struct disk_queue {
     status (*close)(disk_queue *self);
 };
 
-/* Requests lie within `memory`. STATUS_UNSUPPORTED where io_uring is forbidden or too old. */
+/* Opens a queue that uses io_uring. All requests must lie within `memory`. Returns
+ * STATUS_UNSUPPORTED where io_uring is forbidden or too old. */
 MUST_CHECK status disk_uring_open(const disk_file *file, void *memory, size_t bytes,
                                   disk_queue **opened);
 
-/* The rest is for those who implement a queue. */
+/* The rest of this file is for implementations of a queue. */
 
 #define DISK_PIECE_BYTES ((size_t)4 << 20) /* the largest piece that the queues issue */
 
-/* The part of a request that one call moves. */
+/* A piece is the part of a request that one read or write call moves. */
 typedef struct disk_piece {
     disk_request *request;
     size_t start, bytes, done;
 } disk_piece;
 
-/* Requests with parts still to be issued, oldest first. Starts zeroed. */
+/* The backlog lists the requests that still have pieces to issue, oldest first. It starts
+ * zeroed. */
 typedef struct disk_backlog {
     disk_request *first, *last;
 } disk_backlog;
 
 void disk_backlog_add(disk_backlog *self, disk_request *request);
-/* The next piece, of at most `most` bytes; false if there is none. */
+/* Takes the next piece, of at most `most` bytes. Returns false if there is none. */
 bool disk_backlog_take(disk_backlog *self, size_t most, disk_piece *piece);
 
-/* Where the rest of the piece lies. */
+/* These return where the unfinished part of the piece starts, in memory and in the file. */
 char *disk_piece_memory(const disk_piece *self);
 off_t disk_piece_offset(const disk_piece *self);
-/* Accounts for a call that gave `moved`: bytes, or a negated errno. After a short transfer or an
- * interruption, `done` is below `bytes` and the caller goes on from there. */
+/* Records the result of a read or write call. `moved` is a count of bytes, or a negated errno.
+ * After a short transfer or an interruption, `done` is less than `bytes`, and the caller continues
+ * from there. */
 MUST_CHECK status disk_piece_advance(disk_piece *self, ssize_t moved, size_t alignment);

@@ -12,6 +12,8 @@
 #define KEYS_AND_VALUES 2
 #define LARGEST_POOL 0x1p60
 
+/* Returns the size of one block of a KV cache, which holds a key and a value for each layer and
+ * token. */
 static double block_bytes(const json_t *choice) {
     return props_real(choice, "num-layers") * KEYS_AND_VALUES * props_real(choice, "block-size") *
            props_real(choice, "inner-dim") * BYTES_PER_ELEMENT;
@@ -39,7 +41,7 @@ static status expand_choices(const disk_sweep_request *asked, json_t **choices) 
     return outcome;
 }
 
-/* On a worker, since a dead network mount never answers. */
+/* This runs on a worker, since a dead network mount never answers. */
 static status try_folder(void *folder) {
     disk_file file;
     status outcome = disk_file_create(folder, &file);
@@ -63,7 +65,7 @@ static json_t *params_of(const json_t *choice, const device *target) {
 
 static status measure(measure_context *context, const disk_sweep_request *asked,
                       const json_t *choices) {
-    /* Not props_set_text: a path need not be UTF-8. */
+    /* A path need not be UTF-8, so props_set_text cannot be used. */
     props_set(context->settings, SETTING_DIR, json_string_nocheck(asked->folder));
     props_set_int(context->settings, SETTING_BOUNCE_BLOCKS, asked->bounce_blocks);
     plan cases = {0};

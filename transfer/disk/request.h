@@ -1,11 +1,12 @@
-/* The `disk` command's work: moves blocks between a disk and each device. */
+/* Carries out the `disk` command, which moves blocks between a disk and each device. */
 #pragma once
 
 #include "measure/context.h"
 
 typedef struct disk_sweep_request {
-    /* {name: [values]} for num-layers, inner-dim, block-size, num-blocks, blocks-per-batch, op and
-     * perhaps io. Other names are ignored. Every combination of the values is a case. */
+    /* This object has a list of values for each of num-layers, inner-dim, block-size, num-blocks,
+     * blocks-per-batch, op and, optionally, io. Other names are ignored. Every combination of the
+     * values is a case. */
     const json_t *axes;
     const char *folder; /* it must outlive a worker that hangs on it */
     int64_t bounce_blocks;

@@ -16,7 +16,7 @@ typedef struct thread_queue {
     pthread_t threads[THREADS];
     int thread_count;
 
-    pthread_mutex_t lock; /* of all below, and of the requests' counts */
+    pthread_mutex_t lock; /* guards the members below, and the requests' counts */
     pthread_cond_t work_added, piece_ended;
     disk_backlog backlog;
     status_keeper failure;
@@ -30,8 +30,8 @@ static status move_piece(const disk_calls *calls, disk_piece *piece) {
     return outcome;
 }
 
-/* False when the queue closes. A thread that finds more work wakes one other, so that a small
- * request does not wake them all. */
+/* Waits for a piece, and returns false when the queue closes. A thread that sees more work wakes
+ * one other thread, so that a small request does not wake them all. */
 static bool take_piece(thread_queue *self, disk_piece *piece) {
     while (!self->closing && !disk_backlog_take(&self->backlog, DISK_PIECE_BYTES, piece))
         require_zero(pthread_cond_wait(&self->work_added, &self->lock), "pthread_cond_wait");

@@ -1,18 +1,18 @@
-/* A queue of blocking calls, each on a thread of its own. */
+/* A queue whose threads each make one blocking call at a time. */
 #pragma once
 
 #include "transfer/disk/queue.h"
 
 typedef struct disk_calls {
-    /* Optional: each thread's first call. */
+    /* Each thread calls this once when it starts. It may be NULL. */
     status (*enter)(void *context);
-    /* One call for the rest of the piece, accounted for by disk_piece_advance. */
+    /* Makes one call to move the rest of the piece, and passes the result to disk_piece_advance. */
     status (*move)(void *context, disk_piece *piece);
     void *context;
 } disk_calls;
 
 MUST_CHECK status disk_threads_open(disk_calls calls, disk_queue **opened);
-/* With pread and pwrite. */
+/* Opens such a queue that calls pread and pwrite. */
 MUST_CHECK status disk_posix_open(disk_file *file, disk_queue **opened);
 /* Does a whole request on the calling thread, with pread or pwrite. */
 MUST_CHECK status disk_posix_transfer(disk_file *file, disk_request request);

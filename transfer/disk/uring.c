@@ -40,7 +40,7 @@ static status issue(uring_queue *self) {
     int taken = io_uring_submit(&self->ring);
     if (taken > 0)
         self->in_flight += taken;
-    /* Entries that the kernel had no room for go with the next call. */
+    /* Entries for which the kernel had no room are submitted by the next call. */
     bool later = self->in_flight > 0 && (taken == -EAGAIN || taken == -EBUSY);
     if (taken < 0 && !later)
         return fail(STATUS_FAILED, "io_uring_submit: %s", strerror(-taken));
@@ -119,7 +119,8 @@ status disk_uring_open(const disk_file *file, void *memory, size_t bytes, disk_q
     }
     self->base = (disk_queue){uring_submit, uring_await, uring_close};
     self->file = file;
-    /* Refused above 1 GiB or the limit on locked memory; each transfer then pins its own pages. */
+    /* The kernel refuses to register more than 1 GiB, or more than the limit on locked memory. Each
+     * transfer then pins its own pages. */
     self->registered =
         io_uring_register_buffers(&self->ring, &(struct iovec){memory, bytes}, 1) == 0;
     for (; self->unused_count < DEPTH; self->unused_count++)

@@ -1,5 +1,5 @@
-/* The copy kernels on the CPU's threads, each on its own part. Accesses are volatile, so that every
- * compiler moves one element at a time, as a GPU's thread does. */
+/* Runs the copy kernels on the CPU, where each thread copies its own range. Accesses are volatile
+ * so that every compiler moves one element at a time, as a GPU's thread does. */
 #include "base/alloc.h"
 #include "thread/watchdog.h"
 #include "transfer/kernel/engine.h"
@@ -33,7 +33,8 @@ INLINED uint64_t load_integer(element_type type, const void *from, size_t at) {
     }
 }
 
-/* The numbers to convert have at most 53 bits, and signed conversions are single instructions. */
+/* Conversions go through int64_t, because a signed conversion is a single instruction and the
+ * numbers have at most 53 bits. */
 INLINED void store_integer(element_type type, void *to, size_t at, uint64_t number) {
     switch (type) {
     case ELEMENT_U8:
@@ -116,7 +117,7 @@ static void move_share(void *argument, int thread_index, int thread_count) {
         move_any(job->in, job->out, range);
 }
 
-/* Not memset, which would bypass the cache at this size. */
+/* This does not call memset, which would bypass the cache at this size. */
 static void flush_share(void *argument, int thread_index, int thread_count) {
     const kernel_job *job = argument;
     volatile char *scratch = job->scratch;

@@ -1,4 +1,4 @@
-/* How one vendor's devices run the copy kernels. */
+/* The interface through which one vendor's devices run the copy kernels. */
 #pragma once
 
 #include "measure/benchmark.h"
@@ -7,24 +7,26 @@
 
 /* The benchmark owns the memory and the thread pool. */
 typedef struct kernel_job {
-    bool tuned; /* 16 bytes an element; the types are not used */
+    bool tuned; /* elements have 16 bytes, and `in` and `out` are unused */
     element_type in, out;
     void *from, *to;
     uint64_t count; /* elements */
-    void *scratch;  /* of a cold case: twice the cache */
+    void *scratch;  /* twice the size of the cache; only a cold case has it */
     size_t scratch_bytes;
 
     thread_pool *workers; /* on the CPU */
-    void *function;       /* on a GPU, which chooses what is 0 of these */
+    void *function;       /* on a GPU */
+    /* These configure a GPU's launch. The engine chooses any that is 0. */
     unsigned threads, blocks;
 } kernel_job;
 
 typedef struct kernel_engine {
-    /* With the input filled. It may run the job. */
+    /* Is called after the input has been filled, and may run the job. */
     status (*prepare)(trial *subject, kernel_job *job);
     status (*run)(trial *subject, const kernel_job *job, int64_t iterations);
-    /* Fills the cache with written scratch. The timed kernel must write that back, which makes up
-     * for the end of its own output, left in the cache when the timer stops. */
+    /* Fills the cache with dirty lines by writing to the scratch memory. The timed kernel has to
+     * write those lines back. That makes up for the last part of its own output, which is still in
+     * the cache when the timer stops. */
     status (*flush)(trial *subject, const kernel_job *job);
 } kernel_engine;
 

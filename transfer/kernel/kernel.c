@@ -42,7 +42,8 @@ static void read_case(trial *subject) {
     size_t in_width = job->tuned ? KERNEL_WIDE_BYTES : element_bytes(job->in);
     job->count = (uint64_t)props_int(params, KEY_SIZE_BYTES, 0) / in_width;
     self->in_bytes = job->count * in_width;
-    /* In floating point first: a widened size may pass 64 bits, and is then refused for room. */
+    /* This is computed in floating point, because converting to a wider type may give a size beyond
+     * 64 bits. The check for room then refuses the case. */
     double out_bytes =
         (double)job->count * (job->tuned ? KERNEL_WIDE_BYTES : element_bytes(job->out));
     self->out_bytes = (size_t)fmin(out_bytes, 0x1p63);

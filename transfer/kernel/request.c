@@ -12,7 +12,7 @@ static void add_axis(json_t *axes, const char *param, json_t *values) {
         props_set(axes, param, json_incref(values));
 }
 
-/* The parameters of one method's cases on one kind of device. */
+/* Lists the parameters of one method's cases on one kind of device. */
 static status expand(measure_context *context, const kernel_request *asked, json_t *method,
                      bool on_cpu, json_t **combinations) {
     bool stride = strcmp(json_string_value(method), "stride") == 0;
@@ -62,6 +62,7 @@ status kernel_measure(measure_context *context, const kernel_request *asked) {
         context->observer.notify(
             "warning: --block-size and --num-blocks are for GPUs; on the CPU, use --threads");
     plan cases = {0};
+    /* The CPU's cases come first, and then those of the GPUs if any is selected. */
     for (int on_cpu = 1; on_cpu >= (int)cpu_only; on_cpu--)
         for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(asked->methods); i++)
             outcome =

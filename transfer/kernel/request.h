@@ -1,4 +1,4 @@
-/* The `kernel` command's work: a sweep over copy kernels. */
+/* Carries out the `kernel` command, which sweeps over copy kernels. */
 #pragma once
 
 #include "measure/context.h"

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Between signs of life. */
+/* The watchdog gets a heartbeat after each chunk of this size. */
 #define CHUNK_BYTES ((uint64_t)64 << 20)
 
 pattern pattern_create(uint64_t seed, uint64_t variant) {
@@ -30,7 +30,7 @@ static pattern_span span_of(pattern data, uint64_t offset, const void *memory, s
     return (pattern_span){data, offset, (unsigned char *)memory, bytes};
 }
 
-/* Up to `most` bytes of it, from `start` on. */
+/* Returns up to `most` bytes of the span, beginning at `start`. */
 static pattern_span span_part(pattern_span whole, uint64_t start, uint64_t most) {
     return span_of(whole.data, whole.offset + start, whole.memory + start,
                    size_min(whole.bytes - start, most));
@@ -132,7 +132,7 @@ static status check_on_host(stream *queue, pattern_span span, pattern_tally *tal
     return STATUS_OK;
 }
 
-/* Both have finished when they return. */
+/* Both functions return only when their work has finished. */
 static const struct {
     status (*fill)(stream *queue, pattern_span span);
     status (*check)(stream *queue, pattern_span span, pattern_tally *tally);

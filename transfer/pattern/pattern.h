@@ -7,32 +7,36 @@
 #include "thread/pool.h"
 #include "transfer/pattern/value.h"
 
-/* Patterns of one seed and different `variant` are unrelated. */
+/* Patterns with the same seed but a different `variant` are unrelated. */
 pattern pattern_create(uint64_t seed, uint64_t variant);
-/* Elements of `type` whose numbers `other` holds exactly too. Converting them gives the pattern
- * that has the two types exchanged. */
+/* Returns a pattern whose elements are integers of type `type`, small enough for type `other` to
+ * hold exactly too. Converting its elements to `other` gives the pattern that this function returns
+ * with the two types exchanged. */
 pattern pattern_as_numbers(pattern data, element_type type, element_type other);
-/* What to fill a destination with: it differs from `data` in every byte. */
+/* Returns the poison for `data`: a pattern that differs from it in every byte. A destination is
+ * filled with poison, so that a transfer which does nothing fails the check. */
 pattern pattern_poison(pattern data);
 
-/* A check gives STATUS_WRONG with "3 of 4096 bytes are wrong, the first at offset 17", counting
- * from the pattern's start; the caller says where. */
+/* These fill and check host memory. A failed check returns STATUS_WRONG with a text such as "3 of
+ * 4096 bytes are wrong, the first at offset 17". That offset counts from the start of the pattern.
+ * The caller adds which memory it was. */
 void pattern_fill(pattern data, uint64_t offset, void *host, size_t bytes);
 MUST_CHECK status pattern_check(pattern data, uint64_t offset, const void *host, size_t bytes);
 
-/* The same on a pool's threads, each touching its own part of the memory. */
+/* These do the same on a pool's threads. Each thread touches only its own part of the memory. */
 void pattern_fill_parallel(thread_pool *workers, pattern data, uint64_t offset, void *host,
                            size_t bytes);
 MUST_CHECK status pattern_check_parallel(thread_pool *workers, pattern data, uint64_t offset,
                                          const void *host, size_t bytes);
 
-/* The same for memory of the stream's device, after the work queued there; both wait. A GPU does
- * this by kernels, so that no copy engine takes part in proving its own copies. A check allocates
- * a few bytes there, which waits for the whole GPU: prefer few large checks. */
+/* These do the same for memory on the stream's device. They run after the work that is queued on
+ * the stream, and wait until they have finished. A GPU uses kernels for them, so that no copy
+ * engine takes part in checking its own copies. A check allocates a few bytes on the GPU, which
+ * waits for the whole GPU, so prefer a few large checks to many small ones. */
 MUST_CHECK status pattern_fill_device(stream *queue, pattern data, uint64_t offset, void *memory,
                                       size_t bytes);
 MUST_CHECK status pattern_check_device(stream *queue, pattern data, uint64_t offset,
                                        const void *memory, size_t bytes);
 
-/* The outcome of a check of `bytes` bytes from `offset` on. */
+/* Turns the tally of a check into a status. The check covered `bytes` bytes from `offset` on. */
 MUST_CHECK status pattern_judge(pattern_tally tally, uint64_t offset, uint64_t bytes);

@@ -1,4 +1,5 @@
-/* The pattern's bytes, and the loops over them that the host and a kernel share. */
+/* Defines the bytes of a pattern, and the loops that fill and check memory. Both host code and GPU
+ * code include this file. */
 #pragma once
 
 #include "base/random.h"
@@ -6,16 +7,16 @@
 
 #include <stddef.h>
 
-/* An endless run of bytes that depend on their position and do not compress. */
+/* A pattern is an endless sequence of bytes that depend on their position and do not compress. */
 typedef struct pattern {
     uint64_t key;
-    uint64_t flip; /* all ones in a poison */
-    /* Unless this is 0, the bytes are elements that hold whole numbers of this many bits. */
+    uint64_t flip; /* is XORed into every word; all ones in a poison pattern */
+    /* If this is not 0, the bytes form elements of `type` that hold integers of this many bits. */
     unsigned number_bits;
     element_type type;
 } pattern;
 
-/* Memory that holds, or should hold, the pattern's bytes from `offset` on. */
+/* A span is memory that holds, or should hold, the pattern's bytes from `offset` on. */
 typedef struct pattern_span {
     pattern data;
     uint64_t offset;
@@ -23,8 +24,8 @@ typedef struct pattern_span {
     uint64_t bytes;
 } pattern_span;
 
-/* What a check saw. Counting the good as well as the bad means that a check which never ran, and so
- * left this zeroed, cannot pass. */
+/* A tally records what a check saw. It counts the good bytes, so that a check which never ran, and
+ * left the tally zeroed, cannot pass. */
 typedef struct pattern_tally {
     unsigned long long good_bytes;
     unsigned long long from_first_bad; /* bytes from the first bad one to the end; 0 if none is */
@@ -48,13 +49,14 @@ PORTABLE uint64_t pattern_word_at(pattern data, uint64_t index) {
     return word ^ data.flip;
 }
 
-/* The eight bytes from any offset on, lowest first. */
+/* Returns the eight bytes that start at any offset, with the first in the lowest bits. */
 PORTABLE uint64_t pattern_bytes_at(pattern data, uint64_t offset) {
     uint64_t word = pattern_word_at(data, offset / 8), shift = offset % 8 * 8;
     return shift ? word >> shift | pattern_word_at(data, offset / 8 + 1) << (64 - shift) : word;
 }
 
-/* A span is `head` loose bytes, then aligned words, then more loose bytes. */
+/* A span consists of `head` unaligned bytes, then `words` aligned words, then a tail of unaligned
+ * bytes. `unaligned` counts the head and the tail together. */
 typedef struct pattern_split {
     uint64_t head, words, unaligned;
 } pattern_split;
@@ -70,7 +72,7 @@ PORTABLE uint64_t pattern_unaligned_position(pattern_split split, uint64_t index
     return index < split.head ? index : index + 8 * split.words;
 }
 
-/* The part of worker `first` among `step` workers. */
+/* Fills the share of thread number `first` among `step` threads. */
 PORTABLE void pattern_span_fill(pattern_span span, uint64_t first, uint64_t step) {
     pattern_split split = pattern_split_of(span);
     for (uint64_t i = first; i < split.words; i += step) {
@@ -83,7 +85,8 @@ PORTABLE void pattern_span_fill(pattern_span span, uint64_t first, uint64_t step
     }
 }
 
-/* `difference` has the bits that are wrong in `width` bytes, `left` bytes from the end. */
+/* Adds `width` bytes, which start `left` bytes before the end of the span, to the tally.
+ * `difference` has a bit set for each bit of theirs that is wrong. */
 PORTABLE void pattern_tally_add(pattern_tally *tally, uint64_t difference, unsigned width,
                                 uint64_t left) {
     if (!difference) {

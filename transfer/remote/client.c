@@ -73,7 +73,8 @@ status client_ask(client *self, message_kind request, json_t *body, json_t **ans
 void client_close(client *self) {
     if (self->peer) {
         channel *control = peer_stop(self->peer);
-        /* Closing with a beat unread would reset the connection, and the goodbye might be lost. */
+        /* Closing with an unread heartbeat would reset the connection, and MESSAGE_BYE might be
+         * lost. So this reads briefly before it closes. */
         message received = {0};
         status outcome = channel_send(control, MESSAGE_BYE, NULL);
         for (int i = 0; outcome == STATUS_OK && i < 2; i++) {

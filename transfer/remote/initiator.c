@@ -8,10 +8,11 @@
 #define STALL_SECONDS 15.0
 #define POLLS_BETWEEN_CHECKS 16
 
-/* After this much spinning, a nap adds nothing to the time that could be seen. */
+/* After spinning for this long, a short sleep adds nothing noticeable to the measured time. */
 static const backoff pace = {.spin_seconds = 0.2, .longest_nap = 2e-4};
 
-/* Between polls that have found nothing new `since` then. */
+/* Pauses between two polls, and fails if there has been no progress for too long. `since` is the
+ * time of the last progress. */
 static status pause_unless_stalled(double since) {
     if (clock_now() - since > STALL_SECONDS)
         return fail(STATUS_FAILED,
@@ -88,16 +89,19 @@ static status await_staged(initiator *self, uint64_t number) {
         if (outcome == STATUS_OK && !is_staged(self, number))
             outcome = pause_unless_stalled(started);
     }
-    atomic_thread_fence(memory_order_acquire); /* through shared memory, a read is a plain load */
+    /* Over shared memory, a remote read is a plain load, so it needs a fence. */
+    atomic_thread_fence(memory_order_acquire);
     return outcome;
 }
 
-/* The server must not hear of a block before all of it has arrived. */
+/* The server must not be asked to stage a block before all of the block has arrived. */
 static status flush_and_request_staging(initiator *self, uint64_t number) {
     status outcome = complete_remotely(self);
     return outcome == STATUS_OK ? request_staging(self, number) : outcome;
 }
 
+/* Writes the blocks from `first` up to `end`. A staged server is asked to copy each block out of
+ * its slot once the block has arrived, and a slot is reused only when that copy is complete. */
 static status write_blocks(initiator *self, uint64_t first, uint64_t end) {
     side *local = self->local;
     size_t slots = side_slot_count(&local->config);
@@ -119,8 +123,9 @@ static status write_blocks(initiator *self, uint64_t first, uint64_t end) {
     return outcome == STATUS_OK ? await_staged(self, end - 1) : outcome;
 }
 
-/* For a block that has arrived. The server is never asked beyond `end`: it would work ahead,
- * untimed. */
+/* Handles a block that has arrived: asks the server to refill its slot, and copies it out of the
+ * local pool. The server is never asked for a block beyond `end`, since that work would not be
+ * timed. */
 static status finish_read(initiator *self, uint64_t number, uint64_t end) {
     uint64_t successor = number + side_slot_count(&self->local->config);
     status outcome =
@@ -128,6 +133,8 @@ static status finish_read(initiator *self, uint64_t number, uint64_t end) {
     return outcome == STATUS_OK && self->local->pool ? side_stage(self->local, number) : outcome;
 }
 
+/* Reads the blocks from `first` up to `end`. A staged server is first asked to fill all its slots,
+ * and each block is read only when its slot is ready. */
 static status read_blocks(initiator *self, uint64_t first, uint64_t end) {
     size_t slots = side_slot_count(&self->local->config);
     bool staged = self->remote_is_staged || self->local->pool;

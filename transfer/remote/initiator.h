@@ -1,17 +1,18 @@
-/* The client's loop over blocks: it keeps the transport busy while either side stages. */
+/* The initiator is the client's end of the one-sided transfers. It issues the reads or writes block
+ * by block, and keeps the transport busy while either side stages other blocks. */
 #pragma once
 
 #include "transfer/remote/side.h"
 
 typedef struct initiator {
-    side *local; /* connected */
+    side *local; /* must be connected already */
     bool remote_is_staged;
 
     /* These start zeroed. */
-    uint64_t next;                                              /* block's number */
+    uint64_t next;                                              /* the number of the next block */
     unsigned char requested[SIDE_SLOTS], completed[SIDE_SLOTS]; /* copies of the server's signals */
 } initiator;
 
 /* Moves the whole buffer `times` times, and returns when the last byte is in the destination's
- * buffer. It gives up when the run is stopped, or nothing has moved for a long time. */
+ * buffer. It fails if the run is stopped, or if nothing has moved for a long time. */
 MUST_CHECK status initiator_run(initiator *self, uint64_t times);

@@ -6,11 +6,12 @@
 #include "transfer/remote/client.h"
 #include "transfer/remote/initiator.h"
 
-/* A sample ends with a round trip, which a small buffer must not be charged for each time. */
+/* Each sample ends with a round trip. Samples last this long so that a small buffer does not pay
+ * for one in every iteration. */
 #define SAMPLE_SECONDS 0.02
 
 typedef struct remote_state {
-    json_t *offer; /* while the server holds a buffer */
+    json_t *offer; /* the server's offer; set while the server holds a buffer */
     side side;
     initiator initiator;
 } remote_state;
@@ -128,7 +129,7 @@ static status remote_verify(trial *self) {
                                    : outcome;
 }
 
-/* The server's answer also shows that it lived through the case. */
+/* The server's answer to MESSAGE_RELEASE also proves that it stayed alive throughout the case. */
 static status remote_teardown(trial *self) {
     remote_state *state = self->state;
     status_keeper keeper = {0};

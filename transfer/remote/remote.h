@@ -1,9 +1,9 @@
-/* The remote benchmark: one-sided reads and writes of a server's memory.
+/* The remote benchmark measures one-sided reads and writes of a server's memory.
  *
- * A case's parameters: `mode` (h2d: this host's memory and the server's GPU), `op`, `size_bytes`,
- * `block_size`, `src` and `dst`. The result's `method` is UCX's transport, and its `staged` says
- * which sides went through a pool: "none", "local", "remote" or "both". Its context is a client
- * whose turn has come. */
+ * Every case has the parameters `mode`, `op`, `size_bytes`, `block_size`, `src` and `dst`. Its
+ * context is a `client` that the server is already serving. The result's `method` is UCX's
+ * transport, and its `staged` says which sides went through a pool: "none", "local", "remote" or
+ * "both". */
 #pragma once
 
 #include "measure/benchmark.h"

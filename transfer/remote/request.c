@@ -109,7 +109,8 @@ static status read_input(const remote_request *asked, client *connection, json_t
 }
 
 status remote_measure(measure_context *context, const remote_request *asked) {
-    static client connection; /* a thread that was left behind may outlive this call */
+    /* This is static because an abandoned worker may use it after this call has returned. */
+    static client connection;
     json_t *choices = json_array();
     status outcome = read_input(asked, &connection, choices);
     if (outcome == STATUS_OK && !context->dry_run)

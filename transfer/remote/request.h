@@ -1,4 +1,5 @@
-/* The `remote` command's work: reads and writes the memory that `gemmbench serve` offers. */
+/* Carries out the `remote` command, which reads and writes the memory that `gemmbench serve`
+ * offers. */
 #pragma once
 
 #include "measure/context.h"
@@ -8,11 +9,11 @@
 typedef struct remote_request {
     const char *server;     /* HOST:PORT */
     const char *token_path; /* NULL to take the token from the environment */
-    /* {name: [values]} for mode, op, bytes and block-size. Other names are ignored. Every
-     * combination of the values is a case. */
+    /* This object has a list of values for each of mode, op, bytes and block-size. Other names are
+     * ignored. Every combination of the values is a case. */
     const json_t *axes;
     bool modes_are_default;       /* a mode that either side lacks is then skipped */
-    bool block_sizes_are_default; /* one that is too large is then shortened, and not refused */
+    bool block_sizes_are_default; /* a block that is too large is then shortened, not refused */
     bool buffer_pool;
 } remote_request;
 

@@ -7,7 +7,8 @@
 
 #define SHARED_MEMORY "posix,sysv,xpmem,cma,knem"
 
-/* From a line such as "lane[0]:  2:sysv/memory.0 md[2] -> md[2]/sysv/sysdev[255] am am_bw#0". */
+/* A lane is UCX's word for one transport and device of an endpoint. It is parsed from a line like
+ * "lane[0]:  2:sysv/memory.0 md[2] -> md[2]/sysv/sysdev[255] am am_bw#0". */
 typedef struct lane {
     char transport[32], device[48];
     bool shared, one_sided, messages;

@@ -41,15 +41,16 @@ static pattern data_of(const side *self) {
     return pattern_create(self->config.seed, 0);
 }
 
-/* The server's host memory comes from UCX, so that a client on its node can map it. A pool that
- * serves a GPU must be pinned instead. */
+/* UCX allocates the server's host memory, so that a client on the same node can map it. The pool of
+ * a GPU must be pinned instead, so the GPU's driver allocates that. */
 static bool ucx_allocates(const side *self) {
     return self->is_server && self->stream->device->kind == DEVICE_CPU;
 }
 
 static status open_direct(side *self) {
     device *target = self->stream->device;
-    /* A small buffer on scattered pages competes with itself for the cache. */
+    /* At least one huge page is allocated, because a small buffer on scattered pages suffers
+     * conflicts in the cache. */
     size_t bytes = size_max(self->config.bytes, CPU_HUGE_PAGE);
     status outcome =
         ucx_allocates(self) ? STATUS_OK : target->ops->allocate(target, bytes, &self->own_buffer);

@@ -1,7 +1,7 @@
-/* The `timer` command's work. */
+/* Carries out the `timer` command. */
 #pragma once
 
 #include "measure/context.h"
 
-/* Holds each device's timer against a kernel of each length in `durations`, a list of seconds. */
+/* Tests each device's timer against a kernel of each length in `durations`, a list of seconds. */
 MUST_CHECK status timer_measure(measure_context *context, const json_t *durations);

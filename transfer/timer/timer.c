@@ -10,13 +10,14 @@
 #include <time.h>
 
 #define TOLERANCE 0.01
-#define STOLEN_SHARE 0.1 /* by which the mean may pass the median */
-/* What starting and stopping costs a healthy timer, however short the work. */
+#define STOLEN_SHARE 0.1 /* the mean may exceed the median by this share */
+/* Starting and stopping a healthy timer may cost this much, however short the work is. */
 #define GPU_SLACK_SECONDS 10e-6
 #define CPU_SLACK_SECONDS 2e-6
-/* The most that a launch and a wait may add by the host's clock, at their best. */
+/* By the host's clock, the quickest launch and wait may add at most this much. */
 #define ROUND_TRIP_SECONDS 250e-6
-/* Keeps a GPU busy while the timed launch is queued, so that its latency drops out. */
+/* An untimed kernel of this length keeps the GPU busy while the timed one is queued, so that the
+ * latency of the launch is not measured. */
 #define LEAD_IN_SECONDS 100e-6
 
 typedef struct timer_case {
@@ -25,7 +26,8 @@ typedef struct timer_case {
     samples by_host; /* from before the launch until the wait returns */
 } timer_case;
 
-/* Not the timer's clock: this one is the hardware's, which NTP does not speed up or slow down. */
+/* Reads the hardware's raw clock. Unlike the clock that the CPU's timer reads, it is never sped up
+ * or slowed down by NTP. */
 static status raw_clock_read(double *seconds) {
     struct timespec now;
     if (clock_gettime(CLOCK_MONOTONIC_RAW, &now) != 0)
@@ -80,7 +82,8 @@ static status run(trial *subject, int64_t iterations) {
     return outcome;
 }
 
-/* A GPU spins once more, from idle, for the host's clock. The CPU's timer is that clock already. */
+/* On a GPU, this runs the kernel once more from idle, and times it by the host's clock. The CPU's
+ * timer already is that clock. */
 static status after_sample(trial *subject, int64_t iterations, double seconds) {
     timer_case *self = subject->state;
     status outcome = STATUS_OK;
@@ -105,7 +108,8 @@ static void judge_device(trial *subject) {
                      : "stop other work, and look at the kernel's clocksource and at NTP");
 }
 
-/* The median shrugs off interruptions of short work. Longer work would not escape them. */
+/* Interruptions hardly change the median of short work, but they do raise its mean. Longer work
+ * would not escape them, so they deserve a warning. */
 static void judge_steadiness(trial *subject) {
     result *measured = subject->result;
     if (measured->seconds.mean > measured->seconds.median * (1 + STOLEN_SHARE) + GPU_SLACK_SECONDS)
@@ -115,8 +119,9 @@ static void judge_steadiness(trial *subject) {
             subject->device->id);
 }
 
-/* The kernel and the events read the same clock, so only the host can tell that it runs wrong. A
- * busy host makes launches late, never early: the quickest of them is the evidence. */
+/* The kernel and the events read the same GPU clock, so only the host can tell whether that clock
+ * is wrong. A busy host can only make a launch take longer, so the quickest launch is the one to
+ * judge. */
 static void judge_host(trial *subject, double quickest) {
     const timer_case *self = subject->state;
     bool early = quickest < self->asked * (1 - TOLERANCE);

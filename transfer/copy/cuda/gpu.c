@@ -1,5 +1,5 @@
-/* Copies to, from, within and between GPUs. An iteration copies each buffer pair once. The case's
- * device queues the copies that go forth, and its events time everything. */
+/* Copies to, from, within and between GPUs. One iteration copies each pair of buffers once. The
+ * case's device queues the forward copies, and its events time both directions. */
 #include "transfer/copy/cuda/gpu.h"
 
 #include "base/alloc.h"
@@ -11,7 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A source and a destination of their own, with their own data. */
+/* Each copy in flight has its own source, destination and data. */
 typedef struct buffer_pair {
     location source, target;
     stream *queue;
@@ -24,18 +24,19 @@ typedef struct gpu_copy {
     bool blocking, duplex;
     location source, target;
     device *peer;          /* the destination, if it is another GPU */
-    stream *second_stream; /* on the peer, or else for the way back of a duplex copy */
+    stream *second_stream; /* on the peer, or for the reverse copies of a duplex case */
     CUevent fork, join;
-    buffer_pair *pairs; /* in a duplex copy, the odd ones go back */
+    buffer_pair *pairs; /* in a duplex case, the odd pairs copy in reverse */
     size_t pair_count;
-    int64_t last_iterations; /* of the newest sample */
+    int64_t last_iterations; /* in the latest sample */
 } gpu_copy;
 
 static status attach(device *gpu) {
     return gpu->ops->attach(gpu);
 }
 
-/* The sampler expects the thread to be attached to the case's device. */
+/* Attaches the thread to the case's device again, as the sampler expects. An error in `outcome`
+ * takes precedence. */
 static status reattach(trial *subject, status outcome) {
     status_keeper keeper = {0};
     status_keep(&keeper, outcome);
@@ -83,7 +84,8 @@ static location location_of(const json_t *params, const char *end, stream *queue
         props_is(params, KEY_MEMORY, "pageable") ? LOCATION_PAGEABLE : LOCATION_PINNED, queue};
 }
 
-/* `bytes` lie at each end. Cases that start together cannot see one another's buffers yet. */
+/* Checks that each end has room for `bytes`. Cases that start together cannot see one another's
+ * allocations yet, so their buffers are counted here too. */
 static status check_room(trial *subject, double bytes) {
     const gpu_copy *self = subject->state;
     const location ends[] = {self->source, self->target};
@@ -106,7 +108,8 @@ static void describe(trial *subject) {
         measured->peak = cached ? NAN : gpu->peak_gbs / 2; /* each byte is read and written */
         return;
     }
-    /* A link is slower than the memory, so a cache that holds only a part changes nothing. */
+    /* A link is slower than memory, so a cache that holds only part of the data does not change the
+     * rate. */
     if (measured->work <= (double)gpu->cache_bytes)
         bounds_label_cache(measured, measured->work, gpu->cache_bytes);
     if (self->duplex)
@@ -192,7 +195,7 @@ static status queue_pair(const gpu_copy *self, const buffer_pair *each) {
                           self->bytes);
 }
 
-/* The host waits after each copy, so the events span its share of the work too. */
+/* The host waits after each copy, so the measured time includes the host's share of the work. */
 static status run_blocking(trial *subject, int64_t iterations) {
     const gpu_copy *self = subject->state;
     const device_ops *ops = subject->device->ops;
@@ -205,7 +208,8 @@ static status run_blocking(trial *subject, int64_t iterations) {
     return outcome;
 }
 
-/* The way back starts after the timer does, and the timer stops after both ways have finished. */
+/* In a duplex case, events make the reverse copies start after the timer starts, and make the timer
+ * stop after both directions have finished. */
 static status run_async(trial *subject, int64_t iterations) {
     const gpu_copy *self = subject->state;
     status outcome = self->duplex
@@ -222,7 +226,8 @@ static status run_async(trial *subject, int64_t iterations) {
 static status run(trial *subject, int64_t iterations) {
     gpu_copy *self = subject->state;
     self->last_iterations = iterations;
-    /* The host stages a pageable source, which must not begin before the timer has started. */
+    /* The driver stages a pageable source on the host at once. Waiting here keeps that work from
+     * beginning before the timer has started. */
     status outcome = self->source.kind == LOCATION_PAGEABLE
                          ? subject->device->ops->wait(subject->stream)
                          : STATUS_OK;
@@ -231,7 +236,8 @@ static status run(trial *subject, int64_t iterations) {
     return self->blocking ? run_blocking(subject, iterations) : run_async(subject, iterations);
 }
 
-/* A source that has gone bad too clears the link of blame. */
+/* If the destination is wrong, the source is checked too: if that is also wrong, the link is not to
+ * blame. */
 static status verify_pair(const buffer_pair *each, size_t bytes) {
     const char *from = location_name(each->source), *to = location_name(each->target);
     status_keeper destination = {0};

@@ -1,5 +1,5 @@
-/* The part of cuFile that is used, declared here because some toolkits lack cufile.h.
- * tests/vendor/check_cufile.c holds these declarations against NVIDIA's. */
+/* Declares the part of cuFile that gemmbench uses, because some toolkits lack cufile.h.
+ * tests/vendor/check_cufile.c compares these declarations with NVIDIA's. */
 #pragma once
 
 #include <stddef.h>
@@ -37,16 +37,17 @@ typedef struct cufile_gpu_stats {
     uint64_t rest[8];
 } cufile_gpu_stats;
 
-/* What cuFileGetStatsL3 fills: totals whose size depends on the version, then CUFILE_STATS_GPUS of
- * cufile_gpu_stats. The call takes no size, so it is safe only for a version that is listed here.
- * Each row has the first and the last version, as cuFileGetVersion gives them (1170 for 1.17), and
- * the size of the totals in bytes. */
+/* cuFileGetStatsL3 fills this structure. It begins with totals, whose size depends on the version,
+ * followed by CUFILE_STATS_GPUS entries of cufile_gpu_stats. The call takes no size, so it is safe
+ * only for a version that is listed here. Each row gives the first and the last version, as
+ * cuFileGetVersion reports them (1170 for 1.17), and the size of the totals in bytes. */
 typedef struct cufile_stats cufile_stats;
 #define CUFILE_STATS_LAYOUTS(X) \
     X(1150, 1180, 1032)         \
     X(1190, 1200, 1144)
 
-/* Our name, the export, whether it may be absent, the result and the parameters. */
+/* Each row gives the member of cufile_api, the exported symbol, whether the symbol may be absent,
+ * the return type and the parameter types. */
 #define CUFILE_CALLS(X)                                                                         \
     X(driver_open, cuFileDriverOpen, false, cufile_error, void)                                 \
     X(driver_close, cuFileDriverClose_v2, false, cufile_error, void)                            \
@@ -67,7 +68,8 @@ typedef struct cufile_api {
 #undef CUFILE_MEMBER
 } cufile_api;
 
-/* cuFile exports no function that words its errors. These are the ones that a user can act on. */
+/* cuFile has no function that describes its errors. This table describes those that a user can act
+ * on. */
 #define CUFILE_ERRORS(X)                                                                  \
     X(CU_FILE_DRIVER_NOT_INITIALIZED, 5001, "the nvidia-fs module is not loaded")         \
     X(CU_FILE_DRIVER_VERSION_MISMATCH, 5004, "nvidia-fs and cuFile differ in version")    \

@@ -61,7 +61,7 @@ static status load(void) {
     return outcome;
 }
 
-/* Gives 0 if the library does not say. */
+/* Returns 0 if the library does not report its version. */
 static int version_read(void) {
     int version = 0;
     return cufile.get_version && cufile.get_version(&version).code == 0 ? version : 0;

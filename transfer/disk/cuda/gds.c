@@ -23,7 +23,7 @@ typedef struct gds_queue {
     size_t alignment;
     int fd;
     void *handle;
-    char *registered; /* the GPU's memory, once cuFile knows it */
+    char *registered; /* the GPU's memory, once it is registered with cuFile */
     cufile_counts at_start;
     disk_queue *threads;
 } gds_queue;
@@ -33,7 +33,8 @@ static status gds_enter(void *context) {
     return gpu->ops->attach(gpu);
 }
 
-/* Only the address that was registered, with an offset, takes the direct route. */
+/* cuFile takes the direct route only if it is given the very address that was registered, so the
+ * block is named by an offset from that. */
 static status gds_move(void *context, disk_piece *piece) {
     const gds_queue *self = context;
     const char *call = piece->request->write ? "cuFileWrite" : "cuFileRead";
@@ -59,7 +60,7 @@ static status gds_await(disk_queue *queue, const disk_request *request) {
     return threads->await(threads, request);
 }
 
-/* Frees all of it. An earlier error, `outcome`, comes first. */
+/* Frees the queue and all that it holds. An earlier error in `outcome` takes precedence. */
 static status gds_destroy(gds_queue *self, status outcome) {
     status_keeper keeper = {0};
     status_keep(&keeper, outcome);
@@ -81,8 +82,8 @@ static status gds_close(disk_queue *queue) {
     return gds_destroy((gds_queue *)queue, STATUS_OK);
 }
 
-/* cuFile refuses unusual open flags, and O_TMPFILE stays among a descriptor's; one that is opened
- * afresh has plain ones. Without /proc, the original is tried. */
+/* cuFile refuses a descriptor with unusual flags, such as O_TMPFILE, so the file is opened again
+ * through /proc with plain ones. If that fails, the original descriptor is tried. */
 static status register_file(gds_queue *self, const disk_file *file) {
     char *path = xformat("/proc/self/fd/%d", file->fd);
     self->fd = open(path, O_RDWR | O_CLOEXEC | (file->backing == DISK_DIRECT ? O_DIRECT : 0));
@@ -119,8 +120,8 @@ static status gds_open(const disk_file *file, device *gpu, void *memory, size_t 
     return STATUS_OK;
 }
 
-/* Of the transfers since the queue was opened. cuFile counts for the whole process, so another GPU
- * in compatibility mode at the same time makes this GDS_COMPAT too. */
+/* Finds the route of the transfers since the queue was opened. cuFile counts for the whole process,
+ * so the answer is also GDS_COMPAT if another GPU ran in compatibility mode at the same time. */
 static status read_route(disk_queue *queue, gds_route *route) {
     const cufile_counts *before = &((gds_queue *)queue)->at_start;
     cufile_counts now;

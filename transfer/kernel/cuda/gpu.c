@@ -1,4 +1,4 @@
-/* Launches the copy kernels, and finds the best launch for the tuned one. */
+/* Launches the copy kernels, and finds the fastest launch configuration for the tuned one. */
 #include "transfer/kernel/cuda/gpu.h"
 
 #include "base/alloc.h"
@@ -9,7 +9,8 @@
 
 #include <math.h>
 
-#define SLOWEST_STEP_SECONDS 2e-6 /* of one thread's loop, which waits for the memory */
+/* The watchdog allows this long for one step of a thread's loop, which waits for memory. */
+#define SLOWEST_STEP_SECONDS 2e-6
 enum { DEFAULT_BLOCK_THREADS = 256, TUNING_LAUNCHES = 3 };
 
 extern const cuda_image probe_kernels_image;
@@ -17,7 +18,8 @@ extern const cuda_image probe_kernels_image;
 typedef struct launch_config {
     const char *kernel;
     unsigned depth, threads;
-    bool resident; /* only as many blocks as run at once; otherwise one for each tile */
+    /* If set, only as many blocks are launched as can run at once. Otherwise each tile gets one. */
+    bool resident;
 } launch_config;
 
 static const launch_config wide_configs[] = {
@@ -27,7 +29,7 @@ static const launch_config wide_configs[] = {
 
 static status run(trial *subject, const kernel_job *job, int64_t iterations) {
     kernel_job copy = *job;
-    /* The wide kernels take only the first three. */
+    /* The wide kernels take only the first three arguments. */
     void *arguments[] = {&copy.from, &copy.to, &copy.count, &copy.in, &copy.out};
     status outcome = STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
@@ -36,7 +38,7 @@ static status run(trial *subject, const kernel_job *job, int64_t iterations) {
     return outcome;
 }
 
-/* Sets the function, and the blocks unless they are set. */
+/* Sets the job's function and threads, and its number of blocks unless the user chose that. */
 static status configure_job(device *gpu, kernel_job *job, launch_config config) {
     CUfunction function = NULL;
     unsigned max_blocks = INT32_MAX;
@@ -103,8 +105,8 @@ static status prepare(trial *subject, kernel_job *job) {
     return STATUS_OK;
 }
 
-/* It is only queued, so the timed launch arrives while the GPU is busy and its latency drops out.
- */
+/* The flush is queued without a wait. The timed launch therefore arrives while the GPU is busy, and
+ * its latency is not measured. */
 static status flush(trial *subject, const kernel_job *job) {
     return subject->device->ops->fill(subject->stream, job->scratch, 1, job->scratch_bytes);
 }

@@ -6,7 +6,7 @@ enum { BLOCK_THREADS = 256 };
 
 extern const cuda_image pattern_kernels_image;
 
-/* With a thread for each of `items`, or as many as the GPU runs at once. */
+/* Launches one thread for each item, but no more threads than the GPU can run at once. */
 static status launch(stream *queue, const char *name, uint64_t items, void **arguments) {
     CUfunction function = NULL;
     unsigned blocks = 0;
@@ -25,8 +25,9 @@ status cuda_pattern_fill(stream *queue, pattern_span span) {
     return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
 }
 
-/* The threads add up in the GPU's memory, where atomics are fast. A second kernel stores the sum
- * in pinned memory, so that a faulty copy engine cannot make good data look bad. */
+/* The threads add up their tallies in the GPU's memory, where atomics are fast. A second kernel,
+ * rather than a copy, stores the sum in pinned memory, so that a faulty copy engine cannot make
+ * good data look bad. */
 static status tally_into(stream *queue, pattern_span span, void *sum, pattern_tally *pinned) {
     const device_ops *ops = queue->device->ops;
     CUdeviceptr mapped = 0;
@@ -53,7 +54,8 @@ status cuda_pattern_check(stream *queue, pattern_span span, pattern_tally *tally
         *tally = *(pattern_tally *)pinned;
     status_keeper keeper = {0};
     status_keep(&keeper, outcome);
-    status_keep(&keeper, gpu->ops->release(gpu, sum)); /* first: it waits for the kernels */
+    /* This is released before the pinned memory, because releasing it waits for the kernels. */
+    status_keep(&keeper, gpu->ops->release(gpu, sum));
     status_keep(&keeper, gpu->ops->release_host(gpu, pinned));
     return status_kept(&keeper);
 }

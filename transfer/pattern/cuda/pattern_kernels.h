@@ -1,4 +1,4 @@
-/* Patterns in a GPU's memory, written and checked by kernels. All of these wait for the stream. */
+/* Writes and checks patterns in a GPU's memory with kernels. Both functions wait for the stream. */
 #pragma once
 
 #include "device/device.h"

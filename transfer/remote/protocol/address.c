@@ -62,7 +62,7 @@ static status resolve(const address *self, struct addrinfo **found) {
     return STATUS_OK;
 }
 
-/* These three give 0 or an errno. */
+/* The next three functions return 0 or an errno. */
 static int enable_option(int fd, int level, int option) {
     return setsockopt(fd, level, option, &(int){1}, sizeof(int)) == 0 ? 0 : errno;
 }
@@ -140,7 +140,8 @@ status address_connect(const address *self, int *fd) {
 int address_accept(int listener) {
     int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
     if (fd >= 0)
-        (void)enable_option(fd, IPPROTO_TCP, TCP_NODELAY); /* without it, answers only come later */
+        /* A failure here only makes answers slower. */
+        (void)enable_option(fd, IPPROTO_TCP, TCP_NODELAY);
     return fd;
 }
 

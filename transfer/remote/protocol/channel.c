@@ -28,7 +28,7 @@ void channel_destroy(channel *self) {
     free(self);
 }
 
-/* Whatever ends the wait, the next call on the socket tells. */
+/* The result of poll is ignored, since the next call on the socket reports any error. */
 static void wait_for(const channel *self, short events) {
     (void)poll(&(struct pollfd){.fd = self->fd, .events = events}, 1, PAUSE_MILLISECONDS);
 }
@@ -99,7 +99,7 @@ status channel_receive(channel *self, double timeout, message *received) {
     status outcome = take_buffered(self, received);
     if (outcome != STATUS_OK || received->kind != MESSAGE_NONE)
         return outcome;
-    /* There is room, since what is held is less than a whole message. */
+    /* The buffer has room, since it holds less than one whole message. */
     ssize_t got = recv(self->fd, self->bytes + self->buffered, sizeof self->bytes - self->buffered,
                        MSG_DONTWAIT);
     if (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR))

@@ -1,15 +1,16 @@
-/* What a client and a server say to each other over TCP. A message is "GMBR", the protocol's
- * version (2 bytes), its kind (2), the length of its body (4), all big-endian, and the body: a JSON
- * object with the fields that the kind demands. */
+/* The messages that a client and a server exchange over TCP. A message starts with "GMBR", the
+ * protocol's version (2 bytes), its kind (2 bytes) and the length of its body (4 bytes), all
+ * big-endian. The body is a JSON object with the fields that the kind requires. */
 #pragma once
 
 #include "base/props.h"
 
 enum { MESSAGE_VERSION = 1, MESSAGE_HEADER_BYTES = 12, MESSAGE_MAX_BYTES = 65536 };
 
+/* Each row says who sends the message, and which fields it has or what it means. */
 typedef enum message_kind {
     MESSAGE_NONE,
-    MESSAGE_HEARTBEAT, /* either way: a sign of life */
+    MESSAGE_HEARTBEAT, /* either side: it is still alive */
     MESSAGE_HELLO,     /* client: token */
     MESSAGE_ADMITTED,  /* server: busy */
     MESSAGE_WELCOME,   /* server, when the client's turn has come: host, library */
@@ -18,7 +19,7 @@ typedef enum message_kind {
     MESSAGE_POISON,    /* client: overwrite what was written so far */
     MESSAGE_CHECK,     /* client: verify what was written */
     MESSAGE_RELEASE,   /* client: the case is over */
-    MESSAGE_DONE,      /* server: the answer to those three */
+    MESSAGE_DONE,      /* server: the answer to POISON, CHECK and RELEASE */
     MESSAGE_REFUSAL,   /* server, in place of an answer: reason, wrong, unsupported */
     MESSAGE_BYE,       /* client: the last message */
     MESSAGE_DROP,      /* server, the last message: reason */
@@ -41,22 +42,22 @@ typedef enum message_kind {
 #define FIELD_WRONG "wrong"             /* the server found corrupted data */
 #define FIELD_UNSUPPORTED "unsupported" /* the server lacks what was requested */
 
-/* Its holder owns the body. */
+/* Whoever holds a message owns its body. */
 typedef struct message {
     message_kind kind;
     json_t *body;
 } message;
 
-/* Reads the message that starts at `bytes`, and sets `used` to its length. If more bytes are needed
- * first, its kind is MESSAGE_NONE. Counts in it are not negative. An error never quotes the bytes,
- * which may hold a token. */
+/* Parses the message that starts at `bytes`, and sets `used` to its length. If it has not all
+ * arrived yet, the kind is MESSAGE_NONE. The counts in a parsed message are never negative. An
+ * error never quotes the bytes, since they may hold a token. */
 MUST_CHECK status message_parse(const unsigned char *bytes, size_t count, message *parsed,
                                 size_t *used);
-/* The caller frees the bytes. A NULL body is an empty one. */
+/* Returns the encoded message, which the caller frees. A NULL body is sent as an empty one. */
 unsigned char *message_encode(message_kind kind, const json_t *body, size_t *count);
 void message_clear(message *self);
 
-/* A field of raw bytes, which travel as hexadecimal digits. */
+/* Sets a field of raw bytes, which are sent as hexadecimal digits. */
 void message_set_bytes(json_t *body, const char *key, const void *bytes, size_t count);
-/* Of a parsed message; the caller frees them. */
+/* Returns the raw bytes of such a field in a parsed message. The caller frees them. */
 unsigned char *message_bytes(const json_t *body, const char *key, size_t *count);

@@ -10,7 +10,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#define TICK_SECONDS 0.02 /* how often a wait for a message looks whether the run is to stop */
+/* A wait for a message checks this often whether the run is to stop. */
+#define TICK_SECONDS 0.02
 
 struct peer {
     const char *name;
@@ -19,9 +20,9 @@ struct peer {
     atomic_bool stopping, has_message;
     gate arrived;
 
-    pthread_mutex_t lock; /* of the rest */
+    pthread_mutex_t lock; /* guards the members below */
     channel *control;
-    message inbox; /* the two ends take turns, so one place is enough */
+    message inbox; /* the two ends take turns, so one message is enough */
 };
 
 static status deliver(peer *self, message *received) {

@@ -1,4 +1,4 @@
-/* The secret that a client shows a server. No error quotes it. */
+/* The token is the secret with which a client authenticates to a server. No error quotes it. */
 #pragma once
 
 #include "base/status.h"
@@ -13,7 +13,9 @@ typedef struct token {
     unsigned char bytes[TOKEN_MAX_BYTES];
 } token;
 
-/* From the file, or if `path` is NULL from GEMMBENCH_TOKEN, without the white space around it. */
+/* Reads the token from the file, or from GEMMBENCH_TOKEN if `path` is NULL, and trims white space
+ * from both ends. */
 MUST_CHECK status token_load(const char *path, token *loaded);
-/* Takes as long wherever the first difference lies. */
+/* Compares in constant time: the position of the first difference does not change how long it
+ * takes. */
 bool token_matches(const token *self, const unsigned char *shown, size_t length);

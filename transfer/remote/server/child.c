@@ -46,7 +46,8 @@ status child_receive(child *self, message *received) {
     return outcome;
 }
 
-/* Also collects earlier ones, which a hung driver may have kept from dying in time. */
+/* Waits briefly for the process to end. It also reaps earlier children, which a hung driver may
+ * have kept from exiting in time. */
 static bool has_ended(pid_t pid) {
     for (double since = clock_now(); clock_now() - since < EXIT_SECONDS;
          backoff_pause(BACKOFF_USUAL, since))

@@ -83,7 +83,7 @@ static status poll_client(server *self, connection *client) {
     if (outcome == STATUS_OK && received.kind != MESSAGE_NONE)
         outcome = handle_message(self, client, &received);
     message_clear(&received);
-    /* Beats alone must not keep a stranger's place. */
+    /* A client that has not authenticated must not keep its connection by sending heartbeats. */
     if (outcome == STATUS_OK && !client->admitted &&
         clock_now() - client->arrived_at > CHANNEL_CLIENT_TIMEOUT)
         outcome = fail(STATUS_FAILED, "did not say hello within %g s", CHANNEL_CLIENT_TIMEOUT);
@@ -114,7 +114,8 @@ static status poll_worker(server *self, connection *client) {
     return outcome;
 }
 
-/* `outcome` is why, unless the guest said goodbye. */
+/* Closes a client's connection. `outcome` is the reason, or STATUS_OK if the client said
+ * goodbye. */
 static void disconnect(server *self, size_t index, status outcome) {
     connection *client = self->connections[index];
     char *reason = xstrdup(outcome == STATUS_OK ? "finished" : error_text());
@@ -175,8 +176,8 @@ static void wait_for_sockets(const server *self) {
     for (size_t i = 0; i < self->connection_count; i++)
         watched[count++] =
             (struct pollfd){.fd = self->connections[i]->control->fd, .events = POLLIN};
-    (void)poll(watched, count,
-               TICK_MILLISECONDS); /* every socket is tried next, whatever it says */
+    /* The result is ignored, since every socket is tried next anyway. */
+    (void)poll(watched, count, TICK_MILLISECONDS);
 }
 
 status server_run(const server_options *options) {

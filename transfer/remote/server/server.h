@@ -1,5 +1,6 @@
-/* The server: it admits clients, queues them, and relays between each in turn and a process of its
- * own (target.h). It forks, so it runs before the process has any other thread. */
+/* The server admits clients, queues them, and serves one at a time. For each, it starts a child
+ * process (see target.h) and relays messages between the two. Since it forks, it must run while the
+ * process has no other thread. */
 #pragma once
 
 #include "transfer/remote/protocol/token.h"
@@ -13,8 +14,8 @@ typedef struct server_options {
     void (*log)(const char *format, ...) PRINTF_LIKE(1, 2);
 } server_options;
 
-/* Whether a client could be served: UCX loads, and the devices are there. */
+/* Checks that a client could be served: UCX must load, and the devices must exist. */
 MUST_CHECK status server_check(const server_options *options);
-/* Until the run is stopped. With `once`, until one admitted client has left: an error unless it
- * said goodbye. */
+/* Serves clients until the run is stopped. With `once`, it returns when the first client that it
+ * served has left, and fails unless that client said goodbye. */
 MUST_CHECK status server_run(const server_options *options);

@@ -19,7 +19,8 @@
 
 #define DRIVER_START_SECONDS 60.0
 
-/* It soon naps when it has nothing to do, as when the client has mapped the memory. */
+/* The target soon sleeps when it has nothing to do, which is the case when the client has mapped
+ * its memory. */
 static const backoff pace = {.spin_seconds = 5e-3, .longest_nap = 1e-4};
 
 typedef struct target {
@@ -28,10 +29,10 @@ typedef struct target {
     peer *server;
     device *gpu; /* or NULL */
 
-    /* Of the present case. */
+    /* These belong to the current case. */
     stream *stream;
     side side;
-    uint64_t staged; /* blocks so far */
+    uint64_t staged; /* how many blocks have been staged */
 } target;
 
 static status welcome(target *self) {
@@ -83,7 +84,7 @@ static status check_request(const target *self, const json_t *request) {
 static status open_device(target *self, device *chosen) {
     int node = *chosen->pci ? topology_pci_node(chosen->pci) : -1;
     if (node >= 0)
-        (void)topology_bind_node(node); /* it only runs slower elsewhere */
+        (void)topology_bind_node(node); /* if this is refused, it only runs slower */
     watchdog_allow(DRIVER_START_SECONDS);
     status outcome = chosen->ops->attach(chosen);
     watchdog_allow(0);
@@ -199,7 +200,7 @@ void target_run(channel *control, const target_limits *limits, bool loopback) {
     target self = {.limits = limits, .loopback = loopback};
     if (peer_start(control, "the server", INFINITY, &self.server) != STATUS_OK)
         exit(EXIT_FAILURE);
-    /* It ends only by an error, of which the usual one is that the wire was closed. */
+    /* `serve` ends only with an error. The usual one is that the server closed the channel. */
     if (watchdog_call("its worker", "starting", serve, &self) != STATUS_OK)
         (void)!peer_send(self.server, MESSAGE_DROP,
                          json_pack("{so}", KEY_REASON, value_text(error_text())));

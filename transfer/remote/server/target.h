@@ -1,5 +1,6 @@
-/* The process that serves one client. UCX and the GPU's driver live only here, so whatever becomes
- * of them, the server that started it goes on. It talks to that server alone. */
+/* The target is the child process whose memory one client reads and writes. Only this process loads
+ * UCX and the GPU's driver, so the server survives if they crash or hang. It exchanges messages
+ * only with the server. */
 #pragma once
 
 #include "transfer/remote/protocol/channel.h"
@@ -9,5 +10,5 @@ typedef struct target_limits {
     int64_t max_bytes;          /* of one request */
 } target_limits;
 
-/* Says MESSAGE_WELCOME, then answers requests until the wire closes. Ends the process. */
+/* Sends MESSAGE_WELCOME, answers requests until the channel closes, and then ends the process. */
 _Noreturn void target_run(channel *control, const target_limits *limits, bool loopback);

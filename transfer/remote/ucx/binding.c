@@ -15,8 +15,9 @@ static const library_symbol symbols[] = {
 #undef UCX_SYMBOL
 };
 
-/* UCX reads these as it loads. Left alone, it logs to standard output, takes over SIGHUP and the
- * signals of a crash, and starts a thread for its file system. A user's own values stand. */
+/* UCX reads these variables as it loads. Without them, it logs to standard output, takes over
+ * SIGHUP and the signals of a crash, and starts a thread for its virtual file system. Values that
+ * the user has set are kept. */
 static const struct {
     const char *name, *value;
 } defaults[] = {

@@ -1,4 +1,4 @@
-/* UCX, bound at run time. */
+/* Loads UCX at run time and binds its functions. */
 #pragma once
 
 #include "base/status.h"
@@ -43,10 +43,11 @@ typedef struct ucx_calls {
 #undef UCX_MEMBER
 } ucx_calls;
 
-/* Filled once ucx_load has succeeded. */
+/* This is valid once ucx_load has succeeded. */
 extern ucx_calls ucx;
 
-/* The first call changes the environment, so it comes before threads that might read that. */
+/* The first call changes the environment, so it must come before any thread that might read the
+ * environment. */
 MUST_CHECK status ucx_load(void);
 /* Anything but success is STATUS_FAILED, described with the call's name. */
 MUST_CHECK status ucx_check(ucs_status_t code, const char *call);

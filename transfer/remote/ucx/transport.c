@@ -200,7 +200,8 @@ static status close_endpoint(ucx_transport *self) {
     return ucx_check(code, "ucp_ep_close_nbx");
 }
 
-/* An endpoint with unfinished operations would never close; it goes with its worker. */
+/* An endpoint with unfinished operations would never close, so it is left to be destroyed with its
+ * worker. */
 static status transport_close(transport *base) {
     ucx_transport *self = (ucx_transport *)base;
     status_keeper keeper = {0};
@@ -236,7 +237,7 @@ static status create_context(bool loopback, ucp_context_h *context) {
     return outcome;
 }
 
-/* Before 1.16, put and get may memcpy a GPU's memory, and crash. */
+/* Before UCX 1.16, put and get may call memcpy on a GPU's memory, and crash. */
 static bool moves_gpu_memory(void) {
     unsigned major = 0, minor = 0, release = 0;
     ucx.ucp_get_version(&major, &minor, &release);
