@@ -35,7 +35,8 @@ def write_fleet(template: Path, folder: Path, count: int) -> set[tuple[str, str]
         for result, rate in results:
             share = draw.gauss(1, 0.015) * (0.85 if (host, result["device"]) in slow else 1)
             result["rate"] = dict.fromkeys(("median", "best", "worst"), rate * share)
-        (folder / f"{host}.json").write_text(json.dumps(record, indent=0))  # about as large
+        # With indent=0, the file is about as large as one that gemmbench saves.
+        (folder / f"{host}.json").write_text(json.dumps(record, indent=0))
     return slow
 
 

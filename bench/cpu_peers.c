@@ -1,7 +1,8 @@
 /* One contestant of cpu_peers.py, which builds and drives it:
  *     cpu_peers native|blas|onednn TYPE M N K THREADS
  * It prints its library and how many sampled elements it got wrong. Then it answers each line of
- * its input with one rate: the ceiling for "peak", and otherwise that of one turn.
+ * its input with one rate. For the line "peak", that is the CPU's measured peak. For any other, it
+ * multiplies for TURN_SECONDS and prints the median rate.
  * With no arguments it prints the default number of threads. */
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -16,6 +17,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { SAMPLED = 1024, TURN_MOST_PRODUCTS = 1000, EXIT_UNSUPPORTED = 3 };
 static const double TURN_SECONDS = 0.2;
@@ -62,7 +64,8 @@ static dnnl_memory_desc_t onednn_matrix(dnnl_engine_t cpu, int argument, dtype t
     return layout;
 }
 
-/* Plain row-major operands, so that its packing is timed as ours is. */
+/* oneDNN gets plain row-major operands, so that its packing is timed, as the built-in engine's
+ * is. */
 static void onednn_prepare(contestant *self) {
     gemm_call call = self->request.call;
     gemm_operands data = self->request.operands;
@@ -76,7 +79,8 @@ static void onednn_prepare(contestant *self) {
     const char *name = NULL;
     onednn_require(dnnl_matmul_primitive_desc_create(&chosen, cpu, a, b, NULL, c, NULL));
     onednn_require(dnnl_primitive_desc_query(chosen, dnnl_query_impl_info_str, 0, &name));
-    if (strncmp(name, "ref", 3) == 0) /* would take hours, and prove nothing */
+    /* oneDNN's reference implementation would take hours, and prove nothing. */
+    if (strncmp(name, "ref", 3) == 0)
         onednn_require(dnnl_unimplemented);
     onednn_require(dnnl_primitive_create(&onednn_matmul, chosen));
     const dnnl_version_t *version = dnnl_version();
@@ -107,7 +111,8 @@ static void multiply(const contestant *self) {
         onednn_multiply();
 }
 
-/* Uniform in [-1, 1), or over all of i8. Every contestant gets the same huge pages. */
+/* The values are uniform in [-1, 1), or over the whole range of i8. Every contestant's matrices are
+ * in huge pages. */
 static void *matrix_create(dtype type, size_t count, uint64_t seed) {
     void *memory = NULL;
     require(cpu_device()->ops->allocate(cpu_device(), count * dtype_size(type), &memory));

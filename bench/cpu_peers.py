@@ -2,8 +2,9 @@
 """Compares the built-in CPU engine with OpenBLAS and oneDNN, and prints a Markdown table.
 
 Each contestant waits in a process of its own. They take turns, in an order that reverses every
-round, and a ratio is the median of the rounds' ratios. The ceiling is the highest of the same
-rounds. Exits with 1 if a row is short of its goal, and with 2 if it could not measure.
+round, and a ratio is the median of the rounds' ratios. The ceiling is the highest peak rate of
+the CPU that was measured in those rounds. Exits with 1 if a row is short of its goal, and with 2
+if it could not measure.
 """
 import argparse
 import os
@@ -21,12 +22,12 @@ UNSUPPORTED = 3
 ENOUGH_OF_CEILING = 0.93
 SETTLE_SECONDS = 0.15  # for the last contestant's threads to stop spinning
 
-Entry = tuple[str, str]  # who, and on which type
+Entry = tuple[str, str]  # the library and the data type
 
 
 class Goal(NamedTuple):
     dtype: str
-    peers: list[Entry]  # the fastest counts
+    peers: list[Entry]  # the ratio is taken against the fastest of these
     ratio: float
     of_ceiling: float = 0
 
@@ -41,7 +42,10 @@ GOALS = {"4096x4096x4096": LARGE, "512x512x512": SMALL, "1000x1000x1000": SMALL,
 
 
 class Contestant:
-    """A running cpu_peers.c. `library` is empty, and `note` says why, if it lacks the product."""
+    """A process that runs cpu_peers.c.
+
+    If its library cannot compute the product, `library` is empty and `note` says why.
+    """
 
     def __init__(self, stack: ExitStack, program: Path, entry: Entry, shape: str, threads: int):
         # Either variable would hold OpenBLAS to a kernel other than its best.

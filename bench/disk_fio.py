@@ -1,13 +1,19 @@
 #!/usr/bin/env python3
-"""Compares `gemmbench disk` with fio: direct, io_uring, the same pool, batch and durability.
+"""Compares `gemmbench disk` with fio.
 
-fio runs in two ways, and the faster counts: a batch as one request followed by fdatasync, and a
-batch as one request for each block, in step, with O_DSYNC. (Its fdatasync does not wait for other
-requests in flight.) It gets aligned huge pages and registered buffers, as gemmbench has, and leaves
-its buffers alone between writes, which can make it several times faster than by default. Both move
-a fixed number of batches, since a timed fio run counts the batch that was in flight as its clock
-started. Each run of either has a new file, written directly from huge pages, since the rate can
-depend on where a file lies and on how it was first written.
+Both use direct I/O through io_uring, the same pool and batch, and writes that are durable.
+
+fio runs in two ways, and the faster counts. In the first, a batch is one request followed by
+fdatasync. In the second, a batch is one request for each block, submitted and completed together.
+That way uses O_DSYNC, because fio's fdatasync does not wait for other requests in flight.
+
+Like gemmbench, fio gets aligned huge pages and registered buffers. It is also told to leave its
+buffers alone between writes, which can make it several times faster than it is by default.
+
+Both move a fixed number of batches, because a timed run of fio counts the batch that was already in
+flight when its clock started. Every run gets a new file, written with direct I/O from huge pages,
+because the rate can depend on where a file lies and on how it was first written.
+
 Exits with 1 if a ratio is short of the goal.
 """
 import argparse

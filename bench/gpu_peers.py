@@ -2,10 +2,12 @@
 """Compares gemmbench with PyTorch on one GPU, and prints a Markdown table.
 
 The two take turns on one case at a time, in an order that reverses every pair, and a ratio is the
-median of the pairs' ratios. PyTorch gets gemmbench's inputs, layout, rotation of operands, rest,
-load before the window, window and length of sample. Exits with 1 if a figure is short of its goal
-by more than the spread of its pairs, with 2 if it could not measure, and with 77 where there is no
-PyTorch for CUDA.
+median of the pairs' ratios. PyTorch gets the same inputs and layout as gemmbench, and rotates
+through copies of the operands in the same way. The GPU idles, warms up and is measured for equally
+long on both sides, in samples of the same length.
+
+Exits with 1 if a figure is short of its goal by more than the spread of its pairs, with 2 if it
+could not measure, and with 77 where there is no PyTorch for CUDA.
 """
 import argparse
 import ctypes
@@ -28,7 +30,7 @@ GOAL = 0.99
 TIMER_TOLERANCE = 0.01
 WINDOW_SECONDS, SAMPLE_SECONDS = 0.3, 0.01
 REST_SECONDS = 1.0  # the least time for which the GPU idles before a run of either side
-RACE_SECONDS = 0.25  # of load, while gemmbench chooses its algorithm
+RACE_SECONDS = 0.25  # how long gemmbench loads the GPU while it chooses its algorithm
 WARM_UP_SECONDS = 0.1
 RESTED_IDLE_SECONDS, RESTED_PRODUCTS = 1.0, 10  # as in gemmbench's metric `rested`
 NO_PYTORCH = 77
@@ -216,7 +218,7 @@ class PyTorch:
         return work / self.median_seconds(step, batch, WINDOW_SECONDS) / 1e9
 
     def operand(self, size: int, dtype: str, name: str) -> Any:
-        """Stored with k along its rows."""
+        """Returns operand "A" or "B", stored so that k runs along each row."""
         stored = {"f16": "float16", "bf16": "bfloat16", "fp8": "float8_e4m3fn"}[dtype]
         index = self.torch.arange(size, device=self.device)
         values = operands.uniform(dtype, SEED, name, index[:, None], index[None, :])

@@ -1,11 +1,11 @@
-"""gemmbench's uniform inputs, as gemm/operand_value.h makes them, so that a peer gets the same.
+"""Computes the uniform inputs of gemm/operand_value.h, so that PyTorch gets the same values.
 
 Positions may be integers, or tensors of 64-bit integers.
 """
 from typing import Any
 
 LOW_32, LOW_64 = 2**32 - 1, 2**64 - 1
-# Random bits in a value, and the bits of the significand that the type keeps.
+# For each type: how many random bits a value has, and how many bits its significand keeps.
 FORMATS = {"f16": (24, 11), "bf16": (24, 8), "fp8": (10, 4)}
 
 

@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Compares `gemmbench remote` with ucx_perftest, over shared memory and over TCP on loopback.
 
-ucx_perftest sends one buffer again and again, whole, so for the same footprint `remote` gets one
-block of that size, unless --block cuts it up. ucx_perftest listens on every interface, so all runs
-in a network namespace that has only loopback. Servers and clients each keep to one CPU.
+ucx_perftest sends one whole buffer again and again. To touch as much memory, `remote` gets a single
+block of that size, unless --block divides it. ucx_perftest listens on every interface, so the whole
+comparison runs in a network namespace that has only loopback. The server and the client are each
+bound to one CPU.
 Exits with 1 if a ratio is short of the goal.
 """
 import argparse
@@ -18,7 +19,8 @@ from turns import BINARY, compare, mean_gbs, print_heading
 
 GOAL = 0.95
 PORT = 13337
-WINDOW_BYTES = 8 << 20  # in flight for ucx_perftest; with much more, its writes over TCP collapse
+# ucx_perftest keeps this much in flight. With much more, its writes over TCP become very slow.
+WINDOW_BYTES = 8 << 20
 TRANSPORTS = {"shm": "sm", "tcp": "tcp"}  # our name, and UCX_TLS
 BYTES_A_RUN = {"shm": 3 << 30, "tcp": 256 << 20}
 TESTS = {"write": "ucp_put_bw", "read": "ucp_get"}

@@ -2,7 +2,7 @@
 """Compares two CPU shards of one thread, as threads and as MPI ranks, with `gemm` on two threads.
 
 They take turns, in an order that reverses every round, and a ratio is the median of the rounds'
-ratios. Exits with 1 if a ratio is short of its goal. Open MPI is held to this machine.
+ratios. Exits with 1 if a ratio is short of its goal. Open MPI uses only this machine.
 """
 import argparse
 import json

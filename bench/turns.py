@@ -11,12 +11,12 @@ Rate = TypeVar("Rate")
 
 
 def mean_gbs(result: dict[str, Any]) -> float:
-    """All the bytes over all the time, as the peers count, rather than the median."""
+    """Returns total bytes over total time, which the other tools report, and not the median."""
     return float(result["work"] / result["seconds"]["mean"] / 1e9)
 
 
 def free_openblas() -> None:
-    """Unsets, for this run alone, what would hold OpenBLAS to a kernel other than its best."""
+    """Unsets, for this process only, the variables that keep OpenBLAS from its best kernel."""
     for name in "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE":
         os.environ.pop(name, None)
 
@@ -26,7 +26,7 @@ def print_heading(peer: str, unit: str = "GB/s") -> None:
 
 
 def alternate(contestants: list[Callable[[], Rate]], rounds: int) -> list[list[Rate]]:
-    """Each one's rates. The order reverses every round."""
+    """Returns the rates of each contestant. They run in an order that reverses every round."""
     rates: dict[Callable[[], Rate], list[Rate]] = {each: [] for each in contestants}
     for turn in range(rounds):
         for each in contestants[::-1 if turn % 2 else 1]:
@@ -35,7 +35,7 @@ def alternate(contestants: list[Callable[[], Rate]], rounds: int) -> list[list[R
 
 
 def print_row(title: str, ours: list[float], theirs: list[float]) -> float:
-    """Gives the median of the rounds' ratios."""
+    """Prints a row of the table, and returns the median of the rounds' ratios."""
     ratios = [mine / other for mine, other in zip(ours, theirs)]
     print(f"| {title} | {statistics.median(ours):.3f} | {statistics.median(theirs):.3f} "
           f"| {statistics.median(ratios):.3f} | {min(ratios):.2f}-{max(ratios):.2f} |", flush=True)

@@ -1,4 +1,4 @@
-# The list of commands: cli/commands/NAME.c defines `const command NAME_command`.
+# Generates the list of commands. Each cli/commands/NAME.c defines `const command NAME_command`.
 file(GLOB command_files CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cli/commands/*.c")
 set(declarations "")
 set(rows "")

@@ -1,4 +1,5 @@
-# Part of `cmake --install`: has ${binary} write its man page and completions into the tree.
+# `cmake --install` runs this script. It has ${binary} write the man page and the shell completions
+# into the installed tree.
 function(install_manual form path)
   set(path "${CMAKE_INSTALL_PREFIX}/${path}")
   get_filename_component(target "$ENV{DESTDIR}${path}" ABSOLUTE)

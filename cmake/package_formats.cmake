@@ -1,6 +1,7 @@
 # CPack reads this once for each format: the archive carries its libraries, and the .deb names them.
 
-# Debian's packages for what FILE links to. CPack's own search would make MPI a hard dependency.
+# Lists the Debian packages of the libraries that FILE links to. CPack's own search is not used,
+# because it would make MPI a hard dependency.
 function(packages_linked_by file result)
   set(folder "${CPACK_GEMMBENCH_BUILD}/shlibdeps")
   file(WRITE "${folder}/debian/control" "")

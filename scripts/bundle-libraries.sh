@@ -17,7 +17,8 @@ licences=$1/share/doc/gemmbench/licences
 shift
 declare -A paths # by soname
 
-# The C and C++ runtimes stay out: the driver and MPI, loaded later, need the machine's own.
+# Adds the libraries that a file links to. The C and C++ runtimes are left out, because the GPU's
+# driver and MPI, which are loaded later, need the machine's own.
 add_needs_of() {
     local name path needs
     needs=$(ldd "$1")
@@ -32,7 +33,7 @@ add_needs_of() {
     done < <(grep ' => ' <<<"$needs")
 }
 
-# For a library that is opened at run time: the first of these sonames that is installed.
+# Adds a library that is opened at run time, using the first of these sonames that is installed.
 add_opened() {
     local name path
     for name; do
@@ -46,7 +47,8 @@ add_opened() {
     say "${*: -1} is not installed, so the tree goes without it"
 }
 
-# copy_licence LIBRARY FOLDER: prints the source package that the library was built from.
+# copy_licence LIBRARY FOLDER: copies the library's licence into the folder, and prints the source
+# package that the library was built from.
 copy_licence() {
     local package file
     # dpkg may know a file under /lib that has since moved to /usr/lib.
@@ -63,7 +65,7 @@ copy_licence() {
     fi
 }
 
-# The newest symbol version that any of the files asks of glibc.
+# Prints the newest symbol version that any of the files asks of glibc.
 glibc_floor() {
     objdump -p "$@" | grep -o 'GLIBC_2[0-9.]*' | cut -d_ -f2 | sort -V | tail -n 1
 }
@@ -92,7 +94,8 @@ mkdir -p "$libraries" "$licences"
     printf '\nThis tree needs glibc %s or later.\n' "$(glibc_floor "$binary" "$libraries"/*)"
 } >"$licences/README"
 
-# An RPATH, unlike a RUNPATH, also serves the libraries' own needs, so they stay unchanged.
+# An RPATH, unlike a RUNPATH, also applies to the libraries' own dependencies, so the libraries need
+# not be patched.
 # shellcheck disable=SC2016 # the loader expands it
 patchelf --force-rpath --set-rpath '$ORIGIN/../lib/gemmbench/bundled' "$binary"
 tail -n 1 "$licences/README"

@@ -27,8 +27,9 @@ ended before some were done, 128+N if signal N stopped the run.
 END
 }
 
-# Each step, the seconds that it needs on eight GPUs to give a result, and the seconds after which
-# it counts as hung. A main step's need is set aside until its turn; an extra one gets what is left.
+# Each row gives a step, the seconds that it needs on eight GPUs to give a result, and the seconds
+# after which it counts as hung. The time that a main step needs is reserved until its turn comes.
+# An extra step gets only what is left.
 # The search comes before the long loads heat the GPU, and light steps follow them.
 all_steps=()
 declare -A need ceiling is_main
@@ -238,7 +239,7 @@ step_gemm() {
     return "$code"
 }
 
-# The published bests were measured in the layout nt.
+# The best published rates were measured in the layout nt.
 step_search-bf16() {
     older_than 80 && echo "cuda:0 has no bf16" && return "$skipped"
     measure search-bf16 gemm -b cuda:0 --search "$(sized 60s 2s)" --dtype bf16 --layout nt
@@ -280,7 +281,7 @@ step_shard() {
     measure shard shard -b gpu --size "$(sized 8192 128)" --min-time-ms 200
 }
 
-# A machine may well lack cuFile or io_uring, so exit 4 from those two fails nothing.
+# Many machines lack cuFile or io_uring, so exit code 4 from those two does not fail the step.
 step_disk() {
     local io code=0
     local disk=(disk -b cuda:0 --dir . --iterations "$(sized 10 2)")
@@ -389,7 +390,8 @@ conclude() {
 run_steps() {
     local i step
     run_end=$(($(now) + budget))
-    kill_seconds=$(stretched 5) # for a command that is told to stop to save what it has
+    # A command that is told to stop gets this long to save its results before it is killed.
+    kill_seconds=$(stretched 5)
     trap 'stop 1' HUP
     trap 'stop 2' INT
     trap 'stop 15' TERM

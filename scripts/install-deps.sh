@@ -3,7 +3,7 @@
 # aarch64. It knows apt and dnf; elsewhere it lists what to install.
 set -euo pipefail
 
-# group, Debian's name, Fedora's name ("-" where it has none, or needs none)
+# Each row gives a group, Debian's package and Fedora's, which is "-" if it has none or needs none.
 packages='
 build   gcc                   gcc
 build   libc6-dev             glibc-devel
@@ -58,7 +58,7 @@ else
     manager=none
 fi
 
-# By name, or as something that another package provides.
+# A package also counts as installed if another package provides it.
 is_installed() {
     case $manager in
     apt) grep -qE "^.i .* ${1//+/[+]}( |,|$)" <<<"$installed" ;;
@@ -93,7 +93,7 @@ if ((EUID != 0)); then
     as_root=(sudo)
 fi
 
-# RHEL and its kin keep some -devel packages in a repository that is off by default.
+# RHEL and its derivatives keep some -devel packages in a repository that is off by default.
 install_with_dnf() {
     local extra
     extra=$(dnf -q repolist --disabled |

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds, and makes the .tar.gz and, on Debian's kin, the .deb.
+# Installs what is missing, builds, and makes the .tar.gz and, on Debian or a derivative, the .deb.
 # Arguments go to cmake. GEMMBENCH_BUILD names another build folder than build-package.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)

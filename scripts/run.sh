@@ -11,7 +11,7 @@ has_nvcc() {
     PATH=$PATH:${CUDA_HOME-}/bin:${CUDA_PATH-}/bin:/usr/local/cuda/bin command -v nvcc >/dev/null
 }
 
-# A display controller of NVIDIA's, with or without a driver.
+# Looks for an NVIDIA display controller on the PCI bus, so it works without a driver.
 has_gpu() {
     grep -qs '^pci:v000010DE.*bc03sc' /sys/bus/pci/devices/*/modalias
 }
@@ -23,7 +23,7 @@ shard) groups+=(mpi) ;;
 serve | remote) groups+=(ucx) ;;
 esac
 
-# Packages are seen to once for each set of groups, so that nobody is asked for a password twice.
+# Packages are installed once for each set of groups, so that nobody is asked for a password twice.
 stamp=$build/ready-$(IFS=- && echo "${groups[*]}")
 
 # The build goes ahead without packages, since a cluster's modules may provide the same.

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$(realpath -m -- "${GEMMBENCH_BUILD:-$root/build-aarch64}")
 sysroot=$build/sysroot
 
-# apt with a state of its own, so that the machine's packages and architectures stay as they are.
+# Runs apt with a state of its own, so that the machine's packages and architectures do not change.
 arm_apt() {
     apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "APT::Sandbox::User=root" \
         -o "Dir::State=$build/apt" -o "Dir::State::status=$build/apt/status" \

@@ -10,5 +10,5 @@ cmake -S "$root" -B "$build" -DGEMMBENCH_TESTS=ON -DCMAKE_RULE_MESSAGES=OFF \
     -DCMAKE_TARGET_MESSAGES=OFF "$@"
 cmake --build "$build" --parallel "$(nproc)"
 cd "$build"
-# Many tests wait rather than compute.
+# Many tests wait rather than compute, so one more runs at a time than there are cores.
 ctest --output-on-failure --no-tests=error --parallel "$(($(nproc) + 1))"

@@ -1,5 +1,5 @@
-# With a CUDA Toolkit: the sources in cuda/ folders, and each NAME.cu embedded as NAME_image.
-# Only headers and nvcc are used; NVIDIA's libraries are opened at run time.
+# If there is a CUDA Toolkit, this builds the sources in cuda/ folders and embeds each NAME.cu as
+# NAME_image. Only the headers and nvcc are used; NVIDIA's libraries are opened at run time.
 set(GEMMBENCH_CUDA_ARCHS "" CACHE STRING
   "Compute capabilities to compile for, such as 80;90. Empty: one for each family that nvcc knows")
 
@@ -51,8 +51,9 @@ else()
   file(GLOB_RECURSE every_header CONFIGURE_DEPENDS fabric/*h gemm/*h transfer/*h sharding/*h src/*h)
 endif()
 
-# A driver refuses code from a toolkit newer than itself, so the PTX is marked as CUDA 12.0's, for
-# Volta, and embedded beside the fatbin. The fatbin is assembled from it, which proves the mark true.
+# A driver refuses code from a toolkit that is newer than itself. So the PTX is relabelled as CUDA
+# 12.0's (PTX 8.0) for Volta, and embedded beside the fatbin as a fallback. The fatbin is assembled
+# from the relabelled PTX, so the build fails if the PTX needs anything newer.
 foreach(kernel IN LISTS KERNEL_SOURCES)
   get_filename_component(name "${kernel}" NAME_WE)
   set(stem "${PROJECT_BINARY_DIR}/generated/${name}")

@@ -1,4 +1,5 @@
-# With MPI: the module that `shard` opens under a launcher. The binary itself does not link MPI.
+# If MPI is found, this builds the module that `shard` opens when a launcher has started it. The
+# binary itself does not link MPI.
 option(GEMMBENCH_MPI "Shard across processes, if MPI is found" ON)
 if(GEMMBENCH_MPI)
   list(APPEND CMAKE_SYSTEM_PROGRAM_PATH /usr/lib64/openmpi/bin) # Fedora keeps it off the PATH

@@ -1,7 +1,8 @@
-# What `cmake --install` lays out, and CPack's .deb and .tar.gz of it. See docs/installing.md.
+# Defines what `cmake --install` installs, and CPack's .deb and .tar.gz. See docs/installing.md.
 # The folders are fixed, not GNUInstallDirs', because the binary looks in ../lib/gemmbench.
 
-# One search path for both trees: CMake would pad the build's with an empty entry, which means ".".
+# The built and the installed binary get the same library search path. Otherwise CMake would pad the
+# built one's with an empty entry, which the loader reads as the working directory.
 set_target_properties(gemmbench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
   BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS gemmbench RUNTIME DESTINATION bin)

@@ -1,4 +1,5 @@
-# With UCX's headers: the sources in ucx/ folders. The library itself is opened at run time.
+# If UCX's headers are found, this builds the sources in ucx/ folders. The library itself is opened
+# at run time.
 option(GEMMBENCH_UCX "Offer serve and remote, if UCX's headers are found" ON)
 
 if(GEMMBENCH_UCX)
