@@ -19,7 +19,8 @@ REQUIRE_EVERY_VENDOR(benchmarks);
 
 typedef struct planner {
     plan *cases;
-    const copy_request *sweep; /* NULL outside copy_plan_sweep, like `threads` */
+    /* `sweep` and `threads` are set only by copy_plan_sweep. */
+    const copy_request *sweep;
     const json_t *threads;
     bool together;
     case_origin origin;
@@ -28,13 +29,13 @@ typedef struct planner {
     int64_t bytes;
 } planner;
 
-/* How a GPU's copy is made. */
-typedef struct manner {
-    int64_t copies; /* in flight; 0 for blocking */
+/* Describes how a copy that involves a GPU is made. */
+typedef struct copy_style {
+    int64_t copies; /* how many are in flight at once; 0 for a blocking copy */
     bool pageable, duplex;
-} manner;
+} copy_style;
 
-typedef enum route { ROUTE_UP, ROUTE_DOWN, ROUTE_WITHIN, ROUTE_PEER } route;
+typedef enum copy_path { HOST_TO_GPU, GPU_TO_HOST, WITHIN_GPU, GPU_TO_PEER } copy_path;
 
 static planner planner_open(plan *cases, const device_list *devices, json_t *settings) {
     planner self = {.cases = cases, .origin = CASE_DEFAULT, .settings = settings};
@@ -66,7 +67,8 @@ static bench_case *add_host(const planner *self, const char *method, int64_t thr
     return added;
 }
 
-/* Each node's share of the threads copies from its own memory to every node's. */
+/* Adds a case for each ordered pair of NUMA nodes. It runs on the source node, with that node's
+ * share of the threads. */
 static void add_numa_pairs(const planner *self, int64_t threads) {
     int nodes[MAX_NODES],
         count = (int)size_min((size_t)topology_nodes(nodes, MAX_NODES), MAX_NODES);
@@ -76,7 +78,9 @@ static void add_numa_pairs(const planner *self, int64_t threads) {
             props_set_int(added->params, "src_node", nodes[from]);
             props_set_int(added->params, "dst_node", nodes[to]);
             if (added->origin == CASE_ASKED)
-                added->origin = CASE_DEFAULT; /* containers often forbid placing memory */
+                /* Containers often forbid placing memory, so the case is skipped if that is
+                 * refused. */
+                added->origin = CASE_DEFAULT;
         }
 }
 
@@ -90,16 +94,17 @@ static void add_host_copies(const planner *self, bool between_nodes) {
     }
 }
 
-static bench_case *add_gpu(const planner *self, device *gpu, route way, device *peer, manner how) {
-    const char *dst = way == ROUTE_DOWN ? COPY_HOST : way == ROUTE_PEER ? peer->id : gpu->id;
-    bench_case *added = add_case(self, gpu, way == ROUTE_UP ? COPY_HOST : gpu->id, dst,
-                                 how.copies ? "async" : "blocking");
+static bench_case *add_gpu(const planner *self, device *gpu, copy_path path, device *peer,
+                           copy_style style) {
+    const char *dst = path == GPU_TO_HOST ? COPY_HOST : path == GPU_TO_PEER ? peer->id : gpu->id;
+    bench_case *added = add_case(self, gpu, path == HOST_TO_GPU ? COPY_HOST : gpu->id, dst,
+                                 style.copies ? "async" : "blocking");
     added->context = peer;
-    if (way == ROUTE_UP || way == ROUTE_DOWN)
-        props_set_text(added->params, KEY_MEMORY, how.pageable ? "pageable" : "pinned");
-    if (how.copies)
-        props_set_int(added->params, KEY_COPIES, how.copies);
-    if (how.duplex)
+    if (path == HOST_TO_GPU || path == GPU_TO_HOST)
+        props_set_text(added->params, KEY_MEMORY, style.pageable ? "pageable" : "pinned");
+    if (style.copies)
+        props_set_int(added->params, KEY_COPIES, style.copies);
+    if (style.duplex)
         props_set_bool(added->params, KEY_DUPLEX, true);
     return added;
 }
@@ -115,7 +120,9 @@ static void join_from(const planner *self, size_t first) {
         copy_plan_join(self->cases, first);
 }
 
-/* Pairs of one round share no GPU's link in any direction. Alone, a round is a source. */
+/* Returns the round in which a pair of GPUs is measured. When pairs run together, those of one
+ * round never use the same link in the same direction. Otherwise, a round holds the pairs of one
+ * source. */
 static size_t round_of(const planner *self, size_t from, size_t to, bool duplex) {
     size_t count = self->gpus.count;
     if (!self->together)
@@ -123,57 +130,57 @@ static size_t round_of(const planner *self, size_t from, size_t to, bool duplex)
     return duplex ? (from + to) % count : (to + count - from) % count;
 }
 
-static void add_peers(const planner *self, manner how) {
+static void add_peers(const planner *self, copy_style style) {
     device **gpus = self->gpus.items;
     for (size_t round = 0; round < self->gpus.count; round++) {
         size_t first = self->cases->count;
         for (size_t from = 0; from < self->gpus.count; from++)
-            for (size_t to = how.duplex ? from : 0; to < self->gpus.count; to++)
-                if (from != to && round_of(self, from, to, how.duplex) == round)
-                    add_gpu(self, gpus[from], ROUTE_PEER, gpus[to], how);
+            for (size_t to = style.duplex ? from : 0; to < self->gpus.count; to++)
+                if (from != to && round_of(self, from, to, style.duplex) == round)
+                    add_gpu(self, gpus[from], GPU_TO_PEER, gpus[to], style);
         join_from(self, first);
     }
 }
 
-static void add_on_each_gpu(const planner *self, route way, manner how) {
-    if (way == ROUTE_PEER) {
-        add_peers(self, how);
+static void add_on_each_gpu(const planner *self, copy_path path, copy_style style) {
+    if (path == GPU_TO_PEER) {
+        add_peers(self, style);
         return;
     }
     size_t first = self->cases->count;
     for (size_t i = 0; i < self->gpus.count; i++)
-        add_gpu(self, self->gpus.items[i], way, NULL, how);
+        add_gpu(self, self->gpus.items[i], path, NULL, style);
     join_from(self, first);
 }
 
-static void add_async(const planner *self, route way, manner how) {
+static void add_async(const planner *self, copy_path path, copy_style style) {
     const json_t *counts = self->sweep->async_copies;
     for (size_t i = 0; i < json_array_size(counts) && has_room(self); i++) {
-        how.copies = json_integer_value(json_array_get(counts, i));
-        add_on_each_gpu(self, way, how);
+        style.copies = json_integer_value(json_array_get(counts, i));
+        add_on_each_gpu(self, path, style);
     }
 }
 
-/* A copy that blocks goes only one way at a time. */
-static void add_route(const planner *self, route way) {
+/* A blocking copy goes in only one direction at a time, so a duplex sweep has none. */
+static void add_path(const planner *self, copy_path path) {
     const copy_request *sweep = self->sweep;
-    bool by_host = way == ROUTE_UP || way == ROUTE_DOWN;
-    bool duplex = sweep->duplex && way != ROUTE_WITHIN, blocking = sweep->blocking && !duplex;
-    if (sweep->pinned || !by_host) {
+    bool involves_host = path == HOST_TO_GPU || path == GPU_TO_HOST;
+    bool duplex = sweep->duplex && path != WITHIN_GPU, blocking = sweep->blocking && !duplex;
+    if (sweep->pinned || !involves_host) {
         if (blocking)
-            add_on_each_gpu(self, way, (manner){0});
-        add_async(self, way, (manner){.duplex = duplex});
+            add_on_each_gpu(self, path, (copy_style){0});
+        add_async(self, path, (copy_style){.duplex = duplex});
     }
-    if (sweep->pageable && by_host) {
+    if (sweep->pageable && involves_host) {
         if (blocking)
-            add_on_each_gpu(self, way, (manner){.pageable = true});
+            add_on_each_gpu(self, path, (copy_style){.pageable = true});
         if (sweep->pageable_async)
-            add_async(self, way, (manner){.pageable = true});
+            add_async(self, path, (copy_style){.pageable = true});
     }
 }
 
-/* Peers come last: by then a GPU that hangs has been found by a copy of its own, and its partners
- * are not given up with it. */
+/* Copies between GPUs come last. By then, a GPU that hangs has been found by a copy of its own, so
+ * its healthy peers are not abandoned along with it. */
 void copy_plan_sweep(plan *cases, measure_context *context, const copy_request *sweep) {
     planner self = planner_open(cases, &context->devices, context->settings);
     self.sweep = sweep;
@@ -183,17 +190,18 @@ void copy_plan_sweep(plan *cases, measure_context *context, const copy_request *
     size_t count = json_array_size(sweep->sizes);
     for (size_t i = 0; i < count && has_room(&self); i++) {
         self.bytes = json_integer_value(json_array_get(sweep->sizes, i));
-        /* A small copy stays in the cache, and says nothing of the way between nodes. */
+        /* A small copy stays in the cache and says nothing about the path between NUMA nodes, so
+         * the default sweep measures that path only at its last size. */
         if (sweep->h2h)
             add_host_copies(&self, !sweep->sizes_are_default || i + 1 == count);
         if (sweep->h2d)
-            add_route(&self, ROUTE_UP);
+            add_path(&self, HOST_TO_GPU);
         if (sweep->d2h && !sweep->duplex)
-            add_route(&self, ROUTE_DOWN);
+            add_path(&self, GPU_TO_HOST);
         if (sweep->within)
-            add_route(&self, ROUTE_WITHIN);
+            add_path(&self, WITHIN_GPU);
         if (sweep->peers)
-            add_route(&self, ROUTE_PEER);
+            add_path(&self, GPU_TO_PEER);
     }
     free(self.gpus.items);
 }
@@ -205,9 +213,9 @@ void copy_plan_main(plan *cases, const device_list *devices, int threads, json_t
         add_host(&self, "streaming", threads);
     for (size_t i = 0; i < self.gpus.count; i++) {
         device *gpu = self.gpus.items[i];
-        for (route way = ROUTE_UP; way <= ROUTE_WITHIN; way++) {
-            self.bytes = way == ROUTE_WITHIN ? bounds_large_size(gpu) : bounds_link_size(gpu);
-            add_gpu(&self, gpu, way, NULL, (manner){.copies = 1});
+        for (copy_path path = HOST_TO_GPU; path <= WITHIN_GPU; path++) {
+            self.bytes = path == WITHIN_GPU ? bounds_large_size(gpu) : bounds_link_size(gpu);
+            add_gpu(&self, gpu, path, NULL, (copy_style){.copies = 1});
         }
     }
     free(self.gpus.items);
@@ -219,6 +227,6 @@ void copy_plan_peers(plan *cases, const device_list *devices, json_t *settings) 
     for (size_t i = 0; i < self.gpus.count; i++)
         if (bounds_link_size(self.gpus.items[i]) < self.bytes)
             self.bytes = bounds_link_size(self.gpus.items[i]);
-    add_peers(&self, (manner){.copies = 1});
+    add_peers(&self, (copy_style){.copies = 1});
     free(self.gpus.items);
 }

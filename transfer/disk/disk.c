@@ -7,16 +7,17 @@
 
 #include <stdlib.h>
 
-/* What the file holds at first, and what the device writes while warming up and while timed. */
+/* These are three different patterns: the one that the file holds at first, the one that the device
+ * writes while warming up, and the one that it writes while timed. */
 enum { FILE_DATA, WARM_UP_DATA, TIMED_DATA };
 
 typedef struct disk_state {
     disk_buffers buffers;
     bool write;
     size_t batch;
-    disk_move *moves; /* of the present iteration */
-    size_t moved;     /* blocks so far, in this phase */
-    size_t checked;   /* of those that were read */
+    disk_move *moves; /* the moves of the current iteration */
+    size_t moved;     /* blocks moved since the device was last filled */
+    size_t checked;   /* how many of those have been checked, when reading */
 } disk_state;
 
 static pattern data_of(const trial *self, int variant) {
@@ -24,9 +25,10 @@ static pattern data_of(const trial *self, int variant) {
                           (uint64_t)variant);
 }
 
-/* The file is walked in order. Each lap pairs its blocks with other blocks of the device than the
- * lap before, so that a transfer which does nothing leaves wrong data behind. */
-static disk_move move_number(const disk_buffers *buffers, size_t number) {
+/* The file's blocks are used in order. Each pass over the file pairs them with different blocks of
+ * the device than the pass before, so that a transfer which does nothing leaves wrong data
+ * behind. */
+static disk_move nth_move(const disk_buffers *buffers, size_t number) {
     return (disk_move){.in_file = number % buffers->blocks,
                        .on_device = (number + number / buffers->blocks) % buffers->blocks};
 }
@@ -35,7 +37,7 @@ static void describe_file(const disk_buffers *buffers, size_t block_bytes, resul
     static const char *const media[] = {
         [DISK_DIRECT] = "disk", [DISK_CACHED] = "cache", [DISK_MEMORY] = "memory"};
     props_set_text(described->params, "medium", media[buffers->file.backing]);
-    props_set_text(described->details, "file_system", buffers->file.system);
+    props_set_text(described->details, "file_system", buffers->file.file_system);
     if (buffers->stride != block_bytes)
         result_label(described, "blocks padded to whole sectors");
     if (buffers->file.backing == DISK_MEMORY) {
@@ -43,7 +45,7 @@ static void describe_file(const disk_buffers *buffers, size_t block_bytes, resul
         result_warn(described,
                     "the folder is on %s, so this shows memory, not a disk; "
                     "point --dir at the disk to be measured",
-                    buffers->file.system);
+                    buffers->file.file_system);
     } else if (buffers->file.backing == DISK_CACHED) {
         result_label(described, "page cache, no direct I/O");
         result_warn(described, "the file system refuses or ignores direct I/O, so this shows its "
@@ -51,7 +53,7 @@ static void describe_file(const disk_buffers *buffers, size_t block_bytes, resul
     }
 }
 
-/* The source gets its data, or the destination its poison. */
+/* Fills the device with data if it is the source, and with poison if it is the destination. */
 static status fill_device(trial *self, int variant) {
     disk_state *state = self->state;
     state->moved = state->checked = 0;
@@ -94,7 +96,7 @@ static status check_reads(trial *self) {
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && state->checked < state->moved)
         outcome = disk_buffers_check_device(&state->buffers, data_of(self, FILE_DATA),
-                                            move_number(&state->buffers, state->checked++));
+                                            nth_move(&state->buffers, state->checked++));
     return outcome;
 }
 
@@ -104,14 +106,15 @@ static status disk_reset(trial *self) {
     return outcome == STATUS_OK ? fill_device(self, TIMED_DATA) : outcome;
 }
 
-/* Every read is checked, but only when the next batch could overwrite it, so that the disk seldom
- * stands idle. */
+/* Every read is checked, but the check is put off until the next batch could overwrite the block,
+ * so that the disk is seldom idle. */
 static status make_room_for_reads(trial *self) {
     disk_state *state = self->state;
     size_t blocks = state->buffers.blocks;
-    if (blocks == 1) /* it has no other to be paired with */
+    /* A single block always gets the same data, so it is poisoned before each read. */
+    if (blocks == 1)
         return disk_reset(self);
-    /* A new lap skips one of the device's blocks. */
+    /* Each new pass over the file skips one of the device's blocks. */
     size_t room = state->checked % blocks == 0 ? blocks : blocks - 1;
     return state->moved - state->checked + state->batch > room ? check_reads(self) : STATUS_OK;
 }
@@ -121,7 +124,7 @@ static status disk_before_sample(trial *self, int64_t iterations) {
     disk_state *state = self->state;
     status outcome = state->write ? STATUS_OK : make_room_for_reads(self);
     for (size_t i = 0; i < state->batch; i++)
-        state->moves[i] = move_number(&state->buffers, state->moved++);
+        state->moves[i] = nth_move(&state->buffers, state->moved++);
     return outcome;
 }
 
@@ -131,8 +134,8 @@ static status disk_run(trial *self, int64_t iterations) {
     return disk_buffers_move(&state->buffers, state->write, state->moves, state->batch);
 }
 
-/* Writes are read back only at the end: a pause would let the disk empty its write cache, and
- * flatter it. */
+/* Writes are read back only at the end. A pause between them would let the disk empty its write
+ * cache, and so make it look faster than it is. */
 static status check_last_writes(trial *self) {
     disk_state *state = self->state;
     disk_file_drop_cache(&state->buffers.file);
@@ -140,7 +143,7 @@ static status check_last_writes(trial *self) {
     for (size_t number = state->moved - size_min(state->moved, state->buffers.blocks);
          outcome == STATUS_OK && number < state->moved; number++)
         outcome = disk_buffers_check_file(&state->buffers, data_of(self, TIMED_DATA),
-                                          move_number(&state->buffers, number));
+                                          nth_move(&state->buffers, number));
     return outcome;
 }
 

@@ -14,7 +14,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-/* A multiple of the usual sectors, and what GPUDirect Storage needs. */
+/* This is a multiple of the usual sector sizes, and it is what GPUDirect Storage needs. */
 #define LEAST_ALIGNMENT 4096
 #define PAGES_PROBED 256
 
@@ -22,16 +22,17 @@ static const struct {
     const char *name;
     uint32_t magic;
     disk_backing backing;
-} systems[] = {
+} file_systems[] = {
     {"tmpfs", TMPFS_MAGIC, DISK_MEMORY},       {"ramfs", RAMFS_MAGIC, DISK_MEMORY},
-    {"zfs", 0x2fc12fc1, DISK_CACHED}, /* its own cache cannot be seen from here */
+    {"zfs", 0x2fc12fc1, DISK_CACHED}, /* it has its own cache, which mincore cannot see */
     {"ext4", EXT4_SUPER_MAGIC, DISK_DIRECT},   {"xfs", XFS_SUPER_MAGIC, DISK_DIRECT},
     {"btrfs", BTRFS_SUPER_MAGIC, DISK_DIRECT}, {"overlay", OVERLAYFS_SUPER_MAGIC, DISK_DIRECT},
     {"nfs", NFS_SUPER_MAGIC, DISK_DIRECT},     {"lustre", 0x0bd00bd0, DISK_DIRECT},
     {"gpfs", 0x47504653, DISK_DIRECT},
 };
 
-/* For file systems without O_TMPFILE, such as NFS: the name exists between two calls. */
+/* This is for file systems without O_TMPFILE, such as NFS. The file has a name only between the two
+ * calls. */
 static int open_and_unlink(const char *folder) {
     char *path = xformat("%s/.gemmbench-XXXXXX", folder);
     int fd = mkostemp(path, O_CLOEXEC), error = errno;
@@ -70,10 +71,10 @@ static void identify_system(disk_file *self) {
     struct statfs about;
     if (fstatfs(self->fd, &about) != 0)
         return;
-    for (size_t i = 0; i < COUNT_OF(systems); i++)
-        if (systems[i].magic == (uint32_t)about.f_type) {
-            self->system = systems[i].name;
-            self->backing = systems[i].backing;
+    for (size_t i = 0; i < COUNT_OF(file_systems); i++)
+        if (file_systems[i].magic == (uint32_t)about.f_type) {
+            self->file_system = file_systems[i].name;
+            self->backing = file_systems[i].backing;
         }
 }
 
@@ -97,7 +98,7 @@ status disk_file_create(const char *folder, disk_file *created) {
     return STATUS_OK;
 }
 
-/* Some file systems take the flag and refuse the transfers. */
+/* Some file systems accept O_DIRECT but then refuse the transfers, so this tries one write. */
 static status try_direct(disk_file *self) {
     void *sector = NULL;
     require_zero(posix_memalign(&sector, self->alignment, self->alignment), "posix_memalign");
@@ -105,7 +106,7 @@ static status try_direct(disk_file *self) {
     bool refused = pwrite(self->fd, sector, self->alignment, 0) < 0 && errno == EINVAL;
     free(sector);
     if (!refused)
-        return STATUS_OK; /* any other error will meet the next write too */
+        return STATUS_OK; /* the next write will report any other error */
     note_cache(self);
     return set_direct(self->fd, false)
                ? STATUS_OK
@@ -127,7 +128,7 @@ status disk_file_reserve(disk_file *self, double bytes) {
     return try_direct(self);
 }
 
-void disk_file_find_cache(disk_file *self, size_t bytes) {
+void disk_file_detect_cache(disk_file *self, size_t bytes) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), pages = size_min(PAGES_PROBED, bytes / page);
     void *view = mmap(NULL, pages * page, PROT_READ, MAP_SHARED, self->fd, 0);
     if (view == MAP_FAILED)
@@ -146,7 +147,8 @@ status disk_file_sync(const disk_file *self) {
 }
 
 void disk_file_drop_cache(const disk_file *self) {
-    (void)posix_fadvise(self->fd, 0, 0, POSIX_FADV_DONTNEED); /* advice: the data is the same */
+    /* This is only advice, so a failure does not change the data. */
+    (void)posix_fadvise(self->fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
 status disk_file_close(disk_file *self) {

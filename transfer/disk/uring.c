@@ -9,7 +9,6 @@
 #include <string.h>
 
 #define DEPTH 256
-#define PIECE_BYTES ((size_t)4 << 20)
 
 typedef struct uring_queue {
     disk_queue base;
@@ -17,8 +16,8 @@ typedef struct uring_queue {
     const disk_file *file;
     bool registered; /* the kernel keeps the memory pinned */
     disk_backlog backlog;
-    disk_piece pieces[DEPTH], *spare[DEPTH];
-    size_t spare_count;
+    disk_piece pieces[DEPTH], *unused[DEPTH];
+    size_t unused_count;
     int in_flight;
 } uring_queue;
 
@@ -35,13 +34,13 @@ static void prepare(uring_queue *self, disk_piece *piece) {
 }
 
 static status issue(uring_queue *self) {
-    while (self->spare_count > 0 &&
-           disk_backlog_take(&self->backlog, PIECE_BYTES, self->spare[self->spare_count - 1]))
-        prepare(self, self->spare[--self->spare_count]);
+    while (self->unused_count > 0 && disk_backlog_take(&self->backlog, DISK_PIECE_BYTES,
+                                                       self->unused[self->unused_count - 1]))
+        prepare(self, self->unused[--self->unused_count]);
     int taken = io_uring_submit(&self->ring);
     if (taken > 0)
         self->in_flight += taken;
-    /* Entries that the kernel had no room for go with the next call. */
+    /* Entries for which the kernel had no room are submitted by the next call. */
     bool later = self->in_flight > 0 && (taken == -EAGAIN || taken == -EBUSY);
     if (taken < 0 && !later)
         return fail(STATUS_FAILED, "io_uring_submit: %s", strerror(-taken));
@@ -76,7 +75,7 @@ static status complete_one(uring_queue *self) {
         prepare(self, piece);
     } else {
         piece->request->finished += piece->bytes;
-        self->spare[self->spare_count++] = piece;
+        self->unused[self->unused_count++] = piece;
     }
     return self->backlog.first || io_uring_sq_ready(&self->ring) ? issue(self) : STATUS_OK;
 }
@@ -120,11 +119,12 @@ status disk_uring_open(const disk_file *file, void *memory, size_t bytes, disk_q
     }
     self->base = (disk_queue){uring_submit, uring_await, uring_close};
     self->file = file;
-    /* Refused above 1 GiB or the limit on locked memory; each transfer then pins its own pages. */
+    /* The kernel refuses to register more than 1 GiB, or more than the limit on locked memory. Each
+     * transfer then pins its own pages. */
     self->registered =
         io_uring_register_buffers(&self->ring, &(struct iovec){memory, bytes}, 1) == 0;
-    for (; self->spare_count < DEPTH; self->spare_count++)
-        self->spare[self->spare_count] = &self->pieces[self->spare_count];
+    for (; self->unused_count < DEPTH; self->unused_count++)
+        self->unused[self->unused_count] = &self->pieces[self->unused_count];
     *opened = &self->base;
     return STATUS_OK;
 }

@@ -41,12 +41,13 @@ static status expand_choices(const remote_request *asked, json_t *choices) {
 static void plan_case(const measure_context *context, const remote_request *asked,
                       const json_t *choice, device *target, client *connection, plan *cases) {
     const char *mode = props_text(choice, KEY_MODE);
-    const char *near = mode[0] == 'h' ? COPY_HOST : target->kind == DEVICE_CPU ? "gpu" : target->id;
-    const char *far = mode[2] == 'h' ? "remote:host" : "remote:gpu";
+    const char *gpu = target->kind == DEVICE_CPU ? "gpu" : target->id;
+    const char *local = remote_mode_has_local_gpu(mode) ? gpu : COPY_HOST;
+    const char *remote = remote_mode_has_remote_gpu(mode) ? "remote:gpu" : "remote:host";
     bool write = props_is(choice, KEY_OP, "write");
     json_t *params = json_pack(
         "{ssss ssss sn sOsO}", KEY_MODE, mode, KEY_OP, props_text(choice, KEY_OP), KEY_SRC,
-        write ? near : far, KEY_DST, write ? far : near, KEY_METHOD, KEY_SIZE_BYTES,
+        write ? local : remote, KEY_DST, write ? remote : local, KEY_METHOD, KEY_SIZE_BYTES,
         json_object_get(choice, KEY_BYTES), KEY_BLOCK_SIZE, json_object_get(choice, "block-size"));
     bench_case *added = plan_add(cases, &remote_benchmark, target, params, context->settings);
     added->context = connection;
@@ -63,8 +64,8 @@ static status measure(measure_context *context, const remote_request *asked, con
     for (size_t i = 0; i < json_array_size(choices); i++) {
         const json_t *choice = json_array_get(choices, i);
         size_t before = cases.count;
-        for (size_t j = 0; props_text(choice, KEY_MODE)[0] == 'd' && j < context->devices.count;
-             j++)
+        bool needs_gpu = remote_mode_has_local_gpu(props_text(choice, KEY_MODE));
+        for (size_t j = 0; needs_gpu && j < context->devices.count; j++)
             if (context->devices.items[j]->kind != DEVICE_CPU)
                 plan_case(context, asked, choice, context->devices.items[j], connection, &cases);
         if (cases.count == before)
@@ -108,7 +109,8 @@ static status read_input(const remote_request *asked, client *connection, json_t
 }
 
 status remote_measure(measure_context *context, const remote_request *asked) {
-    static client connection; /* a thread that was left behind may outlive this call */
+    /* This is static because an abandoned worker may use it after this call has returned. */
+    static client connection;
     json_t *choices = json_array();
     status outcome = read_input(asked, &connection, choices);
     if (outcome == STATUS_OK && !context->dry_run)

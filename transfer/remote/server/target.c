@@ -19,7 +19,8 @@
 
 #define DRIVER_START_SECONDS 60.0
 
-/* It soon naps when it has nothing to do, as when the client has mapped the memory. */
+/* The target soon sleeps when it has nothing to do, which is the case when the client has mapped
+ * its memory. */
 static const backoff pace = {.spin_seconds = 5e-3, .longest_nap = 1e-4};
 
 typedef struct target {
@@ -28,10 +29,10 @@ typedef struct target {
     peer *server;
     device *gpu; /* or NULL */
 
-    /* Of the present case. */
+    /* These belong to the current case. */
     stream *stream;
     side side;
-    uint64_t staged; /* blocks so far */
+    uint64_t staged; /* how many blocks have been staged */
 } target;
 
 static status welcome(target *self) {
@@ -66,16 +67,16 @@ static status release(target *self) {
 }
 
 static status check_request(const target *self, const json_t *request) {
-    int64_t bytes = props_int(request, KEY_BYTES, 0), block = props_int(request, "block", 0);
+    int64_t bytes = props_int(request, KEY_BYTES, 0), block = props_int(request, FIELD_BLOCK, 0);
     if (bytes > self->limits->max_bytes)
         return fail(STATUS_FAILED, "%s is more than its cap of %s (serve --max-bytes)",
                     format_bytes((double)bytes).text,
                     format_bytes((double)self->limits->max_bytes).text);
     if (block == 0 || block > bytes)
         return fail(STATUS_FAILED, "the block is empty or larger than the buffer");
-    if (props_bool(request, "gpu") && !self->gpu)
+    if (props_bool(request, FIELD_GPU) && !self->gpu)
         return fail(STATUS_UNSUPPORTED, "it offers no GPU");
-    if (props_bool(request, "gpu") && self->gpu->fault)
+    if (props_bool(request, FIELD_GPU) && self->gpu->fault)
         return fail(STATUS_FAILED, "%s", self->gpu->fault);
     return STATUS_OK;
 }
@@ -83,7 +84,7 @@ static status check_request(const target *self, const json_t *request) {
 static status open_device(target *self, device *chosen) {
     int node = *chosen->pci ? topology_pci_node(chosen->pci) : -1;
     if (node >= 0)
-        (void)topology_bind_node(node); /* it only runs slower elsewhere */
+        (void)topology_bind_node(node); /* if this is refused, it only runs slower */
     watchdog_allow(DRIVER_START_SECONDS);
     status outcome = chosen->ops->attach(chosen);
     watchdog_allow(0);
@@ -91,20 +92,20 @@ static status open_device(target *self, device *chosen) {
 }
 
 static status prepare(target *self, const json_t *request, json_t *offer) {
-    side_job job = {
-        .write = props_bool(request, "write"),
-        .pool = props_bool(request, "pool"),
+    side_config config = {
+        .write = props_bool(request, FIELD_WRITE),
+        .pool = props_bool(request, FIELD_POOL),
         .bytes = (size_t)props_int(request, KEY_BYTES, 0),
-        .block = (size_t)props_int(request, "block", 0),
+        .block = (size_t)props_int(request, FIELD_BLOCK, 0),
         .seed = (uint64_t)props_int(request, KEY_SEED, 0),
     };
     status outcome = release(self);
     if (outcome == STATUS_OK)
         outcome = check_request(self, request);
     if (outcome == STATUS_OK)
-        outcome = open_device(self, props_bool(request, "gpu") ? self->gpu : cpu_device());
+        outcome = open_device(self, props_bool(request, FIELD_GPU) ? self->gpu : cpu_device());
     if (outcome == STATUS_OK)
-        outcome = side_open(&self->side, job, self->stream, true, self->loopback);
+        outcome = side_open(&self->side, config, self->stream, true, self->loopback);
     if (outcome == STATUS_OK)
         outcome = self->side.transport->offer(self->side.transport, offer);
     if (outcome != STATUS_OK) {
@@ -113,18 +114,18 @@ static status prepare(target *self, const json_t *request, json_t *offer) {
         status_keep(&keeper, release(self));
         return status_kept(&keeper);
     }
-    props_set_bool(offer, "staged", self->side.pool);
+    props_set_bool(offer, FIELD_STAGED, self->side.pool);
     props_set_text(offer, KEY_DEVICE, self->stream->device->id);
-    props_set(offer, "about", device_describe(self->stream->device));
+    props_set(offer, FIELD_ABOUT, device_describe(self->stream->device));
     return STATUS_OK;
 }
 
-static status obey(target *self, const message *request, json_t *answer) {
+static status handle_request(target *self, const message *request, json_t *answer) {
     if (request->kind == MESSAGE_PREPARE)
         return prepare(self, request->body, answer);
     if (request->kind == MESSAGE_RELEASE)
         return release(self);
-    if (!self->side.transport || !self->side.job.write)
+    if (!self->side.transport || !self->side.config.write)
         return fail(STATUS_FAILED, "no buffer is open for writing");
     return request->kind == MESSAGE_POISON ? side_poison(&self->side) : side_check(&self->side);
 }
@@ -137,28 +138,28 @@ static status answer_request(target *self) {
     watchdog_step("answering a request");
     json_t *answer = json_object();
     message_kind kind = request.kind == MESSAGE_PREPARE ? MESSAGE_OFFER : MESSAGE_DONE;
-    outcome = obey(self, &request, answer);
+    outcome = handle_request(self, &request, answer);
     message_clear(&request);
     if (outcome != STATUS_OK) {
         kind = MESSAGE_REFUSAL;
         require_zero(json_object_clear(answer), "json_object_clear");
         props_set_text(answer, KEY_REASON, error_text());
-        props_set_bool(answer, "wrong", outcome == STATUS_WRONG);
-        props_set_bool(answer, "unsupported", outcome == STATUS_UNSUPPORTED);
+        props_set_bool(answer, FIELD_WRONG, outcome == STATUS_WRONG);
+        props_set_bool(answer, FIELD_UNSUPPORTED, outcome == STATUS_UNSUPPORTED);
     }
     return peer_send(self->server, kind, answer);
 }
 
-static status stage_if_asked(target *self, bool *worked) {
+static status stage_if_requested(target *self, bool *worked) {
     side_signals *signals = (side_signals *)self->side.pool;
-    size_t slot = self->staged % job_slots(&self->side.job);
-    unsigned char tag = job_tag(&self->side.job, self->staged);
-    if (!signals || signals->asked[slot] != tag)
+    size_t slot = self->staged % side_slot_count(&self->side.config);
+    unsigned char tag = side_block_tag(&self->side.config, self->staged);
+    if (!signals || signals->requested[slot] != tag)
         return STATUS_OK;
     *worked = true;
     status outcome = side_stage(&self->side, self->staged++);
     if (outcome == STATUS_OK)
-        signals->served[slot] = tag;
+        signals->completed[slot] = tag;
     return outcome;
 }
 
@@ -167,7 +168,7 @@ static status work_until_request(target *self) {
     status outcome = STATUS_OK;
     for (double worked_at = clock_now(); outcome == STATUS_OK && !peer_has_message(self->server);) {
         bool worked = self->side.transport->progress(self->side.transport);
-        outcome = stage_if_asked(self, &worked);
+        outcome = stage_if_requested(self, &worked);
         if (worked)
             worked_at = clock_now();
         else
@@ -195,11 +196,11 @@ static status serve(void *argument) {
     return status_kept(&keeper);
 }
 
-void target_run(wire *line, const target_limits *limits, bool loopback) {
+void target_run(channel *control, const target_limits *limits, bool loopback) {
     target self = {.limits = limits, .loopback = loopback};
-    if (peer_start(line, "the server", INFINITY, &self.server) != STATUS_OK)
+    if (peer_start(control, "the server", INFINITY, &self.server) != STATUS_OK)
         exit(EXIT_FAILURE);
-    /* It ends only by an error, of which the usual one is that the wire was closed. */
+    /* `serve` ends only with an error. The usual one is that the server closed the channel. */
     if (watchdog_call("its worker", "starting", serve, &self) != STATUS_OK)
         (void)!peer_send(self.server, MESSAGE_DROP,
                          json_pack("{so}", KEY_REASON, value_text(error_text())));
@@ -207,6 +208,6 @@ void target_run(wire *line, const target_limits *limits, bool loopback) {
         peer_abandon(self.server);
         _exit(EXIT_FAILURE);
     }
-    wire_destroy(peer_stop(self.server));
+    channel_destroy(peer_stop(self.server));
     exit(EXIT_SUCCESS);
 }

@@ -21,7 +21,7 @@ typedef struct ucx_transport {
 
     ucp_ep_h endpoint;
     ucp_rkey_h key;
-    uint64_t far_address;
+    uint64_t remote_address;
     ucs_status_t endpoint_error;
     void *requests[TRANSPORT_WINDOW]; /* a ring; NULL for an operation that ended at once */
     size_t started, ended;
@@ -64,14 +64,14 @@ static status transport_offer(transport *base, json_t *body) {
     status outcome = UCX_CALL(ucp_worker_get_address, self->worker, &worker, &bytes);
     if (outcome != STATUS_OK)
         return outcome;
-    message_set_bytes(body, "worker", worker, bytes);
+    message_set_bytes(body, FIELD_WORKER, worker, bytes);
     ucx.ucp_worker_release_address(self->worker, worker);
     outcome = UCX_CALL(ucp_rkey_pack, self->context, self->region, &key, &bytes);
     if (outcome != STATUS_OK)
         return outcome;
-    message_set_bytes(body, "key", key, bytes);
+    message_set_bytes(body, FIELD_KEY, key, bytes);
     ucx.ucp_rkey_buffer_release(key);
-    props_set_int(body, "address", (int64_t)(uintptr_t)self->memory);
+    props_set_int(body, FIELD_ADDRESS, (int64_t)(uintptr_t)self->memory);
     return STATUS_OK;
 }
 
@@ -82,7 +82,7 @@ static void note_failure(void *argument, ucp_ep_h endpoint, ucs_status_t code) {
 
 static status create_endpoint(ucx_transport *self, const json_t *offer, bool same_host) {
     size_t bytes = 0;
-    unsigned char *worker = message_bytes(offer, "worker", &bytes);
+    unsigned char *worker = message_bytes(offer, FIELD_WORKER, &bytes);
     ucp_ep_params_t wanted = {
         .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       (same_host ? 0 : UCP_EP_PARAM_FIELD_ERR_HANDLER),
@@ -99,11 +99,11 @@ static status create_endpoint(ucx_transport *self, const json_t *offer, bool sam
 
 static status unpack_key(ucx_transport *self, const json_t *offer) {
     size_t bytes = 0;
-    unsigned char *packed = message_bytes(offer, "key", &bytes);
+    unsigned char *packed = message_bytes(offer, FIELD_KEY, &bytes);
     ucp_rkey_h key = NULL;
     status outcome = UCX_CALL(ucp_ep_rkey_unpack, self->endpoint, packed, &key);
     self->key = outcome == STATUS_OK ? key : NULL;
-    self->far_address = (uint64_t)props_int(offer, "address", 0);
+    self->remote_address = (uint64_t)props_int(offer, FIELD_ADDRESS, 0);
     free(packed);
     return outcome;
 }
@@ -117,7 +117,7 @@ static route find_route(const ucx_transport *self) {
     require_zero(fclose(text), "fclose");
     void *mapped = NULL;
     route found =
-        route_parse(info, ucx.ucp_rkey_ptr(self->key, self->far_address, &mapped) == UCS_OK);
+        route_parse(info, ucx.ucp_rkey_ptr(self->key, self->remote_address, &mapped) == UCS_OK);
     free(info);
     return found;
 }
@@ -133,35 +133,37 @@ static status transport_connect(transport *base, const json_t *offer, bool same_
     return outcome;
 }
 
-static status remember(ucx_transport *self, void *request, const char *call) {
+static status track_request(ucx_transport *self, void *request, const char *call) {
     if (UCS_PTR_IS_ERR(request))
         return ucx_check(UCS_PTR_STATUS(request), call);
     self->requests[self->started++ % TRANSPORT_WINDOW] = request;
     return STATUS_OK;
 }
 
-static status transport_post(transport *base, bool write, void *near, uint64_t far_offset,
+static status transport_post(transport *base, bool write, void *local, uint64_t remote_offset,
                              size_t bytes) {
     ucx_transport *self = (ucx_transport *)base;
     ucp_request_param_t how = {0};
 #if UCP_API_VERSION >= UCP_VERSION(1, 13)
-    if ((uintptr_t)near - (uintptr_t)self->memory < self->bytes) {
+    if ((uintptr_t)local - (uintptr_t)self->memory < self->bytes) {
         how.op_attr_mask = UCP_OP_ATTR_FIELD_MEMH;
         how.memh = self->region;
     }
 #endif
-    uint64_t far = self->far_address + far_offset;
+    uint64_t remote = self->remote_address + remote_offset;
     if (write)
-        return remember(self, ucx.ucp_put_nbx(self->endpoint, near, bytes, far, self->key, &how),
-                        "ucp_put_nbx");
-    return remember(self, ucx.ucp_get_nbx(self->endpoint, near, bytes, far, self->key, &how),
-                    "ucp_get_nbx");
+        return track_request(self,
+                             ucx.ucp_put_nbx(self->endpoint, local, bytes, remote, self->key, &how),
+                             "ucp_put_nbx");
+    return track_request(self,
+                         ucx.ucp_get_nbx(self->endpoint, local, bytes, remote, self->key, &how),
+                         "ucp_get_nbx");
 }
 
 static status transport_flush(transport *base) {
     ucx_transport *self = (ucx_transport *)base;
-    return remember(self, ucx.ucp_ep_flush_nbx(self->endpoint, &(ucp_request_param_t){0}),
-                    "ucp_ep_flush_nbx");
+    return track_request(self, ucx.ucp_ep_flush_nbx(self->endpoint, &(ucp_request_param_t){0}),
+                         "ucp_ep_flush_nbx");
 }
 
 static status transport_reap(transport *base, size_t *in_flight) {
@@ -198,7 +200,8 @@ static status close_endpoint(ucx_transport *self) {
     return ucx_check(code, "ucp_ep_close_nbx");
 }
 
-/* An endpoint with unfinished operations would never close; it goes with its worker. */
+/* An endpoint with unfinished operations would never close, so it is left to be destroyed with its
+ * worker. */
 static status transport_close(transport *base) {
     ucx_transport *self = (ucx_transport *)base;
     status_keeper keeper = {0};
@@ -234,7 +237,7 @@ static status create_context(bool loopback, ucp_context_h *context) {
     return outcome;
 }
 
-/* Before 1.16, put and get may memcpy a GPU's memory, and crash. */
+/* Before UCX 1.16, put and get may call memcpy on a GPU's memory, and crash. */
 static bool moves_gpu_memory(void) {
     unsigned major = 0, minor = 0, release = 0;
     ucx.ucp_get_version(&major, &minor, &release);
@@ -250,9 +253,9 @@ static status create_worker(ucx_transport *self) {
     if (outcome == STATUS_OK)
         outcome = UCX_CALL(ucp_worker_create, self->context, &wanted, &worker);
     self->worker = outcome == STATUS_OK ? worker : NULL;
-    self->base.serves[VENDOR_CPU] = true;
+    self->base.can_register[VENDOR_CPU] = true;
     for (vendor_id each = FIRST_GPU_VENDOR; each < VENDOR_COUNT; each++)
-        self->base.serves[each] =
+        self->base.can_register[each] =
             (about.memory_types & UCS_BIT(memory_types[each])) && moves_gpu_memory();
     return outcome;
 }
