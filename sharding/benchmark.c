@@ -22,11 +22,11 @@
 typedef struct sharded {
     local_shards *local;
     double allowed, deadline_at;
-    bool in_step; /* the case has ended in the same way in every process */
+    bool ranks_agree; /* the case has ended in the same way in every process */
 } sharded;
 
 /* Every way out of a step passes here, so that a result keeps its culprit. */
-static status noting_alarm(trial *self, status outcome) {
+static status record_alarm(trial *self, status outcome) {
     const sharded *state = self->state;
     if (outcome != STATUS_OK)
         blame_list_alarm(state->local->statuses, self->result);
@@ -52,9 +52,9 @@ static status sharded_setup(trial *self) {
     if (self->device->kind != DEVICE_CPU && props_int(self->spec->params, KEY_SHARDS, 1) > 1)
         xreplace(&self->result->device, "gpu");
     status outcome = local_shards_open(self, &state->local);
-    state->in_step = outcome != STATUS_OK;
+    state->ranks_agree = outcome != STATUS_OK;
     if (outcome != STATUS_OK)
-        return noting_alarm(self, outcome);
+        return record_alarm(self, outcome);
     state->allowed = default_deadline(self, state->local);
     state->deadline_at = clock_now() + state->allowed;
     props_set_real(self->result->details, "default_deadline_seconds", state->allowed);
@@ -64,12 +64,12 @@ static status sharded_setup(trial *self) {
 static status sharded_reset(trial *self) {
     sharded *state = self->state;
     status outcome = local_shards_do(state->local, shard_poison, self->result);
-    state->in_step = outcome != STATUS_OK;
-    return noting_alarm(self, outcome);
+    state->ranks_agree = outcome != STATUS_OK;
+    return record_alarm(self, outcome);
 }
 
 static status sharded_agree(trial *self, double *values, int count) {
-    return noting_alarm(self, job_max(values, count));
+    return record_alarm(self, job_max(values, count));
 }
 
 static status sharded_before_sample(trial *self, int64_t iterations) {
@@ -86,7 +86,7 @@ static status sharded_before_sample(trial *self, int64_t iterations) {
 
 static status sharded_run(trial *self, int64_t iterations) {
     const sharded *state = self->state;
-    return noting_alarm(self, local_shards_iterate(state->local, iterations));
+    return record_alarm(self, local_shards_iterate(state->local, iterations));
 }
 
 /* The last rank to arrive waits for nobody, so its time in the all-reduce is communication alone,
@@ -97,10 +97,10 @@ static status sharded_after_sample(trial *self, int64_t iterations, double secon
     if (!self->timing)
         return STATUS_OK;
     double negated = -INFINITY;
-    for (int i = 0; i < own->orders.own_shards; i++)
+    for (int i = 0; i < own->config.own_shards; i++)
         negated = fmax(negated, -own->shards[i].newest.remainder);
     status outcome = sharded_agree(self, &negated, 1);
-    for (int i = 0; outcome == STATUS_OK && i < own->orders.own_shards; i++) {
+    for (int i = 0; outcome == STATUS_OK && i < own->config.own_shards; i++) {
         shard *each = &own->shards[i];
         samples_add(&each->compute, 1, each->newest.work);
         samples_add(&each->wait, 1, each->newest.remainder + negated);
@@ -110,12 +110,12 @@ static status sharded_after_sample(trial *self, int64_t iterations, double secon
 }
 
 static status summarise(const local_shards *own, result *into) {
-    json_t *told = json_array(), *ranks = NULL;
-    for (int i = 0; i < own->orders.own_shards; i++)
-        list_add(told, summary_of_shard(&own->shards[i]));
-    status outcome = job_concatenate(told, &ranks);
+    json_t *summaries = json_array(), *ranks = NULL;
+    for (int i = 0; i < own->config.own_shards; i++)
+        list_add(summaries, summary_of_shard(&own->shards[i]));
+    status outcome = job_concatenate(summaries, &ranks);
     if (outcome == STATUS_OK)
-        summary_write(ranks, &own->orders, into);
+        summary_write(ranks, &own->config, into);
     json_decref(ranks);
     return outcome;
 }
@@ -123,7 +123,7 @@ static status summarise(const local_shards *own, result *into) {
 static status sharded_verify(trial *self) {
     sharded *state = self->state;
     /* They are one device's, and would be set against the rate of all. */
-    if (state->local->orders.shards > 1) {
+    if (state->local->config.shards > 1) {
         props_set(self->result->details, "first_rank_sensors", self->result->sensors);
         self->result->sensors = json_object();
     }
@@ -134,14 +134,14 @@ static status sharded_verify(trial *self) {
     status outcome = status_kept(&checked);
     if (outcome == STATUS_OK)
         outcome = summarise(state->local, self->result);
-    state->in_step = true;
-    return noting_alarm(self, outcome);
+    state->ranks_agree = true;
+    return record_alarm(self, outcome);
 }
 
 static status sharded_teardown(trial *self) {
     const sharded *state = self->state;
     rank_status *ranks = state->local->statuses;
-    if (!state->in_step &&
+    if (!state->ranks_agree &&
         rank_status_review(ranks) == STATUS_OK) /* the others would wait for good */
         rank_status_raise(ranks, job_rank(), "%s: %s", rank_status_name(ranks, job_rank()).text,
                           self->result->reason);

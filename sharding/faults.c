@@ -30,36 +30,36 @@ static status status_of(const json_t *fault) {
     return (status)props_int(fault, KEY_STATUS, STATUS_FAILED);
 }
 
-static int gravity_of(const json_t *fault) {
+static int severity_of(const json_t *fault) {
     status kind = status_of(fault);
     return kind == STATUS_WRONG ? 2 : kind != STATUS_UNSUPPORTED && kind != STATUS_TOO_LARGE;
 }
 
-/* The first of the gravest, or NULL, and how many are as grave. */
-static const json_t *gravest_of(const json_t *faults, int *count) {
-    const json_t *gravest = NULL;
+/* The first of the worst, or NULL, and how many are as grave. */
+static const json_t *worst_of(const json_t *faults, int *count) {
+    const json_t *worst = NULL;
     *count = 0;
     for (size_t i = 0; i < json_array_size(faults); i++) {
         const json_t *each = json_array_get(faults, i);
-        if (!gravest || gravity_of(each) > gravity_of(gravest)) {
-            gravest = each;
+        if (!worst || severity_of(each) > severity_of(worst)) {
+            worst = each;
             *count = 0;
         }
-        *count += gravity_of(each) == gravity_of(gravest);
+        *count += severity_of(each) == severity_of(worst);
     }
-    return gravest;
+    return worst;
 }
 
 /* `what` comes between a rank's name and its error. */
-static status blame_gravest(const json_t *faults, const char *what, result *into) {
+static status blame_worst(const json_t *faults, const char *what, result *into) {
     int count;
-    const json_t *first = gravest_of(faults, &count);
+    const json_t *first = worst_of(faults, &count);
     bool wrong = status_of(first) == STATUS_WRONG;
     for (size_t i = 0; i < json_array_size(faults); i++) {
         const json_t *each = json_array_get(faults, i);
         if (wrong && each == first) /* the runner makes its finding */
-            props_set(into->details, KEY_CULPRIT, blame_who(each));
-        else if (gravity_of(each) == gravity_of(first) && gravity_of(each) > 0)
+            props_set(into->details, KEY_CULPRIT, blame_identity(each));
+        else if (severity_of(each) == severity_of(first) && severity_of(each) > 0)
             blame_list(into,
                        blame_create(each, wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
                                     wrong ? "wrong" : "missing", "%s%s: %s",
@@ -81,20 +81,20 @@ status faults_conclude(const json_t *faults, int ranks, result *into) {
         alike += props_is(json_array_get(faults, i), KEY_ERROR, props_text(first, KEY_ERROR));
     if (alike == ranks)
         return fail(status_of(first), "%s", props_text(first, KEY_ERROR));
-    return blame_gravest(faults, "", into);
+    return blame_worst(faults, "", into);
 }
 
 status faults_conclude_checks(const json_t *of_sums, const json_t *of_partials, int ranks,
                               result *into) {
     int sums, partials;
-    const json_t *sum = gravest_of(of_sums, &sums), *partial = gravest_of(of_partials, &partials);
+    const json_t *sum = worst_of(of_sums, &sums), *partial = worst_of(of_partials, &partials);
     if (partial && status_of(partial) == STATUS_WRONG)
-        return blame_gravest(of_partials, " computed a wrong partial product", into);
+        return blame_worst(of_partials, " computed a wrong partial product", into);
     if (!sum || status_of(sum) != STATUS_WRONG)
         return faults_conclude(sum ? of_sums : of_partials, ranks, into);
     if (sums < ranks || ranks == 1)
-        return blame_gravest(of_sums, " holds a wrong sum", into);
-    props_set(into->details, KEY_CULPRIT, blame_who(NULL));
+        return blame_worst(of_sums, " holds a wrong sum", into);
+    props_set(into->details, KEY_CULPRIT, blame_identity(NULL));
     return fail(STATUS_WRONG,
                 "the sum is wrong on every rank, but no partial product was when computed again, "
                 "so the fault is in the all-reduce or does not repeat: %s",
@@ -103,8 +103,8 @@ status faults_conclude_checks(const json_t *of_sums, const json_t *of_partials, 
 
 status faults_conclude_unexplained(const json_t *of_sums, result *into) {
     int count;
-    const json_t *sum = gravest_of(of_sums, &count);
-    props_set(into->details, KEY_CULPRIT, blame_who(NULL));
+    const json_t *sum = worst_of(of_sums, &count);
+    props_set(into->details, KEY_CULPRIT, blame_identity(NULL));
     return fail(status_of(sum), "%s; the search for the rank at fault was cut short: %s",
                 props_text(sum, KEY_ERROR), error_text());
 }

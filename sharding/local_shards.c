@@ -9,35 +9,35 @@
 #include <stdlib.h>
 
 /* Below these, an all-reduce counts as hung. */
-#define SLOWEST_BYTES_A_SECOND 5e6
+#define SLOWEST_BYTES_PER_SECOND 5e6
 #define SLOWEST_LATENCY_SECONDS 0.01
 /* For NCCL to start, and to connect on first use. */
-#define CONNECT_SECONDS_A_RANK 0.1
+#define CONNECT_SECONDS_PER_RANK 0.1
 
 static void shard_place(local_shards *self, int index, trial *measured) {
     const placement *placed = self->placed;
     shard *each = &self->shards[index];
     each->slot = (rank_slot){.statuses = self->statuses, .rank = job_rank() + index};
-    each->orders = &self->orders;
+    each->config = &self->config;
     each->device = placed->devices.items[(size_t)index % placed->devices.count];
     each->lent_stream = index == 0 ? measured->stream : NULL;
     each->notes = result_create(BENCHMARK_SHARD, each->device->id, NULL);
     if (each->device->kind == DEVICE_CPU) {
         int share = topology_cores() / placed->core_sharers;
-        each->crowded = self->orders.threads > share ||
-                        self->orders.threads * placed->core_sharers > each->device->units;
+        each->crowded = self->config.threads > share ||
+                        self->config.threads * placed->core_sharers > each->device->units;
         each->cores = each->crowded || placed->core_sharers == 1 ? 0 : share;
         each->first_core = (placed->core_slot + index) * share;
     }
     self->slots[index] = &each->slot;
-    rank_status_enter(self->statuses, each->slot.rank, each->device->id);
+    rank_status_register(self->statuses, each->slot.rank, each->device->id);
 }
 
-static status local_shards_gather(local_shards *self, trial *measured) {
+static status local_shards_start(local_shards *self, trial *measured) {
     const bench_case *spec = measured->spec;
     const placement *placed = self->placed;
     int count = job_rank_status() ? 1 : placed->shards;
-    self->orders = (shard_orders){
+    self->config = (shard_config){
         .spec = spec,
         .whole = gemm_problem_of(spec),
         .shards = placed->shards,
@@ -46,10 +46,10 @@ static status local_shards_gather(local_shards *self, trial *measured) {
         .threads = (int)props_int(spec->params, KEY_THREADS, placed->threads),
         .panels = (int)props_int(spec->params, KEY_PANELS, 1),
     };
-    self->orders.init = self->orders.whole.init;
-    if (self->orders.whole.k < (size_t)placed->shards)
+    self->config.init = self->config.whole.init;
+    if (self->config.whole.k < (size_t)placed->shards)
         return fail(STATUS_UNSUPPORTED, "K = %zu cannot be cut into %d shards",
-                    self->orders.whole.k, placed->shards);
+                    self->config.whole.k, placed->shards);
     self->shards = xcalloc((size_t)count, sizeof *self->shards);
     self->slots = xcalloc((size_t)count, sizeof *self->slots);
     for (int i = 0; i < count; i++)
@@ -67,8 +67,8 @@ static void notes_adopt(const result *notes, result *into) {
 }
 
 static double slowest_sum_seconds(const local_shards *self) {
-    return shard_message_bytes(&self->orders) / SLOWEST_BYTES_A_SECOND +
-           SLOWEST_LATENCY_SECONDS * self->orders.panels;
+    return shard_message_bytes(&self->config) / SLOWEST_BYTES_PER_SECOND +
+           SLOWEST_LATENCY_SECONDS * self->config.panels;
 }
 
 double local_shards_slowest_seconds(const local_shards *self) {
@@ -76,21 +76,21 @@ double local_shards_slowest_seconds(const local_shards *self) {
 }
 
 static status local_shards_connect(local_shards *self, result *into) {
-    shard_orders *orders = &self->orders;
-    const char *type = dtype_name(orders->whole.out_type);
+    shard_config *config = &self->config;
+    const char *type = dtype_name(config->whole.out_type);
     communicator form = {
         .ops = collective_for(self->shards[0].device),
         .statuses = self->statuses,
-        .size = orders->shards,
-        .overlapped = orders->panels > 1,
+        .size = config->shards,
+        .overlapped = config->panels > 1,
     };
     props_set_text(into->details, "collective", form.ops->name);
     props_set_text(into->details, "reduction_type", type);
     props_set_text(into->details, "mpi_version", job_library());
-    status outcome = form.ops->create(&form, into, &orders->communicator);
+    status outcome = form.ops->create(&form, into, &config->communicator);
     if (outcome != STATUS_OK)
         return outcome;
-    result_label(into, "%s %s in %s", orders->communicator->library,
+    result_label(into, "%s %s in %s", config->communicator->library,
                  form.ops == &threads_collective ? "sum" : "sums", type);
     outcome = local_shards_do(self, shard_open, into);
     if (outcome != STATUS_OK)
@@ -98,7 +98,7 @@ static status local_shards_connect(local_shards *self, result *into) {
     notes_adopt(self->shards[0].notes, into);
     props_set_int(into->details, KEY_PANELS, (int64_t)self->shards[0].panels.count);
     rank_status_allow(self->statuses,
-                      slowest_sum_seconds(self) + CONNECT_SECONDS_A_RANK * orders->shards);
+                      slowest_sum_seconds(self) + CONNECT_SECONDS_PER_RANK * config->shards);
     return rank_threads_run_together(self->threads, shard_connect);
 }
 
@@ -107,7 +107,7 @@ status local_shards_open(trial *measured, local_shards **opened) {
     self->placed = measured->spec->context;
     self->statuses =
         job_rank_status() ? job_rank_status() : rank_status_create(self->placed->shards, true);
-    status outcome = job_agree(local_shards_gather(self, measured));
+    status outcome = job_agree(local_shards_start(self, measured));
     if (outcome == STATUS_OK)
         outcome = local_shards_do(self, shard_check, measured->result);
     if (outcome == STATUS_OK)
@@ -119,14 +119,14 @@ status local_shards_open(trial *measured, local_shards **opened) {
 }
 
 static status faults_of(local_shards *self, rank_task *task, json_t **faults) {
-    return faults_of_task(self->threads, self->slots, self->orders.own_shards, task, faults);
+    return faults_of_task(self->threads, self->slots, self->config.own_shards, task, faults);
 }
 
 status local_shards_do(local_shards *self, rank_task *task, result *into) {
     json_t *faults = NULL;
     status outcome = faults_of(self, task, &faults);
     if (outcome == STATUS_OK)
-        outcome = faults_conclude(faults, self->orders.shards, into);
+        outcome = faults_conclude(faults, self->config.shards, into);
     json_decref(faults);
     return outcome;
 }
@@ -136,7 +136,7 @@ status local_shards_iterate(local_shards *self, int64_t iterations) {
         rank_status_check(self->statuses); /* a thread left behind may be reading the orders */
     if (outcome != STATUS_OK)
         return outcome;
-    self->orders.iterations = iterations;
+    self->config.iterations = iterations;
     return rank_threads_run_together(self->threads, shard_iterate);
 }
 
@@ -151,7 +151,7 @@ static status verify_outputs(local_shards *self, result *into) {
     if (outcome != STATUS_OK && json_array_size(of_sums))
         outcome = faults_conclude_unexplained(of_sums, into);
     else if (outcome == STATUS_OK)
-        outcome = faults_conclude_checks(of_sums, of_partials, self->orders.shards, into);
+        outcome = faults_conclude_checks(of_sums, of_partials, self->config.shards, into);
     json_decref(of_partials);
     json_decref(of_sums);
     return outcome;
@@ -161,7 +161,7 @@ status local_shards_verify(local_shards *self, result *into) {
     status outcome = verify_outputs(self, into);
     if (outcome != STATUS_OK)
         return outcome;
-    self->orders.init = INIT_EXACT;
+    self->config.init = INIT_EXACT;
     outcome = local_shards_do(self, shard_refill, into);
     if (outcome == STATUS_OK)
         outcome = local_shards_iterate(self, 1);
@@ -171,7 +171,7 @@ status local_shards_verify(local_shards *self, result *into) {
 /* A new list of the algorithms that the job's ranks have just dropped. */
 static status gather_dropped(const local_shards *self, json_t **dropped) {
     json_t *own = json_array();
-    for (int i = 0; i < self->orders.own_shards; i++) {
+    for (int i = 0; i < self->config.own_shards; i++) {
         json_t *wrong = json_object_get(self->shards[i].notes->details, KEY_WRONG_ALGORITHM);
         if (wrong)
             list_add(own, json_incref(wrong));
@@ -198,23 +198,23 @@ bool local_shards_drops_algorithm(local_shards *self, result *into) {
 /* Later cases are not to wait for it again. */
 static void mark_hung_devices(const local_shards *self) {
     const rank_status_alarm *alarm = rank_status_raised(self->statuses);
-    for (int i = 0; alarm && i < self->orders.own_shards; i++) {
+    for (int i = 0; alarm && i < self->config.own_shards; i++) {
         const shard *each = &self->shards[i];
-        bool is_mute = alarm->culprit == each->slot.rank &&
-                       rank_status_read(self->statuses, alarm->culprit).mute;
-        if ((rank_threads_hung(self->threads, i) || is_mute) && !each->device->fault)
+        bool is_unresponsive = alarm->culprit == each->slot.rank &&
+                               rank_status_read(self->statuses, alarm->culprit).unresponsive;
+        if ((rank_threads_hung(self->threads, i) || is_unresponsive) && !each->device->fault)
             each->device->fault = xstrdup(alarm->reason);
     }
 }
 
 static void local_shards_free(local_shards *self) {
-    for (int i = 0; self->shards && i < self->orders.own_shards; i++) {
+    for (int i = 0; self->shards && i < self->config.own_shards; i++) {
         samples_clear(&self->shards[i].communication);
         samples_clear(&self->shards[i].wait);
         samples_clear(&self->shards[i].compute);
         result_destroy(self->shards[i].notes);
     }
-    free(self->orders.communicator);
+    free(self->config.communicator);
     free(self->slots);
     free(self->shards);
     if (self->statuses != job_rank_status())
@@ -226,7 +226,7 @@ status local_shards_close(local_shards *self, trial *measured) {
     status_keeper first = {0};
     if (self->threads) {
         status_keep(&first, rank_threads_clean_up(self->threads, shard_disconnect));
-        if (rank_threads_is_whole(self->threads))
+        if (rank_threads_are_intact(self->threads))
             status_keep(&first, rank_threads_clean_up(self->threads, shard_close));
         mark_hung_devices(self);
     }

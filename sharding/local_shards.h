@@ -7,7 +7,7 @@
 
 typedef struct local_shards {
     const placement *placed; /* the case's context */
-    shard_orders orders;
+    shard_config config;
     rank_status *statuses; /* the job's, or else its own */
     shard *shards;
     rank_slot **slots; /* of the shards */

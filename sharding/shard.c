@@ -8,8 +8,8 @@
 
 #define STEP_MULTIPLYING "multiplying"
 
-double shard_message_bytes(const shard_orders *orders) {
-    const gemm_problem *whole = &orders->whole;
+double shard_message_bytes(const shard_config *config) {
+    const gemm_problem *whole = &config->whole;
     return (double)whole->m * (double)whole->n * (double)dtype_size(whole->out_type);
 }
 
@@ -27,14 +27,14 @@ static void bind_near_work(const shard *self) {
 
 status shard_check(rank_slot *slot) {
     shard *self = (shard *)slot;
-    const shard_orders *orders = self->orders;
+    const shard_config *config = self->config;
     device *target = self->device;
     rank_slot_work(slot, "opening its device");
     self->product = (workload){
-        .spec = orders->spec,
-        .problem = split_slice(&orders->whole, target->kind, slot->rank, orders->shards),
+        .spec = config->spec,
+        .problem = split_slice(&config->whole, target->kind, slot->rank, config->shards),
         .stream = self->lent_stream,
-        .threads = orders->threads,
+        .threads = config->threads,
         .one_by_one = true,
     };
     if (target->fault)
@@ -50,29 +50,29 @@ status shard_check(rank_slot *slot) {
         return outcome;
     bind_near_work(self);
     return device_check_room(target,
-                             bytes * (target->kind == DEVICE_CPU ? orders->host_shards : 1));
+                             bytes * (target->kind == DEVICE_CPU ? config->host_shards : 1));
 }
 
 status shard_open(rank_slot *slot) {
     shard *self = (shard *)slot;
-    const shard_orders *orders = self->orders;
+    const shard_config *config = self->config;
     workload *product = &self->product;
     /* A BLAS has one pool of threads a process, which shards would use in turn. Each of them
      * therefore brings its own threads, and has each call the library for a part of the rows. */
-    self->parts = product->engine == &blas_engine && orders->own_shards > 1 ? orders->threads : 1;
-    product->threads = orders->threads / self->parts;
+    self->parts = product->engine == &blas_engine && config->own_shards > 1 ? config->threads : 1;
+    product->threads = config->threads / self->parts;
     slot->allowance = workload_slowest_seconds(product);
     rank_slot_work(slot, "making its slices");
     status outcome = workload_open(product, self->notes);
     if (outcome == STATUS_OK)
-        outcome = panels_open(&self->panels, product, orders->panels, self->parts, self->notes);
-    product->threads = orders->threads;
+        outcome = panels_open(&self->panels, product, config->panels, self->parts, self->notes);
+    product->threads = config->threads;
     if (outcome == STATUS_OK)
         outcome = stream_wait(self);
     if (outcome != STATUS_OK)
         return outcome;
-    endpoint form = {orders->communicator, slot, product->stream, STEP_MULTIPLYING};
-    return orders->communicator->ops->open(&form, &self->endpoint);
+    endpoint form = {config->communicator, slot, product->stream, STEP_MULTIPLYING};
+    return config->communicator->ops->open(&form, &self->endpoint);
 }
 
 status shard_connect(rank_slot *slot) {
@@ -96,7 +96,7 @@ status shard_iterate(rank_slot *slot) {
     shard *self = (shard *)slot;
     status outcome = STATUS_OK;
     rank_slot_work(slot, STEP_MULTIPLYING);
-    for (int64_t i = 0; i < self->orders->iterations && outcome == STATUS_OK; i++)
+    for (int64_t i = 0; i < self->config->iterations && outcome == STATUS_OK; i++)
         outcome = iterate_once(self);
     return outcome == STATUS_OK ? self->endpoint->shared->ops->wait(self->endpoint, &self->newest)
                                 : outcome;
@@ -112,7 +112,7 @@ status shard_poison(rank_slot *slot) {
 status shard_refill(rank_slot *slot) {
     shard *self = (shard *)slot;
     rank_slot_work(slot, "making its slices");
-    status outcome = workload_fill(&self->product, self->orders->init);
+    status outcome = workload_fill(&self->product, self->config->init);
     return outcome == STATUS_OK ? shard_poison(slot) : outcome;
 }
 
@@ -123,16 +123,16 @@ static status verify_as(const shard *self, const gemm_problem *problem, int part
         .partials = partials,
         .stream = self->product.stream,
         .c = self->product.operands.c,
-        .threads = self->orders->threads,
+        .threads = self->config->threads,
     };
-    request.problem.init = self->orders->init;
+    request.problem.init = self->config->init;
     return verify_product(&request);
 }
 
 status shard_verify_sum(rank_slot *slot) {
     shard *self = (shard *)slot;
     rank_slot_work(slot, "verifying the sum");
-    return verify_as(self, &self->orders->whole, self->orders->shards);
+    return verify_as(self, &self->config->whole, self->config->shards);
 }
 
 status shard_verify_partial(rank_slot *slot) {

@@ -6,7 +6,7 @@
 #include "sharding/panels.h"
 
 /* What the case's thread tells all the shards of its process, between tasks. */
-typedef struct shard_orders {
+typedef struct shard_config {
     const bench_case *spec;
     gemm_problem whole;
     int shards;      /* of the job */
@@ -17,15 +17,15 @@ typedef struct shard_orders {
     communicator *communicator;
     int64_t iterations; /* of shard_iterate */
     operand_init init;  /* what A and B hold */
-} shard_orders;
+} shard_config;
 
 /* The size of C, which each iteration sums. */
-double shard_message_bytes(const shard_orders *orders);
+double shard_message_bytes(const shard_config *config);
 
 /* The case's thread sets the first group of fields and zeroes the rest. */
 typedef struct shard {
     rank_slot slot;
-    const shard_orders *orders;
+    const shard_config *config;
     device *device;
     int first_core, cores; /* to bind to; no cores for none */
     bool crowded;          /* its CPU threads must share cores */

@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+#define KEY_WAIT_SECONDS "wait_seconds"
+#define KEY_COMMUNICATION_SECONDS "communication_seconds"
+
 /* `least` is the low end of the median's confidence interval. */
 static double median_of(const samples *taken, double *least) {
     result times = {0};
@@ -19,37 +22,37 @@ static double median_of(const samples *taken, double *least) {
 json_t *summary_of_shard(const shard *source) {
     const rank_slot *own = &source->slot;
     device *target = source->device;
-    json_t *told = rank_status_describe(own->statuses, own->rank);
+    json_t *summary = rank_status_describe(own->statuses, own->rank);
     double least;
-    props_set_int(told, KEY_K, (int64_t)source->product.problem.k_count);
-    props_set_real(told, KEY_COMPUTE_SECONDS, median_of(&source->compute, &least));
-    props_set_real(told, "wait_seconds", median_of(&source->wait, NULL));
-    props_set_real(told, "communication_seconds", median_of(&source->communication, NULL));
-    props_set_real(told, KEY_LEAST_COMPUTE_SECONDS, least);
-    props_set_text(told, KEY_NAME, rank_status_name(own->statuses, own->rank).text);
-    props_set_text(told, KEY_MODEL, target->name);
-    props_set_text(told, KEY_UUID, *target->uuid ? target->uuid : NULL);
-    props_set_text(told, KEY_LIBRARY, source->notes->library);
-    props_set_bool(told, KEY_LEFT_OUT_ALGORITHM, algorithm_was_left_out(source->notes));
-    props_set_bool(told, KEY_OLD_BLAS_KERNEL,
+    props_set_int(summary, KEY_K, (int64_t)source->product.problem.k_count);
+    props_set_real(summary, KEY_COMPUTE_SECONDS, median_of(&source->compute, &least));
+    props_set_real(summary, KEY_WAIT_SECONDS, median_of(&source->wait, NULL));
+    props_set_real(summary, KEY_COMMUNICATION_SECONDS, median_of(&source->communication, NULL));
+    props_set_real(summary, KEY_LEAST_COMPUTE_SECONDS, least);
+    props_set_text(summary, KEY_NAME, rank_status_name(own->statuses, own->rank).text);
+    props_set_text(summary, KEY_MODEL, target->name);
+    props_set_text(summary, KEY_UUID, *target->uuid ? target->uuid : NULL);
+    props_set_text(summary, KEY_LIBRARY, source->notes->library);
+    props_set_bool(summary, KEY_LEFT_OUT_ALGORITHM, algorithm_was_left_out(source->notes));
+    props_set_bool(summary, KEY_OLD_BLAS_KERNEL,
                    props_bool(source->notes->details, KEY_OLD_BLAS_KERNEL));
-    props_set_bool(told, KEY_CROWDED, source->crowded);
-    props_set(told, KEY_WARNINGS, json_deep_copy(source->notes->warnings));
+    props_set_bool(summary, KEY_CROWDED, source->crowded);
+    props_set(summary, KEY_WARNINGS, json_deep_copy(source->notes->warnings));
     if (target->kind != DEVICE_CPU) /* a CPU's would be measured while other ranks run on it */
-        props_set_real(told, KEY_PEAK, workload_peak(&source->product, source->notes));
-    return told;
+        props_set_real(summary, KEY_PEAK, workload_peak(&source->product, source->notes));
+    return summary;
 }
 
 static json_t *row_of(const json_t *rank, const char *const *keys) {
-    json_t *row = blame_who(rank);
+    json_t *row = blame_identity(rank);
     for (; *keys; keys++)
         props_set(row, *keys, json_deep_copy(json_object_get(rank, *keys)));
     return row;
 }
 
 static void write_tables(const json_t *ranks, const gemm_problem *whole, result *into) {
-    static const char *const times[] = {KEY_K, KEY_COMPUTE_SECONDS, "wait_seconds",
-                                        "communication_seconds", NULL};
+    static const char *const times[] = {KEY_K, KEY_COMPUTE_SECONDS, KEY_WAIT_SECONDS,
+                                        KEY_COMMUNICATION_SECONDS, NULL};
     static const char *const identity[] = {KEY_MODEL, KEY_UUID, KEY_LIBRARY, NULL};
     json_t *table = json_array(), *devices = json_array();
     for (size_t i = 0; i < json_array_size(ranks); i++) {
@@ -87,9 +90,9 @@ static void write_warnings(const json_t *ranks, result *into) {
 
 /* Overlapped, only the end of the communication shows, and a bandwidth from it would be inflated.
  * One rank moves nothing. */
-static void write_bandwidths(const shard_orders *orders, double seconds, result *into) {
-    double bytes = shard_message_bytes(orders), ranks = orders->shards;
-    double rate = orders->panels == 1 && ranks > 1 ? result_rate(bytes, seconds) : NAN;
+static void write_bandwidths(const shard_config *config, double seconds, result *into) {
+    double bytes = shard_message_bytes(config), ranks = config->shards;
+    double rate = config->panels == 1 && ranks > 1 ? result_rate(bytes, seconds) : NAN;
     props_set_real(into->details, KEY_MESSAGE_BYTES, bytes);
     result_set_metric(into, "algorithm_bandwidth", rate, UNIT_GBS);
     result_set_metric(into, KEY_BUS_BANDWIDTH, rate * 2 * (ranks - 1) / ranks, UNIT_GBS);
@@ -109,22 +112,22 @@ static void blame_stragglers(const json_t *ranks, result *into) {
     }
 }
 
-void summary_write(const json_t *ranks, const shard_orders *orders, result *into) {
+void summary_write(const json_t *ranks, const shard_config *config, result *into) {
     const json_t *slowest = straggler_find(ranks);
-    double communication = props_real(slowest, "communication_seconds");
-    write_tables(ranks, &orders->whole, into);
+    double communication = props_real(slowest, KEY_COMMUNICATION_SECONDS);
+    write_tables(ranks, &config->whole, into);
     write_warnings(ranks, into);
     result_set_metric(into, "compute", props_real(slowest, KEY_COMPUTE_SECONDS), "s");
     result_set_metric(into, "communication", communication, "s");
-    write_bandwidths(orders, communication, into);
+    write_bandwidths(config, communication, into);
     into->peak = 0;
     for (size_t i = 0; i < json_array_size(ranks); i++)
         into->peak += props_real(json_array_get(ranks, i), KEY_PEAK);
-    if (orders->shards == 1)
+    if (config->shards == 1)
         return;
-    props_set(into->details, "straggler", blame_who(slowest));
+    props_set(into->details, "straggler", blame_identity(slowest));
     result_label(into, "straggler: %s", props_text(slowest, KEY_NAME));
-    if (orders->panels == 1) /* overlapped sums take time from the products */
+    if (config->panels == 1) /* overlapped sums take time from the products */
         blame_stragglers(ranks, into);
 }
 

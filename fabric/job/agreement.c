@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* For rank 1 to speak in place of a lost rank 0, before an exit brings the launcher down on it. */
-#define DEPUTY_SECONDS 2.0
+#define RANK_1_REPORT_SECONDS 2.0
 #define HEAD_START_SECONDS 1.0
 
 static bool join_was_tried;
@@ -33,7 +33,7 @@ static int leave_job(const measure_context *context, int exit_code) {
             context->observer.notify("%s; %s has not reported", alarm->reason,
                                      rank_status_name(job_rank_status(), 0).text);
         else
-            clock_sleep(DEPUTY_SECONDS);
+            clock_sleep(RANK_1_REPORT_SECONDS);
     } else if (end.exit_code == 0 && job_rank() == 0) {
         const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
         context->observer.notify("the job did not end cleanly: %s",
@@ -53,16 +53,17 @@ int agreement_leave(const measure_context *context, int exit_code) {
 }
 
 status agreement_join(void) {
-    launcher told = launcher_detect();
-    if (!told.variable)
+    launcher launched = launcher_detect();
+    if (!launched.variable)
         return STATUS_OK;
     /* mpirun gives a rank a terminal even when its own output is a file. No other thread runs yet.
      */
     require_zero(setenv("NO_COLOR", "1", 1), "setenv");
-    if (told.size == 1 && told.rank == 0) /* a lone rank has all its GPUs, and needs no MPI */
+    if (launched.size == 1 &&
+        launched.rank == 0) /* a lone rank has all its GPUs, and needs no MPI */
         return STATUS_OK;
     join_was_tried = true;
-    return job_join(&told);
+    return job_join(&launched);
 }
 
 /* The arguments of the exchanges are static, since a worker that is given up keeps them. */
@@ -162,7 +163,7 @@ void agreement_check_case(const result *ended) {
                           ended->reason);
 }
 
-static bool run_tells_of(const run *record, const char *reason) {
+static bool run_has_reason(const run *record, const char *reason) {
     for (size_t i = 0; i < record->result_count; i++)
         if (record->results[i]->reason && strcmp(record->results[i]->reason, reason) == 0)
             return true;
@@ -177,12 +178,12 @@ status agreement_conclude(const measure_context *context, status outcome) {
     const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
     json_t *blamed = blame_of_alarm(job_rank_status());
     if (!blamed)
-        return outcome == STATUS_OK && alarm && !run_tells_of(context->record, alarm->reason)
+        return outcome == STATUS_OK && alarm && !run_has_reason(context->record, alarm->reason)
                    ? rank_status_check(job_rank_status())
                    : outcome;
     blame_add_finding(context->record, blamed);
     json_decref(blamed);
-    if (!run_tells_of(context->record, alarm->reason))
+    if (!run_has_reason(context->record, alarm->reason))
         context->observer.notify("%s", alarm->reason);
     return outcome == STATUS_STOPPED ? STATUS_OK : outcome;
 }

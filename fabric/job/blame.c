@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-json_t *blame_who(const json_t *source) {
+json_t *blame_identity(const json_t *source) {
     static const char *const keys[] = {KEY_RANK, KEY_HOST, KEY_DEVICE};
     json_t *who = json_object();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -22,7 +22,7 @@ json_t *blame_create(const json_t *who, verdict outcome, const char *kind, const
     va_start(arguments, format);
     char *message = xformat_list(format, arguments);
     va_end(arguments);
-    json_t *entry = blame_who(who);
+    json_t *entry = blame_identity(who);
     props_set_text(entry, KEY_VERDICT, verdict_name(outcome));
     props_set_text(entry, KEY_KIND, kind);
     props_set_text(entry, KEY_MESSAGE, message);

@@ -6,7 +6,7 @@
 #include "record/run.h"
 
 /* A new {rank, host, device} from an object that has them; nulls for NULL. */
-json_t *blame_who(const json_t *source);
+json_t *blame_identity(const json_t *source);
 json_t *blame_create(const json_t *who, verdict outcome, const char *kind, const char *format, ...)
     PRINTF_LIKE(4, 5);
 /* Takes over the entry. */

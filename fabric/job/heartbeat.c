@@ -15,53 +15,54 @@
 #define TICK_SECONDS 0.02
 #define BEAT_SECONDS 0.1
 /* After an alarm: for rank 0's last notes to leave; for its report; for its heartbeat. */
-#define FAREWELL_SECONDS 0.3
+#define LAST_MESSAGE_SECONDS 0.3
 #define REPORT_SECONDS 10.0
 #define ABSENCE_SECONDS 1.5
 
-typedef struct note {
+typedef struct message {
     rank_status_entry entry;
     bool alarmed;
     rank_status_alarm alarm;
     bool last; /* its sender will send no more */
     int exit_code;
-} note;
+} message;
 
-/* Rank 0 has every other rank for a partner, and they have it. */
-typedef struct partner {
-    bool told_last, heard_last;
-} partner;
+/* Rank 0 has every other rank for a peer, and they have it. */
+typedef struct peer {
+    bool sent_last, received_last;
+} peer;
 
-typedef enum phase { PHASE_STARTING, PHASE_BEATING, PHASE_PARTED, PHASE_ENDED } phase;
+typedef enum phase { PHASE_STARTING, PHASE_BEATING, PHASE_FINALIZING, PHASE_ENDED } phase;
 
 static struct {
-    launcher told;
+    launcher launched;
     pthread_t thread;
     _Atomic phase phase;
     status_keeper outcome; /* the thread's until the phase has moved on */
     mpi_facts facts;
     rank_status *ranks;
-    int first_partner, end_partner;
-    partner *partners;
+    int first_peer, end_peer;
+    peer *peers;
     atomic_int exit_code; /* -1 until rank 0 has given it */
 } beat = {.exit_code = -1};
 
 static status mpi_start(void) {
     const mpi_facts *facts = &beat.facts;
-    const launcher *told = &beat.told;
+    const launcher *launched = &beat.launched;
     status outcome = mpi_module_load();
     if (outcome == STATUS_OK)
-        outcome = mpi_check(mpi_calls()->start(sizeof(note), &beat.facts), "MPI_Init_thread");
+        outcome = mpi_check(mpi_calls()->start(sizeof(message), &beat.facts), "MPI_Init_thread");
     if (outcome != STATUS_OK)
         return outcome;
-    if ((told->size && told->size != facts->size) || told->rank != facts->rank) {
+    if ((launched->size && launched->size != facts->size) || launched->rank != facts->rank) {
         char count[32] = "";
-        if (told->size)
-            snprintf(count, sizeof count, " of %d", told->size);
+        if (launched->size)
+            snprintf(count, sizeof count, " of %d", launched->size);
         return fail(STATUS_FAILED,
                     "the launcher started this process as rank %d%s (%s), but %s makes it rank %d "
                     "of %d: use that MPI's own mpirun, or srun --mpi=pmix",
-                    told->rank, count, told->variable, facts->library, facts->rank, facts->size);
+                    launched->rank, count, launched->variable, facts->library, facts->rank,
+                    facts->size);
     }
     if (!facts->any_thread)
         return fail(STATUS_FAILED, "%s lacks MPI_THREAD_MULTIPLE, which heartbeats need",
@@ -69,75 +70,75 @@ static status mpi_start(void) {
     return STATUS_OK;
 }
 
-static void partners_create(void) {
-    bool leads = beat.facts.rank == 0;
-    beat.ranks = rank_status_create(beat.facts.size, leads);
-    rank_status_enter(beat.ranks, beat.facts.rank, "");
-    beat.first_partner = leads ? 1 : 0;
-    beat.end_partner = leads ? beat.facts.size : 1;
-    beat.partners = xcalloc((size_t)beat.end_partner, sizeof *beat.partners);
-    for (int rank = beat.first_partner; rank < beat.end_partner; rank++)
-        rank_status_hear(beat.ranks, rank, NULL);
+static void peers_create(void) {
+    bool is_root = beat.facts.rank == 0;
+    beat.ranks = rank_status_create(beat.facts.size, is_root);
+    rank_status_register(beat.ranks, beat.facts.rank, "");
+    beat.first_peer = is_root ? 1 : 0;
+    beat.end_peer = is_root ? beat.facts.size : 1;
+    beat.peers = xcalloc((size_t)beat.end_peer, sizeof *beat.peers);
+    for (int rank = beat.first_peer; rank < beat.end_peer; rank++)
+        rank_status_receive(beat.ranks, rank, NULL);
 }
 
-static void note_take(const note *heard, int from) {
-    rank_status_hear(beat.ranks, from, &heard->entry);
-    if (heard->alarmed && heard->alarm.culprit != NOBODY)
-        rank_status_raise(beat.ranks, heard->alarm.culprit, "%s", heard->alarm.reason);
-    else if (heard->alarmed)
-        stop_request(heard->alarm.reason); /* the review then looks for who is behind it */
-    if (!heard->last)
+static void message_apply(const message *received, int from) {
+    rank_status_receive(beat.ranks, from, &received->entry);
+    if (received->alarmed && received->alarm.culprit != NOBODY)
+        rank_status_raise(beat.ranks, received->alarm.culprit, "%s", received->alarm.reason);
+    else if (received->alarmed)
+        stop_request(received->alarm.reason); /* the review then looks for who is behind it */
+    if (!received->last)
         return;
-    beat.partners[from].heard_last = true;
+    beat.peers[from].received_last = true;
     rank_status_stop_listening(beat.ranks, from);
     if (from == 0)
-        beat.exit_code = heard->exit_code;
+        beat.exit_code = received->exit_code;
 }
 
-static status notes_collect(void) {
+static status messages_receive(void) {
     for (;;) {
-        note heard = {0};
+        message received = {0};
         int from = -1;
-        status outcome = mpi_check(mpi_calls()->collect(&heard, &from), "MPI_Recv");
+        status outcome = mpi_check(mpi_calls()->receive(&received, &from), "MPI_Recv");
         if (outcome != STATUS_OK || from < 0)
             return outcome;
-        note_take(&heard, from);
+        message_apply(&received, from);
     }
 }
 
-static void notes_post(void) {
+static void messages_send(void) {
     const rank_status_alarm *alarm = rank_status_raised(beat.ranks);
-    note own = {.entry = rank_status_read(beat.ranks, beat.facts.rank),
-                .exit_code = beat.exit_code};
+    message own = {.entry = rank_status_read(beat.ranks, beat.facts.rank),
+                   .exit_code = beat.exit_code};
     own.last = own.exit_code >= 0;
     own.alarmed = alarm != NULL;
     if (alarm)
         own.alarm = *alarm;
-    for (int rank = beat.first_partner; rank < beat.end_partner; rank++) {
+    for (int rank = beat.first_peer; rank < beat.end_peer; rank++) {
         bool sent = false;
-        /* A send fails where the partner has died, and its silence reports that. */
-        if (!beat.partners[rank].told_last && mpi_calls()->post(rank, &own, &sent) == 0)
-            beat.partners[rank].told_last = sent && own.last;
+        /* A send fails where the peer has died, and its silence reports that. */
+        if (!beat.peers[rank].sent_last && mpi_calls()->send(rank, &own, &sent) == 0)
+            beat.peers[rank].sent_last = sent && own.last;
     }
 }
 
-/* MPI may end only when no note is left on its way. */
-static bool all_have_parted(void) {
-    for (int rank = beat.first_partner; rank < beat.end_partner; rank++)
-        if (!beat.partners[rank].told_last || !beat.partners[rank].heard_last)
+/* MPI may end only when no message is left on its way. */
+static bool last_messages_are_exchanged(void) {
+    for (int rank = beat.first_peer; rank < beat.end_peer; rank++)
+        if (!beat.peers[rank].sent_last || !beat.peers[rank].received_last)
             return false;
     return beat.exit_code >= 0;
 }
 
 static void keep_beating(void) {
-    for (double due = 0; !all_have_parted(); clock_sleep(TICK_SECONDS)) {
-        if (notes_collect() != STATUS_OK)
+    for (double due = 0; !last_messages_are_exchanged(); clock_sleep(TICK_SECONDS)) {
+        if (messages_receive() != STATUS_OK)
             rank_status_raise(beat.ranks, NOBODY, "heartbeats failed: %s", error_text());
         bool alarmed = rank_status_review(beat.ranks) != STATUS_OK;
         if (alarmed)
             stop_request(error_text());
         if (alarmed || beat.exit_code >= 0 || clock_now() >= due) {
-            notes_post();
+            messages_send();
             due = clock_now() + BEAT_SECONDS;
         }
     }
@@ -147,10 +148,10 @@ static void *heartbeat_main(void *unused) {
     (void)unused;
     status_keep(&beat.outcome, mpi_start());
     if (beat.outcome.first == STATUS_OK) {
-        partners_create();
+        peers_create();
         beat.phase = PHASE_BEATING;
         keep_beating();
-        beat.phase = PHASE_PARTED;
+        beat.phase = PHASE_FINALIZING;
         if (rank_status_raised(
                 beat.ranks)) /* a collective may be stuck, and MPI_Finalize with it */
             return NULL;
@@ -160,8 +161,8 @@ static void *heartbeat_main(void *unused) {
     return NULL;
 }
 
-status heartbeat_start(const launcher *told, mpi_facts *facts, rank_status **ranks) {
-    beat.told = *told;
+status heartbeat_start(const launcher *launched, mpi_facts *facts, rank_status **ranks) {
+    beat.launched = *launched;
     status outcome = thread_start(&beat.thread, "MPI", heartbeat_main, NULL);
     if (outcome != STATUS_OK)
         return outcome;
@@ -177,25 +178,25 @@ status heartbeat_start(const launcher *told, mpi_facts *facts, rank_status **ran
 }
 
 static bool should_wait(double since_alarm, double since_exit) {
-    if (beat.phase == PHASE_PARTED)
+    if (beat.phase == PHASE_FINALIZING)
         return !rank_status_raised(beat.ranks) && !stop_reason() &&
                since_exit < watchdog_hang_timeout();
     if (!rank_status_raised(beat.ranks))
-        return true; /* the status table raises the alarm for a partner that falls silent */
+        return true; /* the status table raises the alarm for a peer that falls silent */
     if (beat.exit_code >= 0)
-        return since_alarm < FAREWELL_SECONDS;
+        return since_alarm < LAST_MESSAGE_SECONDS;
     return since_alarm < REPORT_SECONDS && rank_status_silence(beat.ranks, 0) < ABSENCE_SECONDS;
 }
 
 job_exit heartbeat_finish(int exit_code) {
     if (beat.facts.rank == 0)
         beat.exit_code = exit_code;
-    double since = clock_now(), calm_at = since, beating_at = since;
+    double since = clock_now(), no_alarm_at = since, beating_at = since;
     while (beat.phase != PHASE_ENDED &&
-           should_wait(clock_now() - calm_at, clock_now() - beating_at)) {
+           should_wait(clock_now() - no_alarm_at, clock_now() - beating_at)) {
         backoff_pause(BACKOFF_USUAL, since);
         if (!rank_status_raised(beat.ranks))
-            calm_at = clock_now();
+            no_alarm_at = clock_now();
         if (beat.phase == PHASE_BEATING)
             beating_at = clock_now();
     }

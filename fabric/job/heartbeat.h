@@ -9,7 +9,7 @@
 
 /* From a worker. Waits until MPI has started and agrees with the launcher. The status table lasts
  * as long as the process. */
-MUST_CHECK status heartbeat_start(const launcher *told, mpi_facts *facts, rank_status **ranks);
+MUST_CHECK status heartbeat_start(const launcher *launched, mpi_facts *facts, rank_status **ranks);
 
 typedef struct job_exit {
     int exit_code; /* rank 0's; -1 if it never came */

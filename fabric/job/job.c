@@ -10,26 +10,26 @@
 #include <string.h>
 
 /* Start-up takes longer the more ranks must find one another. */
-#define START_SECONDS_A_RANK 0.1
+#define START_SECONDS_PER_RANK 0.1
 
 static mpi_facts facts = {.size = 1};
 static rank_status *ranks;
 
 typedef struct joining {
-    launcher told;
+    launcher launched;
     mpi_facts facts;
     rank_status *ranks;
 } joining;
 
 static status join(void *argument) {
     joining *self = argument;
-    watchdog_allow(START_SECONDS_A_RANK * self->told.size);
-    return heartbeat_start(&self->told, &self->facts, &self->ranks);
+    watchdog_allow(START_SECONDS_PER_RANK * self->launched.size);
+    return heartbeat_start(&self->launched, &self->facts, &self->ranks);
 }
 
-status job_join(const launcher *told) {
+status job_join(const launcher *launched) {
     static joining attempt; /* a worker that is given up keeps it */
-    attempt.told = *told;
+    attempt.launched = *launched;
     status outcome = watchdog_call("MPI", "waiting for every rank to start", join, &attempt);
     if (outcome != STATUS_OK)
         return outcome;
@@ -178,13 +178,13 @@ static status first_error(const json_t *outcomes) {
 status job_agree(status own) {
     if (!ranks)
         return own;
-    json_t *told = json_object(), *outcomes = NULL;
+    json_t *own_outcome = json_object(), *outcomes = NULL;
     if (own != STATUS_OK) {
-        props_set_int(told, KEY_STATUS, own);
-        props_set_text(told, KEY_ERROR, error_text());
-        props_set_text(told, KEY_NAME, rank_status_name(ranks, facts.rank).text);
+        props_set_int(own_outcome, KEY_STATUS, own);
+        props_set_text(own_outcome, KEY_ERROR, error_text());
+        props_set_text(own_outcome, KEY_NAME, rank_status_name(ranks, facts.rank).text);
     }
-    status outcome = job_gather(told, &outcomes);
+    status outcome = job_gather(own_outcome, &outcomes);
     if (outcome == STATUS_OK)
         outcome = first_error(outcomes);
     json_decref(outcomes);

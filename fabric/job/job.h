@@ -7,7 +7,7 @@
 
 /* From the main thread. Some launchers do not give the job's size. If MPI then finds one rank, MPI
  * is ended at once, and this process goes on alone. */
-MUST_CHECK status job_join(const launcher *told);
+MUST_CHECK status job_join(const launcher *launched);
 
 rank_status *job_rank_status(void); /* NULL without MPI */
 int job_rank(void);

@@ -21,8 +21,8 @@ typedef enum mpi_channel { CHANNEL_CONTROL, CHANNEL_DATA, CHANNEL_COUNT } mpi_ch
 /* Functions return MPI's code, 0 for success. A buffer is MPI's until `test` says done. */
 typedef struct mpi_module {
     int (*version)(char *text, size_t capacity); /* needs no start */
-    /* One thread calls both. `note_bytes` is the size of every note. */
-    int (*start)(int note_bytes, mpi_facts *facts);
+    /* One thread calls both. `message_bytes` is the size of every message. */
+    int (*start)(int message_bytes, mpi_facts *facts);
     int (*finish)(void);
     void (*describe)(int code, char *text, size_t capacity);
 
@@ -34,10 +34,10 @@ typedef struct mpi_module {
     /* MPI_Allreduce in place on the data channel, of f32, f64 or i32. It blocks. */
     int (*sum)(void *data, size_t count, dtype type);
 
-    /* Notes travel outside the collectives, and neither call waits. A note is copied, and is not
+    /* Notes travel outside the collectives, and neither call waits. A message is copied, and is not
      * sent while the one before it to that rank is under way. `from` is -1 if none has come. */
-    int (*post)(int to, const void *note, bool *sent);
-    int (*collect)(void *note, int *from);
+    int (*send)(int to, const void *message, bool *sent);
+    int (*receive)(void *message, int *from);
 } mpi_module;
 
 /* Opens the module, from beside the binary or from ../lib/gemmbench. */

@@ -115,7 +115,7 @@ status placement_in_job(const device_list *visible, placement *placed) {
     json_decref(everyone);
 
     self.devices = (device_list){visible->items + local_rank % visible->count, 1};
-    rank_status_enter(job_rank_status(), job_rank(), self.devices.items[0]->id);
+    rank_status_register(job_rank_status(), job_rank(), self.devices.items[0]->id);
     outcome = introduce(KEY_UUID, self.devices.items[0]->uuid, &everyone);
     if (outcome != STATUS_OK)
         return outcome;

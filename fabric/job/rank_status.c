@@ -21,25 +21,25 @@
 
 typedef struct tracked_entry {
     rank_status_entry entry;
-    double moved_at;
-    double heard_at; /* NaN unless it is listened to */
+    double reported_at;
+    double heartbeat_at; /* NaN unless it is listened to */
 } tracked_entry;
 
 struct rank_status {
     pthread_mutex_t lock;
     int size;
-    bool sees_all;
+    bool tracks_all_ranks;
     tracked_entry *entries;
     double allowance, reviewed_at;
     rank_status_alarm alarm; /* fixed once `raised` */
     atomic_bool raised;
 };
 
-rank_status *rank_status_create(int size, bool sees_all) {
+rank_status *rank_status_create(int size, bool tracks_all_ranks) {
     rank_status *self = xcalloc(1, sizeof *self);
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     self->size = size;
-    self->sees_all = sees_all;
+    self->tracks_all_ranks = tracks_all_ranks;
     self->entries = xcalloc((size_t)size, sizeof *self->entries);
     self->reviewed_at = clock_now();
     for (int rank = 0; rank < size; rank++)
@@ -55,7 +55,7 @@ void rank_status_destroy(rank_status *self) {
     free(self);
 }
 
-void rank_status_enter(rank_status *self, int rank, const char *device_id) {
+void rank_status_register(rank_status *self, int rank, const char *device_id) {
     struct utsname system;
     require_zero(uname(&system), "uname");
     lock_take(&self->lock);
@@ -72,25 +72,25 @@ void rank_status_report(rank_status *self, int rank, bool waiting, const char *s
     tracked_entry *own = &self->entries[rank];
     snprintf(own->entry.step, sizeof own->entry.step, "%s", step);
     own->entry.waiting = waiting;
-    own->entry.mute = false;
-    own->entry.moves++;
-    own->moved_at = clock_now();
+    own->entry.unresponsive = false;
+    own->entry.reports++;
+    own->reported_at = clock_now();
     lock_drop(&self->lock);
 }
 
-void rank_status_report_mute(rank_status *self, int rank, bool mute) {
+void rank_status_report_unresponsive(rank_status *self, int rank, bool unresponsive) {
     lock_take(&self->lock);
-    self->entries[rank].entry.mute = mute;
+    self->entries[rank].entry.unresponsive = unresponsive;
     lock_drop(&self->lock);
 }
 
-void rank_status_hear(rank_status *self, int rank, const rank_status_entry *entry) {
+void rank_status_receive(rank_status *self, int rank, const rank_status_entry *entry) {
     lock_take(&self->lock);
     tracked_entry *other = &self->entries[rank];
-    other->heard_at = clock_now();
+    other->heartbeat_at = clock_now();
     if (entry) {
-        if (entry->moves != other->entry.moves)
-            other->moved_at = other->heard_at;
+        if (entry->reports != other->entry.reports)
+            other->reported_at = other->heartbeat_at;
         other->entry = *entry;
     }
     lock_drop(&self->lock);
@@ -98,14 +98,14 @@ void rank_status_hear(rank_status *self, int rank, const rank_status_entry *entr
 
 double rank_status_silence(rank_status *self, int rank) {
     lock_take(&self->lock);
-    double silence = fmax(clock_now() - self->entries[rank].heard_at, 0);
+    double silence = fmax(clock_now() - self->entries[rank].heartbeat_at, 0);
     lock_drop(&self->lock);
     return silence;
 }
 
 void rank_status_stop_listening(rank_status *self, int rank) {
     lock_take(&self->lock);
-    self->entries[rank].heard_at = NAN;
+    self->entries[rank].heartbeat_at = NAN;
     lock_drop(&self->lock);
 }
 
@@ -165,57 +165,57 @@ status rank_status_check(rank_status *self) {
 }
 
 /* The status table at one moment. */
-typedef struct survey {
+typedef struct snapshot {
     int quietest, silent_count;
     double silence; /* of the quietest */
-    int laggard;    /* the rank at work that moved least lately, or NOBODY */
+    int straggler;  /* the rank at work that moved least lately, or NOBODY */
     double lag;     /* how long it has kept another waiting */
     double stall;   /* how long all have waited, less the allowance */
-    int mute, mute_count;
-} survey;
+    int unresponsive, unresponsive_count;
+} snapshot;
 
 /* A gap in the reviews means that this process was suspended, and the others probably were too. */
 static void excuse_suspension(rank_status *self, double now) {
     for (int rank = 0; now - self->reviewed_at > SUSPENDED_SECONDS && rank < self->size; rank++) {
-        self->entries[rank].moved_at = now;
-        if (!isnan(self->entries[rank].heard_at))
-            self->entries[rank].heard_at = now;
+        self->entries[rank].reported_at = now;
+        if (!isnan(self->entries[rank].heartbeat_at))
+            self->entries[rank].heartbeat_at = now;
     }
     self->reviewed_at = now;
 }
 
-static survey survey_take(rank_status *self) {
-    survey seen = {.quietest = NOBODY, .laggard = NOBODY};
+static snapshot snapshot_take(rank_status *self) {
+    snapshot seen = {.quietest = NOBODY, .straggler = NOBODY};
     double longest_work = -1, longest_wait = 0, shortest_wait = INFINITY;
     lock_take(&self->lock);
     double now = clock_now();
     excuse_suspension(self, now);
     for (int rank = 0; rank < self->size; rank++) {
         const tracked_entry *each = &self->entries[rank];
-        double silence = now - each->heard_at, still = now - each->moved_at;
+        double silence = now - each->heartbeat_at, still = now - each->reported_at;
         seen.silent_count += silence > SUSPECT_SECONDS;
         if (silence > seen.silence) {
             seen.silence = silence;
             seen.quietest = rank;
         }
-        if (each->entry.mute && self->sees_all && seen.mute_count++ == 0)
-            seen.mute = rank;
+        if (each->entry.unresponsive && self->tracks_all_ranks && seen.unresponsive_count++ == 0)
+            seen.unresponsive = rank;
         if (each->entry.waiting) {
             longest_wait = fmax(longest_wait, still);
             shortest_wait = fmin(shortest_wait, still);
-        } else if (self->sees_all && still > longest_work) {
+        } else if (self->tracks_all_ranks && still > longest_work) {
             longest_work = still;
-            seen.laggard = rank;
+            seen.straggler = rank;
         }
     }
     seen.lag = self->size == 1 ? longest_work : fmin(longest_work, longest_wait);
-    if (self->sees_all && seen.laggard == NOBODY)
+    if (self->tracks_all_ranks && seen.straggler == NOBODY)
         seen.stall = shortest_wait - self->allowance;
     lock_drop(&self->lock);
     return seen;
 }
 
-static void raise_silence(rank_status *self, const survey *seen, const char *stop) {
+static void raise_silence(rank_status *self, const snapshot *seen, const char *stop) {
     char others[48] = "";
     if (seen->silent_count > 1)
         snprintf(others, sizeof others, "; %d ranks are silent in all", seen->silent_count);
@@ -225,38 +225,41 @@ static void raise_silence(rank_status *self, const survey *seen, const char *sto
                       format_seconds(seen->silence).text, others);
 }
 
-/* A healthy GPU is mute too where its streams share one hardware queue, but then all of them are.
+/* A healthy GPU is unresponsive too where its streams share one hardware queue, but then all of
+ * them are.
  */
-static bool has_mute(const rank_status *self, const survey *seen) {
-    return seen->mute_count > 0 && seen->mute_count * 2 <= self->size;
+static bool has_unresponsive_gpu(const rank_status *self, const snapshot *seen) {
+    return seen->unresponsive_count > 0 && seen->unresponsive_count * 2 <= self->size;
 }
 
-static void raise_mute(rank_status *self, const survey *seen, const char *stop) {
-    rank_status_raise(self, seen->mute,
+static void raise_unresponsive_gpu(rank_status *self, const snapshot *seen, const char *stop) {
+    rank_status_raise(self, seen->unresponsive,
                       "%s%s%s hung in the all-reduce: its GPU does not answer, though others do",
-                      stop ? stop : "", stop ? ": " : "", rank_status_name(self, seen->mute).text);
+                      stop ? stop : "", stop ? ": " : "",
+                      rank_status_name(self, seen->unresponsive).text);
 }
 
-static void raise_stop(rank_status *self, const survey *seen, const char *stop) {
+static void raise_stop(rank_status *self, const snapshot *seen, const char *stop) {
     if (seen->silent_count)
         raise_silence(self, seen, stop);
-    else if (has_mute(self, seen))
-        raise_mute(self, seen, stop);
+    else if (has_unresponsive_gpu(self, seen))
+        raise_unresponsive_gpu(self, seen, stop);
     else if (seen->lag > SUSPECT_SECONDS && !stop_signal())
-        rank_status_raise(self, seen->laggard, "%s while %s was %s%s", stop,
-                          rank_status_name(self, seen->laggard).text,
-                          rank_status_read(self, seen->laggard).step,
+        rank_status_raise(self, seen->straggler, "%s while %s was %s%s", stop,
+                          rank_status_name(self, seen->straggler).text,
+                          rank_status_read(self, seen->straggler).step,
                           self->size > 1 ? " and others waited for it" : "");
-    else if (self->sees_all)
-        rank_status_raise(self, NOBODY, "%s while the ranks were %s", stop,
-                          rank_status_read(self, seen->laggard == NOBODY ? 0 : seen->laggard).step);
+    else if (self->tracks_all_ranks)
+        rank_status_raise(
+            self, NOBODY, "%s while the ranks were %s", stop,
+            rank_status_read(self, seen->straggler == NOBODY ? 0 : seen->straggler).step);
     else
         rank_status_raise(self, NOBODY, "%s", stop);
 }
 
-static void raise_stall(rank_status *self, const survey *seen) {
-    if (has_mute(self, seen))
-        raise_mute(self, seen, NULL);
+static void raise_stall(rank_status *self, const snapshot *seen) {
+    if (has_unresponsive_gpu(self, seen))
+        raise_unresponsive_gpu(self, seen, NULL);
     else
         rank_status_raise(
             self, NOBODY,
@@ -267,7 +270,7 @@ static void raise_stall(rank_status *self, const survey *seen) {
 
 status rank_status_review(rank_status *self) {
     const char *stop = stop_reason();
-    survey seen = survey_take(self);
+    snapshot seen = snapshot_take(self);
     if (stop)
         raise_stop(self, &seen, stop);
     else if (seen.silence > fmax(watchdog_hang_timeout(), SUSPECT_SECONDS))

@@ -9,8 +9,8 @@
 typedef struct rank_status_entry {
     char host[72], device[24], step[64];
     bool waiting;
-    bool mute;      /* it waits, but its GPU does not answer */
-    uint64_t moves; /* rises with every report */
+    bool unresponsive; /* it waits, but its GPU does not answer */
+    uint64_t reports;  /* rises with every report */
 } rank_status_entry;
 
 enum { NOBODY = -1 };
@@ -26,17 +26,17 @@ typedef struct rank_name {
 
 typedef struct rank_status rank_status;
 
-/* `sees_all`: every rank reports here, as in one process or on rank 0. */
-rank_status *rank_status_create(int size, bool sees_all);
+/* `tracks_all_ranks`: every rank reports here, as in one process or on rank 0. */
+rank_status *rank_status_create(int size, bool tracks_all_ranks);
 void rank_status_destroy(rank_status *self); /* NULL is fine */
 
 /* Of a rank in this process. `device_id` may be "". */
-void rank_status_enter(rank_status *self, int rank, const char *device_id);
+void rank_status_register(rank_status *self, int rank, const char *device_id);
 void rank_status_report(rank_status *self, int rank, bool waiting, const char *step);
-void rank_status_report_mute(rank_status *self, int rank, bool mute);
+void rank_status_report_unresponsive(rank_status *self, int rank, bool unresponsive);
 /* Of a rank in another process, which is silent from now until it is heard again. NULL keeps what
  * is known of it. */
-void rank_status_hear(rank_status *self, int rank, const rank_status_entry *entry);
+void rank_status_receive(rank_status *self, int rank, const rank_status_entry *entry);
 /* Seconds; 0 for a rank that is not listened to. */
 double rank_status_silence(rank_status *self, int rank);
 void rank_status_stop_listening(rank_status *self, int rank);

@@ -19,7 +19,7 @@ typedef struct rank_thread {
     rank_threads *owner;
     rank_slot *slot;
     worker *worker; /* NULL once it has ended or was left behind */
-    sem_t orders;
+    sem_t has_task;
     rank_task *task; /* NULL ends the thread */
     bool together;
     status_keeper outcome; /* the thread's while `busy` */
@@ -32,7 +32,7 @@ struct rank_threads {
     int count;
     rank_thread *threads;
     gate task_ended;
-    bool whole;
+    bool intact;
 };
 
 void rank_slot_work(const rank_slot *self, const char *step) {
@@ -61,7 +61,7 @@ static status rank_thread_serve(void *argument) {
     rank_thread *self = argument;
     watchdog_allow(INFINITY);
     for (;;) {
-        semaphore_take(&self->orders);
+        semaphore_take(&self->has_task);
         if (!self->task)
             return STATUS_OK;
         rank_thread_do(self);
@@ -72,21 +72,21 @@ static status rank_thread_serve(void *argument) {
 
 status rank_threads_create(rank_slot *const *slots, int count, rank_threads **created) {
     rank_threads *self = *created = xmalloc(sizeof *self);
-    *self = (rank_threads){.statuses = slots[0]->statuses, .whole = true};
+    *self = (rank_threads){.statuses = slots[0]->statuses, .intact = true};
     self->threads = xcalloc((size_t)count, sizeof *self->threads);
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && self->count < count) {
         rank_thread *next = &self->threads[self->count];
         next->owner = self;
         next->slot = slots[self->count++];
-        require_zero(sem_init(&next->orders, 0, 0), "sem_init");
+        require_zero(sem_init(&next->has_task, 0, 0), "sem_init");
         outcome = worker_start(rank_status_name(self->statuses, next->slot->rank).text,
                                rank_thread_serve, next, &next->worker);
     }
     return outcome;
 }
 
-static void rank_threads_order(rank_threads *self, rank_task *task, bool together) {
+static void rank_threads_assign(rank_threads *self, rank_task *task, bool together) {
     for (rank_thread *each = self->threads; each < self->threads + self->count; each++) {
         if (!each->worker)
             continue;
@@ -94,56 +94,55 @@ static void rank_threads_order(rank_threads *self, rank_task *task, bool togethe
         each->together = together;
         each->outcome.first = STATUS_OK;
         each->busy = true;
-        semaphore_give(&each->orders);
+        semaphore_give(&each->has_task);
     }
 }
 
 /* A wait for the threads to finish what they were ordered to do. */
-typedef struct order_wait {
+typedef struct task_wait {
     rank_threads *owner;
-    worker **busy;  /* by thread; NULL for one that has finished */
-    double calm_at; /* when the alarm was last seen not to be raised */
-} order_wait;
+    worker **busy;      /* by thread; NULL for one that has finished */
+    double no_alarm_at; /* when the alarm was last seen not to be raised */
+} task_wait;
 
 /* Whether the threads that are still busy may have more time. */
-static bool order_review(void *context) {
-    order_wait *wait = context;
+static bool task_wait_review(void *context) {
+    task_wait *wait = context;
     const rank_threads *self = wait->owner;
     watchdog_beat();
-    bool calm = rank_status_review(self->statuses) == STATUS_OK;
-    if (calm)
-        wait->calm_at = clock_now();
-    double patience = stop_reason() || !self->whole
-                          ? STOPPING_SECONDS
-                          : fmin(ALARMED_SECONDS, watchdog_hang_timeout());
-    bool in_time = calm || clock_now() - wait->calm_at <= patience;
+    bool no_alarm = rank_status_review(self->statuses) == STATUS_OK;
+    if (no_alarm)
+        wait->no_alarm_at = clock_now();
+    double limit = stop_reason() || !self->intact ? STOPPING_SECONDS
+                                                  : fmin(ALARMED_SECONDS, watchdog_hang_timeout());
+    bool in_time = no_alarm || clock_now() - wait->no_alarm_at <= limit;
     for (int i = 0; i < self->count; i++)
         if (!self->threads[i].busy)
             wait->busy[i] = NULL;
     return in_time;
 }
 
-static void order_thread_ended(void *context, size_t index, status outcome, bool abandoned) {
+static void task_wait_thread_ended(void *context, size_t index, status outcome, bool abandoned) {
     (void)outcome;
-    rank_threads *self = ((order_wait *)context)->owner;
+    rank_threads *self = ((task_wait *)context)->owner;
     rank_thread *ended = &self->threads[index];
     ended->hung = abandoned && !rank_status_raised(self->statuses) && !stop_reason();
     if (ended->hung)
         rank_status_raise(self->statuses, ended->slot->rank, "%s", error_text());
     ended->worker = NULL;
-    self->whole = self->whole && !abandoned;
+    self->intact = self->intact && !abandoned;
 }
 
 /* `news` is as for a supervisor. */
 static void rank_threads_wait(rank_threads *self, gate *news) {
     size_t count = (size_t)self->count;
-    order_wait wait = {self, xcalloc(count, sizeof *wait.busy), clock_now()};
+    task_wait wait = {self, xcalloc(count, sizeof *wait.busy), clock_now()};
     for (size_t i = 0; i < count; i++)
         wait.busy[i] = self->threads[i].worker;
     supervisor by = {
         .context = &wait,
-        .ended = order_thread_ended,
-        .before_poll = order_review,
+        .ended = task_wait_thread_ended,
+        .before_poll = task_wait_review,
         .tick_seconds = TICK_SECONDS,
         .news = news,
     };
@@ -157,7 +156,7 @@ static status rank_threads_run(rank_threads *self, rank_task *task, bool togethe
     status outcome = rank_status_check(self->statuses);
     if (outcome != STATUS_OK)
         return outcome;
-    rank_threads_order(self, task, together);
+    rank_threads_assign(self, task, together);
     rank_threads_wait(self, &self->task_ended);
     return rank_status_review(self->statuses);
 }
@@ -175,33 +174,33 @@ status rank_threads_outcome(const rank_threads *self, int index) {
 }
 
 status rank_threads_clean_up(rank_threads *self, rank_task *task) {
-    rank_threads_order(self, task, false);
+    rank_threads_assign(self, task, false);
     rank_threads_wait(self, &self->task_ended);
     for (int i = 0; i < self->count; i++)
         if (self->threads[i].worker && rank_threads_outcome(self, i) != STATUS_OK)
             return fail(STATUS_FAILED, "%s: %s",
                         rank_status_name(self->statuses, self->threads[i].slot->rank).text,
                         error_text());
-    return self->whole ? STATUS_OK : rank_status_review(self->statuses);
+    return self->intact ? STATUS_OK : rank_status_review(self->statuses);
 }
 
 bool rank_threads_hung(const rank_threads *self, int index) {
     return index < self->count && self->threads[index].hung;
 }
 
-bool rank_threads_is_whole(const rank_threads *self) {
-    return self->whole;
+bool rank_threads_are_intact(const rank_threads *self) {
+    return self->intact;
 }
 
 bool rank_threads_destroy(rank_threads *self) {
     if (!self)
         return true;
-    rank_threads_order(self, NULL, false);
+    rank_threads_assign(self, NULL, false);
     rank_threads_wait(self, NULL); /* no task ends now, but the workers do */
-    if (!self->whole)
+    if (!self->intact)
         return false;
     for (int i = 0; i < self->count; i++)
-        require_zero(sem_destroy(&self->threads[i].orders), "sem_destroy");
+        require_zero(sem_destroy(&self->threads[i].has_task), "sem_destroy");
     free(self->threads);
     free(self);
     return true;

@@ -34,6 +34,6 @@ MUST_CHECK status rank_threads_clean_up(rank_threads *self, rank_task *task);
 /* Whether a thread hung by itself. */
 bool rank_threads_hung(const rank_threads *self, int index);
 /* False once a thread was left behind, which may still use all that the threads can reach. */
-bool rank_threads_is_whole(const rank_threads *self);
+bool rank_threads_are_intact(const rank_threads *self);
 /* Ends the threads, and frees them if none was left behind, which it returns. NULL is fine. */
 bool rank_threads_destroy(rank_threads *self);

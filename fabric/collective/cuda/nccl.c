@@ -145,7 +145,7 @@ static status ping(const nccl_endpoint *self, bool *pending) {
     CUresult code = *pending ? cuda_driver.cuEventQuery(self->ping) : CUDA_SUCCESS;
     if (code == CUDA_ERROR_NOT_READY) /* a driver may send work only once it is asked about it */
         code = cuda_driver.cuEventQuery(self->ping);
-    rank_status_report_mute(own->statuses, own->rank, code == CUDA_ERROR_NOT_READY);
+    rank_status_report_unresponsive(own->statuses, own->rank, code == CUDA_ERROR_NOT_READY);
     if (code != CUDA_SUCCESS)
         return code == CUDA_ERROR_NOT_READY ? STATUS_OK : cuda_check(code, "cuEventQuery");
     *pending = true;

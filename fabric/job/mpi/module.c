@@ -12,8 +12,8 @@
 
 static MPI_Comm channels[CHANNEL_COUNT];
 static MPI_Request pending[CHANNEL_COUNT];
-static int ranks, note_size;
-static MPI_Request *posts; /* one for each rank */
+static int ranks, message_size;
+static MPI_Request *sends; /* one for each rank */
 static char *outbox;
 
 static int version(char *text, size_t capacity) {
@@ -33,7 +33,7 @@ static int read_facts(int provided, mpi_facts *facts) {
     return code;
 }
 
-static int start(int note_bytes, mpi_facts *facts) {
+static int start(int message_bytes, mpi_facts *facts) {
     int provided = 0, code = MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
     if (code == MPI_SUCCESS)
         code = MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
@@ -44,24 +44,24 @@ static int start(int note_bytes, mpi_facts *facts) {
     if (code != MPI_SUCCESS)
         return code;
     ranks = facts->size;
-    note_size = note_bytes;
-    posts = calloc((size_t)ranks, sizeof(MPI_Request));
-    outbox = calloc((size_t)ranks, (size_t)note_size);
-    for (int i = 0; posts && i < ranks; i++)
-        posts[i] = MPI_REQUEST_NULL;
-    return posts && outbox ? MPI_SUCCESS : MPI_ERR_NO_MEM;
+    message_size = message_bytes;
+    sends = calloc((size_t)ranks, sizeof(MPI_Request));
+    outbox = calloc((size_t)ranks, (size_t)message_size);
+    for (int i = 0; sends && i < ranks; i++)
+        sends[i] = MPI_REQUEST_NULL;
+    return sends && outbox ? MPI_SUCCESS : MPI_ERR_NO_MEM;
 }
 
 static int finish(void) {
     int code = MPI_SUCCESS;
     for (int i = 0; i < ranks && code == MPI_SUCCESS; i++)
-        code = MPI_Wait(&posts[i], MPI_STATUS_IGNORE);
+        code = MPI_Wait(&sends[i], MPI_STATUS_IGNORE);
     for (int i = 0; i < CHANNEL_COUNT && code == MPI_SUCCESS; i++)
         code = MPI_Comm_free(&channels[i]);
     if (code != MPI_SUCCESS)
         return code;
     free(outbox);
-    free(posts);
+    free(sends);
     return MPI_Finalize();
 }
 
@@ -111,21 +111,21 @@ static int sum(void *data, size_t count, dtype type) {
     return code;
 }
 
-static int post(int to, const void *note, bool *sent) {
-    int code = test_request(&posts[to], sent);
+static int message_send(int to, const void *message, bool *sent) {
+    int code = test_request(&sends[to], sent);
     if (code != MPI_SUCCESS || !*sent)
         return code;
-    char *copy = memcpy(outbox + (size_t)to * (size_t)note_size, note, (size_t)note_size);
-    return MPI_Isend(copy, note_size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &posts[to]);
+    char *copy = memcpy(outbox + (size_t)to * (size_t)message_size, message, (size_t)message_size);
+    return MPI_Isend(copy, message_size, MPI_BYTE, to, 0, MPI_COMM_WORLD, &sends[to]);
 }
 
-static int collect(void *note, int *from) {
+static int message_receive(void *message, int *from) {
     MPI_Status arrival;
     int found = 0, code = MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &arrival);
     *from = code == MPI_SUCCESS && found ? arrival.MPI_SOURCE : -1;
     if (*from < 0)
         return code;
-    return MPI_Recv(note, note_size, MPI_BYTE, *from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return MPI_Recv(message, message_size, MPI_BYTE, *from, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 const mpi_module MPI_MODULE_SYMBOL = {
@@ -138,6 +138,6 @@ const mpi_module MPI_MODULE_SYMBOL = {
     .begin_barrier = begin_barrier,
     .test = test,
     .sum = sum,
-    .post = post,
-    .collect = collect,
+    .send = message_send,
+    .receive = message_receive,
 };
