@@ -1,5 +1,5 @@
-/* Whether MPI loads, for `devices`. It is not started. The caller frees the description; the error
- * says how to get the library. */
+/* Loads MPI without starting it, for the `devices` command. The caller frees the description. An
+ * error says how to get the library. */
 #pragma once
 
 #include "base/status.h"

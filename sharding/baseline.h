@@ -1,9 +1,11 @@
-/* The rate of one shard's device on the whole problem, against which speed-up is given. */
+/* The rate of one device on the whole problem, which is the baseline for a sharded run's
+ * speed-up. */
 #pragma once
 
 #include "measure/measure.h"
 
-/* Remembers the last problem, which the cases that follow often share. Starts zeroed. */
+/* It remembers the last problem, because the next cases often have the same one. It starts
+ * zeroed. */
 typedef struct shard_baseline {
     json_t *problem;
     double gflops; /* NaN if it did not fit or failed */

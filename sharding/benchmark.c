@@ -25,7 +25,7 @@ typedef struct sharded {
     bool ranks_agree; /* the case has ended in the same way in every process */
 } sharded;
 
-/* Every way out of a step passes here, so that a result keeps its culprit. */
+/* Every step returns through this function, so that a failed result names the rank at fault. */
 static status record_alarm(trial *self, status outcome) {
     const sharded *state = self->state;
     if (outcome != STATUS_OK)
@@ -33,7 +33,8 @@ static status record_alarm(trial *self, status outcome) {
     return outcome;
 }
 
-/* Each wait has its own bound. This one is for a job that crawls. */
+/* Every single wait has its own time limit. This deadline ends a job that keeps making progress,
+ * but far too slowly. */
 static double default_deadline(const trial *self, const local_shards *shards) {
     const sampling *rule = &self->spec->sampling;
     if (isfinite(stop_seconds_left()) || job_rank() != 0)
@@ -89,8 +90,9 @@ static status sharded_run(trial *self, int64_t iterations) {
     return record_alarm(self, local_shards_iterate(state->local, iterations));
 }
 
-/* The last rank to arrive waits for nobody, so its time in the all-reduce is communication alone,
- * and what the others spend there beyond that is their wait. */
+/* The last rank to reach the all-reduce waits for nobody, so its time there is pure communication.
+ * Any more time that another rank spends there is waiting. The least time is found as the maximum
+ * of the negated times. */
 static status sharded_after_sample(trial *self, int64_t iterations, double seconds) {
     (void)iterations, (void)seconds;
     const local_shards *own = ((sharded *)self->state)->local;
@@ -122,7 +124,8 @@ static status summarise(const local_shards *own, result *into) {
 
 static status sharded_verify(trial *self) {
     sharded *state = self->state;
-    /* They are one device's, and would be set against the rate of all. */
+    /* The sensors are those of one device, so they must not be related to the rate of all
+     * devices. */
     if (state->local->config.shards > 1) {
         props_set(self->result->details, "first_rank_sensors", self->result->sensors);
         self->result->sensors = json_object();
@@ -141,8 +144,8 @@ static status sharded_verify(trial *self) {
 static status sharded_teardown(trial *self) {
     const sharded *state = self->state;
     rank_status *ranks = state->local->statuses;
-    if (!state->ranks_agree &&
-        rank_status_review(ranks) == STATUS_OK) /* the others would wait for good */
+    /* If only this process has left the case, the others would wait for it forever. */
+    if (!state->ranks_agree && rank_status_review(ranks) == STATUS_OK)
         rank_status_raise(ranks, job_rank(), "%s: %s", rank_status_name(ranks, job_rank()).text,
                           self->result->reason);
     return job_agree(local_shards_close(state->local, self));

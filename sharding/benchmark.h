@@ -17,6 +17,5 @@ bench_case *sharded_plan_add(plan *cases, const device_list *gpus, const json_t 
 bench_case *sharded_plan_placed(plan *cases, const placement *placed, const json_t *params,
                                 json_t *settings, int panels);
 
-/* After measuring: a finding for each rank that was slow, failed or hung. It may be called again.
- */
+/* Adds a finding for each rank that was slow, failed or hung. A second call adds none twice. */
 void sharded_add_findings(run *record);

@@ -35,7 +35,7 @@ static int severity_of(const json_t *fault) {
     return kind == STATUS_WRONG ? 2 : kind != STATUS_UNSUPPORTED && kind != STATUS_TOO_LARGE;
 }
 
-/* The first of the worst, or NULL, and how many are as grave. */
+/* Returns the first of the most severe faults, or NULL, and counts those that are as severe. */
 static const json_t *worst_of(const json_t *faults, int *count) {
     const json_t *worst = NULL;
     *count = 0;

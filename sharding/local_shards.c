@@ -8,10 +8,10 @@
 
 #include <stdlib.h>
 
-/* Below these, an all-reduce counts as hung. */
+/* An all-reduce that is slower than this counts as hung. */
 #define SLOWEST_BYTES_PER_SECOND 5e6
 #define SLOWEST_LATENCY_SECONDS 0.01
-/* For NCCL to start, and to connect on first use. */
+/* The time that NCCL is allowed for starting, and for connecting on first use. */
 #define CONNECT_SECONDS_PER_RANK 0.1
 
 static void shard_place(local_shards *self, int index, trial *measured) {
@@ -195,7 +195,7 @@ bool local_shards_drops_algorithm(local_shards *self, result *into) {
     return is_librarys_fault;
 }
 
-/* Later cases are not to wait for it again. */
+/* Marks the devices that hung, so that later cases do not wait for them again. */
 static void mark_hung_devices(const local_shards *self) {
     const rank_status_alarm *alarm = rank_status_raised(self->statuses);
     for (int i = 0; alarm && i < self->config.own_shards; i++) {

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-/* The operands from a row of A and C on. */
+/* Returns the operands with A and C advanced to this row. */
 static gemm_operands operands_from(const workload *product, size_t row) {
     gemm_call call = gemm_call_of(&product->problem);
     gemm_operands operands = product->operands;

@@ -17,7 +17,7 @@ static status stream_wait(const shard *self) {
     return self->device->ops->wait(self->product.stream);
 }
 
-/* Binding is advice, so its outcome changes nothing. */
+/* The work can go on unbound, so a refusal to bind is ignored. */
 static void bind_near_work(const shard *self) {
     if (self->cores > 0)
         topology_bind_cores(self->first_core, self->cores);
@@ -42,7 +42,8 @@ status shard_check(rank_slot *slot) {
     status outcome = target->ops->attach(target);
     if (outcome == STATUS_OK && !self->lent_stream)
         outcome = target->ops->open_stream(target, &self->product.stream);
-    /* Binding comes later: a BLAS starts its threads as it loads, and they would keep it. */
+    /* The thread is bound only after this check, which may load the BLAS. A BLAS starts its threads
+     * as it loads, and they would inherit the narrow binding. */
     double bytes = 0;
     if (outcome == STATUS_OK)
         outcome = workload_check(&self->product, &bytes);
@@ -57,8 +58,9 @@ status shard_open(rank_slot *slot) {
     shard *self = (shard *)slot;
     const shard_config *config = self->config;
     workload *product = &self->product;
-    /* A BLAS has one pool of threads a process, which shards would use in turn. Each of them
-     * therefore brings its own threads, and has each call the library for a part of the rows. */
+    /* A BLAS has one thread pool for the whole process, so its shards would have to take turns.
+     * Each shard therefore has its own threads, and each of them calls the library for a part of
+     * the rows. */
     self->parts = product->engine == &blas_engine && config->own_shards > 1 ? config->threads : 1;
     product->threads = config->threads / self->parts;
     slot->allowance = workload_slowest_seconds(product);
@@ -144,8 +146,9 @@ status shard_verify_partial(rank_slot *slot) {
     return outcome == STATUS_OK ? verify_as(self, &self->product.problem, 1) : outcome;
 }
 
-/* A product in one panel has kept the workload's own plan. A rank that had left an algorithm out
- * already may be right only for that reason, so it is no evidence against the others. */
+/* This works only for a product in one panel, which still has the workload's own plan. A rank that
+ * had already left an algorithm out may be correct for that reason alone, so its being correct is
+ * no evidence that the other ranks are faulty. */
 status shard_drop_algorithm(rank_slot *slot) {
     shard *self = (shard *)slot;
     workload *product = &self->product;

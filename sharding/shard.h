@@ -5,17 +5,17 @@
 #include "measure/samples.h"
 #include "sharding/panels.h"
 
-/* What the case's thread tells all the shards of its process, between tasks. */
+/* What all the shards of a process share. The case's thread changes it only between tasks. */
 typedef struct shard_config {
     const bench_case *spec;
     gemm_problem whole;
-    int shards;      /* of the job */
-    int own_shards;  /* of this process */
+    int shards;      /* in the whole job */
+    int own_shards;  /* in this process */
     int host_shards; /* that share this host's memory */
-    int threads;     /* of each */
+    int threads;     /* for each shard */
     int panels;
     communicator *communicator;
-    int64_t iterations; /* of shard_iterate */
+    int64_t iterations; /* how many shard_iterate runs */
     operand_init init;  /* what A and B hold */
 } shard_config;
 
@@ -27,10 +27,10 @@ typedef struct shard {
     rank_slot slot;
     const shard_config *config;
     device *device;
-    int first_core, cores; /* to bind to; no cores for none */
+    int first_core, cores; /* the cores to bind to; it is not bound if `cores` is 0 */
     bool crowded;          /* its CPU threads must share cores */
     stream *lent_stream;   /* to use instead of its own, or NULL */
-    result *notes;         /* for its engine */
+    result *notes;         /* receives its engine's labels, warnings and details */
 
     workload product;
     panel_set panels;
@@ -45,13 +45,13 @@ status shard_check(rank_slot *slot); /* refuses what cannot run or fit; allocate
 status shard_open(rank_slot *slot);
 status shard_poison(rank_slot *slot);
 status shard_verify_sum(rank_slot *slot);
-status shard_verify_partial(rank_slot *slot); /* computes it again, into C */
+status shard_verify_partial(rank_slot *slot); /* computes the partial product again, in C */
 status shard_drop_algorithm(rank_slot *slot); /* fails unless the algorithm is at fault */
-status shard_refill(rank_slot *slot);         /* with the orders' init */
+status shard_refill(rank_slot *slot);         /* fills A and B as the config's `init` says */
 status shard_close(rank_slot *slot);
 
 /* Tasks for all ranks at once. */
 status shard_connect(rank_slot *slot);
 status shard_iterate(rank_slot *slot);
-/* Comes before any shard closes, since the others may be reading its C. */
+/* Every shard must do this before any closes, because the others may be reading its C. */
 status shard_disconnect(rank_slot *slot);

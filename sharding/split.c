@@ -5,7 +5,7 @@
 
 /* cuBLAS's fast kernels want rows that are multiples of 16 bytes, and its 8-bit ones need them. */
 enum { GPU_GRANULE = 16, I8_GRANULE = 4, TILE_ROWS = 128 };
-/* With fewer granules a shard than this, uneven slices would cost more than unaligned ones. */
+/* If a shard had fewer granules than this, uneven slices would cost more than unaligned ones. */
 enum { LEAST_GRANULES = 8 };
 
 static size_t granule_of(const gemm_problem *whole, device_kind kind, size_t shards) {

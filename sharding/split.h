@@ -5,7 +5,8 @@
 
 enum { MOST_PANELS = 64 };
 
-/* The whole problem with the slice of K of one rank. There are at most K shards. */
+/* Returns the problem restricted to one rank's slice of K. There may be at most K shards. */
 gemm_problem split_slice(const gemm_problem *whole, device_kind kind, int rank, int shards);
-/* Rows in every panel but the last, which has the rest. There may be fewer than `panels`. */
+/* Returns the number of rows in every panel but the last, which has the rest. Rounding may leave
+ * fewer panels than were asked for. */
 size_t split_panel_rows(size_t m, int panels);

@@ -38,7 +38,8 @@ json_t *summary_of_shard(const shard *source) {
                    props_bool(source->notes->details, KEY_OLD_BLAS_KERNEL));
     props_set_bool(summary, KEY_CROWDED, source->crowded);
     props_set(summary, KEY_WARNINGS, json_deep_copy(source->notes->warnings));
-    if (target->kind != DEVICE_CPU) /* a CPU's would be measured while other ranks run on it */
+    /* A CPU's peak is left out, because it would be measured while other ranks run on that CPU. */
+    if (target->kind != DEVICE_CPU)
         props_set_real(summary, KEY_PEAK, workload_peak(&source->product, source->notes));
     return summary;
 }
@@ -88,8 +89,8 @@ static void write_warnings(const json_t *ranks, result *into) {
     json_decref(seen);
 }
 
-/* Overlapped, only the end of the communication shows, and a bandwidth from it would be inflated.
- * One rank moves nothing. */
+/* No bandwidth is given for overlapped panels: only the end of their communication is timed, so the
+ * figure would be inflated. Nor is one given for a single rank, which moves no data. */
 static void write_bandwidths(const shard_config *config, double seconds, result *into) {
     double bytes = shard_message_bytes(config), ranks = config->shards;
     double rate = config->panels == 1 && ranks > 1 ? result_rate(bytes, seconds) : NAN;

@@ -13,7 +13,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* For rank 1 to speak in place of a lost rank 0, before an exit brings the launcher down on it. */
+/* If rank 0 is lost, rank 1 prints the reason. The other ranks wait this long before they exit,
+ * because the launcher kills the whole job as soon as one of them does. */
 #define RANK_1_REPORT_SECONDS 2.0
 #define HEAD_START_SECONDS 1.0
 
@@ -46,7 +47,8 @@ static int leave_job(const measure_context *context, int exit_code) {
 int agreement_leave(const measure_context *context, int exit_code) {
     if (job_rank_status())
         return leave_job(context, exit_code);
-    /* With no way to hear from rank 0, the others can only give it a head start. */
+    /* MPI did not start, so the other ranks cannot hear from rank 0. They wait a moment, so that it
+     * can print the error before the launcher kills the job. */
     if (join_was_tried && agreement_is_silent())
         clock_sleep(HEAD_START_SECONDS);
     return exit_code;
@@ -56,8 +58,8 @@ status agreement_join(void) {
     launcher launched = launcher_detect();
     if (!launched.variable)
         return STATUS_OK;
-    /* mpirun gives a rank a terminal even when its own output is a file. No other thread runs yet.
-     */
+    /* mpirun gives each rank a terminal even when its own output goes to a file. setenv is safe
+     * here, because no other thread has started yet. */
     require_zero(setenv("NO_COLOR", "1", 1), "setenv");
     if (launched.size == 1 &&
         launched.rank == 0) /* a lone rank has all its GPUs, and needs no MPI */
@@ -66,7 +68,8 @@ status agreement_join(void) {
     return job_join(&launched);
 }
 
-/* The arguments of the exchanges are static, since a worker that is given up keeps them. */
+/* Runs one exchange on a worker. The arguments are static, because a worker that hangs is left
+ * behind and may still use them. */
 static status exchange(worker_job *job, void *argument) {
     status outcome = watchdog_call("the job", "waiting for the other ranks", job, argument);
     return outcome == STATUS_STOPPED && rank_status_raised(job_rank_status())
@@ -95,7 +98,7 @@ static json_t *terms_of(const json_t *options) {
     return terms;
 }
 
-/* An option that `one` has and `other` lacks or has otherwise, or NULL. */
+/* Returns an option of `one` that `other` lacks or gives another value, or NULL. */
 static const char *first_difference(json_t *one, const json_t *other) {
     const char *name;
     json_t *values;

@@ -20,10 +20,11 @@ MUST_CHECK status agreement_compare(const json_t *options);
 /* Chooses this rank's device among the `visible` ones. Only for a process that has joined a job. */
 MUST_CHECK status agreement_place(const device_list *visible, placement *placed);
 
-/* After a case: stops the job if this rank never entered it, since the others wait there. */
+/* Call this after each case. It stops the job if this rank failed before the case began, because
+ * the other ranks are waiting for it inside that case. */
 void agreement_check_case(const result *ended);
-/* Gives what the feature is to return in place of `outcome`. An alarm becomes a finding, and only
- * rank 0 tells of an error. */
+/* Gives the status that the feature should return in place of `outcome`. An alarm becomes a
+ * finding, and only rank 0 reports an error. */
 MUST_CHECK status agreement_conclude(const measure_context *context, status outcome);
 /* Ends the job, after the report is out, and returns the exit code that the ranks agree on. If the
  * job cannot end cleanly, it ends the process itself. */

@@ -1,15 +1,16 @@
-/* What the result of a job holds against single ranks, in `details.blamed`, until the main thread
- * makes findings of it. An entry is {rank, host, device, verdict, kind, message}. */
+/* Faults that are traced to single ranks. A result lists them in `details.blamed`, and the main
+ * thread later turns them into findings. An entry is {rank, host, device, verdict, kind,
+ * message}. */
 #pragma once
 
 #include "fabric/job/rank_status.h"
 #include "record/run.h"
 
-/* A new {rank, host, device} from an object that has them; nulls for NULL. */
+/* Copies rank, host and device from `source` into a new object. They are null if it is NULL. */
 json_t *blame_identity(const json_t *source);
 json_t *blame_create(const json_t *who, verdict outcome, const char *kind, const char *format, ...)
     PRINTF_LIKE(4, 5);
-/* Takes over the entry. */
+/* Adds the entry to `details.blamed`, which then owns it. */
 void blame_list(result *into, json_t *entry);
 /* Adds an entry's finding, unless the run has it already. */
 void blame_add_finding(run *record, const json_t *entry);

@@ -14,7 +14,8 @@
 
 #define TICK_SECONDS 0.02
 #define BEAT_SECONDS 0.1
-/* After an alarm: for rank 0's last notes to leave; for its report; for its heartbeat. */
+/* These limits apply after an alarm: how long the last messages get to leave, how long rank 0 gets
+ * to write its report, and how long it may be silent meanwhile. */
 #define LAST_MESSAGE_SECONDS 0.3
 #define REPORT_SECONDS 10.0
 #define ABSENCE_SECONDS 1.5
@@ -27,7 +28,7 @@ typedef struct message {
     int exit_code;
 } message;
 
-/* Rank 0 has every other rank for a peer, and they have it. */
+/* Rank 0 exchanges heartbeats with every other rank, and the others only with rank 0. */
 typedef struct peer {
     bool sent_last, received_last;
 } peer;
@@ -38,7 +39,7 @@ static struct {
     launcher launched;
     pthread_t thread;
     _Atomic phase phase;
-    status_keeper outcome; /* the thread's until the phase has moved on */
+    status_keeper outcome; /* The heartbeat thread owns this until it changes the phase. */
     mpi_facts facts;
     rank_status *ranks;
     int first_peer, end_peer;
@@ -86,7 +87,7 @@ static void message_apply(const message *received, int from) {
     if (received->alarmed && received->alarm.culprit != NOBODY)
         rank_status_raise(beat.ranks, received->alarm.culprit, "%s", received->alarm.reason);
     else if (received->alarmed)
-        stop_request(received->alarm.reason); /* the review then looks for who is behind it */
+        stop_request(received->alarm.reason); /* the next review looks for the culprit */
     if (!received->last)
         return;
     beat.peers[from].received_last = true;
@@ -116,13 +117,14 @@ static void messages_send(void) {
         own.alarm = *alarm;
     for (int rank = beat.first_peer; rank < beat.end_peer; rank++) {
         bool sent = false;
-        /* A send fails where the peer has died, and its silence reports that. */
+        /* A send to a peer that has died fails. That needs no report, since its silence raises the
+         * alarm. */
         if (!beat.peers[rank].sent_last && mpi_calls()->send(rank, &own, &sent) == 0)
             beat.peers[rank].sent_last = sent && own.last;
     }
 }
 
-/* MPI may end only when no message is left on its way. */
+/* MPI may be finalized only when no message is still in flight. */
 static bool last_messages_are_exchanged(void) {
     for (int rank = beat.first_peer; rank < beat.end_peer; rank++)
         if (!beat.peers[rank].sent_last || !beat.peers[rank].received_last)
@@ -152,8 +154,8 @@ static void *heartbeat_main(void *unused) {
         beat.phase = PHASE_BEATING;
         keep_beating();
         beat.phase = PHASE_FINALIZING;
-        if (rank_status_raised(
-                beat.ranks)) /* a collective may be stuck, and MPI_Finalize with it */
+        /* After an alarm a collective may be stuck, and MPI_Finalize would then hang too. */
+        if (rank_status_raised(beat.ranks))
             return NULL;
         status_keep(&beat.outcome, mpi_check(mpi_calls()->finish(), "MPI_Finalize"));
     }

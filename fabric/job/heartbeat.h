@@ -1,14 +1,14 @@
-/* The thread that starts MPI, ends it, and in between carries each rank's entry of the status table
- * to rank 0 and back, with any alarm. It takes no part in collectives, so it goes on while they are
- * stuck. There is one a process. */
+/* Each process has one heartbeat thread, which starts and ends MPI. In between, it sends this
+ * rank's status and any alarm to rank 0, which sends its own to every rank. The thread takes no
+ * part in collectives, so heartbeats go on while a collective is stuck. */
 #pragma once
 
 #include "fabric/job/launcher.h"
 #include "fabric/job/mpi_module.h"
 #include "fabric/job/rank_status.h"
 
-/* From a worker. Waits until MPI has started and agrees with the launcher. The status table lasts
- * as long as the process. */
+/* Call this from a worker. It waits until MPI has started, and fails if MPI's rank or size differs
+ * from the launcher's. The status table lasts as long as the process. */
 MUST_CHECK status heartbeat_start(const launcher *launched, mpi_facts *facts, rank_status **ranks);
 
 typedef struct job_exit {
@@ -16,6 +16,7 @@ typedef struct job_exit {
     bool clean;    /* MPI has ended; otherwise the process must end by _exit */
 } job_exit;
 
-/* From the main thread, last of all. Rank 0 sends its exit code and the others wait for it: the
- * launcher kills the job once any rank fails, and must not do so before the report is out. */
+/* The main thread calls this last of all. Rank 0 sends its exit code, and the others wait for it.
+ * The launcher kills the job once any rank fails, which must not happen before the report is
+ * out. */
 job_exit heartbeat_finish(int exit_code);

@@ -28,7 +28,7 @@ static status join(void *argument) {
 }
 
 status job_join(const launcher *launched) {
-    static joining attempt; /* a worker that is given up keeps it */
+    static joining attempt; /* a worker that hangs may still use it */
     attempt.launched = *launched;
     status outcome = watchdog_call("MPI", "waiting for every rank to start", join, &attempt);
     if (outcome != STATUS_OK)
@@ -65,11 +65,11 @@ status job_await(mpi_channel channel, const char *call) {
             outcome = rank_status_check(ranks);
         if (outcome != STATUS_OK || done)
             return outcome;
-        watchdog_beat(); /* the status table bounds this wait */
+        watchdog_beat(); /* the status table limits this wait, in place of the watchdog */
     }
 }
 
-/* `code` is that of the call that began it. */
+/* Waits for an exchange to end. `code` is what the MPI call that began it returned. */
 static status exchange_finish(int code, const char *call) {
     rank_status_report(ranks, facts.rank, true, "waiting for the other ranks");
     status outcome = mpi_check(code, call);
@@ -82,7 +82,7 @@ static status exchange_finish(int code, const char *call) {
     return outcome;
 }
 
-/* An exchange that is cut short cannot be taken back, so MPI keeps its buffer for good. */
+/* MPI cannot cancel a collective, so the buffer of one that was cut short is never freed. */
 // NOLINTBEGIN(clang-analyzer-unix.Malloc)
 status job_max(double *values, int count) {
     status outcome = ranks ? rank_status_check(ranks) : STATUS_OK;

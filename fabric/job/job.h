@@ -1,12 +1,12 @@
-/* The processes that share one sharded run: those of MPI once job_join has succeeded, and otherwise
- * this one alone. Exchanges are made from a worker, by every process in the same order, and end
- * with STATUS_STOPPED when the job's status table raises its alarm. */
+/* A job is the set of processes that measure together. It is the ranks of MPI once job_join has
+ * succeeded, and otherwise this process alone. Every process makes the exchanges below in the same
+ * order, from a worker. They end with STATUS_STOPPED when the status table raises its alarm. */
 #pragma once
 
 #include "fabric/job/heartbeat.h"
 
-/* From the main thread. Some launchers do not give the job's size. If MPI then finds one rank, MPI
- * is ended at once, and this process goes on alone. */
+/* Call this from the main thread. Some launchers do not give the job's size. If MPI then finds only
+ * one rank, MPI is ended at once, and this process goes on alone. */
 MUST_CHECK status job_join(const launcher *launched);
 
 rank_status *job_rank_status(void); /* NULL without MPI */
@@ -22,5 +22,5 @@ MUST_CHECK status job_gather(json_t *own, json_t **all);
 MUST_CHECK status job_concatenate(json_t *own, json_t **all);
 /* Gives every process the same outcome: the error of the lowest rank that has one. */
 MUST_CHECK status job_agree(status own);
-/* Polls until the channel's operation has ended. From any thread. */
+/* Polls until the channel's operation has ended. Any thread may call it. */
 MUST_CHECK status job_await(mpi_channel channel, const char *call);

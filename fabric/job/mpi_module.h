@@ -6,7 +6,7 @@
 #include "base/status.h"
 
 #define MPI_MODULE_FILE "libgemmbench-mpi.so"
-/* Its number rises with any change to these types. */
+/* The number at the end rises with any change to the types below. */
 #define MPI_MODULE_SYMBOL gemmbench_mpi_1
 
 typedef struct mpi_facts {
@@ -15,18 +15,19 @@ typedef struct mpi_facts {
     char library[128];
 } mpi_facts;
 
-/* Each has its own communicator, and at most one operation that has begun and not ended. */
+/* Each channel has its own communicator, and at most one unfinished operation. */
 typedef enum mpi_channel { CHANNEL_CONTROL, CHANNEL_DATA, CHANNEL_COUNT } mpi_channel;
 
-/* Functions return MPI's code, 0 for success. A buffer is MPI's until `test` says done. */
+/* The functions return MPI's code, which is 0 for success. MPI owns a buffer until `test` says that
+ * the operation is done. */
 typedef struct mpi_module {
-    int (*version)(char *text, size_t capacity); /* needs no start */
-    /* One thread calls both. `message_bytes` is the size of every message. */
+    int (*version)(char *text, size_t capacity); /* works before `start` */
+    /* The same thread must call these two. Every message has `message_bytes`. */
     int (*start)(int message_bytes, mpi_facts *facts);
     int (*finish)(void);
     void (*describe)(int code, char *text, size_t capacity);
 
-    /* On the control channel. */
+    /* The first two use the control channel. `test` says whether an operation has ended. */
     int (*begin_max)(double *values, int count);
     int (*begin_gather)(const char *own, int bytes, char *all);
     int (*begin_barrier)(mpi_channel channel);
@@ -34,14 +35,15 @@ typedef struct mpi_module {
     /* MPI_Allreduce in place on the data channel, of f32, f64 or i32. It blocks. */
     int (*sum)(void *data, size_t count, dtype type);
 
-    /* Notes travel outside the collectives, and neither call waits. A message is copied, and is not
-     * sent while the one before it to that rank is under way. `from` is -1 if none has come. */
+    /* Messages go from one rank to another, outside the collectives, and neither call blocks.
+     * `send` copies the message, and sends nothing while the one before it to that rank is still in
+     * flight. `from` is -1 if no message has arrived. */
     int (*send)(int to, const void *message, bool *sent);
     int (*receive)(void *message, int *from);
 } mpi_module;
 
 /* Opens the module, from beside the binary or from ../lib/gemmbench. */
 MUST_CHECK status mpi_module_load(void);
-/* After that has succeeded. */
+/* Valid once mpi_module_load has succeeded. */
 const mpi_module *mpi_calls(void);
 MUST_CHECK status mpi_check(int code, const char *call);

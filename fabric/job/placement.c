@@ -32,7 +32,7 @@ placement placement_alone(const device_list *devices, int shards) {
     return self;
 }
 
-/* The process's CPUs, as a '0' or a '1' each. */
+/* Writes the process's affinity mask as text, with a '0' or a '1' for each CPU. */
 static status mask_read(char text[MOST_CPUS + 1]) {
     cpu_set_t mask[MOST_CPUS / CPU_SETSIZE];
     if (sched_getaffinity(getpid(), sizeof mask, mask) != 0)
@@ -53,7 +53,7 @@ static bool masks_overlap(const char *one, const char *other) {
     return false;
 }
 
-/* Counts the neighbours, and gives this process's rank on its host. */
+/* Counts the hosts and the ranks on this host, and returns this process's local rank. */
 static int neighbours_count(const json_t *everyone, placement *self) {
     const json_t *own = json_array_get(everyone, (size_t)job_rank());
     json_t *hosts = json_array();
@@ -95,7 +95,7 @@ static status devices_check(const json_t *everyone) {
     return STATUS_OK;
 }
 
-/* Tells the others who this rank is and one thing more, and hears the same of them. */
+/* Gathers every rank's identity, along with one more field. */
 static status introduce(const char *key, const char *text, json_t **everyone) {
     json_t *own = rank_status_describe(job_rank_status(), job_rank());
     props_set_text(own, key, text);

@@ -13,16 +13,18 @@
 #include <stdlib.h>
 #include <sys/utsname.h>
 
-/* When a run is stopped, a rank that has been silent or has held the rest up this long is named. */
+/* When a run is stopped, a rank is named if it has been silent or has kept others waiting this
+ * long. */
 #define SUSPECT_SECONDS 0.6
-/* So that a hung rank's own watchdog, which knows more, speaks before the stall is declared. */
+/* A stall is declared this much later than the hang timeout, so that a hung rank's own watchdog,
+ * which knows more about the hang, reports it first. */
 #define STALL_MARGIN_SECONDS 1.0
 #define SUSPENDED_SECONDS 2.0
 
 typedef struct tracked_entry {
     rank_status_entry entry;
     double reported_at;
-    double heartbeat_at; /* NaN unless it is listened to */
+    double heartbeat_at; /* NaN if no heartbeat is expected from the rank */
 } tracked_entry;
 
 struct rank_status {
@@ -67,7 +69,7 @@ void rank_status_register(rank_status *self, int rank, const char *device_id) {
 
 void rank_status_report(rank_status *self, int rank, bool waiting, const char *step) {
     if (self->raised || stop_reason())
-        return; /* winding down must not hide where each rank stood */
+        return; /* keeps the step in which each rank was when the run stopped */
     lock_take(&self->lock);
     tracked_entry *own = &self->entries[rank];
     snprintf(own->entry.step, sizeof own->entry.step, "%s", step);
@@ -168,8 +170,8 @@ status rank_status_check(rank_status *self) {
 typedef struct snapshot {
     int quietest, silent_count;
     double silence; /* of the quietest */
-    int straggler;  /* the rank at work that moved least lately, or NOBODY */
-    double lag;     /* how long it has kept another waiting */
+    int straggler;  /* the working rank whose last report is oldest, or NOBODY */
+    double lag;     /* how long the straggler has kept another rank waiting */
     double stall;   /* how long all have waited, less the allowance */
     int unresponsive, unresponsive_count;
 } snapshot;
@@ -225,9 +227,8 @@ static void raise_silence(rank_status *self, const snapshot *seen, const char *s
                       format_seconds(seen->silence).text, others);
 }
 
-/* A healthy GPU is unresponsive too where its streams share one hardware queue, but then all of
- * them are.
- */
+/* A healthy GPU also fails to answer pings where its streams share one hardware queue. All the GPUs
+ * then fail alike, so one is blamed only if at least half of them answer. */
 static bool has_unresponsive_gpu(const rank_status *self, const snapshot *seen) {
     return seen->unresponsive_count > 0 && seen->unresponsive_count * 2 <= self->size;
 }

@@ -10,8 +10,9 @@
 #include <stdlib.h>
 
 #define TICK_SECONDS 0.02
-/* How long threads get after an alarm. When the run is stopping, several such waits must fit in the
- * watchdog's grace, or it would give up the case and lose the alarm's reason. */
+/* After an alarm, busy threads get ALARMED_SECONDS to finish. When the run is stopping they get
+ * only STOPPING_SECONDS, because several such waits must fit in the watchdog's grace period.
+ * Otherwise it would abandon the case and lose the alarm's reason. */
 #define STOPPING_SECONDS 0.1
 #define ALARMED_SECONDS 5.0
 
@@ -22,7 +23,7 @@ typedef struct rank_thread {
     sem_t has_task;
     rank_task *task; /* NULL ends the thread */
     bool together;
-    status_keeper outcome; /* the thread's while `busy` */
+    status_keeper outcome; /* only the thread may touch it while `busy` */
     atomic_bool busy;
     bool hung;
 } rank_thread;
@@ -98,7 +99,7 @@ static void rank_threads_assign(rank_threads *self, rank_task *task, bool togeth
     }
 }
 
-/* A wait for the threads to finish what they were ordered to do. */
+/* The state of one wait for the threads to finish their task. */
 typedef struct task_wait {
     rank_threads *owner;
     worker **busy;      /* by thread; NULL for one that has finished */

@@ -1,6 +1,6 @@
-/* An axis is a named list of values, and a sweep has a case for every combination of its axes. Each
- * option of a command is described as one: how its text becomes values, and what help says of it.
- */
+/* An axis is a named list of values, and a sweep has a case for every combination of its axes.
+ * Every option of a command is described as an axis, which says how its text becomes values and
+ * what its help is. */
 #pragma once
 
 #include "base/props.h"
@@ -35,12 +35,12 @@ typedef struct axis {
 /* Appends the values of `text` (4096, or 1024,4096, or 1KiB:1GiB:x4) to a list. The error names the
  * option, the value and what is allowed. */
 MUST_CHECK status axis_parse(const axis *row, const char *text, json_t *values);
-/* A new object with those entries of `axes` that `names` lists, in that order. `names` ends in
- * NULL.
- */
+/* Returns a new object with the entries of `axes` that `names` lists, in that order. The last of
+ * `names` is NULL. */
 json_t *axes_pick(const json_t *axes, const char *const *names);
-/* From {name: [values]} to a new list of {name: value}, one for each combination, the last name
- * changing fastest. An empty list leaves its name out. More than MAX_CASES is a usage error. */
+/* Turns {name: [values]} into a new list with a {name: value} for each combination, in which the
+ * last name changes fastest. An empty list leaves its name out. More than MAX_CASES is a usage
+ * error. */
 MUST_CHECK status axes_expand(const json_t *axes, json_t **combinations);
 /* Does the same for the axes that axes_pick gives. */
 MUST_CHECK status axes_expand_named(const json_t *axes, const char *const *names,

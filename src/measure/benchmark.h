@@ -6,25 +6,27 @@
 
 typedef struct trial trial;
 
-/* When the sampler stops. */
+/* The rule for how long a case is warmed up and sampled. */
 typedef struct sampling {
     int64_t warmup;        /* untimed iterations */
-    double warmup_seconds; /* and untimed load for at least this long */
+    double warmup_seconds; /* the warm-up also lasts at least this long */
     int64_t min_iters;
     double min_seconds;
     int64_t iterations; /* if not 0, exactly this many instead of the minimums */
-    double max_noise;   /* percent; if not 0, go on until it is met or `max_seconds` pass */
+    /* If this is not 0, sampling goes on until the noise is under this percentage or `max_seconds`
+     * have passed. */
+    double max_noise;
     double max_seconds;
     bool is_duration; /* `min_seconds` is a burn's, which --min-time-ms does not shorten */
 } sampling;
 
-/* All of these run on the case's own thread, which is bound near the device and attached to it.
- * None prints. The order: setup; warm-up; reset; timed samples; verify; teardown. A sample is
- * before_sample, the timer's start, run(n), the timer's stop, after_sample. */
+/* All of these functions run on the case's own thread, which is bound near the device and attached
+ * to it. None of them prints. The order is setup, the warm-up, reset, the timed samples, verify and
+ * teardown. Each sample calls before_sample, times run(n), and calls after_sample. */
 typedef struct benchmark {
     const char *name;
     const char *unit;        /* NULL if it has no rate */
-    const char *work_counts; /* see result */
+    const char *work_counts; /* the formula for the work of one iteration, such as "2*M*N*K" */
     bool has_regime;         /* the sampler puts "burst" or "sustained" in the parameters */
     sampling sampling;       /* defaults */
     size_t state_bytes;      /* of trial->state, which starts zeroed */
@@ -40,28 +42,28 @@ typedef struct benchmark {
     status (*teardown)(trial *self);
 
     /* The rest is optional, and untimed. */
-    /* After the warm-up: poisons the output, so that only timed work can pass. */
+    /* Runs after the warm-up, and poisons the output so that only timed work can pass. */
     status (*reset)(trial *self);
     status (*before_sample)(trial *self, int64_t iterations);
     /* `seconds` is the whole sample's. trial->timing says whether it counts. */
     status (*after_sample)(trial *self, int64_t iterations, double seconds);
-    /* For a case spread over processes: replaces each value by its maximum among them. The sampler
-     * decides from agreed values alone, so that all make the same calls. */
+    /* A case that spans processes replaces each value here by its maximum among them. The sampler
+     * decides from these agreed values alone, so that every process makes the same calls. */
     status (*agree)(trial *self, double *values, int count);
 } benchmark;
 
 /* Why a case is in the plan, which decides whether it may be skipped. */
 typedef enum case_origin {
-    CASE_ASKED,         /* never */
-    CASE_DEFAULT,       /* on STATUS_UNSUPPORTED */
-    CASE_DEFAULT_SWEEP, /* on that or STATUS_TOO_LARGE */
+    CASE_ASKED,         /* it is never skipped */
+    CASE_DEFAULT,       /* it is skipped on STATUS_UNSUPPORTED */
+    CASE_DEFAULT_SWEEP, /* it is skipped on that or on STATUS_TOO_LARGE */
 } case_origin;
 
 /* Settings that any case may have. Each feature's header declares its own. */
 #define SETTING_SEED "seed"     /* of the case's data */
 #define SETTING_ENGINE "engine" /* the one that the user chose, which a dry run lists */
 
-/* Immutable once its plan runs. */
+/* One thing to measure on one device. It does not change once its plan runs. */
 typedef struct bench_case {
     const benchmark *benchmark;
     device *device;
@@ -84,23 +86,22 @@ struct trial {
     int companions;        /* cases being measured at once, this one included */
 
     /* setup may change these. */
-    bool host_clock;       /* time by the host's clock, through a wait for `stream` */
+    bool host_clock;       /* time with the host's clock, up to the end of a wait for `stream` */
     int64_t max_batch;     /* the most iterations in a sample; 1 gives true latencies */
     double sample_seconds; /* a batch grows until it lasts this long */
 
-    /* verify sets this where the result stands though its check did not hold: a timer that is off.
-     */
+    /* verify sets this to keep a result whose check did not hold, as for a timer that is off. */
     bool unverified;
-    /* setup or verify sets this as it fails, where it has removed the cause. The case is then torn
-     * down and measured once more, and its result keeps only its details and warnings. It stays set
-     * during that second attempt, which is the last. */
+    /* setup or verify sets this when it fails but has removed the cause of the failure. The case is
+     * then torn down and measured once more, and its result keeps only its details and warnings.
+     * The flag stays set during the second attempt, which is the last. */
     bool start_again;
 
     struct trial_link *link; /* the runner's */
 };
 
-/* Shows a copy of the result so far to whoever watches. It is what survives a hang or a signal, and
- * what a refreshed file holds, there as an error that is still unfinished. */
+/* Gives the runner a copy of the result so far. That copy is what survives a hang or a signal. A
+ * file that is saved during the run shows it as an unfinished error. */
 void trial_publish(trial *self);
-/* One live line about this case, for a terminal. */
+/* Sets the line of progress that a terminal shows for this case. */
 void trial_status(trial *self, const char *format, ...) PRINTF_LIKE(2, 3);

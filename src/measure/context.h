@@ -5,8 +5,7 @@
 #include "measure/runner.h"
 #include "record/run.h"
 
-/* The user's choices, which take the place of a case's own sampling. A zeroed one changes nothing.
- */
+/* The user's choices, which replace a case's own sampling. If zeroed, it changes nothing. */
 typedef struct sampling_overrides {
     bool has_warmup, has_min_seconds; /* these two may be set to 0 */
     int64_t warmup;

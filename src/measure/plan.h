@@ -26,8 +26,7 @@ bench_case *plan_add(plan *self, const benchmark *kind, device *target, const js
                      json_t *settings);
 /* Appends a copy of a case, in a group of its own. */
 bench_case *plan_add_copy(plan *self, const bench_case *original);
-/* Returns a copy of the bytes that lasts as long as the plan's cases, for use as their `context`.
- */
+/* Returns a copy of the bytes that lasts as long as the plan's cases, to serve as a `context`. */
 void *plan_keep(plan *self, const void *data, size_t bytes);
 /* Makes one group of all the cases that were added since `count` was `first`. */
 void plan_join(plan *self, size_t first);

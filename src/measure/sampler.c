@@ -8,9 +8,11 @@
 
 #include <math.h>
 
-#define LEAST_SAMPLES 5        /* that a short run is cut into, so that it has a spread */
+/* A short run is cut into at least this many samples, so that it has a spread. */
+#define LEAST_SAMPLES 5
 #define SAMPLES_FOR_INTERVAL 6 /* the fewest that give a 95% interval */
-#define MOST_GROWTH 16         /* of a batch in one step, in case a time was a fluke */
+/* A batch grows by at most this factor at a time, in case one time was a fluke. */
+#define MOST_GROWTH 16
 #define SHORTEST_SAMPLE 1e-4
 
 typedef struct sampler {
@@ -19,10 +21,11 @@ typedef struct sampler {
     int64_t batch, max_batch;
     double target;      /* seconds that a sample should last */
     bool batch_settled; /* the last sample gave no reason to grow it */
-    /* Of the present phase. Elapsed time is the host's, or the device's if that is more. */
+    /* These describe the present phase. Its elapsed time is the host's or the device's, whichever
+     * is more. */
     double started, device_seconds, elapsed;
-    /* Of all the phases: the host's time at the start, the device's time at work since then, and
-     * the device's time at which the sensors are next read. */
+    /* These span all phases: the host's time at the start, the device's time at work since then,
+     * and the device's time at which the sensors are next read. */
     double began, worked, next_reading;
     samples taken;
     int64_t next_noise_check;
@@ -43,8 +46,7 @@ status sampler_time_batch(trial *subject, timing_clock source, int64_t iteration
     return stream_time(subject->stream, source, run_batch, &(batch){subject, iterations}, seconds);
 }
 
-/* Makes the sample's time, the elapsed time and the decision to give up the same in every process.
- */
+/* Makes the sample's time, the elapsed time and the decision to stop equal in every process. */
 static status agree(sampler *self, double *seconds) {
     const benchmark *kind = self->trial->spec->benchmark;
     double values[] = {*seconds, clock_now() - self->started, watchdog_check() != STATUS_OK};
@@ -52,7 +54,7 @@ static status agree(sampler *self, double *seconds) {
     if (outcome != STATUS_OK)
         return outcome;
     if (values[2] != 0) {
-        stop_request("another rank was stopped"); /* this one's own reason, if any, stands */
+        stop_request("another rank was stopped"); /* an earlier reason of this rank is kept */
         return watchdog_check();
     }
     *seconds = values[0];
@@ -69,8 +71,9 @@ static void grow_batch(sampler *self, int64_t iterations, double seconds) {
         self->batch = (int64_t)wanted;
 }
 
-/* A real device is never ahead, since the host waits for each batch. A simulated one does minutes
- * of work in milliseconds, and must give the same results however the host's threads are run. */
+/* A real device's clock is never ahead of the host's, since the host waits for each batch. A
+ * simulated device does minutes of work in milliseconds, and must give the same results however the
+ * host's threads are scheduled. */
 static bool device_is_ahead(const sampler *self) {
     return self->worked > clock_now() - self->began;
 }
@@ -173,7 +176,8 @@ static bool wants_less_noise(sampler *self) {
         return false;
     if (self->taken.count < self->next_noise_check)
         return true;
-    self->next_noise_check = self->taken.count + self->taken.count / 8; /* a check sorts */
+    /* each check sorts the samples */
+    self->next_noise_check = self->taken.count + self->taken.count / 8;
     result so_far = {0};
     samples_summarise(&self->taken, &so_far);
     return !(result_noise_percent(&so_far) <= rule->max_noise);
@@ -234,7 +238,7 @@ status sampler_run(trial *subject) {
     self.began = clock_now();
     if (outcome == STATUS_OK)
         outcome = warm_up(&self);
-    /* The wait for the others counts by the clock that they all share. */
+    /* Time spent under load while waiting for the others counts as warm-up, by the host's clock. */
     double warmed = self.elapsed, warm_at = clock_now();
     if (outcome == STATUS_OK)
         outcome = stay_loaded(&self, PHASE_WARM);

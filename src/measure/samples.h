@@ -6,7 +6,7 @@
 
 /* Starts zeroed. */
 typedef struct samples {
-    double *kept; /* seconds an iteration */
+    double *kept; /* the seconds per iteration of each sample */
     size_t kept_count;
     int thinning; /* one sample in 2^this is kept */
     int64_t count, iterations;

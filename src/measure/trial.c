@@ -86,7 +86,8 @@ static status measure(trial *self) {
     return STATUS_OK;
 }
 
-/* Nothing is published until setup has ended, so the first failure stands if this hangs there. */
+/* Nothing is published until setup has ended, so a hang in the second setup leaves the first
+ * failure as the result. */
 static status measure_again(trial *self) {
     memset(self->state, 0, self->spec->benchmark->state_bytes);
     result *first = self->result;

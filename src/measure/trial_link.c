@@ -7,7 +7,7 @@
 void trial_publish(trial *self) {
     result *copy = result_copy(self->result);
     if (copy->status != RESULT_OK)
-        result_reject(copy, copy->status, copy->reason); /* no rate before its proof */
+        result_reject(copy, copy->status, copy->reason); /* an unverified result shows no rate */
     lock_take(&self->link->lock);
     result_destroy(self->link->published);
     self->link->published = copy;

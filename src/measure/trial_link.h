@@ -20,10 +20,10 @@ typedef struct trial_link {
     struct trial_link *group; /* all the cases measured at once, this one among them */
     size_t group_size;
     _Atomic trial_phase phase;
-    atomic_bool excused;     /* stalled: the others do not wait for it */
+    atomic_bool excused;     /* it has stalled, so the others do not wait for it */
     _Atomic double fraction; /* of the sampling */
 
-    pthread_mutex_t lock; /* for these two */
+    pthread_mutex_t lock; /* guards the two fields below */
     result *published;    /* until the runner takes it over */
     step_text status_line;
 } trial_link;

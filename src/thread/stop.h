@@ -7,8 +7,8 @@
 /* watchdog_start calls this. `deadline` is seconds from now, 0 for none. Catches SIGINT, SIGTERM
  * and SIGHUP, and turns SIGPIPE and SIGXFSZ into failed writes. */
 MUST_CHECK status stop_arm(double deadline);
-/* Stops the run as a deadline would, for a reason such as a silent rank. The first reason stands.
- */
+/* Stops the run as a deadline would, for a reason such as a silent rank. Only the first reason is
+ * kept. */
 void stop_request(const char *reason);
 
 /* Why the run is to stop; NULL if it is not. */

@@ -23,8 +23,10 @@ struct worker {
     step_text step; /* under the lock */
     _Atomic double last_beat, allowance;
     double started, last_poll;
-    double beat_seen, silence; /* the watcher's: how long it has watched since that beat */
-    status_keeper outcome;     /* the worker's until `ended` */
+    /* Only the supervisor uses these: the last beat that it saw, and how long it has watched
+     * since. */
+    double beat_seen, silence;
+    status_keeper outcome; /* only the worker may touch it until `ended` */
     atomic_bool ended, given_up;
 };
 
@@ -124,8 +126,9 @@ bool worker_is_stalled(worker *self) {
     return stop_seconds_left() < margin && clock_now() - self->last_beat > margin / 2;
 }
 
-/* A gap in the watching may mean that the whole process was suspended, so it does not count. Nor
- * does it excuse the silence before it: a slow disk makes such gaps all through a burn. */
+/* A long gap between two looks may mean that the whole process was suspended, so the gap does not
+ * count as silence. The silence before it still counts, because a slow disk causes such gaps all
+ * through a burn. */
 static double watch_silence(worker *self, double now) {
     double gap = now - self->last_poll, beat = self->last_beat;
     double watched = gap > SUSPENDED_SECONDS ? 0 : gap;
@@ -135,7 +138,8 @@ static double watch_silence(worker *self, double now) {
     return self->silence;
 }
 
-/* False while it works. Otherwise it has ended or is left behind, and this sets its outcome. */
+/* Returns false while the worker is at work. Otherwise it has ended or is left behind, and this
+ * sets its outcome. */
 static bool worker_poll(worker *self, bool out_of_patience, status *outcome, bool *abandoned) {
     if (self->ended) {
         thread_join(self->thread);

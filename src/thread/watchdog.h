@@ -9,18 +9,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* From the main thread, once. `deadline` is seconds from now, 0 for none. From now on, a signal
- * stops the run as stop.h describes. */
+/* The main thread calls this once. `deadline` is in seconds from now, or 0 for none. From then on,
+ * a signal stops the run as stop.h describes. */
 MUST_CHECK status watchdog_start(double deadline, double hang_timeout);
 double watchdog_hang_timeout(void);
-/* STATUS_STOPPED, with the reason, once the run is to stop or the calling worker has been given up.
- * Long loops ask. */
+/* Gives STATUS_STOPPED and the reason once the run is to stop, or once the calling worker has been
+ * abandoned. Long loops must call it. */
 MUST_CHECK status watchdog_check(void);
 /* Whether a thread was left behind; the process must then end by _exit. */
 bool watchdog_abandoned(void);
 
-/* These three speak of the calling worker, and do nothing on another thread. Each is a sign of
- * life. */
+/* These three apply to the calling worker, and do nothing on other threads. Each of them shows that
+ * the worker is alive. */
 void watchdog_step(const char *format, ...) PRINTF_LIKE(1, 2); /* "choosing an algorithm" */
 void watchdog_beat(void);
 /* From now on, one call may take this long on top of the hang timeout. */
@@ -28,8 +28,9 @@ void watchdog_allow(double seconds);
 
 typedef status worker_job(void *argument);
 
-/* Runs one job on a worker and waits. `subject` ("cuda:1", "CUDA driver") and the step are named if
- * it is given up, with STATUS_STOPPED; `argument` must then stay valid for good. */
+/* Runs one job on a worker and waits for it. If the worker is abandoned, the status is
+ * STATUS_STOPPED, and the error names the step and `subject`, such as "cuda:1" or "CUDA driver".
+ * `argument` must then stay valid until the process ends. */
 MUST_CHECK status watchdog_call(const char *subject, const char *step, worker_job *job,
                                 void *argument);
 
@@ -42,7 +43,8 @@ typedef struct step_text {
 MUST_CHECK status worker_start(const char *subject, worker_job *job, void *argument,
                                worker **started);
 step_text worker_step(worker *self);
-/* Silent, with the deadline near: others should stop waiting for it and finish their own work. */
+/* Whether the worker is silent while the deadline is near. Others should then stop waiting for it,
+ * and finish their own work. */
 bool worker_is_stalled(worker *self);
 
 /* What the thread that watches workers does meanwhile. All but `ended` may be left zero. */

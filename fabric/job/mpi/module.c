@@ -1,4 +1,4 @@
-/* The only code that sees mpi.h. */
+/* This is the only file that includes mpi.h. */
 #include "fabric/job/mpi_module.h"
 
 #include <mpi.h>
@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Counts are ints, and MPI's scratch buffer is as large as the piece. Pieces also keep it in the
- * heap, so that no sum pays for fresh pages. */
+/* A large buffer is summed in pieces, because MPI's counts are ints. MPI also allocates a scratch
+ * buffer as large as a piece. At this size malloc reuses it, so no sum pays for fresh pages. */
 #define PIECE_BYTES ((size_t)16 << 20)
 
 static MPI_Comm channels[CHANNEL_COUNT];
