@@ -20,8 +20,8 @@ struct node_watch {
     watched_gpu gpus[];
 };
 
-/* The health is read before the GPU is opened, so that any process found on it is someone else's.
- */
+/* The health is read before the GPU is opened, so that any process found on it is someone
+ * else's. */
 static status start_gpu(void *argument) {
     watched_gpu *gpu = argument;
     watchdog_step("reading its health");

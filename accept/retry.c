@@ -144,8 +144,8 @@ static bool next_group_is_sustained(const measuring *self, const plan *cases) {
 }
 
 /* A stage is a series of groups that are all short or all sustained. Its slow results are confirmed
- * before the next stage starts, so that short cases are repeated while the devices are still cool.
- */
+ * before the next stage starts, so that short cases are repeated while the devices are still
+ * cool. */
 static void measure_stage(measuring *self, const plan *cases) {
     run *record = self->context->record;
     size_t earlier = record->result_count;

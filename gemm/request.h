@@ -1,6 +1,5 @@
 /* The `gemm` command's work: times products of any shape, type and layout, or searches for the
- * best.
- */
+ * best. */
 #pragma once
 
 #include "gemm/products.h"

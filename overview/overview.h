@@ -1,6 +1,5 @@
 /* The work of gemmbench with no command: a short measurement of products and copies on every
- * device.
- */
+ * device. */
 #pragma once
 
 #include "gemm/products.h"

@@ -1,6 +1,6 @@
 /* The sharded benchmark: one GEMM cut along K, then an all-reduce that leaves C on every shard.
- * One case drives all the shards of this process. With several GPUs, its result's device is "gpu".
- */
+ * One case drives all the shards of this process. With several GPUs, its result's device is
+ * "gpu". */
 #pragma once
 
 #include "fabric/job/placement.h"

@@ -132,8 +132,8 @@ status local_shards_do(local_shards *self, rank_task *task, result *into) {
 }
 
 status local_shards_iterate(local_shards *self, int64_t iterations) {
-    status outcome =
-        rank_status_check(self->statuses); /* a thread left behind may be reading the orders */
+    /* After an alarm, a thread that was left behind may still be reading the config. */
+    status outcome = rank_status_check(self->statuses);
     if (outcome != STATUS_OK)
         return outcome;
     self->config.iterations = iterations;

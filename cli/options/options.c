@@ -34,8 +34,8 @@ static status refuse_unknown(const axis *const *tables, const char *word) {
     return outcome;
 }
 
-/* The row of --name, --name=value, -n or -nVALUE. `attached` is the value within the word, or NULL.
- */
+/* The row of --name, --name=value, -n or -nVALUE. `attached` is the value within the word, or
+ * NULL. */
 static const axis *split_word(const axis *const *tables, const char *word, const char **attached) {
     const char *name = word + (word[1] == '-' ? 2 : 1), *equals = strchr(name, '=');
     char *bare = xformat("%.*s", (int)strcspn(name, "="), name);

@@ -3,8 +3,7 @@
 #pragma once
 
 /* Call it from the main thread. It does nothing if either stream is closed, or no descriptor is
- * free.
- */
+ * free. */
 void stray_output_divert(void);
 /* Does nothing unless standard output was diverted. */
 void stray_output_restore(void);

@@ -6,7 +6,7 @@
 typedef struct placement {
     /* A GPU for each shard of this process, or the one CPU for all of them. It is not owned. */
     device_list devices;
-    int shards; /* of the job */
+    int shards; /* in the whole job */
     int hosts;
     int host_shards;
     /* How many shards may run on this process's cores, and the index of its first among them. */

@@ -35,8 +35,8 @@ static comparer *const comparers[] = {
 };
 REQUIRE_EVERY_VENDOR(comparers);
 
-/* Sends the first of the host's two reports to the device, and fetches the answer into the second.
- */
+/* Sends the first of the host's two reports to the device, and fetches the answer into the
+ * second. */
 static status queue_comparison(void *argument) {
     ring *self = argument;
     stream *queue = self->product->stream;

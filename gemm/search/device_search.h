@@ -1,5 +1,5 @@
-/* The search of one case on one device: what its probes may cost, and the cases that it asks for.
- */
+/* The search of one case on one device: what its probes may cost, and the cases that it asks
+ * for. */
 #pragma once
 
 #include "gemm/search/strategy.h"

@@ -47,8 +47,7 @@ search_shape search_shape_shrink(search_shape shape, search_limits limits) {
 
 /* A wave is one tile on every SM. This gives the grid of tiles that leaves the fewest SMs idle in
  * `waves` waves. It prefers a square grid, since a narrow one reads more of A and B for the same
- * work.
- */
+ * work. */
 static search_shape shape_filling_waves(int units, int waves, int64_t k) {
     search_shape best = {TILE_LONG, TILE_SHORT, k};
     int64_t tiles = (int64_t)units * waves;

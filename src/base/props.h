@@ -26,8 +26,8 @@ void props_set_bool(json_t *props, const char *key, bool value);
 void props_set_text(json_t *props, const char *key, const char *value);
 /* Adds a line of text to a list, unless it is there already. */
 void list_add_once(json_t *list, const char *text);
-/* Joins the texts of a list with `separator`, for the caller to free. Gives NULL for an empty list.
- */
+/* Joins the texts of a list with `separator`, for the caller to free. Gives NULL for an empty
+ * list. */
 char *list_join(const json_t *list, const char *separator);
 
 int64_t props_int(const json_t *props, const char *key, int64_t fallback);

@@ -107,8 +107,8 @@ static void check_comparison(const run_list *runs) {
     fleet_destroy(all);
 }
 
-/* A run that is judged has been measured here, so each result has a device; a baseline's need not.
- */
+/* A run that is judged has been measured here, so each result has a device; a baseline's need
+ * not. */
 static void check_judgement(run *record, run *baseline) {
     for (size_t i = 0; i < record->result_count; i++)
         if (!record->results[i]->device)

@@ -11,8 +11,8 @@ int clock_gettime(clockid_t which, struct timespec *now) {
     if (!real)
         real = REAL(clock_gettime);
     int code = real(which, now);
-    /* To a wait that ends at a time of day, this is the date being set back just after it was read.
-     */
+    /* To a wait that ends at a time of day, this is the date being set back just after it was
+     * read. */
     if (code == 0 && which == CLOCK_REALTIME && strikes("date_set_back"))
         now->tv_sec += 3600;
     if (code == 0 && which == CLOCK_MONOTONIC_RAW && strikes("raw_clock_fast")) {

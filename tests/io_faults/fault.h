@@ -1,5 +1,5 @@
-/* IO_FAULT names the one fault to plant. IO_FAULT_AFTER spares that many of the calls it concerns.
- */
+/* IO_FAULT names the one fault to plant. IO_FAULT_AFTER spares that many of the calls it
+ * concerns. */
 #pragma once
 
 #include <dlfcn.h>

@@ -28,6 +28,6 @@ nvmlReturn_t nvml_read_field(nvmlDevice_t board, unsigned id, double *value);
 /* These two return NaN for a reading that is unavailable. `call` may be NULL. */
 double nvml_number(nvmlReturn_t (*call)(nvmlDevice_t, unsigned *), nvmlDevice_t board);
 double nvml_field(nvmlDevice_t board, unsigned id);
-/* Turns a reading of 0 into NaN. Drivers and hypervisors give 0 for some readings that they lack.
- */
+/* Turns a reading of 0 into NaN. Drivers and hypervisors give 0 for some readings that they
+ * lack. */
 double nvml_positive(double reading);

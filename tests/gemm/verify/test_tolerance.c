@@ -41,8 +41,8 @@ static double add_step(const tensor_core *core, double sum, const double *terms)
     return trunc(total / unit) * unit;
 }
 
-/* The largest share of its tolerance that an element uses. An f32 output hides none of the error.
- */
+/* The largest share of its tolerance that an element uses. An f32 output hides none of the
+ * error. */
 static double worst_share(const tensor_core *core, operand_init init, uint32_t k) {
     gemm_problem problem = {
         .type = core->type, .out_type = DTYPE_F32, .init = init, .k = k, .k_count = k, .seed = 1};

@@ -45,8 +45,8 @@ static double dot(const double *a, const double *b, size_t count, dtype type, ac
     return sum;
 }
 
-/* As `partials` shards would: each part is rounded to the output's type, and so is each addition.
- */
+/* As `partials` shards would: each part is rounded to the output's type, and so is each
+ * addition. */
 static void *multiply(const gemm_problem *problem, accumulator sums, int partials) {
     operand_rule rules[] = {operand_rule_of(problem, OPERAND_A),
                             operand_rule_of(problem, OPERAND_B)};

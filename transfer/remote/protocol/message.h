@@ -26,8 +26,8 @@ typedef enum message_kind {
     MESSAGE_KINDS,
 } message_kind;
 
-/* These are the names of the fields that only the protocol uses. The others are in record/keys.h.
- */
+/* These are the names of the fields that only the protocol uses. The others are in
+ * record/keys.h. */
 #define FIELD_TOKEN "token"             /* the bytes of the token */
 #define FIELD_BUSY "busy"               /* the server is serving another client */
 #define FIELD_WRITE "write"             /* the data goes from the client to the server */
