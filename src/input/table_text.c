@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <magic.h>
 #include <stdlib.h>
@@ -17,11 +18,21 @@ static char *encoding_of(const char *bytes, size_t size) {
     magic_t detector = magic_open(MAGIC_MIME_ENCODING);
     /* Naming an encoding needs none of libmagic's database of file types. */
     require_zero(!detector || magic_load(detector, "/dev/null"), "magic_load");
-    require_zero(magic_setparam(detector, MAGIC_PARAM_ENCODING_MAX, &size), "magic_setparam");
-    const char *found = magic_buffer(detector, bytes, size);
+#ifdef MAGIC_PARAM_ENCODING_MAX
+    /* From version 5.40 on, libmagic looks at only 64 KiB unless it is told otherwise. Older ones
+     * look at everything, and refuse this call. */
+    (void)magic_setparam(detector, MAGIC_PARAM_ENCODING_MAX, &size);
+#endif
+    /* libmagic names no encoding for text that holds a control character, such as the Ctrl-Z with
+     * which DOS ends a file, so it is shown spaces in their place. */
+    char *shown = xmalloc(size + 1);
+    for (size_t i = 0; i < size; i++)
+        shown[i] = (char)(bytes[i] && iscntrl((unsigned char)bytes[i]) ? ' ' : bytes[i]);
+    const char *found = magic_buffer(detector, shown, size);
     /* libmagic names the forms of Unicode, but no code page. We support one, Windows-1252. */
     char *name = xstrdup(found && strncmp(found, "utf-", 4) == 0 ? found : "windows-1252");
     magic_close(detector);
+    free(shown);
     return name;
 }
 

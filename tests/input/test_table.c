@@ -38,6 +38,9 @@ static void every_way_of_saving_reads_alike(void **state) {
     static const char *const files[] = {
         CLEAN,
         "\xef\xbb\xbf" CLEAN,
+        "\xef\xbb\xbf" CLEAN "\x1a",
+        CLEAN "\x1a",
+        "# \x01\x7f\n" CLEAN,
         "name,m,min\r\nqkv é,4096,21.5\r\nout,64,650000",
         "name,m,min\rqkv \xe9,4096,21.5\rout,64,650000\r\x1a",
         "sep=;\nName;M;MIN;\nqkv\u00a0é;4\u202f096;21,5;\n;;;\nout;64;650.000,0;\n",
@@ -49,7 +52,7 @@ static void every_way_of_saving_reads_alike(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(files); i++)
         assert_like_clean(files[i], strlen(files[i]));
-    static const uint16_t wide[] = u"\ufeff" CLEAN;
+    static const uint16_t wide[] = u"\ufeff" CLEAN "\x1a";
     char bytes[sizeof wide];
     for (size_t big = 0; big < 2; big++) {
         for (size_t i = 0; i < sizeof wide; i++)
