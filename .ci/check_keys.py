@@ -2,11 +2,13 @@
 """Fails if a key that folders share is written as a literal, where a misspelling would compile.
 
 A literal is refused where a JSON key is expected if a header declares that key, or if another
-folder uses the same literal as a key. The only argument, which is optional, is the tree to check.
+folder uses the same literal as a key. One that its folder reads but spells nowhere else is refused
+too, since it is either misspelt or written by another folder. The only argument, which is optional,
+is the tree to check.
 """
 import re
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +16,7 @@ from check_layers import DEPTH, ROOT
 
 COMMENT_OR_LITERAL = re.compile(r'''/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*\'''', re.DOTALL)
 TOKEN = re.compile(COMMENT_OR_LITERAL.pattern + r"|[][(){},]", re.DOTALL)
-DECLARATION = re.compile(r'\b(KEY_\w+), "(\w+)", "|#define ((?:KEY|SETTING)_\w+) +"(\w+)"')
+DECLARATION = re.compile(r'\b(KEY_\w+), "(\w+)", "|#define ((?:KEY|SETTING|OPTION)_\w+) +"([\w-]+)"')
 # Apart from json_pack, these functions take a key as their second argument.
 CALL = re.compile(r"\b(props_\w+|json_object_(?:get|set\w*|del)|result_(?:set_)?metric"
                   r"|evidence_(?:rise|highest)|json_pack)\(")
@@ -57,26 +59,34 @@ def packed_key_positions(layout: str) -> Iterator[int]:
         at_key = not is_key and brackets[-1:] == ["{"]
 
 
-def literal_keys(text: str) -> Iterator[tuple[int, str]]:
-    """The line of the call and the key, for each literal that stands where a key is expected."""
+def literal_keys(text: str) -> Iterator[tuple[int, str, bool]]:
+    """For each literal that stands where a key is expected: the line of the call, the key, and
+    whether the call reads it."""
     for call in CALL.finditer(text):
         given = arguments(text, call.end())
         for position in packed_key_positions(given[0]) if call[1] == "json_pack" else [1]:
-            if position < len(given) and re.fullmatch(r'"\w+"', given[position]):
-                yield text.count("\n", 0, call.start()) + 1, given[position][1:-1]
+            if position < len(given) and re.fullmatch(r'"\w[\w-]*"', given[position]):
+                yield (text.count("\n", 0, call.start()) + 1, given[position][1:-1],
+                       not re.search("set|pack", call[1]))
 
 
 def main(root: Path) -> int:
     declared: dict[str, str] = {}
     uses: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    reads: dict[tuple[str, str], list[str]] = defaultdict(list)
+    spellings: Counter[tuple[str, str]] = Counter()
     for layer in DEPTH:
         folder = root / layer if (root / layer).is_dir() else root / "src" / layer
         for path in sorted(folder.rglob("*.[ch]")):
             text = without_comments(path.read_text())
             for found in DECLARATION.finditer(text):
                 declared[found[2] or found[4]] = found[1] or found[3]
-            for line, key in literal_keys(text):
-                uses[key].append((layer, f"{path.relative_to(root)}:{line}"))
+            spellings.update((layer, word) for word in re.findall(r'"(\w[\w-]*)"', text))
+            for line, key, is_read in literal_keys(text):
+                place = f"{path.relative_to(root)}:{line}"
+                uses[key].append((layer, place))
+                if is_read:
+                    reads[layer, key].append(place)
     faults = []
     for key, places in uses.items():
         layers = sorted({layer for layer, _ in places})
@@ -85,6 +95,9 @@ def main(root: Path) -> int:
         elif len(layers) > 1:
             faults += [f'{place}: "{key}" is a key in {" and ".join(layers)}; declare it in '
                        "a header" for _, place in places]
+        elif len(reads[layers[0], key]) == spellings[layers[0], key]:
+            faults += [f'{place}: {layers[0]} reads "{key}" but never writes it; correct it, or '
+                       "declare it in a header" for _, place in places]
     for fault in sorted(faults):
         print(fault, file=sys.stderr)
     return 1 if faults else 0

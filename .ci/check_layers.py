@@ -11,6 +11,7 @@ LAYERS = [["cli"], ["accept", "overview"], ["sharding"], ["fabric", "gemm", "tra
           ["report"], ["judge"], ["measure"], ["record"], ["input"], ["device"], ["thread"],
           ["base"]]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+NOT_A_LAYER = re.compile(r"src|tests|bench|cmake|build.*|\..*")
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 # Each mechanism exists once. A row has its calls, the one file that may make them, and the remedy.
 RESERVED = [
@@ -25,7 +26,8 @@ RESERVED = [
 NOT_IN_CLI = re.compile("|".join([
     r'"judge/(?!conclusion\.h|fleet/compare\.h)[^"]*"', r'"[\w/]*/(plan|measure)\.h"',
     r"\b(\w+_)?plan(_\w+)?(?=\()", r"\b(measure_group|measure_select_devices|runner_measure)\b",
-    r"\b(run_add_finding|run_add_result|result_reject|verdict_of)\b", r"(->|\.)verdict =(?!=)",
+    r"\b(run_add_finding|run_add_result|result_reject|result_warn|verdict_of)\b",
+    r"(->|\.)(verdict|status) =(?!=)",
 ]))
 
 
@@ -38,18 +40,22 @@ def violations(layer: str, path: Path) -> list[str]:
         if layer == "cli" and (use := NOT_IN_CLI.search(line)):
             found.append(f"{path.relative_to(ROOT)}:{number}: cli may not use {use[0]}; "
                          "leave planning to a feature, and verdicts to judge/")
-        include = re.match(r'\s*#\s*include\s+"([^"]*)"', line)
+        include = re.match(r'\s*#\s*include\s+(["<])([^">]*)', line)
         if not include:
             continue
-        target = include[1].split("/")[0]
-        if ".." in include[1] or (target != layer and DEPTH.get(target, -1) <= DEPTH[layer]):
-            found.append(f"{path.relative_to(ROOT)}:{number}: {layer} may not include {include[1]}")
+        target = include[2].split("/")[0]
+        if include[1] == "<" and target not in DEPTH:
+            continue
+        if ".." in include[2] or (target != layer and DEPTH.get(target, -1) <= DEPTH[layer]):
+            found.append(f"{path.relative_to(ROOT)}:{number}: {layer} may not include {include[2]}")
     return found
 
 
 def main() -> int:
-    found = [f"src/{folder.name} is not in the table of layers"
-             for folder in (ROOT / "src").iterdir() if folder.name not in DEPTH]
+    found = [f"{folder.relative_to(ROOT)} is not in the table of layers"
+             for folder in [*ROOT.iterdir(), *(ROOT / "src").iterdir()]
+             if folder.name not in DEPTH and not NOT_A_LAYER.fullmatch(folder.name)
+             and any(path.suffix in SUFFIXES for path in folder.rglob("*"))]
     for layer in DEPTH:
         folder = ROOT / layer if (ROOT / layer).is_dir() else ROOT / "src" / layer
         for path in sorted(folder.rglob("*")):

@@ -96,7 +96,7 @@ static status combinations_for(const measure_context *context, const gemm_produc
         json_t *chosen = json_array_get(all, i);
         resolve_shape(chosen, on_cpu ? defaults->cpu_shape : defaults->gpu_shape);
         if (!on_cpu && props_is(chosen, KEY_DTYPE, "fp8"))
-            add_accumulation_modes(chosen, json_object_get(asked->axes, "fast-accum"), list);
+            add_accumulation_modes(chosen, json_object_get(asked->axes, OPTION_FAST_ACCUM), list);
         else
             list_add(list, json_incref(chosen));
     }

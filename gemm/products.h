@@ -3,6 +3,8 @@
 
 #include "base/props.h"
 
+#define OPTION_FAST_ACCUM "fast-accum"
+
 typedef struct gemm_products {
     /* {name: [values]} for any of size, m, n, k, dtype, layout, init, engine and fast-accum. Other
      * names are ignored. Every combination of the values is a product. */

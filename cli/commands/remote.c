@@ -10,8 +10,8 @@ static const axis own_options[] = {
      .value = "OP", .help = "from the server's memory, or to it"},
     {"bytes", 0, AXIS_BYTES, .many = true, .fallback = "128MiB", .value = "SIZE",
      .help = "moved in one iteration"},
-    {"block-size", 0, AXIS_BYTES, .many = true, .fallback = "256KiB:8MiB:x2", .value = "SIZE",
-     .help = "of one operation"},
+    {OPTION_REMOTE_BLOCK_SIZE, 0, AXIS_BYTES, .many = true, .fallback = "256KiB:8MiB:x2",
+     .value = "SIZE", .help = "of one operation"},
     {"buffer-pool", 0, AXIS_FLAG, .help = "stage through a small registered pool on each side"},
     {"token-file", 0, AXIS_TEXT, .value = "FILE",
      .help = "the server's secret (default: GEMMBENCH_TOKEN)"},
@@ -29,7 +29,7 @@ static status run_remote(session *self) {
         .token_path = options_text(given, "token-file"),
         .axes = given->values,
         .modes_are_default = !options_given(given, "mode"),
-        .block_sizes_are_default = !options_given(given, "block-size"),
+        .block_sizes_are_default = !options_given(given, OPTION_REMOTE_BLOCK_SIZE),
         .buffer_pool = options_given(given, "buffer-pool"),
     };
     return remote_measure(&self->context, &asked);

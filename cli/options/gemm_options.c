@@ -21,7 +21,7 @@ const axis gemm_options[] = {
      .help = "what multiplies, if not the best for the device and type"},
     {"blas", 0, AXIS_TEXT, .value = "LIBRARY",
      .help = "a CBLAS library to measure in place of OpenBLAS"},
-    {"fast-accum", 0, AXIS_CHOICE, .many = true, .choices = "off,on", .fallback = "off,on",
+    {OPTION_FAST_ACCUM, 0, AXIS_CHOICE, .many = true, .choices = "off,on", .fallback = "off,on",
      .value = "MODE", .help = "fast accumulation, for fp8 on a GPU"},
     {0},
 };

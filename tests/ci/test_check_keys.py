@@ -30,6 +30,10 @@ class Keys(harness.Case):
         faults = self.faults('props_set_int(a, "lanes", 1);', 'props_int(a, "lanes", 0);')
         self.assertEqual([line.split(":")[0] for line in faults], ["cli/a.c", "src/judge/b.c"])
 
+    def test_a_key_that_is_read_and_never_written_is_refused(self):
+        self.assertIn('cli/a.c:1: cli reads "lnaes" but never writes it', self.faults(
+            'props_set_int(a, "lanes", 1); props_int(a, "lnaes", 0);')[0])
+
     def test_values_comments_and_a_folders_own_keys_pass(self):
         self.assertEqual(self.faults(
             'props_is(a, KEY_HOST, "host"); /* props_text(a, "host") */ props_int(a, "own", 0);'

@@ -15,13 +15,14 @@
 /* Returns the size of one block of a KV cache, which holds a key and a value for each layer and
  * token. */
 static double block_bytes(const json_t *choice) {
-    return props_real(choice, "num-layers") * KEYS_AND_VALUES * props_real(choice, "block-size") *
-           props_real(choice, "inner-dim") * BYTES_PER_ELEMENT;
+    return props_real(choice, OPTION_DISK_NUM_LAYERS) * KEYS_AND_VALUES *
+           props_real(choice, OPTION_DISK_BLOCK_SIZE) * props_real(choice, OPTION_DISK_INNER_DIM) *
+           BYTES_PER_ELEMENT;
 }
 
 static status check_choice(const json_t *choice) {
-    long long blocks = props_int(choice, "num-blocks", 0),
-              batch = props_int(choice, "blocks-per-batch", 0);
+    long long blocks = props_int(choice, OPTION_DISK_NUM_BLOCKS, 0),
+              batch = props_int(choice, OPTION_DISK_BLOCKS_PER_BATCH, 0);
     if (batch > blocks)
         return fail(STATUS_USAGE,
                     "--blocks-per-batch %lld is more than the pool holds (--num-blocks %lld)",
@@ -33,8 +34,14 @@ static status check_choice(const json_t *choice) {
 }
 
 static status expand_choices(const disk_sweep_request *asked, json_t **choices) {
-    static const char *const order[] = {"num-layers",       "inner-dim", "block-size", "num-blocks",
-                                        "blocks-per-batch", "io",        KEY_OP,       NULL};
+    static const char *const order[] = {OPTION_DISK_NUM_LAYERS,
+                                        OPTION_DISK_INNER_DIM,
+                                        OPTION_DISK_BLOCK_SIZE,
+                                        OPTION_DISK_NUM_BLOCKS,
+                                        OPTION_DISK_BLOCKS_PER_BATCH,
+                                        OPTION_DISK_IO,
+                                        KEY_OP,
+                                        NULL};
     status outcome = axes_expand_named(asked->axes, order, choices);
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(*choices); i++)
         outcome = check_choice(json_array_get(*choices, i));
@@ -51,15 +58,16 @@ static status try_folder(void *folder) {
 static json_t *params_of(const json_t *choice, const device *target) {
     const char *memory = copy_memory_name(target);
     bool write = props_is(choice, KEY_OP, "write");
-    int64_t block = (int64_t)block_bytes(choice), batch = props_int(choice, "blocks-per-batch", 0);
+    int64_t block = (int64_t)block_bytes(choice),
+            batch = props_int(choice, OPTION_DISK_BLOCKS_PER_BATCH, 0);
     json_t *params = json_object();
     props_set_text(params, KEY_SRC, write ? memory : DISK_END);
     props_set_text(params, KEY_DST, write ? DISK_END : memory);
-    props_set_text(params, KEY_METHOD, props_text(choice, "io"));
+    props_set_text(params, KEY_METHOD, props_text(choice, OPTION_DISK_IO));
     props_set_int(params, KEY_SIZE_BYTES, block * batch);
     props_set_int(params, KEY_BLOCK_BYTES, block);
     props_set_int(params, KEY_BLOCKS_PER_BATCH, batch);
-    props_set_int(params, KEY_NUM_BLOCKS, props_int(choice, "num-blocks", 0));
+    props_set_int(params, KEY_NUM_BLOCKS, props_int(choice, OPTION_DISK_NUM_BLOCKS, 0));
     return params;
 }
 

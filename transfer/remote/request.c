@@ -16,12 +16,13 @@
 static status fit_blocks(const remote_request *asked, const json_t *all, json_t *fitting) {
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *choice = json_array_get(all, i);
-        int64_t bytes = props_int(choice, KEY_BYTES, 0), block = props_int(choice, "block-size", 0);
+        int64_t bytes = props_int(choice, KEY_BYTES, 0),
+                block = props_int(choice, OPTION_REMOTE_BLOCK_SIZE, 0);
         if (block > bytes && !asked->block_sizes_are_default)
             return fail(STATUS_USAGE, "--block-size %s is more than --bytes %s",
                         format_bytes((double)block).text, format_bytes((double)bytes).text);
         if (block > bytes)
-            props_set_int(choice, "block-size", bytes);
+            props_set_int(choice, OPTION_REMOTE_BLOCK_SIZE, bytes);
         if (block <= bytes || i == 0 || !json_equal(choice, json_array_get(all, i - 1)))
             list_add(fitting, json_incref(choice));
     }
@@ -29,7 +30,8 @@ static status fit_blocks(const remote_request *asked, const json_t *all, json_t 
 }
 
 static status expand_choices(const remote_request *asked, json_t *choices) {
-    static const char *const order[] = {KEY_MODE, KEY_OP, KEY_BYTES, "block-size", NULL};
+    static const char *const order[] = {KEY_MODE, KEY_OP, KEY_BYTES, OPTION_REMOTE_BLOCK_SIZE,
+                                        NULL};
     json_t *all = NULL;
     status outcome = axes_expand_named(asked->axes, order, &all);
     if (outcome == STATUS_OK)
@@ -45,10 +47,11 @@ static void plan_case(const measure_context *context, const remote_request *aske
     const char *local = remote_mode_has_local_gpu(mode) ? gpu : COPY_HOST;
     const char *remote = remote_mode_has_remote_gpu(mode) ? "remote:gpu" : "remote:host";
     bool write = props_is(choice, KEY_OP, "write");
-    json_t *params = json_pack(
-        "{ssss ssss sn sOsO}", KEY_MODE, mode, KEY_OP, props_text(choice, KEY_OP), KEY_SRC,
-        write ? local : remote, KEY_DST, write ? remote : local, KEY_METHOD, KEY_SIZE_BYTES,
-        json_object_get(choice, KEY_BYTES), KEY_BLOCK_SIZE, json_object_get(choice, "block-size"));
+    json_t *params =
+        json_pack("{ssss ssss sn sOsO}", KEY_MODE, mode, KEY_OP, props_text(choice, KEY_OP),
+                  KEY_SRC, write ? local : remote, KEY_DST, write ? remote : local, KEY_METHOD,
+                  KEY_SIZE_BYTES, json_object_get(choice, KEY_BYTES), KEY_BLOCK_SIZE,
+                  json_object_get(choice, OPTION_REMOTE_BLOCK_SIZE));
     bench_case *added = plan_add(cases, &remote_benchmark, target, params, context->settings);
     added->context = connection;
     added->origin = asked->modes_are_default ? CASE_DEFAULT : CASE_ASKED;

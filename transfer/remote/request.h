@@ -6,6 +6,8 @@
 
 #define REMOTE_MODE_NAMES "h2h,h2d,d2h,d2d"
 
+#define OPTION_REMOTE_BLOCK_SIZE "block-size"
+
 typedef struct remote_request {
     const char *server;     /* HOST:PORT */
     const char *token_path; /* NULL to take the token from the environment */
