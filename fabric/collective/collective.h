@@ -8,7 +8,7 @@
 
 typedef struct collective_ops collective_ops;
 
-/* Elements in the memory of a rank's device. */
+/* Elements in the memory of a rank's device. `data` is never NULL. */
 typedef struct collective_buffer {
     void *data;
     size_t count;
@@ -50,7 +50,8 @@ struct collective_ops {
     status (*open)(const endpoint *form, endpoint **opened);
     status (*connect)(endpoint *self);
     status (*begin)(endpoint *self);
-    /* Sums the ranks' buffers in place, after the work that is on the stream so far. */
+    /* Sums the ranks' buffers in place, after the work that is on the stream so far. A type that
+     * the implementation cannot add is an error. */
     status (*all_reduce)(endpoint *self, collective_buffer buffer);
     /* Makes all later work on the stream follow this iteration's collectives. */
     status (*end)(endpoint *self);

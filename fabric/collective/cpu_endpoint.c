@@ -18,8 +18,8 @@ typedef struct cpu_endpoint {
     bool threaded;
     pthread_t thread;
     sem_t asked, done;
-    collective_buffer
-        queue[MOST_UNFINISHED + 1]; /* a ring; a buffer without data ends the thread */
+    /* This is a ring, in which a buffer without data ends the thread. */
+    collective_buffer queue[MOST_UNFINISHED + 1];
     size_t queued, unfinished;
     status_keeper outcome; /* it belongs to the second thread while any collective is unfinished */
 } cpu_endpoint;

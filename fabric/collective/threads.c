@@ -72,6 +72,8 @@ static status threads_all_reduce(const endpoint *own, collective_buffer buffer) 
     thread_communicator *self = (thread_communicator *)own->shared;
     int rank = own->slot->rank, ranks = self->base.size;
     size_t size = dtype_size(buffer.type), count = buffer.count;
+    if (buffer.type != DTYPE_F32 && buffer.type != DTYPE_F64 && buffer.type != DTYPE_I32)
+        return fail(STATUS_UNSUPPORTED, "threads cannot sum %s", dtype_name(buffer.type));
     if (ranks == 1)
         return STATUS_OK;
     self->buffers[rank] = buffer.data;

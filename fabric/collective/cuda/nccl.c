@@ -194,6 +194,8 @@ static status nccl_begin(endpoint *self) {
 
 static status nccl_all_reduce(endpoint *self, collective_buffer buffer) {
     nccl_endpoint *own = (nccl_endpoint *)self;
+    if (!nccl_type_of(buffer.type))
+        return fail(STATUS_UNSUPPORTED, "NCCL cannot sum %s", dtype_name(buffer.type));
     status outcome = own->queued - own->finished == MOST_IN_FLIGHT ? finish_oldest(own) : STATUS_OK;
     const event_pair *next = &own->events[own->queued++ % MOST_IN_FLIGHT];
     if (outcome == STATUS_OK)

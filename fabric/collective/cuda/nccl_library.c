@@ -63,5 +63,5 @@ int nccl_type_of(dtype type) {
     static const int codes[] = {
         [DTYPE_I32] = 2, [DTYPE_F16] = 6, [DTYPE_F32] = 7, [DTYPE_F64] = 8, [DTYPE_BF16] = 9,
     };
-    return codes[type];
+    return (size_t)type < COUNT_OF(codes) ? codes[type] : 0;
 }

@@ -34,5 +34,5 @@ MUST_CHECK status nccl_library_load(void);
 MUST_CHECK status nccl_check(int code, const char *call);
 #define NCCL_CALL(call, ...) nccl_check(nccl.call(__VA_ARGS__), #call)
 
-/* The ncclDataType_t of i32, f16, bf16, f32 or f64. */
+/* Returns the ncclDataType_t of i32, f16, bf16, f32 or f64, and 0 for any other type. */
 int nccl_type_of(dtype type);

@@ -82,10 +82,27 @@ static void test_any_number_of_buffers_may_overlap(void **state) {
     assert_sums(true);
 }
 
+static void test_a_type_that_threads_cannot_add_is_refused(void **state) {
+    (void)state;
+    communicator form = {&threads_collective, rank_status_create(1, true), 1, false, ""};
+    rank_slot slot = {.statuses = form.statuses};
+    communicator *shared = NULL;
+    endpoint *own = NULL;
+    uint16_t halves[ELEMENTS] = {0};
+    assert_int_equal(form.ops->create(&form, NULL, &shared), STATUS_OK);
+    assert_int_equal(form.ops->open(&(endpoint){.shared = shared, .slot = &slot}, &own), STATUS_OK);
+    assert_int_equal(form.ops->all_reduce(own, (collective_buffer){halves, ELEMENTS, DTYPE_F16}),
+                     STATUS_UNSUPPORTED);
+    assert_int_equal(form.ops->close(own), STATUS_OK);
+    free(shared);
+    rank_status_destroy(form.statuses);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_buffers_of_several_types_are_summed_in_turn),
         cmocka_unit_test(test_any_number_of_buffers_may_overlap),
+        cmocka_unit_test(test_a_type_that_threads_cannot_add_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
