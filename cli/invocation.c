@@ -56,7 +56,9 @@ static void note_request(const session *self, const command *chosen) {
 static void show_progress(void *context, size_t done, size_t total, const case_view *views,
                           size_t count) {
     const session *self = context;
-    if (!self->silent && !self->summary_only)
+    if (count == 0)
+        progress_erase();
+    else if (!self->silent && !self->summary_only)
         progress_draw(done, total, views, count);
 }
 

@@ -40,6 +40,8 @@ static void show_search_progress(void *context, size_t done, size_t total, const
                                  size_t count) {
     (void)done, (void)total;
     const group_search *self = context;
+    if (count == 0) /* the bar stays between one probe and the next */
+        return;
     case_view *shown = xcalloc(count, sizeof *shown);
     for (size_t i = 0; i < count; i++) {
         shown[i] = views[i];
@@ -89,6 +91,7 @@ static void probe_until_decided(group_search *self) {
         self->slowest_step = fmax(self->slowest_step, clock_now() - now);
         now = clock_now();
     }
+    measure_end_progress(self->context);
 }
 
 /* The probes have heated the devices, and a rate that is labelled burst needs a rested one. */

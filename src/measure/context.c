@@ -69,3 +69,8 @@ json_t *measure_threads(measure_context *self) {
 bool measure_together(const measure_context *self, bool by_default) {
     return self->grouping == GROUPING_DEFAULT ? by_default : self->grouping == GROUPING_TOGETHER;
 }
+
+void measure_end_progress(const measure_context *self) {
+    if (self->observer.show_progress)
+        self->observer.show_progress(self->observer.context, 0, 0, NULL, 0);
+}

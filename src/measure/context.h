@@ -22,12 +22,13 @@ typedef enum device_grouping {
     GROUPING_ALONE
 } device_grouping;
 
-/* Whoever shows and saves the run. All but `notify` may be NULL. */
+/* Whoever shows and saves the run. Measuring needs none of the functions, but features may call
+ * `notify`. */
 typedef struct measure_observer {
     /* Tells the user one line at once. The line is not saved. */
     void (*notify)(const char *format, ...) PRINTF_LIKE(1, 2);
-    /* Called about ten times a second with the cases in flight. `done` cases of the plan's `total`
-     * have ended. */
+    /* Called about ten times a second with the cases in flight, and with none when the plan is
+     * over. `done` cases of the plan's `total` have ended. */
     void (*show_progress)(void *context, size_t done, size_t total, const case_view *views,
                           size_t count);
     /* Called every few seconds while `refreshes` is set, with the run as it would stand if the
@@ -66,5 +67,7 @@ MUST_CHECK status measure_select_devices(measure_context *self);
 void measure_list_device(measure_context *self, const device *listed);
 /* The user's thread counts, or else a list of the CPU's default. The context owns it. */
 json_t *measure_threads(measure_context *self);
+/* Tells the observer that nothing is being measured, so that it can erase its progress. */
+void measure_end_progress(const measure_context *self);
 /* Whether to measure the devices at once: as the user asked, or else `by_default`. */
 bool measure_together(const measure_context *self, bool by_default);

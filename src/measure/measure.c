@@ -107,6 +107,8 @@ result **measure_group(measure_context *self, const plan *cases, size_t index) {
     result **results = self->dry_run ? list_as_skipped(group)
                                      : runner_measure(plan_group(&adjusted, 0), observe, &progress);
     plan_clear(&adjusted);
+    if (index + 1 == cases->group_count)
+        measure_end_progress(self);
     for (size_t i = 0; i < group.count; i++)
         if (results[i]->status == RESULT_WRONG)
             report_wrong(self->record, results[i]);

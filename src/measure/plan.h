@@ -24,7 +24,8 @@ typedef struct plan {
  * the caller changes that. Copies `params`, and shares `settings`; either may be NULL. */
 bench_case *plan_add(plan *self, const benchmark *kind, device *target, const json_t *params,
                      json_t *settings);
-/* Appends a copy of a case, in a group of its own. */
+/* Appends a copy of a case, in a group of its own. The copy shares the original's `context`, so the
+ * original's plan must outlive it. */
 bench_case *plan_add_copy(plan *self, const bench_case *original);
 /* Returns a copy of the bytes that lasts as long as the plan's cases, to serve as a `context`. */
 void *plan_keep(plan *self, const void *data, size_t bytes);

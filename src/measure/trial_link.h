@@ -20,7 +20,7 @@ typedef struct trial_link {
     struct trial_link *group; /* all the cases measured at once, this one among them */
     size_t group_size;
     _Atomic trial_phase phase;
-    atomic_bool excused;     /* it has stalled, so the others do not wait for it */
+    atomic_bool excused;     /* It has ended or stalled, so the others do not wait for it. */
     _Atomic double fraction; /* of the sampling */
 
     pthread_mutex_t lock; /* guards the two fields below */
