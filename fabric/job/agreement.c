@@ -68,8 +68,8 @@ status agreement_join(void) {
     return job_join(&launched);
 }
 
-/* Runs one exchange on a worker. The arguments are static, because a worker that hangs is left
- * behind and may still use them. */
+/* Runs one exchange on a worker. `argument` must not be on the stack, because a worker that hangs
+ * is left behind and may still use it. */
 static status exchange(worker_job *job, void *argument) {
     status outcome = watchdog_call("the job", "waiting for the other ranks", job, argument);
     return outcome == STATUS_STOPPED && rank_status_raised(job_rank_status())

@@ -38,12 +38,13 @@ void blame_list(result *into, json_t *entry) {
 
 void blame_add_finding(run *record, const json_t *entry) {
     const char *message = props_text(entry, KEY_MESSAGE);
+    verdict outcome = (verdict)text_find(VERDICT_NAMES, props_text(entry, KEY_VERDICT));
     for (size_t i = 0; i < record->finding_count; i++)
-        if (strcmp(record->findings[i]->message, message) == 0)
+        if (record->findings[i]->verdict == outcome &&
+            strcmp(record->findings[i]->message, message) == 0)
             return;
-    finding *added =
-        run_add_finding(record, (verdict)text_find(VERDICT_NAMES, props_text(entry, KEY_VERDICT)),
-                        props_text(entry, KEY_KIND), props_text(entry, KEY_DEVICE), "%s", message);
+    finding *added = run_add_finding(record, outcome, props_text(entry, KEY_KIND),
+                                     props_text(entry, KEY_DEVICE), "%s", message);
     xreplace(&added->host, props_text(entry, KEY_HOST));
     props_set(added->details, KEY_RANK, json_deep_copy(json_object_get(entry, KEY_RANK)));
 }

@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "thread/backoff.h"
 #include "thread/stop.h"
 #include "thread/thread.h"
 #include "thread/watchdog.h"
@@ -168,8 +167,8 @@ status heartbeat_start(const launcher *launched, mpi_facts *facts, rank_status *
     status outcome = thread_start(&beat.thread, "MPI", heartbeat_main, NULL);
     if (outcome != STATUS_OK)
         return outcome;
-    for (double since = clock_now(); beat.phase == PHASE_STARTING;)
-        backoff_pause(BACKOFF_USUAL, since);
+    while (beat.phase == PHASE_STARTING)
+        clock_sleep(TICK_SECONDS);
     if (beat.phase == PHASE_ENDED) {
         thread_join(beat.thread);
         return status_kept(&beat.outcome);
@@ -193,10 +192,10 @@ static bool should_wait(double since_alarm, double since_exit) {
 job_exit heartbeat_finish(int exit_code) {
     if (beat.facts.rank == 0)
         beat.exit_code = exit_code;
-    double since = clock_now(), no_alarm_at = since, beating_at = since;
+    double no_alarm_at = clock_now(), beating_at = no_alarm_at;
     while (beat.phase != PHASE_ENDED &&
            should_wait(clock_now() - no_alarm_at, clock_now() - beating_at)) {
-        backoff_pause(BACKOFF_USUAL, since);
+        clock_sleep(TICK_SECONDS); /* rank 0 may still be timing its baseline on these cores */
         if (!rank_status_raised(beat.ranks))
             no_alarm_at = clock_now();
         if (beat.phase == PHASE_BEATING)

@@ -134,7 +134,7 @@ static void task_wait_thread_ended(void *context, size_t index, status outcome, 
     self->intact = self->intact && !abandoned;
 }
 
-/* `news` is as for a supervisor. */
+/* `news` ends a sleep early. If it is NULL, the end of any worker does. */
 static void rank_threads_wait(rank_threads *self, gate *news) {
     size_t count = (size_t)self->count;
     task_wait wait = {self, xcalloc(count, sizeof *wait.busy), clock_now()};
