@@ -122,5 +122,6 @@ say "installing $wanted"
 if ! log=$({ "${as_root[@]}" true && "install_with_$manager"; } 2>&1 </dev/null); then
     echo "$log" >&2
     say "could not install: $wanted"
+    [[ $manager != dnf ]] || say "on RHEL and its derivatives, some of these need the EPEL repository"
     exit 4
 fi
