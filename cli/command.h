@@ -24,7 +24,7 @@ typedef struct command {
      * incomplete. */
     status (*run)(session *self);
 
-    /* Optional: words the run's summary. It is called once the verdict is set, even after an
+    /* Optional: writes the run's summary. It is called once the verdict is set, even after an
      * error. */
     void (*summarize)(run *record);
     /* Optional: called last, after the report is out. Returns the exit code to use. */

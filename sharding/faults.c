@@ -57,7 +57,7 @@ static status blame_worst(const json_t *faults, const char *what, result *into) 
     bool wrong = status_of(first) == STATUS_WRONG;
     for (size_t i = 0; i < json_array_size(faults); i++) {
         const json_t *each = json_array_get(faults, i);
-        if (wrong && each == first) /* the runner makes its finding */
+        if (wrong && each == first) /* measure_group makes its finding */
             props_set(into->details, KEY_CULPRIT, blame_identity(each));
         else if (severity_of(each) == severity_of(first) && severity_of(each) > 0)
             blame_list(into,

@@ -37,7 +37,7 @@ static status listen_as_told(const options *given, server_options *server) {
 }
 
 static status announce(int listener) {
-    printf("listening on %s\n", address_ends(listener).near.text);
+    printf("listening on %s\n", address_ends(listener).local.text);
     return stream_finish(stdout, "standard output");
 }
 

@@ -33,8 +33,8 @@ void stats_median_interval(const double *sorted, size_t count, double *low, doub
         *low = *high = NAN;
         return;
     }
-    /* How many values lie below the median is binomial; this is its normal approximation, with a
-     * correction for continuity. */
+    /* The number of values below the true median has a binomial distribution. This is its normal
+     * approximation, with a correction for continuity. */
     double rank = floor(((double)count + 1 - 1.96 * sqrt((double)count)) / 2);
     size_t outside = rank > 1 ? (size_t)rank - 1 : 0;
     *low = sorted[outside];

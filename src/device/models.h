@@ -41,10 +41,11 @@ typedef struct gpu_model {
      * itself. */
     int capability, sms, clock_mhz;
 
-    int tensor_mhz;                /* the tensor cores' rated clock, if it is below the highest */
-    int slower[DTYPE_INPUT_COUNT]; /* the factor by which it is slower than its architecture */
-    const char *unconfirmed;       /* types whose peak sets an expectation but is not reported */
-    double memory_gbs;             /* the memory's peak in the datasheet */
+    int tensor_mhz; /* the tensor cores' rated clock, if it is below the highest */
+    /* For each type, the factor by which its peak is below that of its architecture. */
+    int slower[DTYPE_INPUT_COUNT];
+    const char *unconfirmed; /* types whose peak sets an expectation but is not reported */
+    double memory_gbs;       /* the memory's peak in the datasheet */
 
     /* These are percentages of the peak. Those of the types hold for sustained products at M = N =
      * K = 8192, with signed random inputs and the default power limit. `tensor` applies to f16 and
@@ -64,7 +65,7 @@ typedef struct gpu_model {
     bool has_ecc;             /* it leaves the factory with ECC on */
     bool has_own_host_link;   /* it reaches the host's memory by NVLink-C2C, not by PCIe */
     bool is_consumer;         /* it boosts past its rated clock, and one name may cover variants */
-    bool reports_memory_rate; /* the driver gives transfers a second as its memory's clock */
+    bool reports_memory_rate; /* The driver reports the memory's data rate in place of its clock. */
     const char *sources;      /* keys of model_sources, with commas between them */
 } gpu_model;
 

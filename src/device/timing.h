@@ -1,4 +1,4 @@
-/* The one function that times a span of work on a stream. */
+/* Times a span of work on a stream. No other file starts or stops a stream's timer. */
 #pragma once
 
 #include "device/device.h"

@@ -56,7 +56,8 @@ static bool starts_comment(const char *at, char separator) {
 
 /* libcsv is given one byte at a time, because its settings depend on the cell. It is strict in a
  * quoted cell only, so that an unquoted one may hold a quote, as in `5" disk`. It ends the row at
- * the # of a comment, unless that is between quotes. Stops at the byte that ends the row. */
+ * the # of a comment, unless that is between quotes. `parser->quoted` is libcsv's own record of
+ * whether the cell began with a quote. This function stops at the byte that ends the row. */
 static status parse_cells(struct csv_parser *parser, row_cursor *self, json_t *cells) {
     row taken = {cells, false};
     for (; *self->at; self->at++) {

@@ -1,6 +1,6 @@
-/* The one way to sleep until another thread has news, or until a time has passed. A waiter reads
- * the gate's round, looks at what it is waiting for, and then waits for a later round, so that news
- * which comes in between is never missed. */
+/* Lets a thread sleep until another has news or until a time has passed. Every wait with a time
+ * limit uses it. A waiter reads the gate's round, looks at what it is waiting for, and then waits
+ * for a later round, so that news which comes in between is never missed. */
 #pragma once
 
 #include <stdatomic.h>

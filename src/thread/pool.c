@@ -60,7 +60,7 @@ status pool_create(int thread_count, thread_pool **created) {
         pool_thread *next = &self->threads[self->started];
         *next = (pool_thread){.pool = self, .thread_index = self->started + 1};
         char purpose[48];
-        snprintf(purpose, sizeof purpose, "part %d of %d", next->thread_index + 1, thread_count);
+        snprintf(purpose, sizeof purpose, "worker %d of %d", next->thread_index + 1, thread_count);
         status outcome = thread_start(&next->thread, purpose, pool_thread_main, next);
         if (outcome != STATUS_OK) {
             pool_destroy(self);

@@ -179,8 +179,8 @@ static void add_path(const planner *self, copy_path path) {
     }
 }
 
-/* Copies between GPUs come last. By then, a GPU that hangs has been found by a copy of its own, so
- * its healthy peers are not abandoned along with it. */
+/* Copies between GPUs come last. A GPU that hangs has by then been found by a copy that involves no
+ * other GPU, so its healthy peers are not abandoned along with it. */
 void copy_plan_sweep(plan *cases, measure_context *context, const copy_request *sweep) {
     planner self = planner_open(cases, &context->devices, context->settings);
     self.sweep = sweep;

@@ -4,7 +4,8 @@
 #include "thread/backoff.h"
 #include "thread/watchdog.h"
 
-/* The server may be alive while UCX's own connection is cut, as by a firewall. */
+/* A transfer fails after this long without progress. Heartbeats cannot show that, because the
+ * server may be alive while UCX's own connection is cut, as by a firewall. */
 #define STALL_SECONDS 15.0
 #define POLLS_BETWEEN_CHECKS 16
 

@@ -6,8 +6,8 @@
 #include "transfer/remote/client.h"
 #include "transfer/remote/initiator.h"
 
-/* Each sample ends with a round trip. Samples last this long so that a small buffer does not pay
- * for one in every iteration. */
+/* Each sample ends with a round trip. Samples last this long so that, for a small buffer, many
+ * iterations share the cost of that round trip. */
 #define SAMPLE_SECONDS 0.02
 
 typedef struct remote_state {

@@ -25,9 +25,9 @@ struct transport {
      * failure, because its shared-memory transports cannot do that. */
     status (*connect)(transport *self, const json_t *offer, bool same_host, route *chosen);
 
-    /* These two start an operation. Fewer than TRANSPORT_WINDOW must be in flight. A write ends
-     * when its source may be reused. A flush ends when all earlier writes are complete at the
-     * remote side. */
+    /* These two start an operation, and may be called only while fewer than TRANSPORT_WINDOW are in
+     * flight. A write ends when its source may be reused. A flush ends when all earlier writes are
+     * complete at the remote side. */
     status (*post)(transport *self, bool write, void *local, uint64_t remote_offset, size_t bytes);
     status (*flush)(transport *self);
     /* Frees the operations that have ended, oldest first, and counts those that remain. */

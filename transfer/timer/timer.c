@@ -108,8 +108,8 @@ static void judge_device(trial *subject) {
                      : "stop other work, and look at the kernel's clocksource and at NTP");
 }
 
-/* Interruptions hardly change the median of short work, but they do raise its mean. Longer work
- * would not escape them, so they deserve a warning. */
+/* Interruptions hardly change the median time of short work, but they raise its mean. They deserve
+ * a warning, because every sample of longer work would be interrupted and so slowed. */
 static void judge_steadiness(trial *subject) {
     result *measured = subject->result;
     if (measured->seconds.mean > measured->seconds.median * (1 + STOLEN_SHARE) + GPU_SLACK_SECONDS)

@@ -31,8 +31,9 @@ typedef struct intake {
     const run *record;
     const char *source, *host, *started;
     analysis *analyses;
-    uint64_t
-        command; /* the test for the subcommand; one more is the test for it on the whole host */
+    /* This is the test that stands for the run's subcommand. The same value plus 1 stands for that
+     * subcommand on the whole host. */
+    uint64_t command;
     bool is_check;
     bool is_whole_host; /* The run was asked to measure all of the host's GPUs. */
     bool explained;     /* Some fault or overruled finding accounts for the run's verdict. */

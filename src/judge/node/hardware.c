@@ -17,7 +17,8 @@ void hardware_judge(run *record) {
         health_judge_throttling(&gpu);
         health_judge_links(&gpu);
         health_judge_setup(&gpu);
-        /* Such a GPU has failed already, so the queries that it cannot answer are not listed. */
+        /* A GPU that is lost or needs a reset has failed already, so the queries that it cannot
+         * answer are not listed. */
         if (props_bool(gpu.health, KEY_LOST) || props_bool(gpu.health, KEY_NEEDS_RESET))
             continue;
         if (props_text(gpu.health, KEY_UNAVAILABLE))

@@ -145,12 +145,12 @@ int address_accept(int listener) {
     return fd;
 }
 
-static address end_of(int fd, bool far, bool *loopback) {
+static address end_of(int fd, bool remote, bool *loopback) {
     struct sockaddr_storage storage = {0};
     struct sockaddr *raw = (struct sockaddr *)&storage;
     socklen_t length = sizeof storage;
     address end;
-    bool known = (far ? getpeername(fd, raw, &length) : getsockname(fd, raw, &length)) == 0 &&
+    bool known = (remote ? getpeername(fd, raw, &length) : getsockname(fd, raw, &length)) == 0 &&
                  getnameinfo(raw, length, end.host, sizeof end.host, end.port, sizeof end.port,
                              NI_NUMERICHOST | NI_NUMERICSERV) == 0;
     *loopback = known && address_is_loopback(raw);
@@ -158,12 +158,12 @@ static address end_of(int fd, bool far, bool *loopback) {
 }
 
 socket_ends address_ends(int fd) {
-    bool near_loopback, far_loopback;
-    address near = end_of(fd, false, &near_loopback), far = end_of(fd, true, &far_loopback);
+    bool local_loopback, remote_loopback;
+    address local = end_of(fd, false, &local_loopback), remote = end_of(fd, true, &remote_loopback);
     return (socket_ends){
-        .near = address_format(&near),
-        .far = address_format(&far),
-        .loopback = near_loopback || far_loopback,
-        .same_host = near_loopback || far_loopback || strcmp(near.host, far.host) == 0,
+        .local = address_format(&local),
+        .remote = address_format(&remote),
+        .loopback = local_loopback || remote_loopback,
+        .same_host = local_loopback || remote_loopback || strcmp(local.host, remote.host) == 0,
     };
 }

@@ -27,9 +27,9 @@ MUST_CHECK status address_connect(const address *self, int *fd);
 /* Returns the socket of a new connection, or -1 if none is waiting. */
 int address_accept(int listener);
 
-/* Describes the two ends of a socket. `near` is this process's end. */
+/* Describes the two ends of a socket. `local` is this process's end. */
 typedef struct socket_ends {
-    address_text near, far;
+    address_text local, remote;
     bool loopback;  /* either end has a loopback address */
     bool same_host; /* both ends are on one host, over loopback or not */
 } socket_ends;

@@ -96,7 +96,7 @@ static status start_worker(server *self, connection *client) {
     int inherited[MAX_CONNECTIONS + 1] = {self->options->listener};
     for (size_t i = 0; i < self->connection_count; i++)
         inherited[i + 1] = self->connections[i]->control->fd;
-    self->options->log("%s: serving", client->ends.far.text);
+    self->options->log("%s: serving", client->ends.remote.text);
     self->served = client;
     return child_start(&self->worker, &self->options->limits, client->ends.loopback, inherited,
                        self->connection_count + 1);
@@ -106,7 +106,8 @@ static status poll_worker(server *self, connection *client) {
     message received = {0};
     status outcome = child_receive(&self->worker, &received);
     if (received.kind == MESSAGE_REFUSAL && !props_bool(received.body, FIELD_UNSUPPORTED))
-        self->options->log("%s: %s", client->ends.far.text, props_text(received.body, KEY_REASON));
+        self->options->log("%s: %s", client->ends.remote.text,
+                           props_text(received.body, KEY_REASON));
     if (received.kind != MESSAGE_NONE &&
         channel_send(client->control, received.kind, received.body) != STATUS_OK)
         outcome = fail(STATUS_FAILED, "the client %s", error_text());
@@ -123,7 +124,7 @@ static void disconnect(server *self, size_t index, status outcome) {
         self->finished = true;
         status_keep(&self->outcome, outcome);
     } else {
-        self->options->log("%s: %s%s", client->ends.far.text,
+        self->options->log("%s: %s%s", client->ends.remote.text,
                            outcome == STATUS_OK ? "" : "dropped: ", reason);
     }
     if (outcome != STATUS_OK)

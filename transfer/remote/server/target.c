@@ -19,8 +19,8 @@
 
 #define DRIVER_START_SECONDS 60.0
 
-/* The target soon sleeps when it has nothing to do, which is the case when the client has mapped
- * its memory. */
+/* A client that has mapped the memory copies it with no help from the target, so the target soon
+ * sleeps when it has nothing to do. */
 static const backoff pace = {.spin_seconds = 5e-3, .longest_nap = 1e-4};
 
 typedef struct target {

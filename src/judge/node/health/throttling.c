@@ -14,7 +14,7 @@ static const struct reason {
     throttle bit;
     cause meaning;
     bool is_fault;
-    unsigned implied_by; /* This reason is not reported if one of these, as bits, has been. */
+    unsigned implied_by; /* A mask of the reasons that, once reported, hide this one. */
 } reasons[] = {
     {THROTTLE_POWER_BRAKE, CAUSE_POWER_BRAKE, true, 0},
     {THROTTLE_HW_THERMAL, CAUSE_HEAT, true, 0},
@@ -37,7 +37,7 @@ static void count_attempt(throttle_counts *self, const json_t *sensors, const js
         self->of[bit] += evidence_throttle_samples(sensors, bit);
 }
 
-/* An attempt that `check` kept may hold attempts that were kept before it. */
+/* Attempts nest, since one that `check` kept may hold earlier ones, so this function recurses. */
 static void count_attempts(throttle_counts *self, const json_t *sensors, const json_t *details) {
     count_attempt(self, sensors, details);
     const json_t *first = json_object_get(details, KEY_FIRST_ATTEMPT);

@@ -74,7 +74,8 @@ static double architecture_floor(gpu_spec gpu, dtype type) {
     return least;
 }
 
-/* Every published run of tf32 leaves A untransposed, and no run of a MIG slice was found. */
+/* Returns true for a product that no published figure covers: tf32 with A transposed, or any
+ * product on a MIG slice. */
 static bool is_unlike_published_runs(const json_t *gpu, const result *measured, dtype type) {
     const char *layout = props_text(measured->params, KEY_LAYOUT);
     return (type == DTYPE_TF32 && layout && *layout == 't') ||
