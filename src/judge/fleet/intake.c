@@ -371,8 +371,8 @@ static void add_run(intake *self) {
         add_gpu_count(self);
     if (answered) {
         add_attempt(self, self->host, self->command);
-        if (self->is_whole_host) /* A run on part of a host does not clear a fault of the whole
-                                    host. */
+        /* A run on part of a host does not clear a fault of the whole host. */
+        if (self->is_whole_host)
             add_attempt(self, self->host, self->command + 1);
         props_set_bool(self->fleet->hosts, self->host, true);
         self->fleet->run_count++;
