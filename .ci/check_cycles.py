@@ -25,7 +25,7 @@ def objects(build: Path) -> dict[str, Path]:
 
 
 def symbols(path: Path, kind: str) -> set[str]:
-    """The names that nm marks with `kind`: T for a function of this file, U for one that it uses."""
+    """The names that nm marks with `kind`: T if this file defines them, U if it uses them."""
     listing = subprocess.check_output(["nm", "--portability", path], text=True)
     return {words[0] for words in map(str.split, listing.splitlines()) if words[1] == kind}
 

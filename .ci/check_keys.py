@@ -16,7 +16,8 @@ from check_layers import DEPTH, ROOT
 
 COMMENT_OR_LITERAL = re.compile(r'''/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*\'''', re.DOTALL)
 TOKEN = re.compile(COMMENT_OR_LITERAL.pattern + r"|[][(){},]", re.DOTALL)
-DECLARATION = re.compile(r'\b(KEY_\w+), "(\w+)", "|#define ((?:KEY|SETTING|OPTION)_\w+) +"([\w-]+)"')
+DECLARATION = re.compile(r'\b(KEY_\w+), "(\w+)", "'
+                         r'|#define ((?:KEY|SETTING|OPTION)_\w+) +"([\w-]+)"')
 # Apart from json_pack, these functions take a key as their second argument.
 CALL = re.compile(r"\b(props_\w+|json_object_(?:get|set\w*|del)|result_(?:set_)?metric"
                   r"|evidence_(?:rise|highest)|json_pack)\(")
