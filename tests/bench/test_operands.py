@@ -10,8 +10,8 @@ class Operands(harness.Case):
     def test_the_peer_gets_the_same_values(self):
         sys.path.insert(0, str(harness.ROOT / "bench"))
         operands = importlib.import_module("operands")
-        lines = subprocess.check_output([harness.BUILD / "tests/bench/print_operands"],
-                                        text=True).splitlines()
+        printer = harness.BUILD / "tests/bench/print_operands"
+        lines = subprocess.check_output([*harness.EMULATOR, printer], text=True).splitlines()
         self.assertEqual(len(lines), 6000)
         for line in lines:
             dtype, name, outer, k, value = line.split()

@@ -153,8 +153,8 @@ class WithoutMpi(harness.Case):
         alone = shutil.copy(harness.BINARY, self.folder)
 
         def run(**told):
-            return subprocess.run([alone, "shard", *map(str, CPU)], env={**os.environ, **told},
-                                  capture_output=True, text=True, timeout=60)
+            return subprocess.run([*harness.EMULATOR, alone, "shard", *map(str, CPU)], timeout=60,
+                                  env={**os.environ, **told}, capture_output=True, text=True)
         self.assertEqual(run().returncode, 0)
         launched = run(SLURM_PROCID="0", SLURM_STEP_NUM_TASKS="2")
         self.assertEqual(launched.returncode, 4)
