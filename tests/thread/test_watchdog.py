@@ -9,6 +9,10 @@ from io_faults import planted
 # The first case makes five calls; the second then hangs in its warm-up.
 RUN = ("gemm", "-b", "cpu", "--size", "8,9,10", "--blas", harness.PLAIN_BLAS, *harness.QUICK)
 HANG = {"BLAS_FAULT": "hang", "BLAS_FAULT_FROM": "6", "BLAS_LOG": "log"}
+# The first case must end within these limits. It measures the CPU's peak, which takes a tenth of a
+# second on hardware and about two seconds under qemu.
+HANG_TIMEOUT = ("--hang-timeout", "8s" if harness.EMULATOR else "2s")
+DEADLINE = ("--deadline", "12s" if harness.EMULATOR else "3s")
 
 
 class Watchdog(harness.Case):
@@ -22,10 +26,10 @@ class Watchdog(harness.Case):
         self.assertIn("not started", third["reason"])
 
     def test_hung_call(self):
-        self.assert_cut_short(self.record(*RUN, "--hang-timeout", "2s", env=HANG, code=4), "hung")
+        self.assert_cut_short(self.record(*RUN, *HANG_TIMEOUT, env=HANG, code=4), "hung")
 
     def test_setting_the_date_back_does_not_put_the_watchdog_to_sleep(self):
-        record = self.record(*RUN, "--hang-timeout", "2s", code=4, timeout=30,
+        record = self.record(*RUN, *HANG_TIMEOUT, code=4, timeout=30,
                              env={**HANG, **planted("date_set_back")})
         self.assert_cut_short(record, "hung")
 
@@ -42,7 +46,7 @@ class Watchdog(harness.Case):
         self.fail("the hang was never noticed")
 
     def test_deadline(self):
-        self.assert_cut_short(self.record(*RUN, "--deadline", "3s", env=HANG, code=4), "deadline")
+        self.assert_cut_short(self.record(*RUN, *DEADLINE, env=HANG, code=4), "deadline")
 
     def test_deadline_ends_healthy_sampling_without_a_rate(self):
         [result] = self.results("gemm", "-b", "cpu", "--size", 8, "--min-time-ms", 1e9,
