@@ -9,8 +9,6 @@
 #include <immintrin.h>
 #endif
 
-enum { CACHE_LINE = 64 };
-
 /* For `copy`, `to` must be aligned to a cache line, and `bytes` must be a whole number of lines. */
 typedef struct line_copier {
     const char *name;

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+enum { CACHE_LINE = 64 }; /* in bytes, on the CPU */
+
 static inline size_t size_min(size_t a, size_t b) {
     return a < b ? a : b;
 }

@@ -1,6 +1,7 @@
 /* Runs the copy kernels on the CPU, where each thread copies its own range. Accesses are volatile
  * so that every compiler moves one element at a time, as a GPU's thread does. */
 #include "base/alloc.h"
+#include "base/sizes.h"
 #include "thread/watchdog.h"
 #include "transfer/kernel/engine.h"
 #include "transfer/kernel/kernel.h"
@@ -8,7 +9,6 @@
 
 #define INLINED static inline __attribute__((always_inline))
 #define SLOWEST_ELEMENTS_PER_SECOND 1e7
-enum { CACHE_LINE = 64 };
 
 typedef struct element_range {
     const void *from;

@@ -3,8 +3,6 @@
 
 #include "base/sizes.h"
 
-enum { CACHE_LINE = 64 };
-
 typedef struct span {
     size_t first, end;
 } span;
