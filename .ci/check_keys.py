@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from check_layers import DEPTH, ROOT
+from check_layers import DEPTH, ROOT, layer_folder
 
 COMMENT_OR_LITERAL = re.compile(r'''/\*.*?\*/|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*\'''', re.DOTALL)
 TOKEN = re.compile(COMMENT_OR_LITERAL.pattern + r"|[][(){},]", re.DOTALL)
@@ -74,20 +74,17 @@ def literal_keys(text: str) -> Iterator[tuple[int, str, bool]]:
 def main(root: Path) -> int:
     declared: dict[str, str] = {}
     uses: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    reads: dict[tuple[str, str], list[str]] = defaultdict(list)
+    reads: Counter[tuple[str, str]] = Counter()
     spellings: Counter[tuple[str, str]] = Counter()
     for layer in DEPTH:
-        folder = root / layer if (root / layer).is_dir() else root / "src" / layer
-        for path in sorted(folder.rglob("*.[ch]")):
+        for path in sorted(layer_folder(root, layer).rglob("*.[ch]")):
             text = without_comments(path.read_text())
             for found in DECLARATION.finditer(text):
                 declared[found[2] or found[4]] = found[1] or found[3]
             spellings.update((layer, word) for word in re.findall(r'"(\w[\w-]*)"', text))
             for line, key, is_read in literal_keys(text):
-                place = f"{path.relative_to(root)}:{line}"
-                uses[key].append((layer, place))
-                if is_read:
-                    reads[layer, key].append(place)
+                uses[key].append((layer, f"{path.relative_to(root)}:{line}"))
+                reads[layer, key] += is_read
     faults = []
     for key, places in uses.items():
         layers = sorted({layer for layer, _ in places})
@@ -96,7 +93,7 @@ def main(root: Path) -> int:
         elif len(layers) > 1:
             faults += [f'{place}: "{key}" is a key in {" and ".join(layers)}; declare it in '
                        "a header" for _, place in places]
-        elif len(reads[layers[0], key]) == spellings[layers[0], key]:
+        elif reads[layers[0], key] == spellings[layers[0], key]:
             faults += [f'{place}: {layers[0]} reads "{key}" but never writes it; correct it, or '
                        "declare it in a header" for _, place in places]
     for fault in sorted(faults):

@@ -31,6 +31,10 @@ NOT_IN_CLI = re.compile("|".join([
 ]))
 
 
+def layer_folder(root: Path, layer: str) -> Path:
+    return root / layer if (root / layer).is_dir() else root / "src" / layer
+
+
 def violations(layer: str, path: Path) -> list[str]:
     found = []
     for number, line in enumerate(path.read_text().splitlines(), 1):
@@ -57,8 +61,7 @@ def main() -> int:
              if folder.name not in DEPTH and not NOT_A_LAYER.fullmatch(folder.name)
              and any(path.suffix in SUFFIXES for path in folder.rglob("*"))]
     for layer in DEPTH:
-        folder = ROOT / layer if (ROOT / layer).is_dir() else ROOT / "src" / layer
-        for path in sorted(folder.rglob("*")):
+        for path in sorted(layer_folder(ROOT, layer).rglob("*")):
             if path.suffix in SUFFIXES:
                 found += violations(layer, path)
     for line in found:
