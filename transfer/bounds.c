@@ -10,8 +10,9 @@
 
 #define USUAL_BYTES ((int64_t)256 << 20)
 #define SHARE_OF_MEMORY 32 /* a default buffer takes at most 1/32 of the memory */
-/* A cache could raise a rate to 1.33 times the peak at most. This share leaves a margin above that,
- * so a rate beyond it comes from a faulty timer. */
+/* Unless a result is labelled as cached, the cache holds at most a quarter of its data, which could
+ * raise its rate to 4/3 of the peak. This share is the project's own margin above that, so a rate
+ * beyond it comes from a faulty timer. */
 #define IMPOSSIBLE_SHARE_OF_PEAK 1.5
 /* A GPU that another process also uses may record an event a few milliseconds late. */
 #define LATE_EVENT_SECONDS 5e-3

@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 
+/* With this many overlapped collectives unfinished, the next one waits for the oldest. */
 enum { MOST_UNFINISHED = 64 };
 
 typedef struct cpu_endpoint {

@@ -61,8 +61,8 @@ status agreement_join(void) {
     /* mpirun gives each rank a terminal even when its own output goes to a file. setenv is safe
      * here, because no other thread has started yet. */
     require_zero(setenv("NO_COLOR", "1", 1), "setenv");
-    if (launched.size == 1 &&
-        launched.rank == 0) /* a lone rank has all its GPUs, and needs no MPI */
+    /* A lone rank has all its GPUs, and needs no MPI. */
+    if (launched.size == 1 && launched.rank == 0)
         return STATUS_OK;
     join_was_tried = true;
     return job_join(&launched);

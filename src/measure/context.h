@@ -22,8 +22,8 @@ typedef enum device_grouping {
     GROUPING_ALONE
 } device_grouping;
 
-/* Whoever shows and saves the run. Measuring needs none of the functions, but features may call
- * `notify`. */
+/* Whoever shows and saves the run. Features call `notify` without checking it, so it must be set
+ * for them. The other functions may be NULL. */
 typedef struct measure_observer {
     /* Tells the user one line at once. The line is not saved. */
     void (*notify)(const char *format, ...) PRINTF_LIKE(1, 2);

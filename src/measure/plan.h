@@ -16,7 +16,7 @@ typedef struct plan {
     size_t count;
     size_t *group_starts; /* the index of each group's first case */
     size_t group_count;
-    void **kept; /* by plan_keep */
+    void **kept; /* the copies that plan_keep has made */
     size_t kept_count;
 } plan;
 

@@ -176,7 +176,7 @@ static bool wants_less_noise(sampler *self) {
         return false;
     if (self->taken.count < self->next_noise_check)
         return true;
-    /* each check sorts the samples */
+    /* Each check sorts the samples, so the next one waits until there are an eighth more. */
     self->next_noise_check = self->taken.count + self->taken.count / 8;
     result so_far = {0};
     samples_summarise(&self->taken, &so_far);

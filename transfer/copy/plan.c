@@ -77,9 +77,8 @@ static void add_numa_pairs(const planner *self, int64_t threads) {
             bench_case *added = add_host(self, "streaming", threads > count ? threads / count : 1);
             props_set_int(added->params, "src_node", nodes[from]);
             props_set_int(added->params, "dst_node", nodes[to]);
+            /* Containers often forbid placing memory, so the case is skipped if that is refused. */
             if (added->origin == CASE_ASKED)
-                /* Containers often forbid placing memory, so the case is skipped if that is
-                 * refused. */
                 added->origin = CASE_DEFAULT;
         }
 }

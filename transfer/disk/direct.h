@@ -17,8 +17,8 @@ typedef struct direct_storage {
      * first transfer. It returns STATUS_UNSUPPORTED, with the cause, if that transfer went through
      * the host or cannot have been direct. */
     status (*require_direct)(disk_queue *queue);
-    /* Is called after all the transfers. Unless they are known to have been direct, it says so in
-     * the result and sets *path to the name of the path that they took. */
+    /* This is called after all the transfers. Unless they are known to have been direct, it says so
+     * in the result and sets *path to the name of the path that they took. */
     status (*confirm)(disk_queue *queue, result *described, const char **path);
 } direct_storage;
 

@@ -21,7 +21,7 @@ typedef struct kernel_job {
 } kernel_job;
 
 typedef struct kernel_engine {
-    /* Is called after the input has been filled, and may run the job. */
+    /* This is called after the input has been filled, and may run the job. */
     status (*prepare)(trial *subject, kernel_job *job);
     status (*run)(trial *subject, const kernel_job *job, int64_t iterations);
     /* Fills the cache with dirty lines by writing to the scratch memory. The timed kernel has to

@@ -139,8 +139,8 @@ status address_connect(const address *self, int *fd) {
 
 int address_accept(int listener) {
     int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    /* If TCP_NODELAY is refused, answers are only slower. */
     if (fd >= 0)
-        /* A failure here only makes answers slower. */
         (void)enable_option(fd, IPPROTO_TCP, TCP_NODELAY);
     return fd;
 }
