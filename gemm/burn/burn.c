@@ -120,7 +120,7 @@ static void show_progress(trial *self) {
     json_t *row = json_object();
     props_set_text(row, KEY_DEVICE, self->device->id);
     props_set_real(row, "elapsed_seconds", history->now);
-    props_set_int(row, "outputs_checked", state->checked);
+    props_set_int(row, KEY_OUTPUTS_CHECKED, state->checked);
     props_set_real(row, "burst_gflops", timeline_rate(history, &history->burst));
     props_set_real(row, "latest_gflops", timeline_rate(history, &history->latest));
     props_set_real(row, "worst_gflops", timeline_rate(history, &history->worst));
@@ -165,7 +165,7 @@ static status compared_gemm_verify(trial *self) {
     result *measured = self->result;
     require_zero(json_object_clear(measured->tables), "json_object_clear");
     require_zero(json_object_clear(measured->series), "json_object_clear");
-    props_set_int(measured->details, "outputs_checked", state->checked);
+    props_set_int(measured->details, KEY_OUTPUTS_CHECKED, state->checked);
     props_set(measured->details, KEY_SENSORS_OF_WHOLE_BURN, sensors_of_all_work(self->sensors));
     measured->peak = workload_peak(&state->product, measured);
     return STATUS_OK;

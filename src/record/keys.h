@@ -14,6 +14,7 @@
 #define BENCHMARK_SHARD "shard"
 #define BENCHMARK_COPY "copy"
 #define BENCHMARK_KERNEL "kernel"
+#define BENCHMARK_MEMTEST "memtest"
 #define BENCHMARK_DISK "disk"
 #define BENCHMARK_REMOTE "remote"
 #define BENCHMARK_TIMER "timer"
@@ -93,6 +94,10 @@
     KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "") /* one whose output was wrong */              \
     KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */         \
     KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                     \
+    KEY(KEY_DIGEST, "digest", "")     /* of the output's bits, for the inputs of `seed` */        \
+    KEY(KEY_LATER_DIGESTS, "later_digests", "") /* {seed: digest} for a burn's further seeds */   \
+    KEY(KEY_OUTPUTS_CHECKED, "outputs_checked", "") /* set only if every output was checked */    \
+    KEY(KEY_COVERED, "covered", "%") /* the share of a device's memory that was tested */         \
     KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                   \
     KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */ \
     KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                 \
