@@ -103,6 +103,24 @@ class Cublas(Probed):
             self.assertGreater(self.product(corrupt=fault)[1], 0.1, fault)
         self.assertLess(self.product(corrupt="nan", corrupt_product=99)[1], 1e-5)
 
+    def test_corruption_of_one_type(self):
+        self.assertGreater(self.product(corrupt="nan", corrupt_in=["f32"])[1], 0.1)
+        self.assertLess(self.product(corrupt="nan", corrupt_in=["bf16", "tf32"])[1], 1e-5)
+
+    def test_only_the_first_product_after_a_long_enough_gap_is_corrupted(self):
+        def last_is_wrong(variant, gap):
+            return self.product(variant, corrupt="nan", corrupt_after_idle_ms=gap)[1] > 0.1
+        self.assertTrue(last_is_wrong("idle single", 90))
+        self.assertFalse(last_is_wrong("idle", 90))
+        self.assertFalse(last_is_wrong("idle single", 60000))
+
+    def test_a_ramp_follows_a_long_enough_gap(self):
+        """The products take 25.6 ms at full speed, and a quarter of the speed for 8 ms costs 6."""
+        ramp = {"ramp_ms": 8, "ramp_speed": 0.25}
+        slowed = self.product("idle", ramp_after_idle_ms=90, **ramp)[0]
+        self.assertAlmostEqual(slowed, F32_GFLOPS * 25.6 / 31.6, 2)
+        self.assertEqual(self.product("idle", ramp_after_idle_ms=60000, **ramp)[0], F32_GFLOPS)
+
     def test_rules(self):
         self.assert_violation("scale type", "product", "scale")
         self.assert_violation("takes 1 bytes", "product", "fp8 fast wide")

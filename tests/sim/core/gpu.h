@@ -57,6 +57,12 @@ typedef struct gpu {
      * Real hosts run ahead of their GPUs, so more work then continues the epoch. */
     bool advanced_by_neighbour;
     int used_queues; /* streams that have had work and are not yet destroyed */
+
+    /* Work is anything queued but a mark. These times are real, and 0 before the first work. */
+    long unfinished_work;
+    double work_ended;
+    double longest_idle; /* the longest gap in its work since the last product */
+    double ramp_left;    /* virtual seconds for which products are still slow */
 } gpu;
 
 int gpu_count(void);

@@ -127,14 +127,31 @@ static void queue_take_turn(queue *self) {
             queue_follow_queue(self, each);
 }
 
+static void work_begin(gpu *owner) {
+    if (owner->unfinished_work++ == 0 && owner->work_ended > 0)
+        owner->longest_idle = fmax(owner->longest_idle, sim_real_seconds() - owner->work_ended);
+}
+
+/* Gives the real time at which a virtual time comes, at the scenario's pace. */
+static double paced_time(const gpu *owner, double time) {
+    return owner->real_epoch + scenario_number("pace") * (time - owner->epoch);
+}
+
+static void work_end(gpu *owner, double time) {
+    if (--owner->unfinished_work == 0)
+        owner->work_ended = fmax(sim_real_seconds(), paced_time(owner, time));
+}
+
 void queue_submit_all(queue *self, const task_list *tasks) {
     if (self->capturing) {
         task_list_append(&self->captured, tasks);
         return;
     }
     queue_take_turn(self);
-    for (const task *each = tasks->first; each; each = each->next)
+    for (const task *each = tasks->first; each; each = each->next) {
+        work_begin(self->header.owner);
         queue_push(self, each);
+    }
     self->queried = false;
     self->header.owner->host_time += self->header.owner->launch_seconds;
 }
@@ -170,6 +187,8 @@ bool mark_advance(mark *self) {
     on->advancing = true;
     while (!self->reached && !owner->hang && !gpu_error(owner) &&
            on->tasks.first->run(on->tasks.first, on)) {
+        if (on->tasks.first->run != mark_reach && on->tasks.first->run != mark_await)
+            work_end(owner, on->time);
         task_list_drop_first(&on->tasks);
         owner->pending--;
     }
@@ -179,9 +198,7 @@ bool mark_advance(mark *self) {
 }
 
 double mark_delay(const mark *self) {
-    const gpu *owner = self->owner;
-    double pace = scenario_number("pace");
-    return pace ? owner->real_epoch + pace * (self->time - owner->epoch) - sim_real_seconds() : 0;
+    return scenario_number("pace") ? paced_time(self->owner, self->time) - sim_real_seconds() : 0;
 }
 
 /* Uses up one reference. */

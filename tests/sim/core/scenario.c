@@ -35,7 +35,9 @@ static const char gpu_defaults[] =
     " 'at_sample':0, 'c2c_links':0, 'ecc':true, 'retired_pages':0, 'retirement_pending':false,"
     " 'sram_threshold':false, 'recovery_action':0, 'fabric':'', 'virtualization':'none',"
     " 'needs_reset':[], 'blocking':[], 'algorithm_fault':'', 'algorithm_fault_in':[],"
-    " 'efficiency_of':{}}";
+    " 'efficiency_of':{}, 'corrupt_in':['f16','bf16','f32','tf32','f64','fp8','i8'],"
+    " 'corrupt_after_idle_ms':0, 'ramp_ms':0, 'ramp_speed':0.5, 'ramp_after_idle_ms':100,"
+    " 'integrated':false}";
 
 /* A misspelt fault would plant nothing, and its test would pass for the wrong reason. */
 static const char choices_text[] =
@@ -44,6 +46,7 @@ static const char choices_text[] =
     " 'throttle':['power_cap','sw_thermal','hw_slowdown','hw_thermal','power_brake',"
     "             'app_clocks','sync_boost','display'],"
     " 'corrupt':['','element','bit','nan','unwritten','tf32'],"
+    " 'corrupt_in':['f16','bf16','f32','tf32','f64','fp8','i8'],"
     " 'copy_fault':['','nothing','corrupt'], 'copy_fault_in':['h2d','d2h','d2d','peer'],"
     " 'kernel_fault':['','nothing','illegal'], 'no_algorithm':['','status','empty'],"
     " 'fabric':['','not_started','in_progress','failed','healthy','unhealthy','degraded',"

@@ -78,17 +78,40 @@ static void product_spoil(const product_task *self, const gpu *runner, const cha
     }
 }
 
+/* Returns the scenario's `corrupt` if it applies to this product, and otherwise "". */
+static const char *product_fault(const product *shape, const gpu *runner) {
+    const char *fault = json_string_value(gpu_value(runner, "corrupt"));
+    if (!*fault)
+        return fault;
+    double chosen = gpu_number(runner, "corrupt_product");
+    bool applies = (!chosen || chosen == runner->tallies[TALLY_PRODUCT]) &&
+                   list_has_text(gpu_value(runner, "corrupt_in"), rules_type_name(shape->input)) &&
+                   runner->longest_idle * 1e3 >= gpu_number(runner, "corrupt_after_idle_ms");
+    return applies ? fault : "";
+}
+
+/* Returns how long a product takes that would take `seconds` at full speed. */
+static double ramp_stretch(gpu *runner, double seconds) {
+    if (runner->longest_idle > 0 &&
+        runner->longest_idle * 1e3 >= gpu_number(runner, "ramp_after_idle_ms"))
+        runner->ramp_left = gpu_number(runner, "ramp_ms") * 1e-3;
+    if (runner->ramp_left <= 0)
+        return seconds;
+    double speed = gpu_number(runner, "ramp_speed");
+    double slow_seconds = fmin(seconds / speed, runner->ramp_left);
+    runner->ramp_left -= slow_seconds;
+    return seconds + slow_seconds * (1 - speed);
+}
+
 static bool product_run(task *work, queue *on) {
     product_task *self = (product_task *)work;
     product *shape = &self->product;
     gpu *runner = on->header.owner;
     gpu_tally(runner, TALLY_PRODUCT, 1);
     double operations = 2.0 * (double)shape->m * (double)shape->n * (double)shape->k;
-    double seconds = operations / (rules_rate(shape, runner) * self->speed);
-    const char *fault = json_string_value(gpu_value(runner, "corrupt"));
-    double chosen = *fault ? gpu_number(runner, "corrupt_product") : 0;
-    if (chosen && chosen != runner->tallies[TALLY_PRODUCT])
-        fault = "";
+    double seconds = ramp_stretch(runner, operations / (rules_rate(shape, runner) * self->speed));
+    const char *fault = product_fault(shape, runner);
+    runner->longest_idle = 0;
     if (self->is_wrong)
         fault = "element";
     if (strcmp(fault, "tf32") == 0) {

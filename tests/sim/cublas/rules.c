@@ -148,9 +148,13 @@ static double shape_share(const product *planned, const gpu *runner) {
     return 1 / (1 + 0.1 * doublings);
 }
 
-static double efficiency_in(dtype type, const gpu *runner) {
+const char *rules_type_name(dtype type) {
     static const char *const names[] = {"f16", "bf16", "f32", "f64", "tf32", "fp8", "i8"};
-    const json_t *own = json_object_get(gpu_value(runner, "efficiency_of"), names[type]);
+    return names[type];
+}
+
+static double efficiency_in(dtype type, const gpu *runner) {
+    const json_t *own = json_object_get(gpu_value(runner, "efficiency_of"), rules_type_name(type));
     return own ? json_number_value(own) : gpu_number(runner, "efficiency");
 }
 

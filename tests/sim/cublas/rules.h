@@ -18,3 +18,5 @@ bool rules_plan(const request *asked, const gpu *runner, product *planned);
 size_t rules_alignment(const product *planned, int which);
 /* Operations a second of the best sound algorithm, now. */
 double rules_rate(const product *planned, const gpu *runner);
+/* The name of an input type in a scenario. */
+const char *rules_type_name(dtype type);

@@ -76,6 +76,8 @@ static double attribute_value(const gpu *self, CUdevice_attribute attribute) {
         return (int)gpu_number(self, "cc") % 10;
     case CU_DEVICE_ATTRIBUTE_PCI_BUS_ID:
         return gpu_pci_bus(self);
+    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
+        return gpu_flag(self, "integrated");
     case CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
     case CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X:
         return 1024;
@@ -102,7 +104,6 @@ static double attribute_value(const gpu *self, CUdevice_attribute attribute) {
         return 1;
     case CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID:
     case CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID:
-    case CU_DEVICE_ATTRIBUTE_INTEGRATED:
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
     case CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT:
     case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:

@@ -3,8 +3,9 @@
 
 #include <cublasLt.h>
 #include <math.h>
+#include <unistd.h>
 
-enum { M = 48, N = 20, K = 2048, WORKSPACE = 1 << 20, REPEATS = 50 };
+enum { M = 48, N = 20, K = 2048, WORKSPACE = 1 << 20, REPEATS = 50, IDLE_MICROSECONDS = 100000 };
 
 typedef struct job {
     dtype type;
@@ -60,11 +61,11 @@ static void job_close(const job *self) {
     MUST(cublasLtDestroy(self->handle));
 }
 
-static void job_launch(const job *self, int offer, CUstream stream) {
+static void job_launch(const job *self, int offer, int repeats, CUstream stream) {
     const float alpha = 1, beta = 0;
     char *a = (char *)(uintptr_t)self->inputs, *c = (char *)(uintptr_t)self->output;
     char *b = a + (size_t)M * K * (self->type == DTYPE_FP8 ? 1 : 4);
-    for (int i = 0; i < REPEATS; i++)
+    for (int i = 0; i < repeats; i++)
         MUST(cublasLtMatmul(self->handle, self->operation, &alpha, a, self->a, b, self->b, &beta, c,
                             self->c, c, self->c, &self->offers[offer].algo,
                             (void *)(uintptr_t)self->workspace, WORKSPACE, stream));
@@ -74,7 +75,7 @@ static void job_launch_graph(const job *self, CUstream stream) {
     CUgraph graph;
     CUgraphExec executable;
     MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_THREAD_LOCAL));
-    job_launch(self, 2, stream);
+    job_launch(self, 2, REPEATS, stream);
     MUST(cuStreamEndCapture(stream, &graph));
     MUST(cuGraphInstantiateWithFlags(&executable, graph, 0));
     MUST(cuGraphDestroy(graph));
@@ -101,22 +102,25 @@ static void product(const char *variant) {
     job work;
     job_open(&work, variant);
     double seconds = 0;
+    int repeats = strstr(variant, "single") ? 1 : REPEATS;
     for (uint32_t round = 1, state = 1; round <= 2; round++) {
         for (size_t i = 0; i < (size_t)(M + N) * K; i++) {
             state = state * 1664525 + 1013904223;
             number_store(work.type, inputs, i, round * (state >> 8) * 0x1p-24);
         }
+        if (strstr(variant, "idle"))
+            usleep(IDLE_MICROSECONDS);
         MUST(cuMemcpyHtoDAsync(work.inputs, inputs, sizeof inputs, gpu.stream));
         MUST(cuStreamSynchronize(gpu.stream));
         bench_start(&gpu);
         if (strstr(variant, "graph"))
             job_launch_graph(&work, gpu.stream);
         else
-            job_launch(&work, strstr(variant, "broken") ? 1 : 2, gpu.stream);
+            job_launch(&work, strstr(variant, "broken") ? 1 : 2, repeats, gpu.stream);
         seconds = bench_stop(&gpu);
     }
     MUST(cuMemcpyDtoH(output, work.output, sizeof output));
-    printf("%g %g\n", 2e-9 * M * N * K * REPEATS / seconds, worst_error(work.type));
+    printf("%g %g\n", 2e-9 * M * N * K * repeats / seconds, worst_error(work.type));
     job_close(&work);
     bench_close(&gpu);
 }
