@@ -2,14 +2,21 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "device/host/limits.h"
 
 #include <math.h>
+
+/* This much stays free even when 100% is asked for, because the checking kernels need memory too,
+ * and not all free memory can be allocated. */
+#define SPARE_BYTES 0x1p22
+#define SPARE_SHARE 0.005
 
 device *device_create(vendor_id owner, const device_ops *ops) {
     device *self = xmalloc(sizeof *self);
     *self = (device){.ops = ops,
                      .vendor = owner,
                      .kind = owner == VENDOR_CPU ? DEVICE_CPU : DEVICE_GPU,
+                     .uses_host_memory = owner == VENDOR_CPU,
                      .clock_mhz = NAN,
                      .peak_gbs = NAN,
                      .facts = json_object()};
@@ -50,14 +57,39 @@ gpu_spec device_spec(const device *gpu) {
     return (gpu_spec){model_of(gpu->name), gpu->capability, gpu->units, gpu->clock_mhz};
 }
 
+/* NVIDIA's reference for cuMemGetInfo says that an integrated GPU shares its memory with the CPU,
+ * and that the free memory is what the operating system calls free. That figure leaves out the page
+ * cache, so on a GB10 it can be near zero with most of the memory available (as reported in
+ * github.com/NVIDIA/cuQuantum/issues/215). The host's own figure therefore decides what fits. */
+static status available_memory(device *self, uint64_t *bytes) {
+    status outcome = self->ops->free_memory(self, bytes);
+    uint64_t of_host =
+        self->kind == DEVICE_GPU && self->uses_host_memory ? host_free_memory("") : UINT64_MAX;
+    if (of_host != UINT64_MAX)
+        *bytes = of_host < self->memory_bytes ? of_host : self->memory_bytes;
+    return outcome;
+}
+
 status device_check_room(device *self, double bytes) {
     uint64_t free_bytes;
-    status outcome = self->ops->free_memory(self, &free_bytes);
+    status outcome = available_memory(self, &free_bytes);
     if (outcome != STATUS_OK || bytes <= (double)free_bytes)
         return outcome;
     return fail(STATUS_TOO_LARGE, "needs %.0f bytes (%s) of memory on %s, and %.0f (%s) are free",
                 bytes, format_bytes(bytes).text, self->id, (double)free_bytes,
                 format_bytes((double)free_bytes).text);
+}
+
+/* The share is of the driver's figure even on an integrated GPU, since NVIDIA does not promise that
+ * more can be allocated. */
+status device_fill_bytes(device *self, double percent, double *bytes) {
+    uint64_t free_bytes = 0;
+    status outcome = self->ops->free_memory(self, &free_bytes);
+    double most = (double)free_bytes - fmax(SPARE_BYTES, SPARE_SHARE * (double)free_bytes);
+    if (self->uses_host_memory)
+        most = fmin(most, host_spare_memory(""));
+    *bytes = floor(fmax(0, fmin((double)free_bytes * fmax(percent, 0) / 100, most)));
+    return outcome;
 }
 
 unsigned char device_poison_byte(dtype type) {

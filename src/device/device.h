@@ -61,14 +61,15 @@ struct device {
     char uuid[48]; /* GPU-... or MIG-...; empty if none */
     char pci[24];  /* 0000:1b:00.0; empty if none */
     uint64_t memory_bytes;
-    uint64_t cache_bytes; /* the total size of the last-level cache */
-    int units;            /* SMs, or the physical cores that this process may use */
-    int capability;       /* 90 for compute capability 9.0; 0 for a CPU */
-    double clock_mhz;     /* the highest clock; NaN if unknown */
-    double peak_gbs;      /* the memory's peak, reads plus writes; NaN if unknown */
-    json_t *facts;        /* further keys for its entry in the result file */
-    char *fault;          /* why it cannot be used, or NULL; its cases become errors */
-    void *state;          /* private to its vendor's code */
+    bool uses_host_memory; /* true of the CPU, and of an integrated GPU such as a GB10 */
+    uint64_t cache_bytes;  /* the total size of the last-level cache */
+    int units;             /* SMs, or the physical cores that this process may use */
+    int capability;        /* 90 for compute capability 9.0; 0 for a CPU */
+    double clock_mhz;      /* the highest clock; NaN if unknown */
+    double peak_gbs;       /* the memory's peak, reads plus writes; NaN if unknown */
+    json_t *facts;         /* further keys for its entry in the result file */
+    char *fault;           /* why it cannot be used, or NULL; its cases become errors */
+    void *state;           /* private to its vendor's code */
 };
 
 /* Returns a device with every property unknown, for a vendor to fill in. */
@@ -80,6 +81,10 @@ gpu_spec device_spec(const device *gpu);
 /* Returns STATUS_TOO_LARGE, with the bytes needed and free, unless `bytes` fit in the device's
  * memory. The size is a double so that the caller's arithmetic cannot overflow. */
 MUST_CHECK status device_check_room(device *self, double bytes);
+/* Gives the bytes that `percent` of the device's free memory comes to, which may be 0. A little
+ * stays free even at 100%. If the device uses the host's memory, the answer is never more than the
+ * host can spare. */
+MUST_CHECK status device_fill_bytes(device *self, double percent, double *bytes);
 
 /* Returns the byte with which an output is filled before the work. Repeated, it is NaN in every
  * floating-point type, and far from any likely sum in i32. */

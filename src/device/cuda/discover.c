@@ -35,6 +35,7 @@ static status gpu_read_identity(device *gpu) {
 
 static status gpu_read_hardware(device *gpu) {
     int major = 0, minor = 0, cache_bytes = 0, clock_khz = 0, memory_khz = 0, bus_bits = 0;
+    int integrated = 0;
     const struct {
         CUdevice_attribute name;
         int *value;
@@ -46,6 +47,7 @@ static status gpu_read_hardware(device *gpu) {
         {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, &clock_khz},
         {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, &memory_khz},
         {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, &bus_bits},
+        {CU_DEVICE_ATTRIBUTE_INTEGRATED, &integrated},
     };
     CUdevice handle = cuda_gpu_handle(gpu);
     size_t memory_bytes = 0;
@@ -55,6 +57,7 @@ static status gpu_read_hardware(device *gpu) {
     if (outcome != STATUS_OK)
         return outcome;
     gpu->memory_bytes = memory_bytes;
+    gpu->uses_host_memory = integrated;
     gpu->cache_bytes = (uint64_t)cache_bytes;
     gpu->capability = 10 * major + minor;
     gpu->clock_mhz = clock_khz > 0 ? clock_khz / 1e3 : NAN;

@@ -3,10 +3,15 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+#include <glob.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define RESERVE_SHARE 0.1
+#define LEAST_RESERVE_BYTES 0x1p28
+#define MOST_RESERVE_BYTES 0x1p35
 
 /* Finds the first line of a file that starts with `key`, which may be "", and returns number
  * `index` (from 0) after the key. Returns NaN if there is no such file or number, as when a limit
@@ -46,6 +51,16 @@ static double cgroup_memory(const char *folder) {
     return fmin(memory_left(folder, "memory.max", "memory.current", "inactive_file "),
                 memory_left(folder, "memory.limit_in_bytes", "memory.usage_in_bytes",
                             "total_inactive_file "));
+}
+
+static double reserve_of(double total_bytes) {
+    return fmin(fmax(RESERVE_SHARE * total_bytes, LEAST_RESERVE_BYTES), MOST_RESERVE_BYTES);
+}
+
+static double cgroup_spare_memory(const char *folder) {
+    return cgroup_memory(folder) -
+           reserve_of(fmin(read_number(folder, "memory.max", "", 0),
+                           read_number(folder, "memory.limit_in_bytes", "", 0)));
 }
 
 static double cgroup_cpus(const char *folder) {
@@ -95,6 +110,34 @@ uint64_t host_free_memory(const char *root) {
     double bytes = fmin(1024 * read_number(root, "proc/meminfo", "MemAvailable:", 0),
                         least_of_cgroups(root, "memory", cgroup_memory));
     return bytes < 0x1p62 ? (uint64_t)fmax(bytes, 0) : UINT64_MAX;
+}
+
+/* On a GH200 or GB200 the operating system manages each GPU's memory as a NUMA node without CPUs,
+ * unless the driver's CDMM mode is on (NVIDIA's notes on nvmlDeviceGetMemoryInfo_v2, and
+ * TensorRT-LLM's examples/wide_ep/README.md). /proc/meminfo counts such nodes, so a test that took
+ * most of its figure would spill into the GPUs. */
+static double free_on_nodes_without_cpus(const char *root) {
+    char *pattern = xformat("%s/sys/devices/system/node/node[0-9]*", root);
+    glob_t nodes = {0};
+    bool listed = glob(pattern, 0, NULL, &nodes) == 0;
+    double bytes = 0;
+    for (size_t i = 0; listed && i < nodes.gl_pathc; i++) {
+        const char *folder = nodes.gl_pathv[i];
+        char *key = xformat("Node %s MemFree:", strrchr(folder, '/') + strlen("/node"));
+        if (isnan(read_number(folder, "cpulist", "", 0)))
+            bytes += 1024 * fmax(0, read_number(folder, "meminfo", key, 0));
+        free(key);
+    }
+    globfree(&nodes);
+    free(pattern);
+    return bytes;
+}
+
+double host_spare_memory(const char *root) {
+    double of_host = 1024 * read_number(root, "proc/meminfo", "MemAvailable:", 0) -
+                     free_on_nodes_without_cpus(root) -
+                     reserve_of(1024 * read_number(root, "proc/meminfo", "MemTotal:", 0));
+    return fmax(0, fmin(of_host, least_of_cgroups(root, "memory", cgroup_spare_memory)));
 }
 
 double host_cpu_quota(const char *root) {
