@@ -28,8 +28,10 @@ static status gemm_verify(trial *self) {
         outcome = rested_measure(self, product, idle_since);
     if (outcome == STATUS_OK)
         outcome = workload_verify_exact(product);
-    if (outcome == STATUS_OK)
+    if (outcome == STATUS_OK) {
+        workload_note_digest(product, self->result);
         self->result->peak = workload_peak(product, self->result);
+    }
     return second_opinion(self, product, outcome);
 }
 

@@ -8,9 +8,11 @@
 #include "gemm/verify/verify.h"
 #include "thread/watchdog.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 
-enum { OPERAND_ALIGNMENT = 256 };
+enum { OPERAND_ALIGNMENT = 256, MOST_LATER_DIGESTS = 15 };
 /* A product counts as hung if it runs at fewer operations a second than these. */
 #define SLOWEST_CPU_RATE 2e8
 #define SLOWEST_GPU_RATE 5e10
@@ -96,9 +98,17 @@ static void label_inputs(operand_init init, result *notes) {
         result_label(notes, "%s inputs flatter the rate", init == INIT_ZEROS ? "zero" : "constant");
 }
 
+/* A trial that starts again keeps its details, but may run another algorithm with other bits. */
+static void forget_digests(result *notes) {
+    json_object_del(notes->details, KEY_DIGEST);
+    json_object_del(notes->details, KEY_SEED);
+    json_object_del(notes->details, KEY_LATER_DIGESTS);
+}
+
 status workload_open(workload *self, result *notes) {
     device *target = self->stream->device;
     double bytes = 0;
+    forget_digests(notes);
     watchdog_step("loading the GEMM library");
     status outcome = workload_check(self, &bytes);
     if (self->engine)
@@ -191,6 +201,7 @@ static status verify_as(workload *self, operand_init init, const void *c) {
         .stream = self->stream,
         .c = c,
         .threads = self->threads,
+        .digest = init == INIT_EXACT ? NULL : &self->digest,
     };
     request.problem.init = init;
     return verify_product(&request);
@@ -214,9 +225,29 @@ status workload_verify_exact(workload *self) {
     return prove_on(self, INIT_EXACT, false);
 }
 
+status workload_prove_inputs(workload *self) {
+    return prove_on(self, self->problem.init, true);
+}
+
 status workload_prove(workload *self) {
     status outcome = prove_on(self, INIT_EXACT, true);
-    return outcome == STATUS_OK ? prove_on(self, self->problem.init, true) : outcome;
+    return outcome == STATUS_OK ? workload_prove_inputs(self) : outcome;
+}
+
+void workload_note_digest(const workload *self, result *notes) {
+    char digest[24], seed[24];
+    snprintf(digest, sizeof digest, "%016" PRIx64, self->digest);
+    if (!props_text(notes->details, KEY_DIGEST)) {
+        props_set_text(notes->details, KEY_DIGEST, digest);
+        props_set_int(notes->details, KEY_SEED, (int64_t)self->problem.seed);
+        return;
+    }
+    if (!json_object_get(notes->details, KEY_LATER_DIGESTS))
+        props_set(notes->details, KEY_LATER_DIGESTS, json_object());
+    json_t *later = json_object_get(notes->details, KEY_LATER_DIGESTS);
+    snprintf(seed, sizeof seed, "%" PRId64, (int64_t)self->problem.seed);
+    if (json_object_size(later) < MOST_LATER_DIGESTS)
+        props_set_text(later, seed, digest);
 }
 
 /* The CPU's measured peak is that of its vector units, and a matrix unit can exceed it. AMX

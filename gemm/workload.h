@@ -18,6 +18,8 @@ typedef struct workload {
     gemm_operands operands;
     size_t c_bytes;
     size_t next_copy; /* the copy of the operands that workload_run_into uses next */
+    /* This is the digest of the latest product of the problem's inputs that was verified. */
+    uint64_t digest;
 } workload;
 
 /* Returns an unopened workload for a trial's whole problem, on the trial's stream. */
@@ -45,9 +47,15 @@ MUST_CHECK status workload_verify(workload *self, const void *c);
 /* Runs the same algorithm on inputs whose product is exact, and verifies that. It overwrites the
  * inputs and the workload's own C. */
 MUST_CHECK status workload_verify_exact(workload *self);
-/* Verifies one product of exact inputs and one of the problem's, each made by workload_run_into.
- * The second stays in the workload's own C. */
+/* Fills the operands anew from `problem`, whose seed the caller may have changed, and verifies one
+ * product that is made by workload_run_into. That product stays in the workload's own C. */
+MUST_CHECK status workload_prove_inputs(workload *self);
+/* Does the same on inputs whose product is exact, and then calls workload_prove_inputs. */
 MUST_CHECK status workload_prove(workload *self);
+/* Records the digest and the problem's seed, once a product of that seed has been verified. The
+ * first call after workload_open sets `digest` and `seed` in the details. The next 15 add to
+ * `later_digests`, and any further ones do nothing. */
+void workload_note_digest(const workload *self, result *notes);
 
 /* Returns how long one product may take before it counts as hung. */
 double workload_slowest_seconds(const workload *self);

@@ -73,6 +73,8 @@ static status burn_setup(trial *self) {
         return outcome;
     watchdog_step("verifying the first output");
     outcome = second_opinion(self, &state->product, workload_prove(&state->product));
+    if (outcome == STATUS_OK)
+        workload_note_digest(&state->product, self->result);
     return outcome == STATUS_OK ? open_outputs(self) : outcome;
 }
 

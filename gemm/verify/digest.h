@@ -1,52 +1,16 @@
-/* A digest summarises a tile of C for verification. It holds a checksum (a weighted sum) of every
- * row and column, and a grid of single elements, called probes. One digest is computed from the
- * inputs and another from the output, and the two are compared. */
+/* A digest is a 64-bit hash of all the bits of an output. It tells whether two devices computed the
+ * very same product, which checksums with a tolerance cannot.
+ *
+ * Each row is cut into words, each word is hashed together with its position, and the hashes are
+ * added up modulo 2^64. The parts of an output can therefore be hashed in any order and on any
+ * thread. A change within one word always changes the digest. */
 #pragma once
 
-#include "gemm/problem.h"
-#include "thread/pool.h"
+#include <stddef.h>
+#include <stdint.h>
 
-/* C is verified in tiles of at most TILE_SIDE rows and columns, which bounds the memory needed. */
-enum { TILE_SIDE = 32768, PROBES = 16 };
-enum { ROWS, COLUMNS };
+enum { DIGEST_WORD_BYTES = 8 };
 
-typedef struct tile {
-    size_t first[2], count[2]; /* indexed by ROWS and COLUMNS */
-    /* weights[COLUMNS][j] multiplies column j in a row's checksum. Weights are multiples of 2^-10,
-     * so that checksums of integers stay exact. */
-    double *weights[2];
-    /* The rows and columns of the probes are in ascending order, and include the first and the
-     * last. */
-    size_t probes[2][PROBES], probe_count[2];
-} tile;
-
-/* `squares` set the tolerance. In a digest of the inputs they are sums of the squared products a *
- * b. In a digest of the output they are sums of the squared elements. */
-typedef struct digest {
-    double *sums[2], *squares[2];
-    double probe[PROBES][PROBES], probe_squares[PROBES][PROBES];
-} digest;
-
-tile tile_create(const gemm_problem *problem, size_t first_row, size_t first_column);
-void tile_destroy(tile *self);
-
-/* Returns `count` zeroed digests, one for each thread of a pool. */
-digest *digests_create(const tile *area, int count);
-/* Adds all the other digests to the first. */
-void digests_merge(const tile *area, digest *parts, int count);
-void digests_destroy(digest *parts, int count);
-
-/* Gives the weighted sum of a row or column, and the sum of its squares. */
-void line_checksum(const double *line, const double *weights, size_t count, double *sum,
-                   double *squares);
-/* For each element, adds line * scale to `sums`, and line^2 * square_scale to `squares`. */
-void line_accumulate(const double *line, size_t count, double scale, double square_scale,
-                     double *sums, double *squares);
-
-/* These two leave the digest in parts[0]. `parts` has one digest for each thread of the pool. */
-MUST_CHECK status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool *pool,
-                                digest *parts);
-/* Returns STATUS_WRONG if an element is not finite, or if `integers_only` is set and an element is
- * not an integer. */
-MUST_CHECK status digest_output(const gemm_problem *problem, const tile *area, thread_pool *pool,
-                                stream *queue, const void *c, bool integers_only, digest *parts);
+/* Returns what `bytes` bytes of a row add to the digest. They lie `offset` bytes into the row,
+ * which must be a whole number of words. Only a row's last part may end within a word. */
+uint64_t digest_of_row(size_t row, size_t offset, const char *part, size_t bytes);

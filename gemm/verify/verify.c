@@ -1,7 +1,7 @@
 #include "gemm/verify/verify.h"
 
 #include "base/sizes.h"
-#include "gemm/verify/digest.h"
+#include "gemm/verify/checksums.h"
 #include "gemm/verify/tolerance.h"
 
 #include <math.h>
@@ -14,8 +14,8 @@ typedef struct mismatches {
     double error, allowed; /* for the first of them */
 } mismatches;
 
-static mismatches compare_checksums(const tile *area, int side, const digest *expected,
-                                    const digest *actual, const tolerance *bound) {
+static mismatches compare_checksums(const tile *area, int side, const checksums *expected,
+                                    const checksums *actual, const tolerance *bound) {
     mismatches wrong = {0};
     for (size_t i = 0; i < area->count[side]; i++) {
         double error = fabs(actual->sums[side][i] - expected->sums[side][i]);
@@ -27,7 +27,7 @@ static mismatches compare_checksums(const tile *area, int side, const digest *ex
     return wrong;
 }
 
-static status compare_probes(const tile *area, const digest *expected, const digest *actual,
+static status compare_probes(const tile *area, const checksums *expected, const checksums *actual,
                              const tolerance *bound) {
     for (size_t i = 0; i < area->probe_count[ROWS]; i++)
         for (size_t j = 0; j < area->probe_count[COLUMNS]; j++) {
@@ -41,7 +41,7 @@ static status compare_probes(const tile *area, const digest *expected, const dig
     return STATUS_OK;
 }
 
-static status compare(const tile *area, const digest *expected, const digest *actual,
+static status compare(const tile *area, const checksums *expected, const checksums *actual,
                       const tolerance *bound) {
     status outcome = compare_probes(area, expected, actual, bound);
     if (outcome != STATUS_OK)
@@ -63,21 +63,21 @@ static status compare(const tile *area, const digest *expected, const digest *ac
 }
 
 static status verify_tile(const verify_request *request, thread_pool *pool, size_t row,
-                          size_t column) {
+                          size_t column, uint64_t *digest) {
     const gemm_problem *problem = &request->problem;
     tolerance bound = tolerance_of(problem, request->accumulator, request->partials);
     tile area = tile_create(problem, row, column);
     int thread_count = pool_size(pool);
-    digest *actual = digests_create(&area, thread_count),
-           *expected = digests_create(&area, thread_count);
-    status outcome =
-        digest_output(problem, &area, pool, request->stream, request->c, bound.exact, actual);
+    checksums *actual = checksums_create(&area, thread_count),
+              *expected = checksums_create(&area, thread_count);
+    status outcome = checksums_of_output(problem, &area, pool, request->stream, request->c,
+                                         bound.exact, actual, digest);
     if (outcome == STATUS_OK)
-        outcome = digest_inputs(problem, &area, pool, expected);
+        outcome = checksums_of_inputs(problem, &area, pool, expected);
     if (outcome == STATUS_OK)
         outcome = compare(&area, expected, actual, &bound);
-    digests_destroy(expected, thread_count);
-    digests_destroy(actual, thread_count);
+    checksums_destroy(expected, thread_count);
+    checksums_destroy(actual, thread_count);
     tile_destroy(&area);
     return outcome;
 }
@@ -88,13 +88,16 @@ status verify_product(const verify_request *request) {
     size_t threads = size_min(size_min((size_t)request->threads, MAX_THREADS),
                               elements / MIN_ELEMENTS_PER_THREAD);
     thread_pool *pool = NULL;
+    uint64_t digest = 0;
     status outcome = request->stream->device->ops->wait(request->stream);
     if (outcome == STATUS_OK)
         outcome = pool_create((int)size_max(threads, 1), &pool);
     for (size_t row = 0; outcome == STATUS_OK && row < problem->m; row += TILE_SIDE)
         for (size_t column = 0; outcome == STATUS_OK && column < problem->n; column += TILE_SIDE)
-            outcome = verify_tile(request, pool, row, column);
+            outcome = verify_tile(request, pool, row, column, &digest);
     pool_destroy(pool);
+    if (outcome == STATUS_OK && request->digest)
+        *request->digest = digest;
     if (outcome == STATUS_WRONG && problem->init == INIT_EXACT)
         return fail(outcome, "on inputs whose product is exact, %s", error_text());
     return outcome;

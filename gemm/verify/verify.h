@@ -15,6 +15,8 @@ typedef struct verify_request {
     stream *stream; /* a stream of the device that holds C */
     const void *c;  /* stored without gaps between its rows */
     int threads;    /* the most host threads to use */
+    /* If this is not NULL, it gets the digest of C (see digest.h) when C is right. */
+    uint64_t *digest;
 } verify_request;
 
 /* Waits for the stream, and then verifies C. With STATUS_WRONG, the error text says where C is

@@ -92,6 +92,7 @@ static void judge(fleet *runs, fleet *baseline, const json_t *expected, margins 
     if (baseline)
         compare_show_drift(fleet_report_drift(runs, baseline, allowed, record), record);
     fleet_report_missing(runs, expected, record);
+    fleet_report_bits(runs, record);
     fleet_report_settings(runs, record);
     compare_show_failing(runs, record);
 }

@@ -12,6 +12,9 @@ void fleet_report_faults(const fleet *self, run *into);
 spread *fleet_report_outliers(fleet *self, margins allowed, run *into);
 /* Reports the settings that differ from those of most devices of the same model. */
 void fleet_report_settings(const fleet *self, run *into);
+/* Reports each device whose output's bits differ from those of most devices that computed the same
+ * product in the same way, and each model whose devices disagree without a majority. */
+void fleet_report_bits(const fleet *self, run *into);
 /* Reports the expected hosts for which there is no run. A short name matches a full one. */
 void fleet_report_missing(const fleet *self, const json_t *expected, run *into);
 /* Reports the devices that have slowed since the baseline, or are gone. Returns a new list with a

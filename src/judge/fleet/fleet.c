@@ -1,6 +1,7 @@
 #include "judge/fleet/fleet.h"
 
 #include "base/alloc.h"
+#include "base/random.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,7 @@ void fleet_destroy(fleet *self) {
         fault_clear(&self->faults[i]);
     free(self->samples);
     free(self->settings);
+    free(self->products);
     free(self->faults);
     free(self->attempts);
     json_decref(self->groups);
@@ -33,6 +35,12 @@ void fleet_destroy(fleet *self) {
     json_decref(self->texts);
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
     free(self);
+}
+
+uint64_t fleet_hash(uint64_t hash, const char *text) {
+    for (; text && *text; text++)
+        hash = hash * 131 + (unsigned char)*text;
+    return random_mix64(hash + 1);
 }
 
 int fleet_name_order(const char *one, const char *other) {
@@ -151,6 +159,11 @@ static int setting_order(const void *left, const void *right) {
     return order ? order : fleet_place_order(&one->place, &other->place);
 }
 
+static int product_order(const void *left, const void *right) {
+    const fleet_product *one = left, *other = right;
+    return (one->recipe > other->recipe) - (one->recipe < other->recipe);
+}
+
 static int fault_order(const void *left, const void *right) {
     const fleet_fault *one = left, *other = right;
     return first_nonzero(fleet_place_order(&one->place, &other->place),
@@ -202,6 +215,13 @@ void fleet_finish(fleet *self) {
         if (!is_retired(self, &self->settings[i].place))
             self->settings[self->setting_count++] = self->settings[i];
     sort(self->settings, self->setting_count, sizeof *self->settings, setting_order);
+
+    count = self->product_count;
+    self->product_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!is_retired(self, &self->products[i].place))
+            self->products[self->product_count++] = self->products[i];
+    sort(self->products, self->product_count, sizeof *self->products, product_order);
 
     free(self->attempts);
     self->attempts = NULL;

@@ -43,6 +43,14 @@ typedef struct fleet_setting {
     const char *model, *name, *value;
 } fleet_setting;
 
+/* A product is a verified result that has digests of its output. */
+typedef struct fleet_product {
+    fleet_place place;
+    uint64_t recipe;     /* see digests_recipe */
+    const char *digests; /* see digests_list; sound devices share one such text */
+    const char *model, *title, *file;
+} fleet_product;
+
 /* A fault is something that a run found wrong. It is cleared once later runs have repeated all of
  * its tests. A test is a hash that stands for one case, or for a whole command. */
 typedef struct fleet_fault {
@@ -64,9 +72,10 @@ typedef struct fleet_attempt {
 typedef struct fleet {
     fleet_sample *samples;
     fleet_setting *settings;
+    fleet_product *products;
     fleet_fault *faults;
     fleet_attempt *attempts;
-    size_t sample_count, setting_count, fault_count, attempt_count;
+    size_t sample_count, setting_count, product_count, fault_count, attempt_count;
     size_t run_count;
     /* Maps each group to {model, benchmark, params, engine, path, unit, power_limit_w, case}. */
     json_t *groups;
@@ -80,12 +89,15 @@ void fleet_destroy(fleet *self); /* NULL is allowed. */
 /* Copies what the fleet needs from a run. Any thread may call it. `source` names the run's file. */
 void fleet_add(fleet *self, const run *record, const char *source);
 /* Call this after the last fleet_add. It drops what newer runs have replaced, and sorts the samples
- * by group and the settings by model, name and value. The outcome does not depend on the order in
- * which the runs were added. */
+ * by group, the settings by model, name and value, and the products by recipe. Older products stay,
+ * since they may have other seeds. The outcome does not depend on the order in which the runs were
+ * added. */
 void fleet_finish(fleet *self);
 
 /* Returns the index after the last sample of the group that starts at `first`. */
 size_t fleet_group_end(const fleet *self, size_t first);
+/* Returns `hash` extended by a text. NULL counts as empty. */
+uint64_t fleet_hash(uint64_t hash, const char *text);
 /* Compares two names in natural order. NULL counts as empty. */
 int fleet_name_order(const char *one, const char *other);
 /* Compares two places by host, then by id and identity, in natural order. */

@@ -1,9 +1,10 @@
-/* Copies from one run what the fleet keeps: its samples, settings, attempts and faults. */
+/* Copies from one run what the fleet keeps: its samples, products, settings, attempts and faults.
+ */
 #include "judge/fleet/fleet.h"
 
 #include "base/clock.h"
-#include "base/random.h"
 #include "base/text.h"
+#include "judge/fleet/digests.h"
 #include "judge/likeness.h"
 #include "judge/node/algorithm.h"
 #include "judge/node/evidence.h"
@@ -19,6 +20,8 @@
 typedef struct analysis {
     uint64_t test;
     char *likeness, *group; /* Both are NULL if the result has no rate. */
+    char *digests;          /* This is NULL if the result has none that can be compared. */
+    uint64_t recipe;
     expectation expected;
     verdict by_model;
     cause cause;
@@ -58,12 +61,6 @@ static const char *intern_and_free(fleet *self, char *text) {
     return copy;
 }
 
-static uint64_t hash_of(uint64_t hash, const char *text) {
-    for (; text && *text; text++)
-        hash = hash * 131 + (unsigned char)*text;
-    return random_mix64(hash + 1);
-}
-
 static const char *peer_of(const run *record, const result *measured) {
     if (likeness_route(measured) != ROUTE_PEER)
         return "";
@@ -76,7 +73,7 @@ static const char *peer_of(const run *record, const result *measured) {
  * because a case that failed early has none. The threads and the shape's name do not count
  * either. */
 static uint64_t test_of(const result *measured) {
-    uint64_t test = hash_of(likeness_route(measured), measured->benchmark);
+    uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
     const char *key;
     json_t *value;
     json_object_foreach (measured->params, key, value) {
@@ -84,8 +81,8 @@ static uint64_t test_of(const result *measured) {
         bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
                              strcmp(key, KEY_NAME) == 0;
         if (!is_incidental && !result_is_on(measured, text))
-            test += hash_of(hash_of((uint64_t)json_integer_value(value) + json_is_true(value), key),
-                            text);
+            test += fleet_hash(
+                fleet_hash((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
     }
     return test;
 }
@@ -94,6 +91,8 @@ static analysis analyse_result(const run *record, const result *measured) {
     analysis self = {.test = test_of(measured)};
     if (!result_has_rate(measured))
         return self;
+    self.digests = digests_list(measured);
+    self.recipe = self.digests ? digests_recipe(record, measured) : 0;
     self.is_doubtful = evidence_timer_in_doubt(record, measured->device);
     self.likeness = likeness_key(record, measured);
     text_append(&self.likeness, " ", self.is_doubtful ? "in doubt" : NULL);
@@ -196,6 +195,23 @@ static void add_sample(const intake *self, const fleet_place *place, const resul
     };
 }
 
+static void add_product(const intake *self, const fleet_place *place, const result *measured,
+                        const analysis *analysed) {
+    fleet *all = self->fleet;
+    const char *model = props_text(run_device(self->record, place->id), KEY_NAME);
+    if (!analysed->digests || !model)
+        return;
+    all->products = xgrow(all->products, all->product_count, sizeof *all->products);
+    all->products[all->product_count++] = (fleet_product){
+        .place = *place,
+        .recipe = analysed->recipe,
+        .digests = intern(all, analysed->digests),
+        .model = intern(all, model),
+        .title = intern_and_free(all, likeness_title(measured)),
+        .file = intern(all, self->source),
+    };
+}
+
 /* With `test`, the fault is about that case alone. Otherwise it is about every case that ran on its
  * device, or, if none did, about the command on the run's host. */
 static void add_fault(intake *self, const finding *found, const uint64_t *test) {
@@ -290,6 +306,7 @@ static bool add_results(intake *self) {
         if (!analysed->group)
             continue;
         add_sample(self, &place, each, analysed);
+        add_product(self, &place, each, analysed);
         /* The built-in engine's "library" is its kernel, which follows from the type. */
         if (each->engine && strcmp(each->engine, "native") != 0) {
             char *name = xformat("%s library", each->engine);
@@ -388,7 +405,7 @@ void fleet_add(fleet *self, const run *record, const char *source) {
         .record = record,
         .source = valid_source,
         .analyses = xcalloc(record->result_count, sizeof *state.analyses),
-        .command = hash_of(0, props_text(record->details, KEY_SUBCOMMAND)),
+        .command = fleet_hash(0, props_text(record->details, KEY_SUBCOMMAND)),
         .is_check = props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK),
         .is_whole_host = props_bool(record->details, KEY_WHOLE_HOST),
     };
@@ -400,6 +417,7 @@ void fleet_add(fleet *self, const run *record, const char *source) {
     for (size_t i = 0; i < record->result_count; i++) {
         free(state.analyses[i].likeness);
         free(state.analyses[i].group);
+        free(state.analyses[i].digests);
     }
     free(state.analyses);
     free(valid_source);

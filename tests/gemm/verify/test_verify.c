@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "device/cpu/cpu.h"
 #include "gemm/operands.h"
+#include "gemm/verify/checksums.h"
+#include "gemm/verify/digest.h"
 #include "gemm/verify/verify.h"
 
 #include "tests/unit.h"
@@ -73,7 +75,7 @@ static void *multiply(const gemm_problem *problem, accumulator sums, int partial
 }
 
 static status verify(const gemm_problem *problem, accumulator sums, int partials, const void *c) {
-    return verify_product(&(verify_request){*problem, sums, partials, queue, c, 2});
+    return verify_product(&(verify_request){*problem, sums, partials, queue, c, 2, NULL});
 }
 
 static accumulator hardware_of(dtype type) {
@@ -216,6 +218,44 @@ static void exact_rows_have_few_non_zeros_spread_over_k(void **state) {
     }
 }
 
+static uint64_t digest_of_rows(const char *c, size_t rows, size_t row_bytes) {
+    uint64_t sum = 0;
+    for (size_t row = 0; row < rows; row++)
+        sum += digest_of_row(row, 0, c + row * row_bytes, row_bytes);
+    return sum;
+}
+
+static void a_digest_does_not_depend_on_threads_or_tiles(void **state) {
+    (void)state;
+    static const size_t shapes[][2] = {{1, 1}, {29, TILE_SIDE + 3}, {TILE_SIDE + 3, 29}};
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        gemm_problem problem =
+            problem_of(shapes[i][0], shapes[i][1], 2, DTYPE_BF16, INIT_UNIFORM, 1);
+        char *c = multiply(&problem, ACCUMULATOR_ROUNDED, 1);
+        for (int threads = 1; threads <= 3; threads++) {
+            uint64_t digest = 0;
+            verify_request request = {problem, ACCUMULATOR_ROUNDED, 1, queue, c, threads, &digest};
+            assert_int_equal(verify_product(&request), STATUS_OK);
+            assert_int_equal(digest, digest_of_rows(c, problem.m, 2 * problem.n));
+        }
+        free(c);
+    }
+}
+
+/* No two of these outputs are equal: each has one bit set, at a position of its own. */
+static void a_digest_depends_on_every_bit_and_its_position(void **state) {
+    (void)state;
+    enum { HEIGHT = 3, ROW_BYTES = 22, BITS = 8 * HEIGHT * ROW_BYTES };
+    uint64_t digests[BITS + 1];
+    for (size_t bit = 0; bit <= BITS; bit++) {
+        char c[HEIGHT * ROW_BYTES + 1] = {0};
+        c[bit / 8] = (char)(1 << bit % 8);
+        digests[bit] = digest_of_rows(c, HEIGHT, ROW_BYTES);
+        for (size_t earlier = 0; earlier < bit; earlier++)
+            assert_int_not_equal(digests[earlier], digests[bit]);
+    }
+}
+
 static int open_queue(void **state) {
     (void)state;
     return cpu_device()->ops->open_stream(cpu_device(), &queue);
@@ -235,6 +275,8 @@ int main(void) {
         cmocka_unit_test(lower_precision_is_found_even_in_long_sums),
         cmocka_unit_test(inputs_are_exact_in_their_type_and_spread_as_stated),
         cmocka_unit_test(exact_rows_have_few_non_zeros_spread_over_k),
+        cmocka_unit_test(a_digest_does_not_depend_on_threads_or_tiles),
+        cmocka_unit_test(a_digest_depends_on_every_bit_and_its_position),
     };
     return cmocka_run_group_tests(tests, open_queue, close_queue);
 }

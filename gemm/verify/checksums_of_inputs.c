@@ -1,7 +1,7 @@
-/* Computes the digest that C should have, from the inputs. C is the sum over k of column k of A
+/* Computes the checksums that C should have, from the inputs. C is the sum over k of column k of A
  * times row k of B. Each k therefore updates every checksum from those two lines alone, and no
  * matrix is ever held in memory. */
-#include "gemm/verify/digest.h"
+#include "gemm/verify/checksums.h"
 
 #include "base/alloc.h"
 #include "base/sizes.h"
@@ -14,10 +14,10 @@ typedef struct input_job {
     const tile *area;
     operand_rule rules[2]; /* A's rule is at ROWS, and B's at COLUMNS */
     size_t k_first, k_count;
-    digest *parts;
+    checksums *parts;
 } input_job;
 
-static void add_probes(const tile *area, double *const lines[2], digest *into) {
+static void add_probes(const tile *area, double *const lines[2], checksums *into) {
     double picked[PROBES];
     for (size_t j = 0; j < area->probe_count[COLUMNS]; j++)
         picked[j] = lines[COLUMNS][area->probes[COLUMNS][j]];
@@ -28,10 +28,10 @@ static void add_probes(const tile *area, double *const lines[2], digest *into) {
     }
 }
 
-static void digest_share(void *argument, int thread_index, int thread_count) {
+static void checksum_share(void *argument, int thread_index, int thread_count) {
     const input_job *job = argument;
     const tile *area = job->area;
-    digest *into = &job->parts[thread_index];
+    checksums *into = &job->parts[thread_index];
     double *lines[2] = {xresize(NULL, area->count[ROWS], sizeof(double)),
                         xresize(NULL, area->count[COLUMNS], sizeof(double))};
     size_t end = job->k_first + share_start(job->k_count, thread_index + 1, thread_count);
@@ -53,8 +53,8 @@ static void digest_share(void *argument, int thread_index, int thread_count) {
     free(lines[COLUMNS]);
 }
 
-status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool *pool,
-                     digest *parts) {
+status checksums_of_inputs(const gemm_problem *problem, const tile *area, thread_pool *pool,
+                           checksums *parts) {
     enum { ELEMENTS_PER_ROUND = 1 << 25 }; /* The watchdog is told of progress after each round. */
     size_t round =
         ELEMENTS_PER_ROUND / (area->count[ROWS] + area->count[COLUMNS] + PROBES * PROBES);
@@ -67,10 +67,10 @@ status digest_inputs(const gemm_problem *problem, const tile *area, thread_pool 
     for (size_t done = 0; outcome == STATUS_OK && done < problem->k_count; done += round) {
         job.k_first = problem->k_first + done;
         job.k_count = size_min(round, problem->k_count - done);
-        pool_run(pool, digest_share, &job);
+        pool_run(pool, checksum_share, &job);
         watchdog_beat();
         outcome = watchdog_check();
     }
-    digests_merge(area, parts, pool_size(pool));
+    checksums_merge(area, parts, pool_size(pool));
     return outcome;
 }

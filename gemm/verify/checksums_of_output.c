@@ -1,16 +1,19 @@
-/* Computes the digest of an output. C is read one band of rows at a time. A GPU's bands are first
- * downloaded into a small pinned buffer. */
-#include "gemm/verify/digest.h"
+/* Computes the checksums of an output, and its digest. C is read one band of rows at a time. A
+ * GPU's bands are first downloaded into a small pinned buffer. */
+#include "gemm/verify/checksums.h"
 
 #include "base/alloc.h"
 #include "base/convert.h"
 #include "base/sizes.h"
+#include "gemm/verify/digest.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { BAND_BYTES = 8 << 20 };
+_Static_assert(TILE_SIDE % DIGEST_WORD_BYTES == 0, "a tile must start at a whole word of its row");
 
 typedef struct output_job {
     const tile *area;
@@ -19,8 +22,9 @@ typedef struct output_job {
     const char *band; /* in host memory */
     size_t stride;    /* bytes from one row of the band to the next */
     size_t first_row, rows;
-    digest *parts;
+    checksums *parts;
     status_keeper *outcomes; /* one for each thread */
+    _Atomic uint64_t digest;
 } output_job;
 
 VECTORISED static bool all_integers(const double *line, size_t count) {
@@ -47,22 +51,27 @@ static status name_bad_element(const output_job *job, size_t row, const double *
                 value);
 }
 
-static void take_probes(const tile *area, size_t row, const double *line, digest *into) {
+static void take_probes(const tile *area, size_t row, const double *line, checksums *into) {
     for (size_t i = 0; i < area->probe_count[ROWS]; i++)
         for (size_t j = 0; area->probes[ROWS][i] == row && j < area->probe_count[COLUMNS]; j++)
             into->probe[i][j] = line[area->probes[COLUMNS][j]];
 }
 
-static void digest_share(void *argument, int thread_index, int thread_count) {
-    const output_job *job = argument;
+static void checksum_share(void *argument, int thread_index, int thread_count) {
+    output_job *job = argument;
     const tile *area = job->area;
-    digest *into = &job->parts[thread_index];
+    checksums *into = &job->parts[thread_index];
     size_t width = area->count[COLUMNS],
            end = share_start(job->rows, thread_index + 1, thread_count);
+    size_t size = dtype_size(job->type);
+    uint64_t digest = 0;
     double *line = xresize(NULL, width, sizeof *line);
     for (size_t i = share_start(job->rows, thread_index, thread_count); i < end; i++) {
         size_t row = job->first_row + i;
-        convert_load(job->type, job->band + i * job->stride, line, width);
+        const char *stored = job->band + i * job->stride;
+        digest += digest_of_row(area->first[ROWS] + row, area->first[COLUMNS] * size, stored,
+                                width * size);
+        convert_load(job->type, stored, line, width);
         line_checksum(line, area->weights[COLUMNS], width, &into->sums[ROWS][row],
                       &into->squares[ROWS][row]);
         /* The squares set the tolerance, so a sum near overflow would let anything pass. */
@@ -75,6 +84,7 @@ static void digest_share(void *argument, int thread_index, int thread_count) {
                         into->squares[COLUMNS]);
         take_probes(area, row, line, into);
     }
+    job->digest += digest;
     free(line);
 }
 
@@ -91,8 +101,9 @@ static status download_band(stream *queue, char *to, size_t row_bytes, const cha
     return outcome == STATUS_OK ? queue->device->ops->wait(queue) : outcome;
 }
 
-status digest_output(const gemm_problem *problem, const tile *area, thread_pool *pool,
-                     stream *queue, const void *c, bool integers_only, digest *parts) {
+status checksums_of_output(const gemm_problem *problem, const tile *area, thread_pool *pool,
+                           stream *queue, const void *c, bool integers_only, checksums *parts,
+                           uint64_t *digest) {
     device *target = queue->device;
     int thread_count = pool_size(pool);
     size_t size = dtype_size(problem->out_type), stride = problem->n * size;
@@ -119,12 +130,13 @@ status digest_output(const gemm_problem *problem, const tile *area, thread_pool 
         if (outcome == STATUS_OK && staging)
             outcome = download_band(queue, staging, row_bytes, from, stride, job.rows);
         if (outcome == STATUS_OK)
-            pool_run(pool, digest_share, &job);
+            pool_run(pool, checksum_share, &job);
         for (int i = 0; outcome == STATUS_OK && i < thread_count; i++)
             outcome = status_kept(&job.outcomes[i]);
         watchdog_beat();
     }
-    digests_merge(area, parts, thread_count);
+    checksums_merge(area, parts, thread_count);
+    *digest += job.digest;
     free(job.outcomes);
     status_keeper first = {0};
     status_keep(&first, outcome);
