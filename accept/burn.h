@@ -6,8 +6,10 @@
 
 typedef struct burn_request {
     gemm_products products;
-    double seconds;      /* unless the context's sampling has a number of iterations */
-    double fill_percent; /* of a GPU's free memory, through which the outputs rotate */
+    double seconds;       /* unless the context's sampling has a number of iterations */
+    double fill_percent;  /* of a GPU's free memory, through which the outputs rotate */
+    double pulse_seconds; /* the period of the load, or 0 for a steady one */
+    bool rotates;         /* through types and seeds, which then share the duration */
 } burn_request;
 
 MUST_CHECK status burn_measure(measure_context *context, const burn_request *asked);

@@ -34,11 +34,11 @@ static status select_and_count(measure_context *context, int64_t expected_gpus) 
 
 static status measure_and_judge(measure_context *context, check_level level, const plan *cases,
                                 const criteria *rules) {
-    node_watch *watch = accept_health_begin(context);
+    node_watch *watch = accept_health_begin(context, rules);
     double started = clock_now();
     status_keeper first = {0};
     status_keep(&first, accept_measure_with_retries(context, cases, rules));
-    accept_health_end(context, watch, rules);
+    accept_health_end(context, watch);
     sharded_add_findings(context->record);
     note_times(context->record, level, clock_now() - started);
     return status_kept(&first);

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "device/cpu/cpu.h"
 #include "gemm/benchmark.h"
-#include "gemm/burn/burn.h"
+#include "gemm/burn/plan.h"
 #include "gemm/plan.h"
 #include "judge/node/expectation.h"
 #include "measure/sampler.h"
@@ -11,18 +11,21 @@
 #include "transfer/copy/plan.h"
 #include "transfer/kernel/kernel.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The size for f32 and f64, which small cards run slowly. It still gives the largest GPU several
- * waves of tiles. */
-#define GPU_SIZE 4096
 /* A bf16 output with this many rows and columns is as large as the message with which the models'
  * all-reduce figures were measured. */
 #define SHARDED_SIZE 16384
 #define SHARDED_K_EACH 2048
 #define FIRST_WITH_BF16 80 /* compute capability */
 #define BURN_FILL_PERCENT 90
+/* The full level adds a spell of pulsed load, which lasts this share of its burn. A second of idle
+ * is meant to let the clocks and the power supply fall back. No vendor's figure for it was found.
+ */
+#define PULSED_SHARE (1.0 / 12)
+#define PULSE_SECONDS 2.0
 #define GEMM_FILL_PERCENT 4 /* room for the outputs of one batch, which are then compared */
 /* The quick level copies no more than this over a host link. The links are measured in turn, and
  * pinning and checking a larger buffer would take longer than copying it. */
@@ -114,9 +117,10 @@ static void use_published_size(const planner *self, size_t first) {
 }
 
 static status add_bursts(const planner *self) {
-    gemm_defaults defaults = self->thorough ? defaults_of(self, GPU_SIZE, "bf16,f32,f16,f64,i8",
-                                                          "bf16,f32,f16,f64,tf32,fp8,i8")
-                                            : defaults_of(self, GPU_SIZE, "bf16,f32", "bf16,f32");
+    gemm_defaults defaults = self->thorough
+                                 ? defaults_of(self, GEMM_GPU_WIDE_SIZE, "bf16,f32,f16,f64,i8",
+                                               "bf16,f32,f16,f64,tf32,fp8,i8")
+                                 : defaults_of(self, GEMM_GPU_WIDE_SIZE, "bf16,f32", "bf16,f32");
     size_t first = self->cases->count;
     status outcome =
         add_products(self, &compared_gemm_benchmark, &defaults, &gemm_sampling[self->thorough]);
@@ -182,18 +186,39 @@ static void add_sharded(const planner *self) {
     json_decref(params);
 }
 
-static status add_sustained(const planner *self, bool burns) {
+/* Adds cases in the type that draws the most power. */
+static status add_hottest(const planner *self, const benchmark *kind) {
     gemm_defaults defaults = defaults_of(self, MODEL_PRODUCT_SIZE, "f32", "bf16");
     size_t first = self->cases->count;
-    status outcome = add_products(self, &compared_gemm_benchmark, &defaults, &sustained_sampling);
-    size_t first_burn = self->cases->count, earlier_groups = self->cases->group_count;
-    if (outcome == STATUS_OK && burns)
-        outcome = add_products(self, &burn_benchmark, &defaults, &sustained_sampling);
-    size_t turns = self->cases->group_count - earlier_groups;
-    for (size_t i = first_burn; i < self->cases->count; i++)
-        burn_configure(self->cases->cases[i], self->asked->burn_seconds / (double)turns,
-                       BURN_FILL_PERCENT);
+    status outcome = add_products(self, kind, &defaults, &sustained_sampling);
     use_f16_on_old_gpus(self, first);
+    return outcome;
+}
+
+static status add_pulses(const planner *self) {
+    size_t first_group = self->cases->group_count;
+    status outcome = add_hottest(self, &burn_benchmark);
+    double seconds = PULSED_SHARE * self->asked->burn_seconds;
+    double each = seconds / (double)(self->cases->group_count - first_group);
+    burn_plan_load(self->cases, first_group,
+                   (burn_load){.seconds = seconds,
+                               .fill_percent = GEMM_FILL_PERCENT,
+                               .pulse_seconds = fmin(PULSE_SECONDS, each / 2),
+                               .is_shared = true});
+    return outcome;
+}
+
+static status add_rotation(const planner *self) {
+    gemm_defaults defaults = defaults_of(self, GEMM_GPU_WIDE_SIZE, BURN_CPU_TYPES, BURN_GPU_TYPES);
+    size_t first = self->cases->count, first_group = self->cases->group_count;
+    status outcome = add_products(self, &burn_benchmark, &defaults, &sustained_sampling);
+    if (!json_object_get(self->asked->products.axes, KEY_SIZE))
+        use_published_size(self, first);
+    burn_plan_load(self->cases, first_group,
+                   (burn_load){.seconds = self->asked->burn_seconds,
+                               .fill_percent = BURN_FILL_PERCENT,
+                               .rotates = true,
+                               .is_shared = true});
     return outcome;
 }
 
@@ -221,8 +246,12 @@ status accept_plan(measure_context *context, const check_request *asked, plan *c
         add_transfers(&self);
     if (outcome == STATUS_OK && self.thorough) {
         add_sharded(&self);
-        outcome = add_sustained(&self, asked->level == LEVEL_FULL);
+        outcome = add_hottest(&self, &compared_gemm_benchmark);
     }
+    if (outcome == STATUS_OK && asked->level == LEVEL_FULL)
+        outcome = add_pulses(&self);
+    if (outcome == STATUS_OK && asked->level == LEVEL_FULL)
+        outcome = add_rotation(&self);
     require_essentials(cases);
     free(self.cpus.items);
     free(self.gpus.items);

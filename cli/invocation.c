@@ -4,17 +4,20 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/output/atomic_file.h"
+#include "cli/output/log.h"
 #include "cli/output/message.h"
 #include "cli/output/outputs.h"
 #include "cli/output/progress.h"
 #include "cli/output/stray_output.h"
 #include "judge/conclusion.h"
+#include "measure/journal.h"
 #include "thread/stop.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define DEFAULT_HANG_SECONDS 60.0
 
@@ -53,22 +56,39 @@ static void note_request(const session *self, const command *chosen) {
         props_set_bool(details, KEY_DRY_RUN, true);
 }
 
-static void show_progress(void *context, size_t done, size_t total, const case_view *views,
-                          size_t count) {
-    const session *self = context;
-    if (count == 0)
-        progress_erase();
-    else if (!self->silent && !self->summary_only)
-        progress_draw(done, total, views, count);
+static bool is_quiet(const session *self) {
+    return self->silent || self->summary_only;
 }
 
-static void save_unfinished(void *context, const run *unfinished) {
+static void show_progress(void *context, size_t done, size_t total, const case_view *views,
+                          size_t count) {
+    if (count == 0)
+        progress_erase();
+    else if (!is_quiet(context) && is_terminal(STDERR_FILENO))
+        progress_draw(done, total, views, count);
+    else if (!is_quiet(context))
+        log_progress(views, count);
+}
+
+static void log_fault(void *context, const finding *found) {
+    if (!is_quiet(context))
+        log_finding(found);
+}
+
+/* A short run leaves the other formats alone until it ends, so that a monitor which reads one of
+ * them does not see every routine check as incomplete for a moment. */
+static void save_draft(void *context, const run *draft) {
     session *self = context;
-    if (self->silent || outputs_save(self->outputs, &unfinished, 1) == STATUS_OK ||
+    if (self->silent ||
+        outputs_save_draft(self->outputs, draft, self->context.refreshes) == STATUS_OK ||
         self->refresh_has_failed)
         return;
     say("warning: %s; the run goes on, and will try again", error_text());
     self->refresh_has_failed = true;
+}
+
+static void attend_journal(void *context) {
+    journal_attend(context);
 }
 
 static status start(session *self, const command *chosen) {
@@ -80,9 +100,12 @@ static status start(session *self, const command *chosen) {
         outcome = outputs_open(given, run_host(self->context.record), &self->outputs);
     if (outcome != STATUS_OK)
         return outcome;
-    if (chosen->measures)
+    if (chosen->measures) {
         stray_output_divert();
+        watchdog_set_chore(attend_journal, &self->context);
+    }
     outcome = chosen->run(self);
+    watchdog_set_chore(NULL, NULL);
     progress_erase();
     stray_output_restore();
     return outcome;
@@ -123,7 +146,7 @@ static void conclude(const session *self, const command *chosen, status outcome)
         say("%s", error_text());
     record->finished = xstrdup(clock_utc().text);
     summarize(record, chosen);
-    if (!self->silent && !self->summary_only)
+    if (!is_quiet(self))
         say_troubles(record);
 }
 
@@ -158,6 +181,8 @@ static bool deliver(session *self, const command *chosen) {
 static int finish(session *self, const command *chosen, status outcome) {
     if (outcome == STATUS_USAGE) {
         say("%s", error_text());
+        if (self->outputs && outputs_restore(self->outputs) != STATUS_OK)
+            say("%s", error_text());
         return EXIT_USAGE;
     }
     conclude(self, chosen, outcome);
@@ -179,7 +204,7 @@ int invocation_run(const command *chosen, const options *given, int count, char 
         .silent = chosen->is_silent && chosen->is_silent(),
     };
     self.context.record = begin_record(count, words);
-    self.context.observer = (measure_observer){say, show_progress, save_unfinished, &self};
+    self.context.observer = (measure_observer){say, show_progress, save_draft, log_fault, &self};
     note_request(&self, chosen);
     int code = finish(&self, chosen, start(&self, chosen));
     if (chosen->leave)

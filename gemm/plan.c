@@ -1,6 +1,7 @@
 #include "gemm/plan.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "gemm/benchmark.h"
 #include "gemm/engines/engine.h"
 #include "input/shapes.h"
@@ -94,7 +95,11 @@ static status combinations_for(const measure_context *context, const gemm_produc
     status outcome = axes_expand(axes, &all);
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *chosen = json_array_get(all, i);
-        resolve_shape(chosen, on_cpu ? defaults->cpu_shape : defaults->gpu_shape);
+        int64_t side =
+            text_find("f32,f64", props_text(chosen, KEY_DTYPE)) >= 0 ? defaults->gpu_wide_size : 0;
+        resolve_shape(chosen, on_cpu ? defaults->cpu_shape
+                              : side ? (int64_t[]){side, side, side}
+                                     : defaults->gpu_shape);
         if (!on_cpu && props_is(chosen, KEY_DTYPE, "fp8"))
             add_accumulation_modes(chosen, json_object_get(asked->axes, OPTION_FAST_ACCUM), list);
         else

@@ -4,10 +4,16 @@
 #include "gemm/products.h"
 #include "measure/measure.h"
 
+/* A size for f32 and f64, which small cards run slowly. It still gives the largest GPU several
+ * waves of tiles. */
+#define GEMM_GPU_WIDE_SIZE 4096
+
 /* What a feature uses where the user says nothing. */
 typedef struct gemm_defaults {
     int64_t cpu_shape[3], gpu_shape[3];  /* m, n, k */
     const char *cpu_dtypes, *gpu_dtypes; /* comma-separated */
+    /* If this is not 0, it takes the place of `gpu_shape` for f32 and f64. */
+    int64_t gpu_wide_size;
     bool cpu_alone; /* the CPU is measured after the GPUs, even when they are measured at once */
 } gemm_defaults;
 

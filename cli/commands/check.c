@@ -24,8 +24,8 @@ static const axis check_options[] = {
      .help = "in place of the level's types"},
     {"blas", 0, AXIS_TEXT, .value = "LIBRARY",
      .help = "a CBLAS library to measure in place of OpenBLAS"},
-    {"duration", 0, AXIS_DURATION, .fallback = "13m", .value = "DURATION",
-     .help = "of the burn of --level full"},
+    {"duration", 0, AXIS_DURATION, .fallback = "12m", .value = "DURATION",
+     .help = "of the burn of --level full; its pulsed load adds a twelfth"},
     /* The default is shorter than elsewhere, because Slurm kills a health check after a minute. */
     {"hang-timeout", 0, AXIS_DURATION, .fallback = "30s", .value = "DURATION",
      .help = "give up on a call that takes this much longer than its work can explain"},

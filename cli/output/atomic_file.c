@@ -5,10 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -98,4 +98,41 @@ status atomic_file_write(const char *path, file_writer *write, void *context) {
 
 status atomic_file_probe(const char *path) {
     return atomic_file_write(path, NULL, NULL);
+}
+
+bool atomic_file_is_stream(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 && !S_ISREG(found.st_mode);
+}
+
+/* An open descriptor keeps the old contents alive after the rename that replaces them. */
+kept_file atomic_file_keep(const char *path) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    return (kept_file){descriptor >= 0 || errno != ENOENT, descriptor};
+}
+
+static status write_kept(FILE *out, void *context) {
+    const kept_file *kept = context;
+    struct stat old;
+    bool copied = fstat(kept->descriptor, &old) == 0;
+    for (off_t done = 0; copied && done < old.st_size;)
+        copied = sendfile(fileno(out), kept->descriptor, &done, (size_t)(old.st_size - done)) > 0;
+    if (!copied || futimens(fileno(out), (struct timespec[]){old.st_atim, old.st_mtim}) != 0)
+        return fail(STATUS_FAILED, "cannot put back the earlier file: %s", strerror(errno));
+    return STATUS_OK;
+}
+
+status atomic_file_restore(const char *path, const kept_file *kept) {
+    if (kept->existed)
+        return atomic_file_write(path, write_kept, (void *)kept);
+    char *target = follow_links(path);
+    status outcome = unlink(target) == 0 || errno == ENOENT ? STATUS_OK : refuse(path);
+    free(target);
+    return outcome;
+}
+
+void atomic_file_forget(kept_file *kept) {
+    if (kept->descriptor >= 0)
+        (void)close(kept->descriptor); /* it was only read */
+    kept->descriptor = -1;
 }

@@ -11,6 +11,8 @@
 typedef struct saved_file {
     char *path;
     const report_format *format;
+    bool has_draft;
+    kept_file earlier; /* what the first draft replaced */
 } saved_file;
 
 struct outputs {
@@ -82,6 +84,30 @@ status outputs_save(const outputs *self, const run *const *runs, size_t count) {
     return status_kept(&first);
 }
 
+status outputs_save_draft(outputs *self, const run *draft, bool every_format) {
+    status_keeper first = {0};
+    for (saved_file *file = self->files; file < self->files + self->file_count; file++) {
+        if (!(every_format || file->format == report_format_named("json")) ||
+            atomic_file_is_stream(file->path))
+            continue;
+        if (!file->has_draft)
+            file->earlier = atomic_file_keep(file->path);
+        file->has_draft = true;
+        status_keep(&first, atomic_file_write(file->path, write_contents,
+                                              &(contents){file->format, &draft, 1}));
+    }
+    return status_kept(&first);
+}
+
+/* The order is reversed, because the user may have named one file twice. */
+status outputs_restore(const outputs *self) {
+    status_keeper first = {0};
+    for (size_t i = self->file_count; i-- > 0;)
+        if (self->files[i].has_draft)
+            status_keep(&first, atomic_file_restore(self->files[i].path, &self->files[i].earlier));
+    return status_kept(&first);
+}
+
 status outputs_print(const outputs *self, const run *const *runs, size_t count) {
     const char *no_color = getenv("NO_COLOR");
     report_style style = {.color = is_terminal(STDOUT_FILENO) && !(no_color && *no_color)};
@@ -92,8 +118,11 @@ status outputs_print(const outputs *self, const run *const *runs, size_t count) 
 void outputs_close(outputs *self) {
     if (!self)
         return;
-    for (size_t i = 0; i < self->file_count; i++)
+    for (size_t i = 0; i < self->file_count; i++) {
+        if (self->files[i].has_draft)
+            atomic_file_forget(&self->files[i].earlier);
         free(self->files[i].path);
+    }
     free(self->files);
     free(self);
 }

@@ -10,6 +10,11 @@ typedef struct outputs outputs;
 MUST_CHECK status outputs_open(const options *given, const char *host, outputs **opened);
 /* Tries every file even if one fails, and gives the first error. */
 MUST_CHECK status outputs_save(const outputs *self, const run *const *runs, size_t count);
+/* Saves a draft to the JSON files, or with `every_format` to all the files. Pipes and devices are
+ * left out. */
+MUST_CHECK status outputs_save_draft(outputs *self, const run *draft, bool every_format);
+/* Undoes the drafts: each file that one has replaced is again as it was. */
+MUST_CHECK status outputs_restore(const outputs *self);
 MUST_CHECK status outputs_print(const outputs *self, const run *const *runs, size_t count);
 void outputs_close(outputs *self); /* NULL is fine */
 

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/output/outputs.h"
+#include "base/units.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -37,9 +37,18 @@ static void draw_line(char *text, int columns) {
     free(text);
 }
 
+char *progress_line(const case_view *view) {
+    if (!*view->status_line && !view->trouble)
+        return NULL;
+    const char *state = view->trouble ? view->trouble : view->has_ended ? "done" : "ok";
+    bool is_at_work = *view->status_line && !view->has_ended;
+    return xformat("%-7s %s%s%s", view->so_far->device, state, is_at_work ? "  " : "",
+                   is_at_work ? view->status_line : "");
+}
+
 void progress_draw(size_t done, size_t total, const case_view *views, size_t count) {
     static double last_drawn;
-    if (clock_now() - last_drawn < REDRAW_SECONDS || !is_terminal(STDERR_FILENO))
+    if (clock_now() - last_drawn < REDRAW_SECONDS)
         return;
     last_drawn = clock_now();
     struct winsize window;
@@ -53,15 +62,18 @@ void progress_draw(size_t done, size_t total, const case_view *views, size_t cou
         fraction += views[i].fraction;
         if (views[i].fraction < slowest->fraction)
             slowest = &views[i];
-        if (*views[i].status_line && lines_drawn + 2 < window.ws_row)
-            draw_line(xformat("%-8s %s", views[i].so_far->device, views[i].status_line),
-                      window.ws_col);
+        char *line = lines_drawn + 2 < window.ws_row ? progress_line(&views[i]) : NULL;
+        if (line)
+            draw_line(line, window.ws_col);
     }
     fraction = fmin(1, fraction / (double)total);
     char bar[BAR_WIDTH + 1] = {0};
     for (int i = 0; i < BAR_WIDTH; i++)
         bar[i] = i < fraction * BAR_WIDTH ? '#' : '.';
-    draw_line(xformat("[%s] %3.0f%%  %zu/%zu  %s: %s", bar, 100 * fraction, done + 1, total,
+    char left[64] = "";
+    if (!isnan(slowest->seconds_left))
+        snprintf(left, sizeof left, "  %s left", format_clock(slowest->seconds_left).text);
+    draw_line(xformat("[%s] %3.0f%%  %zu/%zu%s  %s: %s", bar, 100 * fraction, done + 1, total, left,
                       slowest->so_far->device, slowest->step),
               window.ws_col);
 }

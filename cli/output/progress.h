@@ -1,8 +1,11 @@
-/* What standard error shows while cases run: on a terminal, a bar and each case's live line,
- * redrawn in place; elsewhere nothing. Only the main thread draws. */
+/* What standard error shows while cases run, if it is a terminal: a bar and each case's live line,
+ * redrawn in place. Only the main thread draws. */
 #pragma once
 
 #include "measure/runner.h"
 
 void progress_draw(size_t done, size_t total, const case_view *views, size_t count);
 void progress_erase(void);
+/* Returns a case's live line, with its device's state, for the caller to free. It is NULL if there
+ * is nothing to say. */
+char *progress_line(const case_view *view);

@@ -5,10 +5,9 @@
 #include "base/sizes.h"
 #include "base/units.h"
 #include "gemm/benchmark.h"
+#include "gemm/burn/history.h"
 #include "gemm/burn/ring.h"
-#include "gemm/burn/timeline.h"
 #include "gemm/verify/second_opinion.h"
-#include "measure/sampler.h"
 #include "thread/watchdog.h"
 
 #include <inttypes.h>
@@ -16,41 +15,29 @@
 
 /* Outputs are checked this often, so that waiting for a check takes a small share of the time. */
 #define SAMPLE_SECONDS 0.05
-/* This much stays free even with --fill 100, because the comparison needs memory too, and not all
- * free memory can be allocated. */
-#define SPARE_BYTES 0x1p22
-#define SPARE_SHARE 0.005
+/* A pulse ends with a sample, so this many samples in a period keep the devices in step. */
+#define SAMPLES_IN_A_PERIOD 20
+/* The device waits while the host verifies a new seed's first product, so a long burn changes its
+ * seed only this often. A short one changes it once, half way. */
+#define SEED_SECONDS 60.0
 
 typedef struct burn {
     workload product;
     ring outputs;
-    timeline history;
-    double started, busy_seconds, check_seconds;
-    int64_t checked;
+    burn_history history;
+    double seconds;     /* its planned length; 0 if it runs a count of iterations */
+    double period;      /* of its pulses, or 0 */
+    double pulse_shift; /* how long after the first of its group it started */
+    int64_t seeds;      /* how many it has used */
 } burn;
-
-void burn_configure(bench_case *spec, double seconds, double fill_percent) {
-    double settling = seconds >= SUSTAINED_AFTER_SECONDS + 1 ? SUSTAINED_AFTER_SECONDS : 0;
-    spec->sampling = (sampling){.warmup_seconds = settling,
-                                .min_iters = 1,
-                                .min_seconds = seconds - settling,
-                                .is_duration = true};
-    json_t *settings = spec->settings ? json_copy(spec->settings) : json_object();
-    props_set_real(settings, SETTING_FILL, fill_percent);
-    json_decref(spec->settings);
-    spec->settings = settings;
-}
 
 static status open_outputs(trial *self) {
     burn *state = self->state;
-    uint64_t free_bytes = 0;
+    double bytes = 0, percent = fmax(0, props_real(self->spec->settings, SETTING_FILL));
     watchdog_step("filling the memory");
-    status outcome = STATUS_OK;
-    if (self->device->kind != DEVICE_CPU)
-        outcome = self->device->ops->free_memory(self->device, &free_bytes);
-    double share = props_real(self->spec->settings, SETTING_FILL) / 100;
-    double spare = fmax(SPARE_BYTES, SPARE_SHARE * (double)free_bytes);
-    double bytes = fmin((double)free_bytes * fmax(share, 0), (double)free_bytes - spare);
+    status outcome = self->device->kind == DEVICE_CPU
+                         ? STATUS_OK
+                         : device_fill_bytes(self->device, percent, &bytes);
     if (outcome == STATUS_OK)
         outcome = ring_open(&state->outputs, &state->product, bytes);
     const ring_span *span = &state->outputs.span;
@@ -60,30 +47,94 @@ static status open_outputs(trial *self) {
     return outcome;
 }
 
-static status burn_setup(trial *self) {
+static void read_schedule(trial *self) {
     burn *state = self->state;
     const sampling *rule = &self->spec->sampling;
+    double planned = rule->warmup_seconds + rule->min_seconds;
+    state->seconds = rule->iterations ? 0 : planned;
+    state->period = fmax(0, props_real(self->spec->params, KEY_PULSE));
+    state->seeds = 1;
+    self->sample_seconds = state->period > 0
+                               ? fmin(SAMPLE_SECONDS, state->period / SAMPLES_IN_A_PERIOD)
+                               : SAMPLE_SECONDS;
+    /* A window counts only the time under load, which is half of a pulsed burn's. */
+    history_open(&state->history, self, fmin(1, planned / 10) / (state->period > 0 ? 2 : 1));
+}
+
+static status burn_setup(trial *self) {
+    burn *state = self->state;
     state->product = workload_of(self);
     state->product.one_by_one = true;
-    state->history.work = self->result->work = gemm_work(&state->product.problem);
-    state->history.window_seconds = fmin(1, (rule->warmup_seconds + rule->min_seconds) / 10);
-    self->sample_seconds = SAMPLE_SECONDS;
+    self->result->work = gemm_work(&state->product.problem);
+    read_schedule(self);
+    if (props_bool(self->spec->settings, SETTING_LATER_TYPE))
+        props_set_bool(self->result->details, KEY_IS_LATER_TYPE, true);
     status outcome = workload_open(&state->product, self->result);
     if (outcome != STATUS_OK)
         return outcome;
     watchdog_step("verifying the first output");
     outcome = second_opinion(self, &state->product, workload_prove(&state->product));
-    if (outcome == STATUS_OK)
-        workload_note_digest(&state->product, self->result);
-    return outcome == STATUS_OK ? open_outputs(self) : outcome;
+    if (outcome != STATUS_OK)
+        return outcome;
+    workload_note_digest(&state->product, self->result);
+    return open_outputs(self);
+}
+
+/* The share of a burn that is over. */
+static double share_done(const trial *self) {
+    const burn *state = self->state;
+    return state->seconds > 0
+               ? state->history.now / state->seconds
+               : (double)state->history.checked / (double)self->spec->sampling.iterations;
+}
+
+static bool seed_is_due(const trial *self) {
+    const burn *state = self->state;
+    double done = share_done(self);
+    return props_bool(self->spec->settings, SETTING_ROTATES_SEEDS) && done < 1 &&
+           (state->history.now >= SEED_SECONDS * (double)state->seeds ||
+            (state->seeds == 1 && done >= 0.5));
+}
+
+static status change_seed(trial *self) {
+    burn *state = self->state;
+    uint64_t seed = ++state->product.problem.seed;
+    trial_status(self, "verifying the first output of seed %" PRIu64, seed);
+    status outcome = workload_prove_inputs(&state->product);
+    if (outcome == STATUS_WRONG)
+        return fail(outcome, "with seed %" PRIu64 ", after %s (%s), %s", seed,
+                    format_seconds(state->history.now).text, clock_utc().text, error_text());
+    if (outcome != STATUS_OK)
+        return outcome;
+    workload_note_digest(&state->product, self->result);
+    props_set_int(self->result->details, KEY_SEEDS, ++state->seeds);
+    history_pause(&state->history, 0);
+    return STATUS_OK;
 }
 
 static status burn_before_sample(trial *self, int64_t iterations) {
     burn *state = self->state;
     (void)iterations;
-    if (state->checked == 0)
-        state->started = clock_now();
+    if (state->history.checked > 0)
+        return seed_is_due(self) ? change_seed(self) : STATUS_OK;
+    history_start(&state->history);
+    state->pulse_shift = state->history.started - trial_group_start(self, state->history.started);
     return STATUS_OK;
+}
+
+/* The periods count from one moment for the whole group, so a device that falls behind is in step
+ * again at the next pulse. */
+static status idle_between_pulses(trial *self) {
+    burn *state = self->state;
+    double now = state->history.now, phase = fmod(now + state->pulse_shift, state->period);
+    double rest = fmin(state->period - phase, state->seconds > 0 ? state->seconds - now : INFINITY);
+    if (phase < state->period / 2 || rest <= 0)
+        return STATUS_OK;
+    trial_status(self, "idle between two pulses");
+    status outcome = watchdog_rest(rest - (history_clock(&state->history) - now));
+    history_pause(&state->history, rest);
+    self->untimed_seconds += rest;
+    return outcome;
 }
 
 static status burn_run(trial *self, int64_t iterations) {
@@ -93,13 +144,14 @@ static status burn_run(trial *self, int64_t iterations) {
 
 static status report_mismatch(trial *self, const ring_mismatch *bad, double now) {
     burn *state = self->state;
-    int64_t output = state->checked + (int64_t)bad->output + 1;
+    int64_t output = state->history.checked + (int64_t)bad->output + 1;
     int digits = 2 * (int)dtype_size(state->product.problem.out_type);
     uint64_t poison = 0x0101010101010101ULL * state->outputs.span.poison >> (64 - 4 * digits);
     utc_text when = clock_utc();
     json_t *evidence = json_object();
     props_set_text(evidence, KEY_TIME, when.text);
     props_set_real(evidence, "elapsed_seconds", now);
+    props_set_int(evidence, KEY_SEED, (int64_t)state->product.problem.seed);
     props_set_int(evidence, "output", output);
     props_set_int(evidence, "row", (int64_t)bad->row);
     props_set_int(evidence, "column", (int64_t)bad->column);
@@ -114,90 +166,49 @@ static status report_mismatch(trial *self, const ring_mismatch *bad, double now)
                 bad->found == poison ? " (never written)" : "", digits, bad->expected);
 }
 
-/* Publishes the progress so far, which is what a burn reports if it is cut short. Every product up
- * to now has been checked. */
-static void show_progress(trial *self) {
-    burn *state = self->state;
-    const timeline *history = &state->history;
-    json_t *row = json_object();
-    props_set_text(row, KEY_DEVICE, self->device->id);
-    props_set_real(row, "elapsed_seconds", history->now);
-    props_set_int(row, KEY_OUTPUTS_CHECKED, state->checked);
-    props_set_real(row, "burst_gflops", timeline_rate(history, &history->burst));
-    props_set_real(row, "latest_gflops", timeline_rate(history, &history->latest));
-    props_set_real(row, "worst_gflops", timeline_rate(history, &history->worst));
-    props_set(self->result->tables, "so far", json_pack("[o]", row));
-    timeline_write(history, self->result);
-    trial_publish(self);
-    trial_status(self, "%6.0f s  %8s GFLOP/s  %5s MHz  %4s W  %4s C  %" PRId64 " outputs match",
-                 history->now, format_number(timeline_rate(history, &history->latest)).text,
-                 format_number(timeline_reading(&history->latest, READING_CLOCK)).text,
-                 format_number(timeline_reading(&history->latest, READING_POWER)).text,
-                 format_number(timeline_reading(&history->latest, READING_TEMPERATURE)).text,
-                 state->checked);
-}
-
 static status burn_after_sample(trial *self, int64_t iterations, double seconds) {
     burn *state = self->state;
     ring_mismatch bad;
     double check_seconds = 0;
     status outcome = ring_check(&state->outputs, &bad, &check_seconds);
-    state->busy_seconds += seconds + check_seconds;
-    state->check_seconds += check_seconds;
-    double now = fmax(clock_now() - state->started, state->busy_seconds);
     if (outcome == STATUS_OK && bad.bytes)
-        outcome = report_mismatch(self, &bad, now);
-    if (outcome == STATUS_WRONG) {
-        require_zero(json_object_clear(self->result->tables), "json_object_clear");
-        trial_status(self, "WRONG: %s", error_text());
-    }
+        outcome = report_mismatch(
+            self, &bad, fmax(history_clock(&state->history), state->history.now + seconds));
     if (outcome != STATUS_OK)
         return outcome;
-    state->checked += iterations;
-    json_t *readings = sensors_latest(self->sensors);
-    if (timeline_add(&state->history, now, iterations, seconds, readings))
-        show_progress(self);
-    json_decref(readings);
-    return STATUS_OK;
+    history_add(&state->history, iterations, seconds, check_seconds);
+    self->untimed_seconds += check_seconds;
+    return state->period > 0 ? idle_between_pulses(self) : STATUS_OK;
 }
 
-/* Every output has been compared by now, so this only writes the summary. */
+/* A wrong result has no rate, so it gets no table of rates either. */
+static void burn_cut_short(trial *self, status outcome) {
+    burn *state = self->state;
+    if (state->history.checked > 0)
+        history_write(&state->history, outcome != STATUS_WRONG);
+}
+
+/* Every output has been compared by now, so these two only write the summary. */
 static status compared_gemm_verify(trial *self) {
     burn *state = self->state;
-    result *measured = self->result;
-    require_zero(json_object_clear(measured->tables), "json_object_clear");
-    require_zero(json_object_clear(measured->series), "json_object_clear");
-    props_set_int(measured->details, KEY_OUTPUTS_CHECKED, state->checked);
-    props_set(measured->details, KEY_SENSORS_OF_WHOLE_BURN, sensors_of_all_work(self->sensors));
-    measured->peak = workload_peak(&state->product, measured);
+    sensors_await(self->sensors);
+    history_write(&state->history, false);
+    require_zero(json_object_clear(self->result->series), "json_object_clear");
+    self->result->peak = workload_peak(&state->product, self->result);
     return STATUS_OK;
 }
 
 static status burn_verify(trial *self) {
     burn *state = self->state;
-    result *measured = self->result;
-    timeline *history = &state->history;
     status outcome = compared_gemm_verify(self);
-    timeline_flush(history);
-    timeline_write(history, measured);
-    bool settled = self->spec->sampling.warmup_seconds > 0;
-    if (!settled)
-        result_label(measured, "too short to settle");
-    result_set_metric(measured, "burst", timeline_rate(history, &history->burst), UNIT_GFLOPS);
-    result_set_metric(measured, "sustained", settled ? measured->rate.median : NAN, UNIT_GFLOPS);
-    result_set_metric(measured, "worst_window", timeline_rate(history, &history->worst),
-                      UNIT_GFLOPS);
-    result_set_metric(measured, KEY_THROTTLED,
-                      history->throttling_known ? history->throttled_seconds : NAN, "s");
-    result_set_metric(measured, "checking", 100 * state->check_seconds / state->busy_seconds, "%");
-    props_set_real(measured->details, "worst_window_at_seconds", history->worst.end);
-    props_set_real(measured->details, "elapsed_seconds", history->now);
+    history_conclude(&state->history);
     return outcome;
 }
 
 static status burn_teardown(trial *self) {
     burn *state = self->state;
     status_keeper first = {0};
+    history_close(&state->history);
     status_keep(&first, ring_close(&state->outputs));
     status_keep(&first, workload_close(&state->product));
     return status_kept(&first);
@@ -215,6 +226,7 @@ const benchmark burn_benchmark = {
     .run = burn_run,
     .after_sample = burn_after_sample,
     .verify = burn_verify,
+    .cut_short = burn_cut_short,
     .teardown = burn_teardown,
 };
 
@@ -226,5 +238,6 @@ const benchmark compared_gemm_benchmark = {
     .run = burn_run,
     .after_sample = burn_after_sample,
     .verify = compared_gemm_verify,
+    .cut_short = burn_cut_short,
     .teardown = burn_teardown,
 };

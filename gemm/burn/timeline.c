@@ -1,27 +1,34 @@
 #include "gemm/burn/timeline.h"
 
-#include <math.h>
+#include "base/alloc.h"
+#include "base/stats.h"
 
 static const struct {
+    sensor which;
     const char *name, *unit;
-} readings[READING_COUNT] = {{KEY_CLOCK_MHZ, "MHz"}, {KEY_POWER_W, "W"}, {KEY_TEMPERATURE_C, "C"}};
+} readings[] = {{SENSOR_CLOCK, KEY_CLOCK_MHZ, "MHz"},
+                {SENSOR_POWER, KEY_POWER_W, "W"},
+                {SENSOR_TEMPERATURE, KEY_TEMPERATURE_C, "C"}};
 
-double timeline_rate(const timeline *self, const timeline_span *span) {
-    return result_rate(self->work * span->products, span->seconds);
-}
-
-double timeline_reading(const timeline_span *span, int reading) {
-    return span->readings[reading] / span->reading_counts[reading];
-}
-
-static void span_extend(timeline_span *span, const timeline_span *later) {
-    span->end = later->end;
-    span->products += later->products;
-    span->seconds += later->seconds;
-    for (int i = 0; i < READING_COUNT; i++) {
-        span->readings[i] += later->readings[i];
-        span->reading_counts[i] += later->reading_counts[i];
+void span_extend(timeline_span *span, const timeline_span *later) {
+    if (span->products == 0) {
+        *span = *later;
+        return;
     }
+    span->end = later->end;
+    span->loaded += later->loaded;
+    span->products += later->products;
+    span->multiplying += later->multiplying;
+    span->cpu_seconds += later->cpu_seconds;
+    sensor_totals_merge(&span->sensors, &later->sensors);
+}
+
+double span_rate(const timeline_span *span, double work) {
+    return result_rate(work * span->products, span->loaded);
+}
+
+double span_speed(const timeline_span *span, double work) {
+    return result_rate(work * span->products, span->multiplying);
 }
 
 static void add_point(timeline *self) {
@@ -44,10 +51,10 @@ void timeline_flush(timeline *self) {
     if (self->window.products == 0)
         return;
     /* The last window may be too short to count as the worst one. */
-    bool long_enough = self->window.end - self->latest.end >= self->window_seconds / 2;
+    bool long_enough = self->window.loaded >= self->window_seconds / 2;
     if (self->windows == 0)
         self->burst = self->worst = self->window;
-    else if (long_enough && timeline_rate(self, &self->window) < timeline_rate(self, &self->worst))
+    else if (long_enough && span_rate(&self->window, 1) < span_rate(&self->worst, 1))
         self->worst = self->window;
     add_point(self);
     self->windows++;
@@ -55,41 +62,45 @@ void timeline_flush(timeline *self) {
     self->window = (timeline_span){0};
 }
 
-bool timeline_add(timeline *self, double now, int64_t products, double seconds,
-                  const json_t *sensors) {
-    timeline_span sample = {.end = now, .products = (double)products, .seconds = seconds};
-    for (int i = 0; i < READING_COUNT; i++) {
-        double value = props_real(sensors, readings[i].name);
-        sample.readings[i] = isnan(value) ? 0 : value;
-        sample.reading_counts[i] = !isnan(value);
-    }
-    span_extend(&self->window, &sample);
-    self->throttling_known |= json_is_boolean(json_object_get(sensors, KEY_THROTTLED));
-    if (props_bool(sensors, KEY_THROTTLED))
-        self->throttled_seconds += now - self->now;
-    self->now = now;
-    if (now - self->latest.end < self->window_seconds)
+bool timeline_add(timeline *self, const timeline_span *sample) {
+    span_extend(&self->window, sample);
+    self->throttling_known = self->throttling_known || sample->sensors.knew_throttle;
+    if (sample->sensors.throttled)
+        self->throttled_seconds += sample->loaded;
+    if (self->window.loaded < self->window_seconds)
         return false;
     timeline_flush(self);
     return true;
 }
 
+double timeline_median_speed(const timeline *self, double since) {
+    double speeds[TIMELINE_POINTS];
+    size_t count = 0;
+    for (size_t i = 0; i < self->point_count; i++)
+        if (self->points[i].end > since)
+            speeds[count++] = span_speed(&self->points[i], self->work);
+    return stats_median(speeds, count);
+}
+
 static json_t *add_series(result *into, const char *name, const char *unit) {
     json_t *values = json_array();
-    props_set(into->series, name, json_pack("{ssso}", KEY_UNIT, unit, "values", values));
+    props_set(into->series, name, json_pack("{ssso}", KEY_UNIT, unit, KEY_VALUES, values));
     return values;
 }
 
 void timeline_write(const timeline *self, result *into) {
-    json_t *times = add_series(into, KEY_TIME, "s"),
-           *rates = add_series(into, KEY_RATE, UNIT_GFLOPS);
+    json_t *times = add_series(into, KEY_TIME, "s");
+    json_t *rates = add_series(into, KEY_RATE, UNIT_GFLOPS);
+    json_t *speeds = add_series(into, KEY_MULTIPLYING, UNIT_GFLOPS);
     for (size_t i = 0; i < self->point_count; i++) {
         list_add(times, value_real(self->points[i].end));
-        list_add(rates, value_real(timeline_rate(self, &self->points[i])));
+        list_add(rates, value_real(span_rate(&self->points[i], self->work)));
+        list_add(speeds, value_real(span_speed(&self->points[i], self->work)));
     }
-    for (int reading = 0; reading < READING_COUNT; reading++) {
+    for (size_t reading = 0; reading < COUNT_OF(readings); reading++) {
         json_t *values = add_series(into, readings[reading].name, readings[reading].unit);
         for (size_t i = 0; i < self->point_count; i++)
-            list_add(values, value_real(timeline_reading(&self->points[i], reading)));
+            list_add(values, value_real(sensor_totals_mean(&self->points[i].sensors,
+                                                           readings[reading].which)));
     }
 }

@@ -1,19 +1,28 @@
-/* Records a burn over time, in constant memory. Samples are summed in windows of about a second,
- * which give the burst rate and the worst rate. The windows are merged into a series of at most
- * TIMELINE_POINTS points. */
+/* Records a burn over time, in constant memory. Samples are summed in windows of about a second of
+ * load, which give the burst rate and the worst rate. The windows are merged into a series of at
+ * most TIMELINE_POINTS points. */
 #pragma once
 
+#include "device/sensors_sample.h"
 #include "record/result.h"
 
 enum { TIMELINE_POINTS = 600 };
-enum { READING_CLOCK, READING_POWER, READING_TEMPERATURE, READING_COUNT };
 
-/* A span holds the sums over some interval of the burn. */
+/* A span holds the sums over some interval of the burn. An empty one is zeroed. */
 typedef struct timeline_span {
-    double end;               /* seconds since the burn began */
-    double products, seconds; /* how many products ran, and their time on the device */
-    double readings[READING_COUNT], reading_counts[READING_COUNT];
+    double start, end; /* seconds since the burn began */
+    double utc;        /* of the start, in seconds since 1970 */
+    double loaded;     /* its length, less any time in which the burn paused on purpose */
+    double products, multiplying; /* how many products ran, and their time on the device */
+    double cpu_seconds;           /* that the whole process used */
+    sensor_totals sensors;
 } timeline_span;
+
+void span_extend(timeline_span *span, const timeline_span *later);
+/* The rate is the span's work over all its time under load, and the speed is that over the time of
+ * its products alone. `work` is that of one product. */
+double span_rate(const timeline_span *span, double work);
+double span_speed(const timeline_span *span, double work);
 
 /* Set `work` and `window_seconds`, and zero the rest. */
 typedef struct timeline {
@@ -24,19 +33,16 @@ typedef struct timeline {
     size_t point_count;
     int merges;      /* a point holds 2^merges windows */
     int64_t windows; /* how many windows have been closed */
-    double now;      /* when the last sample ended */
     double throttled_seconds;
     bool throttling_known;
 } timeline;
 
-/* Adds a sample that ended at `now`, with the newest sensor readings. Returns whether it closed a
- * window. */
-bool timeline_add(timeline *self, double now, int64_t products, double seconds,
-                  const json_t *sensors);
+/* Adds one sample, and returns whether it closed a window. */
+bool timeline_add(timeline *self, const timeline_span *sample);
 /* Closes the open window, if it has anything in it. */
 void timeline_flush(timeline *self);
-double timeline_rate(const timeline *self, const timeline_span *span);
-/* Returns the mean of a reading over the span, or NaN if there was none. */
-double timeline_reading(const timeline_span *span, int reading);
+/* Returns the median speed of the points that end after `since`. Unlike the median of the samples,
+ * it weighs every second alike, and unlike their mean, it is not moved by one stall. */
+double timeline_median_speed(const timeline *self, double since);
 /* Replaces the result's series. */
 void timeline_write(const timeline *self, result *into);

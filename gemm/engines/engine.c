@@ -41,6 +41,15 @@ const engine *engine_named(const char *name, vendor_id owner) {
     return NULL;
 }
 
+bool engine_may_support(const bench_case *spec) {
+    gemm_problem problem = gemm_problem_of(spec);
+    gemm_call call = gemm_call_of(&problem);
+    for (const engine *const *each = engines[spec->device->vendor]; *each; each++)
+        if (!(*each)->check_support || (*each)->check_support(spec->device, &call) == STATUS_OK)
+            return true;
+    return false;
+}
+
 /* A CPU uses the BLAS by default. The native engine takes over for i8, and for a 16-bit type if it
  * has a tuned kernel and the BLAS has no routine. */
 static const char *default_name(const bench_case *spec, dtype type) {

@@ -60,6 +60,9 @@ typedef struct engine {
      * STATUS_UNSUPPORTED for a call that the engine cannot do, and STATUS_FAILED if its library is
      * missing. */
     status (*check)(const engine_request *request, double *extra_bytes);
+    /* This is optional. It makes those of check's refusals that need no library, so the main thread
+     * may call it. */
+    status (*check_support)(const device *target, const gemm_call *call);
     /* Fixes the algorithm, so that every multiply repeats bit for bit. Writes the library, labels,
      * warnings and details into `notes`. */
     status (*prepare)(const engine_request *request, result *notes, engine_plan **prepared);
@@ -88,5 +91,8 @@ extern const engine blas_engine, native_engine;
 const engine *const *engines_of(vendor_id owner);
 /* Returns the vendor's engine of that name, or NULL. */
 const engine *engine_named(const char *name, vendor_id owner);
+/* Returns false if no engine of its device can run a case's type and shape. It loads no library, so
+ * the main thread may call it. */
+bool engine_may_support(const bench_case *spec);
 /* Gives the engine that a case's settings name, or else the default for its device and type. */
 MUST_CHECK status engine_choose(const bench_case *spec, dtype type, const engine **chosen);

@@ -5,6 +5,7 @@
 #include "gemm/search/device_search.h"
 #include "gemm/search/repeat.h"
 #include "judge/node/algorithm.h"
+#include "measure/journal.h"
 #include "thread/stop.h"
 #include "thread/watchdog.h"
 
@@ -84,6 +85,7 @@ static bool probe_once(group_search *self, double progress) {
 }
 
 static void probe_until_decided(group_search *self) {
+    journal_open(self->context);
     bool probing = probe_once(self, 0);
     double first = clock_now(), now = first;
     while (probing && now < last_probe_start(self)) {
@@ -92,13 +94,6 @@ static void probe_until_decided(group_search *self) {
         now = clock_now();
     }
     measure_end_progress(self->context);
-}
-
-/* The probes have heated the devices, and a rate that is labelled burst needs a rested one. */
-static void rest_for(double seconds) {
-    double end = clock_now() + seconds;
-    while (clock_now() < end && watchdog_check() == STATUS_OK)
-        clock_sleep(fmin(0.05, seconds));
 }
 
 static void describe_winner(const measure_context *context, const device_search *searched,
@@ -131,7 +126,9 @@ static void measure_winners(group_search *self) {
     if (winners.count == 0)
         return;
     plan_join(&winners, 0);
-    rest_for(rest);
+    /* The probes have heated the devices, and a rate that is labelled burst needs a rested one. A
+     * stop that ends the rest shows in the winners' results. */
+    status_keep(&(status_keeper){0}, watchdog_rest(rest));
     result **results = measure_group(self->context, &winners, 0);
     algorithm_judge(self->context->record, results, winners.count);
     for (size_t i = 0, next = 0; i < self->count; i++) {

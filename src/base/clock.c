@@ -12,6 +12,13 @@ double clock_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+double clock_process_cpu(void) {
+    struct timespec used;
+    if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used) != 0)
+        return NAN;
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
 struct timespec clock_timespec(double seconds) {
     time_t whole = (time_t)seconds;
     return (struct timespec){whole, (long)((seconds - (double)whole) * 1e9)};

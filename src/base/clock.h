@@ -5,6 +5,8 @@
 
 /* Monotonic seconds. */
 double clock_now(void);
+/* The CPU seconds that all the threads of this process have used, or NaN. */
+double clock_process_cpu(void);
 void clock_sleep(double seconds);
 /* A finite duration that is not negative, in the form that system calls take. */
 struct timespec clock_timespec(double seconds);

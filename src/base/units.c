@@ -113,3 +113,12 @@ short_text format_seconds(double seconds) {
         seconds *= 1000;
     return format_with(seconds, false, names[name]);
 }
+
+short_text format_clock(double seconds) {
+    short_text out = {"-"};
+    double whole = round(seconds);
+    if (whole >= 0 && whole < 1e15)
+        snprintf(out.text, sizeof out.text, "%.0f:%02.0f:%02.0f", floor(whole / 3600),
+                 floor(fmod(whole, 3600) / 60), fmod(whole, 60));
+    return out;
+}

@@ -23,4 +23,5 @@ typedef struct short_text {
 
 short_text format_bytes(double bytes);     /* 256 MiB, 1.50 GiB */
 short_text format_seconds(double seconds); /* 70.0 us, 1.25 s */
+short_text format_clock(double seconds);   /* 0:00:07, 71:59:30 */
 short_text format_number(double number);   /* three or more significant digits: 0.523, 794512 */

@@ -1,5 +1,5 @@
-/* Reads a GPU's error counters and link states before and after some work, and collects its Xid
- * events in between. These calls may hang on a broken GPU, so only a worker thread may make
+/* Reads a GPU's error counters and link states before and after some work, and its Xid events
+ * and ECC errors in between. These calls may hang on a broken GPU, so only a worker thread may make
  * them. */
 #pragma once
 
@@ -13,6 +13,9 @@ typedef struct health_watch {
 /* Call this before the process has a context on the GPU. Returns NULL for a device that has no such
  * counters. */
 health_watch *health_start(const device *subject);
+/* Reads the new Xid events, and the ECC counters too if `with_counters` is set. Returns the report
+ * so far, as a new object in the form that health_stop gives. */
+json_t *health_poll(health_watch *watch, bool with_counters);
 /* Ends the watch and frees it. The report is a new object:
  *   unavailable    why nothing could be read, or null
  *   lost           whether the GPU has fallen off the bus

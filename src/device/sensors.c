@@ -7,7 +7,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define READING_TIMEOUT_SECONDS 2.0 /* how long to wait for a reading to return */
 
@@ -32,13 +31,6 @@ struct sensor_watch {
     sensor_sample latest;
     sensor_totals timed, all;
 };
-
-static double process_cpu_seconds(void) {
-    struct timespec used;
-    if (clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used) != 0)
-        return NAN;
-    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
-}
 
 /* Waits until `flag` is set or the time is up. The caller holds the lock, which is released during
  * the wait. */
@@ -105,7 +97,7 @@ sensor_watch *sensors_start(device *subject) {
 }
 
 void sensors_set_timing(sensor_watch *watch, bool timing) {
-    double now = clock_now(), used = process_cpu_seconds();
+    double now = clock_now(), used = clock_process_cpu();
     if (!timing)
         watch->busy_cores = (used - watch->cpu_seconds) / (now - watch->timing_started);
     watch->timing_started = now;
@@ -142,15 +134,14 @@ void sensors_await(sensor_watch *watch) {
     lock_drop(&watch->lock);
 }
 
-json_t *sensors_latest(sensor_watch *watch) {
+sensor_sample sensors_latest(sensor_watch *watch) {
     lock_take(&watch->lock);
     sensor_sample latest = watch->latest;
     lock_drop(&watch->lock);
-    return sensor_sample_describe(&latest);
+    return latest;
 }
 
 static json_t *summarise(sensor_watch *self, const sensor_totals *totals) {
-    sensors_await(self);
     lock_take(&self->lock);
     json_t *summary = sensor_totals_describe(totals);
     lock_drop(&self->lock);
@@ -160,10 +151,11 @@ static json_t *summarise(sensor_watch *self, const sensor_totals *totals) {
 }
 
 json_t *sensors_of_timed_span(sensor_watch *watch) {
+    sensors_await(watch);
     return summarise(watch, &watch->timed);
 }
 
-json_t *sensors_of_all_work(sensor_watch *watch) {
+json_t *sensors_of_work_so_far(sensor_watch *watch) {
     return summarise(watch, &watch->all);
 }
 

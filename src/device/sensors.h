@@ -19,13 +19,12 @@ void sensors_begin_batch(sensor_watch *watch);
 void sensors_end_batch(sensor_watch *watch, bool read);
 /* Waits for the readings that have been asked for. It gives up on a reading that blocks. */
 void sensors_await(sensor_watch *watch);
-/* Returns the newest sample as a new object, with at least clock_mhz, power_w, temperature_c and
- * `throttled` (true, false or null). It never waits for the device. */
-json_t *sensors_latest(sensor_watch *watch);
-/* These two call sensors_await, and return a new object from sensor_totals_describe. The first
- * covers the timed span, and becomes the result's `sensors`. The second covers all the work,
- * including the warm-up. */
+/* Returns the newest sample. It never waits for the device. */
+sensor_sample sensors_latest(sensor_watch *watch);
+/* These two return a new object from sensor_totals_describe. The first calls sensors_await, covers
+ * the timed span, and becomes the result's `sensors`. The second never waits, and covers all the
+ * work, including the warm-up. */
 json_t *sensors_of_timed_span(sensor_watch *watch);
-json_t *sensors_of_all_work(sensor_watch *watch);
+json_t *sensors_of_work_so_far(sensor_watch *watch);
 /* Ends the watch and frees it. */
 void sensors_stop(sensor_watch *watch);

@@ -40,34 +40,41 @@ static bool is_throttled(const sensor_sample *self) {
     return false;
 }
 
-json_t *sensor_sample_describe(const sensor_sample *self) {
-    json_t *readings = json_object();
-    for (sensor i = 0; i < SENSOR_COUNT; i++)
-        props_set_real(readings, sensors[i].key, self->values[i]);
-    props_set(readings, KEY_THROTTLED,
-              self->knows_throttle ? json_boolean(is_throttled(self)) : json_null());
-    return readings;
+void sensor_totals_merge(sensor_totals *self, const sensor_totals *more) {
+    self->samples += more->samples;
+    for (sensor i = 0; i < SENSOR_COUNT; i++) {
+        if (more->of[i].count == 0)
+            continue;
+        bool first = self->of[i].count == 0;
+        self->of[i].count += more->of[i].count;
+        self->of[i].sum += more->of[i].sum;
+        self->of[i].min = first ? more->of[i].min : fmin(self->of[i].min, more->of[i].min);
+        self->of[i].max = first ? more->of[i].max : fmax(self->of[i].max, more->of[i].max);
+    }
+    self->knew_throttle += more->knew_throttle;
+    self->throttled += more->throttled;
+    for (throttle reason = 0; reason < THROTTLE_COUNT; reason++)
+        self->by_reason[reason] += more->by_reason[reason];
 }
 
 void sensor_totals_add(sensor_totals *self, const sensor_sample *sample) {
-    self->samples++;
+    sensor_totals one = {
+        .samples = 1, .knew_throttle = sample->knows_throttle, .throttled = is_throttled(sample)};
     for (sensor i = 0; i < SENSOR_COUNT; i++) {
-        double value = sample->values[i];
-        if (isnan(value))
-            continue;
-        bool first = self->of[i].count++ == 0;
-        self->of[i].sum += value;
-        self->of[i].min = first ? value : fmin(self->of[i].min, value);
-        self->of[i].max = first ? value : fmax(self->of[i].max, value);
+        one.of[i].count = !isnan(sample->values[i]);
+        one.of[i].sum = one.of[i].min = one.of[i].max = sample->values[i];
     }
-    self->knew_throttle += sample->knows_throttle;
-    self->throttled += is_throttled(sample);
     for (throttle reason = 0; reason < THROTTLE_COUNT; reason++)
-        self->by_reason[reason] += sample->throttled[reason];
+        one.by_reason[reason] = sample->throttled[reason];
+    sensor_totals_merge(self, &one);
 }
 
 static double ratio(double sum, int64_t count) {
     return count > 0 ? sum / (double)count : NAN;
+}
+
+double sensor_totals_mean(const sensor_totals *self, sensor which) {
+    return ratio(self->of[which].sum, self->of[which].count);
 }
 
 static json_t *describe_reasons(const sensor_totals *self) {
@@ -84,7 +91,7 @@ json_t *sensor_totals_describe(const sensor_totals *self) {
     json_t *summary = json_object();
     props_set_int(summary, KEY_SAMPLES, self->samples);
     for (sensor i = 0; i < SENSOR_COUNT; i++) {
-        double mean = ratio(self->of[i].sum, self->of[i].count);
+        double mean = sensor_totals_mean(self, i);
         bool highest = sensors[i].reports_max && self->of[i].count > 0;
         props_set_real(summary, sensors[i].key, highest ? self->of[i].max : mean);
     }

@@ -35,8 +35,6 @@ typedef struct sensor_sample {
 } sensor_sample;
 
 sensor_sample sensor_sample_unknown(void);
-/* Returns a new object that holds each reading by its key, and `throttled`. */
-json_t *sensor_sample_describe(const sensor_sample *self);
 
 /* The totals must start zeroed. */
 typedef struct sensor_totals {
@@ -49,6 +47,9 @@ typedef struct sensor_totals {
 } sensor_totals;
 
 void sensor_totals_add(sensor_totals *self, const sensor_sample *sample);
+void sensor_totals_merge(sensor_totals *self, const sensor_totals *more);
+/* Returns NaN if the sensor gave no reading. */
+double sensor_totals_mean(const sensor_totals *self, sensor which);
 /* Returns a new object with the number of samples, the mean clocks and power, the highest
  * temperatures and PCIe link, min_clock_mhz, max_power_w and throttled_percent. Its
  * `throttle_samples` counts the samples that showed each reason. */

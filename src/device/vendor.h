@@ -53,8 +53,9 @@ typedef struct vendor_ops {
     void (*close_sensors)(void *history);
     optional_library sensor_library;
 
-    /* These two are optional. See health.h. */
+    /* These three are optional. See health.h. */
     struct health_watch *(*start_health)(const struct device *subject);
+    json_t *(*poll_health)(struct health_watch *watch, bool with_counters);
     json_t *(*stop_health)(struct health_watch *watch);
 
     /* Only GPU vendors have the last two. The inventory calls `discover` once, and then gives each

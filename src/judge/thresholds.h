@@ -73,6 +73,30 @@
  * if it is twenty times as slow as the others. */
 #define WARN_SHARE_OF_UNLIKE_PAIRS 0.05
 
+/* ---- A burn against its own past ---- */
+
+/* A window whose speed is within this share of the windows before it is steady. This many windows
+ * in a row that are not, lasting this long, begin a new stretch. Fewer are a dip, which is worth
+ * noting only under DIP_SHARE. */
+#define STEADY_SHARE 0.9
+#define STRETCH_WINDOWS 3
+#define STRETCH_SECONDS 1.0
+#define DIP_SHARE 0.5
+/* A GPU's stretch warns or fails under these shares of its fastest one, after allowing for the
+ * clock that an ordinary power cap takes. They are the margins of a model's figure. */
+#define PAST_WARN_SHARE MODEL_WARN_SHARE
+#define PAST_FAIL_SHARE MODEL_FAIL_SHARE
+/* A CPU's turbo clock lasts only seconds, and other virtual machines share its cores. */
+#define CPU_PAST_WARN_SHARE 0.5
+#define CPU_PAST_FAIL_SHARE 0.25
+/* A stretch must last this long to fail against siblings or the model, or on a CPU. */
+#define LASTING_SECONDS 10.0
+/* A stall of the host can look like a dip, but it stalls every GPU. So this many dips fail a GPU
+ * only if a sibling had none. */
+#define MOST_DIPS 3
+/* A GPU warns if it starts its pulses at under this share of its siblings' speed. */
+#define RAMP_WARN_SHARE 0.7
+
 /* ---- A rank against the other ranks ---- */
 
 /* A rank warns or fails when its rate is this far under that of the others. */

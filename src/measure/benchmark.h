@@ -47,6 +47,9 @@ typedef struct benchmark {
     status (*before_sample)(trial *self, int64_t iterations);
     /* `seconds` is the whole sample's. trial->timing says whether it counts. */
     status (*after_sample)(trial *self, int64_t iterations, double seconds);
+    /* Runs in place of verify if the sampling ends in a failure or a stop, to record what the case
+     * had seen. It must leave the error's text alone. */
+    void (*cut_short)(trial *self, status outcome);
     /* A case that spans processes replaces each value here by its maximum among them. The sampler
      * decides from these agreed values alone, so that every process makes the same calls. */
     status (*agree)(trial *self, double *values, int count);
@@ -90,6 +93,10 @@ struct trial {
     int64_t max_batch;     /* the most iterations in a sample; 1 gives true latencies */
     double sample_seconds; /* a batch grows until it lasts this long */
 
+    /* after_sample adds any time for which it kept the device busy or idle. The sampler counts that
+     * towards the case's duration, but not in any sample. */
+    double untimed_seconds;
+
     /* verify sets this to keep a result whose check did not hold, as for a timer that is off. */
     bool unverified;
     /* setup or verify sets this when it fails but has removed the cause of the failure. The case is
@@ -103,5 +110,8 @@ struct trial {
 /* Gives the runner a copy of the result so far. That copy is what survives a hang or a signal. A
  * file that is saved during the run shows it as an unfinished error. */
 void trial_publish(trial *self);
+/* Proposes a time, by clock_now, for the start of the case's group. Returns the first that any of
+ * the group's cases has proposed. */
+double trial_group_start(trial *self, double proposed);
 /* Sets the line of progress that a terminal shows for this case. */
 void trial_status(trial *self, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -15,6 +15,7 @@ void measure_context_clear(measure_context *self) {
     json_decref(self->settings);
     json_decref(self->default_threads);
     free(self->devices.items);
+    fault_log_clear(&self->faults);
     *self = (measure_context){0};
 }
 

@@ -2,6 +2,7 @@
  * measurement, and an observer. Only the main thread uses it. */
 #pragma once
 
+#include "measure/fault_log.h"
 #include "measure/runner.h"
 #include "record/run.h"
 
@@ -31,15 +32,36 @@ typedef struct measure_observer {
      * over. `done` cases of the plan's `total` have ended. */
     void (*show_progress)(void *context, size_t done, size_t total, const case_view *views,
                           size_t count);
-    /* Called every few seconds while `refreshes` is set, with the run as it would stand if the
-     * process died now. */
-    void (*save_unfinished)(void *context, const run *unfinished);
+    /* Called with each draft of the run: see journal.h. */
+    void (*save_draft)(void *context, const run *draft);
+    /* Called when a fault is first seen, if the context has a reviewer. The finding has a `time`.
+     */
+    void (*log_fault)(void *context, const finding *found);
     void *context;
 } measure_observer;
+
+/* A feature that judges the hardware sets these, so that faults are found while it is measured. */
+typedef struct measure_reviewer {
+    /* Adds findings about the results of one group. It is called for each draft, with the results
+     * in flight, and once for the run itself when the group has ended. */
+    void (*judge_group)(void *context, run *record, result *const *results, size_t count);
+    /* Adds findings about the rest to a draft. The feature judges the finished run itself. */
+    void (*judge_node)(void *context, run *draft);
+    void *context;
+} measure_reviewer;
+
+/* The state of journal.c. Its times are by clock_now. */
+typedef struct journal {
+    bool has_saved, is_in_group;
+    bool is_stale; /* a case has started or ended since the last draft was saved */
+    size_t ended;  /* cases of the present group */
+    double first_wait, earliest_save, next_refresh, next_review;
+} journal;
 
 typedef struct measure_context {
     run *record;
     measure_observer observer;
+    measure_reviewer reviewer;
 
     /* What the user asked for. The context owns the JSON values. */
     json_t *device_names; /* a list, as inventory_select takes it */
@@ -49,12 +71,13 @@ typedef struct measure_context {
     bool dry_run;     /* cases are listed as skipped, and not measured */
     json_t *settings; /* for every case: the seed, and what a feature adds before it plans */
 
-    bool refreshes;      /* a long run sets this, so that a crash does not lose what it has seen */
+    bool refreshes;      /* a long run sets this, to have a draft saved every few seconds */
     device_list devices; /* filled by measure_select_devices */
 
     /* The rest is private. */
     json_t *default_threads;
-    double next_refresh; /* by clock_now */
+    journal journal;
+    fault_log faults;
 } measure_context;
 
 /* Frees all that the context owns, the run included. */

@@ -1,15 +1,11 @@
 #include "measure/measure.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
+#include "measure/journal.h"
 #include "measure/trial.h"
-#include "record/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-
-#define REFRESH_SECONDS 4.0
 
 static void override_sampling(const sampling_overrides *asked, bench_case *spec) {
     sampling *rule = &spec->sampling;
@@ -33,36 +29,48 @@ static void override_sampling(const sampling_overrides *asked, bench_case *spec)
         rule->iterations = 0;
 }
 
-/* The saved run holds the recorded results and those in flight, and never says pass. */
-static void refresh(measure_context *self, const case_view *views, size_t count) {
-    run draft = *self->record;
-    draft.results = xcalloc(draft.result_count + count, sizeof *draft.results);
-    for (size_t i = 0; i < draft.result_count; i++)
-        draft.results[i] = self->record->results[i];
-    for (size_t i = 0; i < count; i++)
-        draft.results[draft.result_count++] = (result *)views[i].so_far;
-    draft.verdict = verdict_of(&draft, true);
-    if (draft.verdict < VERDICT_INCOMPLETE)
-        draft.verdict = VERDICT_INCOMPLETE;
-    self->observer.save_unfinished(self->observer.context, &draft);
-    free(draft.results);
-    /* Counted from the end of the save, so that a slow disk leaves time to watch the workers. */
-    self->next_refresh = clock_now() + REFRESH_SECONDS;
+/* The least time for which a group keeps its devices at work. */
+static double planned_seconds(const measure_context *self, case_group group) {
+    double longest = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        bench_case spec = *group.cases[i];
+        override_sampling(&self->sampling, &spec);
+        const sampling *rule = &spec.sampling;
+        longest = fmax(longest, rule->warmup_seconds + (rule->iterations ? 0 : rule->min_seconds));
+    }
+    return longest;
 }
 
 typedef struct group_progress {
     measure_context *context;
-    size_t done, total;
+    const plan *cases;
+    size_t index;
 } group_progress;
+
+static void show_progress(const group_progress *progress, const case_view *views, size_t count) {
+    measure_context *self = progress->context;
+    const plan *cases = progress->cases;
+    double own = planned_seconds(self, plan_group(cases, progress->index)), later = 0;
+    /* Only a long run says how much time is left, since short cases spend most of theirs on
+     * setting up and verifying. */
+    for (size_t i = progress->index + 1; self->refreshes && i < cases->group_count; i++)
+        later += planned_seconds(self, plan_group(cases, i));
+    case_view *shown = xcalloc(count, sizeof *shown);
+    for (size_t i = 0; i < count; i++) {
+        shown[i] = views[i];
+        shown[i].trouble = fault_log_worst(&self->faults, views[i].so_far->device);
+        shown[i].seconds_left = self->refreshes ? own * (1 - views[i].fraction) + later : NAN;
+    }
+    self->observer.show_progress(self->observer.context, cases->group_starts[progress->index],
+                                 cases->count, shown, count);
+    free(shown);
+}
 
 static void observe(void *argument, const case_view *views, size_t count) {
     const group_progress *progress = argument;
-    measure_context *self = progress->context;
-    if (self->observer.show_progress)
-        self->observer.show_progress(self->observer.context, progress->done, progress->total, views,
-                                     count);
-    if (self->refreshes && self->observer.save_unfinished && clock_now() >= self->next_refresh)
-        refresh(self, views, count);
+    journal_watch_group(progress->context, views, count);
+    if (progress->context->observer.show_progress)
+        show_progress(progress, views, count);
 }
 
 static result **list_as_skipped(case_group group) {
@@ -75,24 +83,6 @@ static result **list_as_skipped(case_group group) {
     return results;
 }
 
-/* The finding is about the case's device, unless the result names a culprit of its own. */
-static void report_wrong(run *record, const result *wrong) {
-    const char *type = props_text(wrong->params, KEY_DTYPE);
-    finding *found =
-        run_add_finding(record, VERDICT_WRONG, "wrong", wrong->device, "%s%s%s: %s",
-                        type ? type : "", type ? " " : "", wrong->benchmark, wrong->reason);
-    const char *key;
-    json_t *value;
-    json_object_foreach (json_object_get(wrong->details, KEY_CULPRIT), key, value) {
-        if (strcmp(key, KEY_HOST) == 0)
-            xreplace(&found->host, json_string_value(value));
-        else if (strcmp(key, KEY_DEVICE) == 0)
-            xreplace(&found->device, json_string_value(value));
-        else
-            props_set(found->details, key, json_deep_copy(value));
-    }
-}
-
 result **measure_group(measure_context *self, const plan *cases, size_t index) {
     case_group group = plan_group(cases, index);
     plan adjusted = {0}; /* the caller's cases stay as they are, and can be measured again */
@@ -101,17 +91,14 @@ result **measure_group(measure_context *self, const plan *cases, size_t index) {
         measure_list_device(self, group.cases[i]->device);
     }
     plan_join(&adjusted, 0);
-    if (index == 0)
-        self->next_refresh = 0;
-    group_progress progress = {self, cases->group_starts[index], cases->count};
+    journal_begin_group(self, group);
+    group_progress progress = {self, cases, index};
     result **results = self->dry_run ? list_as_skipped(group)
                                      : runner_measure(plan_group(&adjusted, 0), observe, &progress);
     plan_clear(&adjusted);
     if (index + 1 == cases->group_count)
         measure_end_progress(self);
-    for (size_t i = 0; i < group.count; i++)
-        if (results[i]->status == RESULT_WRONG)
-            report_wrong(self->record, results[i]);
+    journal_end_group(self, results, group.count);
     return results;
 }
 

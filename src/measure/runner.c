@@ -98,6 +98,7 @@ static void group_show(group *self) {
             .step = texts[2 * i].text,
             .status_line = texts[2 * i + 1].text,
             .fraction = self->workers[i] ? link->fraction : 1,
+            .has_ended = !self->workers[i],
         };
     }
     self->observer(self->observer_context, views, self->size);

@@ -10,6 +10,10 @@ typedef struct case_view {
     const char *step;
     const char *status_line; /* from trial_status, or "" */
     double fraction;         /* of its sampling, 0 to 1 */
+    bool has_ended;
+    /* measure_group adds these two for the observer. */
+    const char *trouble; /* the device's worst fault so far, or NULL */
+    double seconds_left; /* until the plan ends, at this case's pace; NaN if that is unknown */
 } case_view;
 
 /* Called on the main thread, about ten times a second. */

@@ -13,6 +13,7 @@
 #define SAMPLES_FOR_INTERVAL 6 /* the fewest that give a 95% interval */
 /* A batch grows by at most this factor at a time, in case one time was a fluke. */
 #define MOST_GROWTH 16
+#define MOST_OVERRUN 3 /* A burn's batch shrinks if it lasts this many times too long. */
 #define SHORTEST_SAMPLE 1e-4
 
 typedef struct sampler {
@@ -58,16 +59,20 @@ static status agree(sampler *self, double *seconds) {
         return watchdog_check();
     }
     *seconds = values[0];
-    self->device_seconds += values[0];
+    self->device_seconds += values[0] + self->trial->untimed_seconds;
+    self->trial->untimed_seconds = 0;
     self->elapsed = fmax(values[1], self->device_seconds);
     return STATUS_OK;
 }
 
-static void grow_batch(sampler *self, int64_t iterations, double seconds) {
+static void adjust_batch(sampler *self, int64_t iterations, double seconds) {
     double wanted = (double)iterations * fmin(MOST_GROWTH, self->target / fmax(seconds, 1e-12));
     wanted = fmin(ceil(wanted), (double)self->max_batch);
     self->batch_settled = wanted < 1.5 * (double)self->batch;
     if (!self->batch_settled)
+        self->batch = (int64_t)wanted;
+    /* A burn that slows down must go on checking and reporting as often as before. */
+    if (self->rule->is_duration && wanted * MOST_OVERRUN <= (double)iterations)
         self->batch = (int64_t)wanted;
 }
 
@@ -111,7 +116,7 @@ static status take_sample(sampler *self, int64_t iterations) {
     watchdog_beat();
     if (subject->timing)
         samples_add(&self->taken, iterations, seconds);
-    grow_batch(self, iterations, seconds);
+    adjust_batch(self, iterations, seconds);
     return STATUS_OK;
 }
 

@@ -14,6 +14,10 @@
 #define GPU_SAMPLE_SECONDS 0.01
 #define DEFAULT_MAX_BATCH (1 << 20)
 #define NOISY_PERCENT 10.0
+/* A mean and a median are far apart if one is this many times the other. The difference is brief if
+ * it adds up to less than this many seconds. */
+#define FAR_FACTOR 1.2
+#define BRIEF_SECONDS 0.5
 
 result *trial_blank_result(const bench_case *spec) {
     result *blank = result_create(spec->benchmark->name, spec->device->id, spec->params);
@@ -37,7 +41,20 @@ static void add_power_metrics(result *measured) {
     double power = props_real(measured->sensors, KEY_POWER_W);
     result_set_metric(measured, "clock", props_real(measured->sensors, KEY_CLOCK_MHZ), "MHz");
     result_set_metric(measured, "power", power, "W");
-    result_set_metric(measured, "efficiency", measured->rate.median / power, "GFLOP/s/W");
+    result_set_metric(measured, "efficiency", result_speed(measured) / power, "GFLOP/s/W");
+}
+
+/* Other processes often hold up the host for a moment, so that alone is not worth a warning. */
+static void doubt_median(result *measured, bool timed_by_host) {
+    double median = measured->seconds.median, mean = measured->seconds.mean;
+    if (!(mean > FAR_FACTOR * median || median > FAR_FACTOR * mean))
+        return;
+    bool is_brief = fabs(mean - median) * (double)measured->iterations < BRIEF_SECONDS;
+    if (timed_by_host && is_brief && json_array_size(measured->warnings) == 0)
+        result_label(measured, "mean far from median");
+    else
+        result_warn(measured, "the mean time is far from the median, so the speed changed or the "
+                              "work was interrupted; stop other work and measure again");
 }
 
 static void add_doubts(result *measured, const device *target, const sampling *rule) {
@@ -61,6 +78,8 @@ static status sample_and_verify(trial *self) {
     if (outcome == STATUS_OK) {
         watchdog_step("verifying %s", kind->name);
         outcome = kind->verify(self);
+    } else if (kind->cut_short) {
+        kind->cut_short(self, outcome);
     }
     sensors_stop(self->sensors);
     self->sensors = NULL;
@@ -83,6 +102,7 @@ static status measure(trial *self) {
     if (kind->unit && strcmp(kind->unit, UNIT_GFLOPS) == 0)
         add_power_metrics(self->result);
     add_doubts(self->result, self->device, &self->spec->sampling);
+    doubt_median(self->result, self->host_clock || self->device->kind == DEVICE_CPU);
     return STATUS_OK;
 }
 

@@ -23,6 +23,12 @@ void trial_status(trial *self, const char *format, ...) {
     va_end(arguments);
 }
 
+double trial_group_start(trial *self, double proposed) {
+    double agreed = 0;
+    return atomic_compare_exchange_strong(&self->link->group->start, &agreed, proposed) ? proposed
+                                                                                        : agreed;
+}
+
 bool trial_group_reached(const trial *self, trial_phase phase) {
     for (size_t i = 0; i < self->link->group_size; i++) {
         const trial_link *other = &self->link->group[i];

@@ -22,6 +22,7 @@ typedef struct trial_link {
     _Atomic trial_phase phase;
     atomic_bool excused;     /* It has ended or stalled, so the others do not wait for it. */
     _Atomic double fraction; /* of the sampling */
+    _Atomic double start;    /* The first link holds that of trial_group_start, or 0. */
 
     pthread_mutex_t lock; /* guards the two fields below */
     result *published;    /* until the runner takes it over */

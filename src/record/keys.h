@@ -55,6 +55,7 @@
     KEY(KEY_BOUNCE_BLOCKS, "bounce_blocks", "")                                          \
     KEY(KEY_TYPE, "type", "")                                                            \
     KEY(KEY_OUT_TYPE, "out_type", "")                                                    \
+    KEY(KEY_PULSE, "pulse", "s") /* the period of a burn's load */                       \
     KEY(KEY_DURATION, "duration", "s")
 
 /* These are the members of a saved result. Tables and findings also use them as columns. */
@@ -77,6 +78,7 @@
     KEY(KEY_MEDIAN, "median", "")         \
     KEY(KEY_METRICS, "metrics", "")       \
     KEY(KEY_VALUE, "value", "")           \
+    KEY(KEY_VALUES, "values", "")         \
     KEY(KEY_SERIES, "series", "")         \
     KEY(KEY_SENSORS, "sensors", "")       \
     KEY(KEY_DETAILS, "details", "")
@@ -98,6 +100,18 @@
     KEY(KEY_LATER_DIGESTS, "later_digests", "") /* {seed: digest} for a burn's further seeds */   \
     KEY(KEY_OUTPUTS_CHECKED, "outputs_checked", "") /* set only if every output was checked */    \
     KEY(KEY_COVERED, "covered", "%") /* the share of a device's memory that was tested */         \
+    KEY(KEY_MULTIPLYING, "multiplying", "GFLOP/s") /* see result_speed */                         \
+    KEY(KEY_SLOWDOWNS, "slowdowns", "")    /* a burn's slow stretches, with the next four keys */ \
+    KEY(KEY_AT_SECONDS, "at_seconds", "s") /* since the burn began */                             \
+    KEY(KEY_IS_DIP, "is_dip", "")          /* it was too brief to be a stretch of its own */      \
+    KEY(KEY_FASTEST, "fastest", "GFLOP/s") /* the speed of the burn's fastest stretch */          \
+    KEY(KEY_FASTEST_CLOCK_MHZ, "fastest_clock_mhz", "MHz")                                        \
+    KEY(KEY_DIPS, "dips", "")                   /* how many a burn had */                         \
+    KEY(KEY_SEEDS, "seeds", "")                 /* how many a burn used, if more than one */      \
+    KEY(KEY_IS_LATER_TYPE, "is_later_type", "") /* a rotation chose it after the first */         \
+    KEY(KEY_PULSES, "pulses", "")                                                                 \
+    KEY(KEY_IDLE, "idle", "%")                   /* the share of a pulsed burn's time */          \
+    KEY(KEY_AFTER_IDLE, "after_idle", "GFLOP/s") /* the speed at the start of a pulse */          \
     KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                   \
     KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */ \
     KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                 \

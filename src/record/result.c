@@ -121,6 +121,11 @@ bool result_has_rate(const result *self) {
     return self->status == RESULT_OK && self->rate.median > 0;
 }
 
+double result_speed(const result *self) {
+    double multiplying = result_metric(self, KEY_MULTIPLYING);
+    return multiplying > 0 && self->rate.median > 0 ? multiplying : self->rate.median;
+}
+
 bool result_is_on(const result *self, const char *device_id) {
     return device_id && self->device && strcmp(self->device, device_id) == 0;
 }
@@ -139,7 +144,7 @@ bool result_exceeds_peak(const result *self, const gpu_spec *gpu) {
     if (gpu && self->unit && strcmp(self->unit, UNIT_GFLOPS) == 0)
         boost = fmax(gpu->model && gpu->model->is_consumer ? CONSUMER_BOOST : 1,
                      props_real(self->sensors, KEY_CLOCK_MHZ) / gpu->clock_mhz);
-    return self->rate.median > self->peak * boost * PEAK_MARGIN;
+    return result_speed(self) > self->peak * boost * PEAK_MARGIN;
 }
 
 double result_noise_percent(const result *self) {

@@ -64,6 +64,9 @@ double result_metric(const result *self, const char *name);
 void result_reject(result *self, result_status outcome, const char *reason);
 /* Tells whether the result is ok and has a rate. */
 bool result_has_rate(const result *self);
+/* Returns the figure by which the device is judged. That is the rate, except in a burn, whose rate
+ * also counts the time of its checks and pauses. A burn's speed is its metric `multiplying`. */
+double result_speed(const result *self);
 /* `device_id` may be NULL. */
 bool result_is_on(const result *self, const char *device_id);
 const char *result_status_name(result_status outcome);

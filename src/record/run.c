@@ -22,6 +22,7 @@ static void finding_destroy(finding *self) {
     free(self->host);
     free(self->device);
     free(self->message);
+    free(self->event);
     json_decref(self->details);
     free(self);
 }
@@ -52,6 +53,34 @@ void run_add_result(run *self, result *taken) {
     self->results[self->result_count++] = taken;
 }
 
+static void add_finding(run *self, finding *added) {
+    self->findings = xgrow(self->findings, self->finding_count, sizeof *self->findings);
+    self->findings[self->finding_count++] = added;
+}
+
+run run_draft_of(const run *self, result *const *more, size_t count) {
+    run draft = *self;
+    draft.results = NULL;
+    draft.findings = NULL;
+    draft.result_count = draft.finding_count = 0;
+    draft.details = json_copy(self->details);
+    for (size_t i = 0; i < self->result_count + count; i++)
+        run_add_result(&draft,
+                       i < self->result_count ? self->results[i] : more[i - self->result_count]);
+    for (size_t i = 0; i < self->finding_count; i++)
+        add_finding(&draft, self->findings[i]);
+    return draft;
+}
+
+void run_draft_clear(run *draft, const run *original) {
+    for (size_t i = original->finding_count; i < draft->finding_count; i++)
+        finding_destroy(draft->findings[i]);
+    free(draft->findings);
+    free(draft->results);
+    json_decref(draft->details);
+    *draft = (run){0};
+}
+
 void run_replace_result(run *self, result *recorded, result *taken) {
     for (size_t i = 0; i < self->result_count; i++)
         if (self->results[i] == recorded)
@@ -73,8 +102,7 @@ finding *run_add_finding(run *self, verdict outcome, const char *kind, const cha
         .details = json_object(),
     };
     va_end(arguments);
-    self->findings = xgrow(self->findings, self->finding_count, sizeof *self->findings);
-    self->findings[self->finding_count++] = added;
+    add_finding(self, added);
     return added;
 }
 

@@ -25,6 +25,11 @@ typedef struct finding {
     char *device; /* or NULL */
     char *message;
     json_t *details; /* further keys of the finding, such as rank and cause */
+    /* These two are not saved. A fault that can happen in mid-run has an `event`, which tells it
+     * from the device's other faults even if its message changes. `count` says how often it has
+     * happened, where that is known. */
+    char *event;
+    double count;
 } finding;
 
 typedef struct run {
@@ -45,6 +50,10 @@ typedef struct run {
 
 run *run_create(void); /* The new run is empty, and its verdict is incomplete. */
 void run_destroy(run *self);
+/* A draft shares all that the run holds, and also has the `more` results. Findings may be added to
+ * it, and keys set in its details. The run must not change until the draft is cleared. */
+run run_draft_of(const run *self, result *const *more, size_t count);
+void run_draft_clear(run *draft, const run *original);
 /* Takes ownership of the result. */
 void run_add_result(run *self, result *taken);
 /* Puts `taken` in the place of `recorded`, which is one of the run's results, and destroys

@@ -35,6 +35,8 @@ static gate endings;                                     /* opened whenever a wo
 static double patience = INFINITY;
 static atomic_bool left_behind;
 static _Thread_local worker *current;
+static _Thread_local void (*own_chore)(void *context);
+static _Thread_local void *own_chore_context;
 
 status watchdog_start(double deadline, double hang_timeout) {
     patience = hang_timeout;
@@ -83,6 +85,16 @@ void watchdog_allow(double seconds) {
     watchdog_beat();
     if (current)
         current->allowance = seconds;
+}
+
+status watchdog_rest(double seconds) {
+    double end = clock_now() + seconds;
+    status outcome;
+    while ((outcome = watchdog_check()) == STATUS_OK && clock_now() < end) {
+        clock_sleep(fmin(TICK_SECONDS, end - clock_now()));
+        watchdog_beat();
+    }
+    return outcome;
 }
 
 static void *work(void *argument) {
@@ -180,6 +192,11 @@ static bool workers_poll(worker **workers, size_t count, const supervisor *by) {
     return running;
 }
 
+void watchdog_set_chore(void (*chore)(void *context), void *context) {
+    own_chore = chore;
+    own_chore_context = context;
+}
+
 void workers_supervise(worker **workers, size_t count, const supervisor *by) {
     gate *news = by->news ? by->news : &endings;
     for (;;) {
@@ -188,6 +205,8 @@ void workers_supervise(worker **workers, size_t count, const supervisor *by) {
             return;
         if (by->before_sleep)
             by->before_sleep(by->context);
+        if (own_chore)
+            own_chore(own_chore_context);
         gate_sleep(news, seen, by->tick_seconds > 0 ? by->tick_seconds : TICK_SECONDS);
     }
 }

@@ -26,6 +26,9 @@ void watchdog_beat(void);
 /* From now on, one call may take this long on top of the hang timeout. */
 void watchdog_allow(double seconds);
 
+/* Sleeps, but shows that the worker is alive, and returns early if watchdog_check fails. */
+MUST_CHECK status watchdog_rest(double seconds);
+
 typedef status worker_job(void *argument);
 
 /* Runs one job on a worker and waits for it. If the worker is abandoned, the status is
@@ -62,6 +65,8 @@ typedef struct supervisor {
     gate *news;          /* ends a sleep early; by default, the end of any worker does */
 } supervisor;
 
+/* From now on, whenever the calling thread watches workers, it calls `chore` before each sleep. */
+void watchdog_set_chore(void (*chore)(void *context), void *context);
 /* The one loop that watches workers. It abandons a worker that is silent for too long, or that does
  * not end soon after the run is stopped. Each worker that ends or is abandoned is replaced by NULL
  * in the list, and the loop returns when the list holds nothing else. */

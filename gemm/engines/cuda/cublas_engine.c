@@ -231,6 +231,7 @@ const engine cublas_engine = {
     .name = "cublas",
     .library = {.name = "cuBLASLt", .probe = cublas_engine_probe},
     .check = cublas_engine_check,
+    .check_support = cublas_support_check,
     .prepare = cublas_engine_prepare,
     .multiply = cublas_engine_multiply,
     .repeat = cublas_engine_repeat,

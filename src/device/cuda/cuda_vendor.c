@@ -22,6 +22,7 @@ const vendor_ops cuda_vendor_ops = {
     .read_sensors = read_sensors,
     .sensor_library = {.name = "NVML", .probe = nvml_library_probe},
     .start_health = nvml_health_start,
+    .poll_health = nvml_health_poll,
     .stop_health = nvml_health_stop,
     .discover = cuda_discover,
     .describe_driver = describe_driver,

@@ -17,7 +17,8 @@ typedef struct nvml_watch {
     nvml_gpu gpu;
     bool readable, lost, needs_reset;
     nvmlEventSet_t events; /* NULL if they are not watched */
-    json_t *unread;
+    bool missed_events;    /* a wait for them has failed */
+    json_t *xids, *unread;
     json_t *report;
 } nvml_watch;
 
@@ -215,26 +216,38 @@ static bool lists_number(const json_t *list, json_int_t number) {
     return false;
 }
 
-static json_t *read_xids(const nvml_watch *self) {
-    json_t *xids = json_array();
+static void read_xids(nvml_watch *self) {
     nvmlReturn_t code = self->events ? NV_SUCCESS : NV_NO_FUNCTION;
     for (int i = 0; code == NV_SUCCESS && i < MAX_EVENTS; i++) {
         nvmlEventData_t event = {0};
         code = NVML_CALL(nvmlEventSetWait_v2, self->events, &event, 1);
         if (code == NV_SUCCESS && event.eventType == NV_EVENT_XID &&
-            !lists_number(xids, (json_int_t)event.eventData))
-            list_add(xids, json_integer((json_int_t)event.eventData));
+            !lists_number(self->xids, (json_int_t)event.eventData))
+            list_add(self->xids, json_integer((json_int_t)event.eventData));
     }
-    if (code == NV_TIMEOUT || json_array_size(xids) > 0)
-        return xids;
-    json_decref(xids);
-    return json_null();
+    self->missed_events = self->missed_events || code != NV_TIMEOUT;
+}
+
+/* A count never falls, so an error that was seen stays seen if a later query fails. */
+static void keep_highest(json_t *counters, const char *key, double count) {
+    set_count(counters, key, fmax(props_real(counters, key), count));
+}
+
+static json_t *describe(const nvml_watch *self) {
+    json_t *report = json_deep_copy(self->report);
+    bool knows_xids = !self->missed_events || json_array_size(self->xids) > 0;
+    props_set(report, KEY_XIDS, knows_xids ? json_deep_copy(self->xids) : json_null());
+    props_set_bool(report, KEY_LOST, self->lost);
+    props_set_bool(report, KEY_NEEDS_RESET, self->needs_reset);
+    props_set(report, KEY_UNREAD, json_deep_copy(self->unread));
+    return report;
 }
 
 health_watch *nvml_health_start(const device *gpu) {
     nvml_watch *self = xcalloc(1, sizeof *self);
     self->base.vendor = gpu->vendor;
     self->report = json_object();
+    self->xids = json_array();
     self->unread = json_array();
     self->readable = nvml_gpu_find(gpu, &self->gpu) == STATUS_OK;
     props_set_text(self->report, KEY_UNAVAILABLE, self->readable ? NULL : error_text());
@@ -243,18 +256,41 @@ health_watch *nvml_health_start(const device *gpu) {
     if (self->readable)
         open_events(self);
     props_set(self->report, KEY_BEFORE, self->readable ? read_counters(self, false) : json_null());
+    props_set(self->report, KEY_AFTER, self->readable ? json_object() : json_null());
     return &self->base;
+}
+
+/* A query that fails here is not listed as unread, because the last reading asks again. */
+json_t *nvml_health_poll(health_watch *watch, bool with_counters) {
+    nvml_watch *self = (nvml_watch *)watch;
+    read_xids(self);
+    if (with_counters && self->readable) {
+        json_t *latest = json_object_get(self->report, KEY_AFTER),
+               *unread = json_copy(self->unread);
+        props_set_text(latest, KEY_TIME, clock_utc().text);
+        keep_highest(latest, KEY_ECC_CORRECTED, read_ecc(self, NV_ECC_CORRECTED));
+        keep_highest(latest, KEY_ECC_UNCORRECTED, read_ecc(self, NV_ECC_UNCORRECTED));
+        json_decref(self->unread);
+        self->unread = unread;
+    }
+    return describe(self);
 }
 
 json_t *nvml_health_stop(health_watch *watch) {
     nvml_watch *self = (nvml_watch *)watch;
-    json_t *report = self->report;
-    props_set(report, KEY_AFTER, self->readable ? read_counters(self, true) : json_null());
-    props_set(report, KEY_XIDS, read_xids(self));
-    props_set_bool(report, KEY_LOST, self->lost);
-    props_set_bool(report, KEY_NEEDS_RESET, self->needs_reset);
-    props_set(report, KEY_UNREAD, self->unread);
+    if (self->readable) {
+        const json_t *polled = json_object_get(self->report, KEY_AFTER);
+        json_t *last = read_counters(self, true);
+        keep_highest(last, KEY_ECC_CORRECTED, props_real(polled, KEY_ECC_CORRECTED));
+        keep_highest(last, KEY_ECC_UNCORRECTED, props_real(polled, KEY_ECC_UNCORRECTED));
+        props_set(self->report, KEY_AFTER, last);
+    }
+    read_xids(self);
+    json_t *report = describe(self);
     close_events(self);
+    json_decref(self->xids);
+    json_decref(self->unread);
+    json_decref(self->report);
     free(self);
     return report;
 }

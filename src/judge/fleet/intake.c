@@ -104,7 +104,7 @@ static analysis analyse_result(const run *record, const result *measured) {
         algorithm_was_left_out(measured) || likeness_pair_may_be_slower(record, measured);
     self.cause = self.expected.is_of_all_reduce
                      ? cause_of_slow_all_reduce(record).cause
-                     : cause_find(record, measured, measured->rate.median, NAN).cause;
+                     : cause_find(record, measured, result_speed(measured), NAN).cause;
     return self;
 }
 
@@ -182,7 +182,7 @@ static void add_sample(const intake *self, const fleet_place *place, const resul
         .likeness = intern(all, analysed->likeness),
         .group = intern(all, analysed->group),
         .peer = intern(all, peer_of(self->record, measured)),
-        .rate = measured->rate.median,
+        .rate = result_speed(measured),
         .clock_mhz = cause_clock_mhz(measured),
         .expected = analysed->expected.rate,
         .basis = intern(all, analysed->expected.basis),
@@ -220,9 +220,12 @@ static void add_fault(intake *self, const finding *found, const uint64_t *test) 
     fleet_fault fault = {
         .place = place_of(self, host, found->device),
         .tests = xcalloc(self->record->result_count + 1, sizeof *fault.tests),
-        .finding = {found->verdict, (char *)intern(all, found->kind), (char *)host,
-                    (char *)intern(all, found->device), (char *)intern(all, found->message),
-                    found->details ? json_deep_copy(found->details) : json_object()},
+        .finding = {.verdict = found->verdict,
+                    .kind = (char *)intern(all, found->kind),
+                    .host = (char *)host,
+                    .device = (char *)intern(all, found->device),
+                    .message = (char *)intern(all, found->message),
+                    .details = found->details ? json_deep_copy(found->details) : json_object()},
     };
     props_set_text(fault.finding.details, KEY_FILE, self->source);
     for (size_t i = 0; !test && host == self->host && i < self->record->result_count; i++)
@@ -343,7 +346,8 @@ static bool is_carried_over(const finding *found) {
     return found->verdict > VERDICT_WARN || strcmp(found->kind, "health") == 0 ||
            props_is(found->details, KEY_CAUSE, HARDWARE_UNREAD) ||
            props_is(found->details, KEY_CAUSE, HARDWARE_ECC_OFF) ||
-           props_is(found->details, KEY_AGAINST, SPEED_FIRST_ATTEMPT);
+           props_is(found->details, KEY_AGAINST, SPEED_FIRST_ATTEMPT) ||
+           props_is(found->details, KEY_AGAINST, SPEED_OWN_PAST);
 }
 
 /* An earlier release may have failed a rate against a figure that has since been corrected. */

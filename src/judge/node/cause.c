@@ -167,7 +167,7 @@ diagnosis cause_find(const run *record, const result *measured, double rate, dou
     if (isnan(clock_mhz) && is_product(measured))
         clock_mhz = props_real(entry, KEY_MAX_CLOCK_MHZ);
     diagnosis self =
-        split_shortfall(measured->rate.median / rate, cause_clock_mhz(measured) / clock_mhz);
+        split_shortfall(result_speed(measured) / rate, cause_clock_mhz(measured) / clock_mhz);
     bool clock_is_low = is_product(measured) && self.clock_lost > SIGNIFICANT_CLOCK_LOSS_PERCENT;
     bool found = blame_host_link(&self, record, entry, health, measured) ||
                  blame_peer_link(&self, record, measured) ||

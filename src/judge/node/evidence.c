@@ -50,7 +50,7 @@ size_t evidence_count_alike(const run *record, const json_t *entry) {
 bool evidence_timer_in_doubt(const run *record, const char *device_id) {
     for (size_t i = 0; i < record->result_count; i++) {
         const result *each = record->results[i];
-        if (!(each->rate.median > each->peak) || !result_is_on(each, device_id))
+        if (!(result_speed(each) > each->peak) || !result_is_on(each, device_id))
             continue;
         const json_t *entry = run_device(record, device_id);
         gpu_spec spec = evidence_spec(entry);

@@ -23,7 +23,7 @@ verdict expectation_verdict(const expectation *self, double rate) {
 
 double expectation_measured(const expectation *self, const result *measured) {
     return self->is_of_all_reduce ? result_metric(measured, KEY_BUS_BANDWIDTH)
-                                  : measured->rate.median;
+                                  : result_speed(measured);
 }
 
 verdict expectation_judge(const expectation *self, const result *measured) {

@@ -4,17 +4,36 @@
 #include "judge/node/evidence.h"
 #include "judge/node/health/rules.h"
 
+static health_subject subject_of(run *record, size_t index) {
+    const json_t *entry = json_array_get(record->devices, index);
+    const char *id = props_text(entry, KEY_ID);
+    return (health_subject){
+        .record = record, .id = id, .entry = entry, .health = evidence_health(record, id)};
+}
+
+static void judge_what_can_happen_in_mid_run(health_subject gpu) {
+    gpu.logs = true;
+    health_judge_driver(&gpu);
+    health_judge_memory(&gpu);
+    health_judge_throttling(&gpu);
+}
+
+void hardware_judge_so_far(run *draft) {
+    for (size_t i = 0; i < json_array_size(draft->devices); i++) {
+        health_subject gpu = subject_of(draft, i);
+        gpu.is_so_far = true;
+        if (gpu.id)
+            judge_what_can_happen_in_mid_run(gpu);
+    }
+}
+
 void hardware_judge(run *record) {
     const char *unavailable = NULL;
     for (size_t i = 0; i < json_array_size(record->devices); i++) {
-        const json_t *entry = json_array_get(record->devices, i);
-        health_subject gpu = {record, props_text(entry, KEY_ID), entry, NULL};
+        health_subject gpu = subject_of(record, i);
         if (!gpu.id)
             continue;
-        gpu.health = evidence_health(record, gpu.id);
-        health_judge_driver(&gpu);
-        health_judge_memory(&gpu);
-        health_judge_throttling(&gpu);
+        judge_what_can_happen_in_mid_run(gpu);
         health_judge_links(&gpu);
         health_judge_setup(&gpu);
         /* A GPU that is lost or needs a reset has failed already, so the queries that it cannot

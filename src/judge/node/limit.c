@@ -106,6 +106,14 @@ static bool matches_param(const json_t *row, const json_t *params, const char *c
     return !cell_of(row, column) || props_is(params, column, cell_of(row, column));
 }
 
+/* A row that names no type is a figure for the usual type of a burn. It would fail a healthy GPU in
+ * the slower types that a rotation adds. */
+static bool matches_type(const json_t *row, const result *measured) {
+    if (cell_of(row, KEY_DTYPE))
+        return matches_param(row, measured->params, KEY_DTYPE);
+    return props_text(row, KEY_OPTION) || !props_bool(measured->details, KEY_IS_LATER_TYPE);
+}
+
 bool limit_applies(const json_t *row, const json_t *entry, const result *measured) {
     const json_t *params = measured->params;
     int64_t size = props_int(row, KEY_SIZE, 0);
@@ -115,7 +123,7 @@ bool limit_applies(const json_t *row, const json_t *entry, const result *measure
     return fits && measured->unit && props_is(row, KEY_UNIT, measured->unit) &&
            matches_device(cell_of(row, KEY_MODEL), entry) &&
            matches_benchmark(cell_of(row, KEY_BENCHMARK), measured) &&
-           matches_param(row, params, KEY_DTYPE) && matches_param(row, params, KEY_REGIME);
+           matches_type(row, measured) && matches_param(row, params, KEY_REGIME);
 }
 
 bool limit_is_for_other_model(const json_t *row, const run *record) {

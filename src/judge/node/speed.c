@@ -108,13 +108,14 @@ static void report_first_attempt(run *record, const result *second) {
         return;
     result first = *second;
     first.rate.median = props_real(kept, KEY_RATE);
+    first.metrics = json_object_get(kept, KEY_METRICS);
     first.sensors = json_object_get(kept, KEY_SENSORS);
-    diagnosis why = cause_find(record, &first, second->rate.median, cause_clock_mhz(second));
+    diagnosis why = cause_find(record, &first, result_speed(second), cause_clock_mhz(second));
     char *title = likeness_title(second), *reasons = cause_explain(&why);
     finding *added =
         run_add_finding(record, VERDICT_WARN, "slow", second->device,
                         "%s: the first attempt was too slow, at %s %s, and the second %s. %s",
-                        title, format_number(first.rate.median).text, second->unit,
+                        title, format_number(result_speed(&first)).text, second->unit,
                         result_has_rate(second) ? "was not" : "gave no rate", reasons);
     summary_set_brief(added, "%s was too slow once: %s", title, cause_describe(why.cause)->words);
     props_set_text(added->details, KEY_CASE, title);

@@ -18,9 +18,10 @@ typedef struct criteria {
     bool warn_unjudged;
 } criteria;
 
-/* These are values of a finding's `against`: the result missed its model's figure, or it was too
- * slow in its first attempt only. */
+/* These are values of a finding's `against`: the result missed its model's figure, it was too slow
+ * in its first attempt only, or it was slow for a part of its time (see slowdown.h). */
 #define SPEED_MODEL "model"
+#define SPEED_OWN_PAST "own_past"
 #define SPEED_FIRST_ATTEMPT "first_attempt"
 
 /* Tells whether one result of the run, or one of its ranks, is slow enough to fail. */

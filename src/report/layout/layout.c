@@ -176,7 +176,12 @@ static void add_finding_row(grid *cells, const finding *item) {
     grid_set(cells, 1, TONE_PLAIN, item->kind);
     grid_set(cells, 2, TONE_PLAIN, item->host);
     grid_set(cells, 3, TONE_PLAIN, item->device);
-    grid_set(cells, 4, TONE_PLAIN, item->message);
+    /* The other kinds of fault have their time in their message. */
+    const char *time = props_text(item->details, KEY_TIME);
+    if (time && item->message && strcmp(item->kind, "health") == 0)
+        grid_take(cells, 4, TONE_PLAIN, xformat("%s; first seen %s", item->message, time));
+    else
+        grid_set(cells, 4, TONE_PLAIN, item->message);
 }
 
 void layout_findings(layout *self) {

@@ -8,11 +8,14 @@ static void days_fit_in_a_bounded_series_and_keep_the_worst_second(void **state)
     (void)state;
     enum { SECONDS = 200000, BAD_SECOND = 123456 };
     static timeline history = {.work = 1e9, .window_seconds = 1};
-    json_t *calm = json_pack("{sisb}", "clock_mhz", 1000, "throttled", 0);
-    json_t *hot = json_pack("{sisb}", "clock_mhz", 1000, "throttled", 1);
     for (int second = 1; second <= SECONDS; second++) {
-        int products = second == 1 ? 120 : second == BAD_SECOND ? 40 : 100;
-        assert_true(timeline_add(&history, second, products, 1, second == BAD_SECOND ? hot : calm));
+        timeline_span sample = {.start = second - 1, .end = second, .loaded = 1, .multiplying = 1};
+        sample.products = second == 1 ? 120 : second == BAD_SECOND ? 40 : 100;
+        sensor_sample readings = sensor_sample_unknown();
+        readings.knows_throttle = true;
+        readings.throttled[THROTTLE_SW_THERMAL] = second == BAD_SECOND;
+        sensor_totals_add(&sample.sensors, &readings);
+        assert_true(timeline_add(&history, &sample));
     }
     assert_in_range(history.point_count, TIMELINE_POINTS / 2, TIMELINE_POINTS);
     double products = 0;
@@ -20,10 +23,11 @@ static void days_fit_in_a_bounded_series_and_keep_the_worst_second(void **state)
         products += history.points[i].products;
     assert_int_equal(products, 100 * SECONDS + 20 - 60);
     assert_int_equal(history.points[history.point_count - 1].end, SECONDS);
-    assert_float_equal(timeline_rate(&history, &history.burst), 120, 1e-3);
-    assert_float_equal(timeline_rate(&history, &history.worst), 40, 1e-3);
+    assert_float_equal(span_rate(&history.burst, 1e9), 120, 1e-3);
+    assert_float_equal(span_rate(&history.worst, 1e9), 40, 1e-3);
     assert_int_equal(history.worst.end, BAD_SECOND);
     assert_int_equal(history.throttled_seconds, 1);
+    assert_float_equal(timeline_median_speed(&history, 10), 100, 1e-3);
 
     result *written = result_create("burn", "cpu", NULL);
     timeline_write(&history, written);
@@ -31,8 +35,6 @@ static void days_fit_in_a_bounded_series_and_keep_the_worst_second(void **state)
     assert_int_equal(json_array_size(power), history.point_count);
     assert_true(json_is_null(json_array_get(power, 0)));
     result_destroy(written);
-    json_decref(hot);
-    json_decref(calm);
 }
 
 int main(void) {

@@ -42,15 +42,17 @@ static const char *const recovery_actions[] = {
     [7] = "a reboot of the system",
 };
 
-static void judge_xid(const health_subject *gpu, json_int_t number) {
+static void judge_xid(const health_subject *gpu, long long number) {
+    const char *meaning = NULL;
     for (size_t i = 0; i < COUNT_OF(fatal_xids); i++)
-        if (fatal_xids[i].number == number) {
-            health_report(gpu, VERDICT_FAIL, "xid", "keep dmesg; " REMEDY_RESET, "Xid %lld: %s",
-                          (long long)number, fatal_xids[i].meaning);
-            return;
-        }
-    health_report(gpu, VERDICT_WARN, "xid", "see dmesg, and NVIDIA's catalogue of Xids",
-                  "Xid %lld during the run", (long long)number);
+        if (fatal_xids[i].number == number)
+            meaning = fatal_xids[i].meaning;
+    finding *added = meaning ? health_report(gpu, VERDICT_FAIL, "xid", "keep dmesg; " REMEDY_RESET,
+                                             "Xid %lld: %s", number, meaning)
+                             : health_report(gpu, VERDICT_WARN, "xid",
+                                             "see dmesg, and NVIDIA's catalogue of Xids",
+                                             "Xid %lld during the run", number);
+    xreplace(&added->event, added->message); /* Each Xid is an event of its own. */
 }
 
 static void judge_recovery_action(const health_subject *gpu) {

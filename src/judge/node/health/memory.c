@@ -12,7 +12,8 @@ static void judge_uncorrected(const health_subject *gpu) {
     double total = evidence_highest(gpu->health, KEY_ECC_UNCORRECTED);
     if (in_run > 0)
         health_report(gpu, VERDICT_FAIL, "ecc", REMEDY_RESET,
-                      "uncorrected ECC errors in the run: %.0f", in_run);
+                      "uncorrected ECC errors in the run: %.0f", in_run)
+            ->count = in_run;
     else if (total > 0)
         health_report(gpu, VERDICT_WARN, "ecc", REMEDY_RESET,
                       "uncorrected ECC errors before the run: %.0f", total);
@@ -23,14 +24,16 @@ static void judge_corrected(const health_subject *gpu) {
     double total = evidence_highest(gpu->health, KEY_ECC_CORRECTED);
     if (in_run >= MOST_CORRECTED_IN_A_RUN)
         health_report(gpu, VERDICT_FAIL, "ecc", REMEDY_RESET,
-                      "corrected ECC errors in the run: %.0f", in_run);
+                      "corrected ECC errors in the run: %.0f", in_run)
+            ->count = in_run;
     else if (total >= MOST_CORRECTED)
         health_report(gpu, VERDICT_FAIL, "ecc", REMEDY_RESET,
                       "corrected ECC errors since the driver was loaded: %.0f", total);
     else if (in_run > 0)
         health_report(gpu, VERDICT_WARN, "ecc",
                       "no data was lost; watch whether the count keeps rising",
-                      "corrected ECC errors in the run: %.0f", in_run);
+                      "corrected ECC errors in the run: %.0f", in_run)
+            ->count = in_run;
 }
 
 static void judge_remapping(const health_subject *gpu) {

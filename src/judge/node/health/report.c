@@ -21,18 +21,21 @@ static char *describe_slot(const json_t *entry) {
                       : xformat(" (PCI %s, module %lld)", address, module);
 }
 
-void health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
-                   const char *remedy, const char *format, ...) {
+finding *health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
+                       const char *remedy, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     char *brief = xformat_list(format, arguments);
     va_end(arguments);
     char *slot = describe_slot(gpu->entry);
-    const char *kind = text_find(CONFIG_CAUSES, cause_name) >= 0 ? "config" : "health";
-    finding *added =
-        run_add_finding(gpu->record, outcome, kind, gpu->id, "%s%s; %s", brief, slot, remedy);
+    bool is_config = text_find(CONFIG_CAUSES, cause_name) >= 0;
+    finding *added = run_add_finding(gpu->record, outcome, is_config ? "config" : "health", gpu->id,
+                                     "%s%s; %s", brief, slot, remedy);
     summary_set_brief(added, "%s", brief);
     props_set_text(added->details, KEY_CAUSE, cause_name);
+    if (gpu->logs && !is_config)
+        added->event = xformat("%s: %s", cause_name, format);
     free(slot);
     free(brief);
+    return added;
 }

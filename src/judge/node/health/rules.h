@@ -9,13 +9,15 @@ typedef struct health_subject {
     const char *id;
     const json_t *entry;
     const json_t *health; /* the report of health_stop, or NULL */
+    bool is_so_far;       /* The run is still being measured. */
+    bool logs;            /* The findings are of faults that can happen in mid-run. */
 } health_subject;
 
 #define REMEDY_RESET "reset the GPU, and return it if this happens again"
 
 /* Adds a finding. Its message is the formatted text, the GPU's PCI address and the remedy. */
-void health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
-                   const char *remedy, const char *format, ...) PRINTF_LIKE(5, 6);
+finding *health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
+                       const char *remedy, const char *format, ...) PRINTF_LIKE(5, 6);
 
 /* Judges what the driver reports: a lost GPU, Xid events and a recovery action. */
 void health_judge_driver(const health_subject *gpu);

@@ -71,10 +71,13 @@ void health_judge_throttling(const health_subject *gpu) {
     }
     unsigned reported = 0;
     for (const struct reason *why = reasons; why < reasons + COUNT_OF(reasons); why++) {
-        char *words = describe(&seen, why, &reported);
+        double count = seen.of[why->bit];
+        /* The share of the samples means little before the end, so only the count is judged. */
+        char *words = gpu->is_so_far && count < THROTTLE_FAULT_SAMPLES
+                          ? NULL
+                          : describe(&seen, why, &reported);
         if (!words)
             continue;
-        double count = seen.of[why->bit];
         bool lasting = count >= THROTTLE_FAULT_SAMPLES ||
                        (count > 1 && count >= THROTTLE_FAULT_SHARE * seen.samples);
         /* A CPU under full load may touch its thermal limit by design. */

@@ -37,7 +37,7 @@ static void comparables_add(comparables *self, const run *record, const result *
         return;
     self->rates = xresize(self->rates, self->count + 1, sizeof *self->rates);
     self->clocks = xresize(self->clocks, self->count + 1, sizeof *self->clocks);
-    self->rates[self->count++] = other->rate.median;
+    self->rates[self->count++] = result_speed(other);
     if (!isnan(cause_clock_mhz(other)))
         self->clocks[self->clock_count++] = cause_clock_mhz(other);
 }
@@ -93,7 +93,7 @@ static expectation by_unlike_pairs(const run *record, const result *measured) {
         const result *other = record->results[i];
         if (other != measured && result_has_rate(other) && likeness_pairs_differ(record, other) &&
             other->work == measured->work)
-            rates[count++] = other->rate.median;
+            rates[count++] = result_speed(other);
     }
     double median = high_median(rates, count);
     free(rates);
@@ -114,8 +114,8 @@ expectation expectation_by_siblings(const run *record, const result *measured) {
         median.warn_below = WARN_SHARE_OF_UNEVEN_CARDS * median.rate;
     /* If most of a node is slow, then so is its median, so the fastest sibling is a reference
      * too. */
-    if (measured->rate.median >= median.warn_below &&
-        measured->rate.median < LIKE_FAIL_SHARE * best)
+    if (result_speed(measured) >= median.warn_below &&
+        result_speed(measured) < LIKE_FAIL_SHARE * best)
         return expectation_make(best, LIKE_FAIL_SHARE, 0, "its fastest sibling");
     if (likeness_pair_may_be_slower(record, measured))
         median.fail_below = 0;

@@ -1,0 +1,25 @@
+/* Turns planned products into burns. */
+#pragma once
+
+#include "gemm/burn/burn.h"
+#include "measure/plan.h"
+
+/* A rotation goes through these types, of which a device runs those that it has. The type that
+ * draws the most power comes first. */
+#define BURN_GPU_TYPES "bf16,f16,tf32,fp8,i8,f32,f64"
+#define BURN_CPU_TYPES "f32,f64,bf16,f16,i8"
+
+typedef struct burn_load {
+    double seconds;      /* 0 leaves the length to a count of iterations */
+    double fill_percent; /* of a GPU's free memory, through which the outputs rotate */
+    /* If this is not 0, the device works for the first half of each period of this many seconds,
+     * and is idle for the second. */
+    double pulse_seconds;
+    bool rotates;   /* each case goes through several seeds */
+    bool is_shared; /* `seconds` is divided among the groups that can run */
+} burn_load;
+
+/* Gives the load to the groups from `first_group` on, whose cases are of burn_benchmark. If a
+ * steady burn is long enough, its first 10 s are checked but not timed, so that its rate is the
+ * sustained one. */
+void burn_plan_load(plan *cases, size_t first_group, burn_load load);
