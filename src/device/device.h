@@ -25,6 +25,9 @@ typedef struct device_ops {
     status (*attach)(device *self);
     status (*free_memory)(device *self, uint64_t *bytes);
     status (*allocate)(device *self, size_t bytes, void **memory);
+    /* This is `allocate` for a caller that can do with less. A lack of memory gives
+     * STATUS_TOO_LARGE, so that it can be told from other errors. */
+    status (*try_allocate)(device *self, size_t bytes, void **memory);
     status (*release)(device *self, void *memory);
     /* Allocates host memory for transfers. It is page-aligned. For a GPU it is also pinned, and on
      * the nearest NUMA node. */

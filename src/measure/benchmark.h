@@ -18,6 +18,7 @@ typedef struct sampling {
     double max_noise;
     double max_seconds;
     bool is_duration; /* `min_seconds` is a burn's, which --min-time-ms does not shorten */
+    bool is_fixed;    /* the user's sampling options do not apply */
 } sampling;
 
 /* All of these functions run on the case's own thread, which is bound near the device and attached

@@ -9,6 +9,8 @@
 
 static void override_sampling(const sampling_overrides *asked, bench_case *spec) {
     sampling *rule = &spec->sampling;
+    if (rule->is_fixed)
+        return;
     if (asked->has_warmup) {
         rule->warmup = asked->warmup;
         /* The count replaces an ordinary warm-up, but not the load that makes a rate sustained. */

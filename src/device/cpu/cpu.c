@@ -61,6 +61,11 @@ static status allocate(device *self, size_t bytes, void **memory) {
     return STATUS_OK;
 }
 
+/* An anonymous mapping fails only for lack of memory or of address space. */
+static status try_allocate(device *self, size_t bytes, void **memory) {
+    return allocate(self, bytes, memory) == STATUS_OK ? STATUS_OK : STATUS_TOO_LARGE;
+}
+
 static status release(device *self, void *memory) {
     (void)self;
     if (!memory)
@@ -136,6 +141,7 @@ static const device_ops cpu_ops = {
     .attach = attach,
     .free_memory = free_memory,
     .allocate = allocate,
+    .try_allocate = try_allocate,
     .release = release,
     .allocate_host = allocate,
     .release_host = release,

@@ -76,14 +76,20 @@ static status gpu_free_memory(device *self, uint64_t *bytes) {
     return outcome;
 }
 
-static status gpu_allocate(device *self, size_t bytes, void **memory) {
-    CUdeviceptr address = 0;
+static status gpu_try_allocate(device *self, size_t bytes, void **memory) {
     status outcome = cuda_gpu_check_attached(self);
-    if (outcome == STATUS_OK)
-        outcome = CUDA_CALL(cuMemAlloc, &address, bytes ? bytes : 1);
+    if (outcome != STATUS_OK)
+        return outcome;
+    CUdeviceptr address = 0;
+    CUresult code = cuda_driver.cuMemAlloc(&address, bytes ? bytes : 1);
+    outcome = cuda_check(code, "cuMemAlloc");
     if (outcome == STATUS_OK)
         *memory = (void *)(uintptr_t)address;
-    return outcome;
+    return code == CUDA_ERROR_OUT_OF_MEMORY ? STATUS_TOO_LARGE : outcome;
+}
+
+static status gpu_allocate(device *self, size_t bytes, void **memory) {
+    return gpu_try_allocate(self, bytes, memory) == STATUS_OK ? STATUS_OK : STATUS_FAILED;
 }
 
 static status gpu_release(device *self, void *memory) {
@@ -212,6 +218,7 @@ static const device_ops gpu_ops = {
     .attach = gpu_attach,
     .free_memory = gpu_free_memory,
     .allocate = gpu_allocate,
+    .try_allocate = gpu_try_allocate,
     .release = gpu_release,
     .allocate_host = gpu_allocate_host,
     .release_host = gpu_release_host,

@@ -36,6 +36,20 @@ static void gpu_take_settings(gpu *self, const json_t *change) {
         sim_excuse_leaks();
 }
 
+/* A fault that a later change plants needs the words to have been written before it. */
+static bool needs_every_word(const json_t *settings) {
+    static const char *const faults[] = {"stuck_bit", "aliased_address_bit", "flipped_bit"};
+    bool needed = json_is_true(json_object_get(settings, "sweep_every_word"));
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        const json_t *bit = json_object_get(settings, faults[i]);
+        needed = needed || (bit && json_number_value(bit) >= 0);
+    }
+    const json_t *changes = json_object_get(settings, "changes");
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        needed = needed || needs_every_word(json_array_get(changes, i));
+    return needed;
+}
+
 int gpu_count(void) {
     if (count >= 0)
         return count;
@@ -44,6 +58,7 @@ int gpu_count(void) {
         sim_violation("the scenario has over %d GPUs", MAX_GPUS);
     for (int i = 0; i < count; i++) {
         gpus[i] = (gpu){.index = i, .ordinal = -1, .settings = scenario_gpu((size_t)i)};
+        gpus[i].sweeps_every_word = needs_every_word(gpus[i].settings);
         gpu_take_settings(&gpus[i], gpus[i].settings);
     }
     return count;

@@ -36,6 +36,7 @@ typedef struct gpu {
     json_t *settings;
     bool hang, lost; /* these settings, at hand */
     double launch_seconds;
+    bool sweeps_every_word; /* in a memory test, and not only a sample of them */
     size_t next_change;
     double tallies[TALLIES];
     unsigned xids[MAX_XIDS];

@@ -33,10 +33,29 @@ static block *block_allocate(object_kind kind, gpu *owner, size_t bytes, size_t 
     return block_create(kind, owner, data, bytes);
 }
 
+block *memory_find_physical(const gpu *owner, uint64_t physical, size_t bytes) {
+    block *each = object_first(OBJECT_MEMORY);
+    while (each && (each->header.owner != owner || each->physical >= physical + bytes ||
+                    each->physical + each->bytes <= physical))
+        each = (block *)each->header.next;
+    return each;
+}
+
+/* Finds the lowest gap that is large enough, above the memory that others hold. */
+static uint64_t physical_place(const gpu *owner, size_t bytes) {
+    uint64_t alignment = bytes < LARGE ? 256 : 2 * LARGE;
+    uint64_t start = round_up((uint64_t)(gpu_number(owner, "used_mib") * LARGE), alignment);
+    for (const block *taken; (taken = memory_find_physical(owner, start, bytes));)
+        start = round_up(taken->physical + taken->bytes, alignment);
+    return start;
+}
+
 block *memory_allocate(gpu *owner, size_t bytes) {
+    uint64_t physical = physical_place(owner, bytes);
     block *self = block_allocate(OBJECT_MEMORY, owner, bytes, 256);
     if (!self)
         return NULL;
+    self->physical = physical;
     uint64_t start = device_used + PAGE;
     start = bytes < LARGE ? round_up(start, 512) + 256 : round_up(start, 2 * LARGE);
     device_used = start + bytes;

@@ -7,6 +7,7 @@
 typedef struct block {
     object header;
     uint64_t address;
+    uint64_t physical; /* its offset in its GPU's memory */
     size_t bytes;
     unsigned char *data;
     uint64_t version; /* changes with each write, and no two blocks share one */
@@ -22,6 +23,8 @@ void memory_release(block *self);
 bool memory_is_device(uint64_t address);
 /* The device or pinned block that holds this address, or NULL. */
 block *memory_find(uint64_t address);
+/* A block that holds any of these bytes of a GPU's physical memory, or NULL. */
+block *memory_find_physical(const gpu *owner, uint64_t physical, size_t bytes);
 /* The device block that must hold this whole range. */
 block *memory_need(uint64_t address, size_t bytes, const char *call);
 /* Likewise, and it must be this GPU's. */

@@ -37,7 +37,8 @@ static const char gpu_defaults[] =
     " 'needs_reset':[], 'blocking':[], 'algorithm_fault':'', 'algorithm_fault_in':[],"
     " 'efficiency_of':{}, 'corrupt_in':['f16','bf16','f32','tf32','f64','fp8','i8'],"
     " 'corrupt_after_idle_ms':0, 'ramp_ms':0, 'ramp_speed':0.5, 'ramp_after_idle_ms':100,"
-    " 'integrated':false}";
+    " 'integrated':false, 'largest_allocation_mib':0, 'fault_offset':0, 'stuck_bit':-1,"
+    " 'stuck_at':1, 'aliased_address_bit':-1, 'flipped_bit':-1, 'sweep_every_word':false}";
 
 /* A misspelt fault would plant nothing, and its test would pass for the wrong reason. */
 static const char choices_text[] =

@@ -17,7 +17,9 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
     if (error || !bytes)
         return error ? error : CUDA_ERROR_INVALID_VALUE;
     gpu *owner = gpu_current();
-    bool fits = bytes <= gpu_free_bytes(owner) && !gpu_flag(owner, "out_of_memory");
+    double largest = gpu_number(owner, "largest_allocation_mib") * (1 << 20);
+    bool fits = bytes <= gpu_free_bytes(owner) && !gpu_flag(owner, "out_of_memory") &&
+                (largest == 0 || (double)bytes <= largest);
     const block *made = fits ? memory_allocate(owner, bytes) : NULL;
     if (!made)
         return CUDA_ERROR_OUT_OF_MEMORY;

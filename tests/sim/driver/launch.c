@@ -1,6 +1,8 @@
 /* Runs a kernel on the host. Any word of its arguments that is a device address is taken for a
  * pointer, and turned into the address of the bytes behind it. */
+#include "core/cells.h"
 #include "core/memo.h"
+#include "driver/memtest.h"
 #include "driver/module.h"
 
 #include <stdlib.h>
@@ -77,12 +79,14 @@ static uint64_t reach_hash(const reach *self, bool of_contents) {
     return hash;
 }
 
-static void launch_execute(launch_task *self, const reach *reached) {
+static void launch_execute(launch_task *self, const reach *reached, double now) {
     const kernel *code = self->kernel;
     void *arguments[KERNEL_MAX_ARGUMENTS];
     for (size_t i = 0, at = 0; i < code->argument_count; at += words_for(code->argument_sizes[i++]))
         arguments[i] = self->words + at;
-    code->run(&self->geometry, arguments);
+    self->geometry.nanoseconds = (uint64_t)((now + 1) * 1e9);
+    if (!reached->count || !memtest_run_large(code, reached->blocks[0], &self->geometry, arguments))
+        code->run(&self->geometry, arguments);
     memory_note_change(); /* it may have written pinned memory too */
     for (size_t i = 0; i < reached->count; i++) {
         memory_write(reached->blocks[i]->address, reached->blocks[i]->bytes, code->name);
@@ -99,8 +103,7 @@ static void launch_execute_unless_settled(launch_task *self, const reach *reache
         self->geometry.streamed = seen->streamed;
         return;
     }
-    self->geometry.nanoseconds = (uint64_t)((now + 1) * 1e9);
-    launch_execute(self, reached);
+    launch_execute(self, reached, now);
     seen->versions = reach_hash(reached, false);
     seen->streamed = self->geometry.streamed;
     seen->runs++;
@@ -109,6 +112,19 @@ static void launch_execute_unless_settled(launch_task *self, const reach *reache
         seen->settled = seen->runs == 3 && contents == seen->contents;
         seen->contents = contents;
     }
+}
+
+/* Faulty memory may answer differently each time, so no launch on it is taken for settled. */
+static void launch_execute_on(launch_task *self, const reach *reached, const queue *on) {
+    cell_faults faults;
+    if (!cell_faults_read(&faults, on->header.owner)) {
+        launch_execute_unless_settled(self, reached, on->time);
+        return;
+    }
+    self->geometry.faulty_access = cell_faults_access;
+    self->geometry.faults = &faults;
+    launch_execute(self, reached, on->time);
+    self->geometry.faults = NULL;
 }
 
 static bool launch_has_fault(const launch_task *self, const gpu *runner, const char *fault) {
@@ -127,7 +143,7 @@ static bool launch_run(task *work, queue *on) {
     }
     reach reached = launch_translate(self, runner);
     if (!launch_has_fault(self, runner, "nothing"))
-        launch_execute_unless_settled(self, &reached, on->time);
+        launch_execute_on(self, &reached, on);
     const kernel_run *ran = &self->geometry;
     double bytes = ran->streamed ? (double)ran->streamed : reached.bytes;
     queue_spend(on, work, ENGINE_SM,

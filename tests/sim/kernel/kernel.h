@@ -1,6 +1,7 @@
 /* Between the driver's stand-in, in C, and the kernels that are compiled for the host, in C++. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,9 @@ typedef struct kernel_run {
     uint64_t nanoseconds; /* the timer at the start */
     uint64_t watched;     /* the longest that a thread watched it */
     uint64_t streamed;    /* bytes */
+    /* If the GPU's memory is faulty, this does each streaming load and store. */
+    void (*faulty_access)(void *faults, void *address, void *value, bool is_store);
+    void *faults;
 } kernel_run;
 
 typedef struct kernel {

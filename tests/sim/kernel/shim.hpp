@@ -14,7 +14,7 @@
 #define __global__
 #define __device__
 #define __host__
-#define __forceinline__ inline
+#define __forceinline__ inline __attribute__((always_inline))
 #define __launch_bounds__(...)
 #define __grid_constant__
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -50,6 +50,7 @@ static inline float4 make_float4(float x, float y, float z, float w) {
 static uint3 gridDim, blockDim, blockIdx, threadIdx;
 static constexpr int warpSize = 32;
 static uint64_t sim_timer_start, sim_timer_reads, sim_streamed;
+static const kernel_run *sim_faulty_run; /* null while the memory is healthy */
 
 /* Keeps an argument out of template deduction. */
 template <typename T> using same = std::common_type_t<T>;
@@ -152,6 +153,7 @@ template <typename... Argument, void (*function)(Argument...)> struct entry<func
         blockDim = {run->block[0], run->block[1], run->block[2]};
         sim_timer_start = run->nanoseconds;
         sim_streamed = 0;
+        sim_faulty_run = run->faulty_access ? run : nullptr;
         uint64_t most_reads = 1;
         sweep(blockIdx, gridDim, [&] {
             sweep(threadIdx, blockDim, [&] {

@@ -8,18 +8,27 @@ static inline uint64_t global_nanoseconds() {
     return sim_timer_start + sim::timer_tick_ns * sim_timer_reads++;
 }
 
-static inline void sim_stream(const void *address) {
+static __forceinline__ void sim_stream(const void *address) {
     if ((uintptr_t)address % sizeof(uint4))
         kernel_misaligned();
     sim_streamed += sizeof(uint4);
 }
 
-static inline uint4 load_streaming(const uint4 *from) {
-    sim_stream(from);
-    return *from;
+static inline __attribute__((cold)) uint4 sim_faulty_access(const uint4 *address, uint4 value,
+                                                            bool is_store) {
+    sim_faulty_run->faulty_access(sim_faulty_run->faults, (void *)address, &value, is_store);
+    return value;
 }
 
-static inline void store_streaming(uint4 *to, uint4 value) {
+static __forceinline__ uint4 load_streaming(const uint4 *from) {
+    sim_stream(from);
+    return sim_faulty_run ? sim_faulty_access(from, {}, false) : *from;
+}
+
+static __forceinline__ void store_streaming(uint4 *to, uint4 value) {
     sim_stream(to);
-    *to = value;
+    if (sim_faulty_run)
+        sim_faulty_access(to, value, true);
+    else
+        *to = value;
 }
