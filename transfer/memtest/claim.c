@@ -38,7 +38,7 @@ static uint64_t round_down(double bytes, uint64_t unit) {
     return (uint64_t)fmax(0, bytes) / unit * unit;
 }
 
-static status check_exact_size(device *target, double bytes) {
+status claim_check_size(device *target, double bytes) {
     status outcome = device_check_room(target, bytes);
     double spare = target->uses_host_memory ? host_spare_memory("") : INFINITY;
     if (outcome != STATUS_OK || bytes <= spare)
@@ -70,7 +70,7 @@ static status next_size(claim *self, uint64_t *bytes) {
     uint64_t wanted = self->target - self->memory->bytes;
     *bytes = size_min(wanted, self->chunk_bytes);
     if (self->asked.bytes)
-        return check_exact_size(target, (double)wanted);
+        return claim_check_size(target, (double)wanted);
     double room = 0, in_time = bytes_in_time(self);
     status outcome = device_fill_bytes(target, 100, &room);
     if (target->uses_host_memory)

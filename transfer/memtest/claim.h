@@ -16,7 +16,9 @@ typedef struct claim_request {
 } claim_request;
 
 double claim_default_percent(const device *target);
+/* Gives STATUS_TOO_LARGE unless `bytes` fit on the device, and leave the host its reserve. */
+MUST_CHECK status claim_check_size(device *target, double bytes);
 /* Fills an empty region, and writes pass_resting_data to all of it. Gives the bytes that were free
- * before. A size that does not fit is refused before any of it is allocated. */
+ * before. */
 MUST_CHECK status claim_memory(trial *subject, claim_request asked, region *memory,
                                uint64_t *free_bytes);

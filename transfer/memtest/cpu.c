@@ -50,8 +50,10 @@ INLINED void generator_start(generator *self, memtest_data data, uint64_t offset
 
 INLINED void generator_next(generator *self, words *made) {
     words value = self->counter;
-    if (self->is_random)
-        value = (words)((halves)(value ^ value >> 32) * MEMTEST_FACTOR);
+    if (self->is_random) {
+        halves hashes = (halves)(value ^ value >> 32 ^ value << 32) * MEMTEST_FACTOR;
+        value ^= (words)(hashes ^ hashes >> 16);
+    }
     *made = value ^ self->flip;
     self->counter += self->step;
 }

@@ -58,35 +58,36 @@ static void note_coverage(trial *subject) {
     set_figure(measured, "passes", json_integer(self->passes), "");
 }
 
-static status take_memory(trial *subject) {
+static status open_sweeper(trial *subject) {
     memtest *self = subject->state;
-    const bench_case *spec = subject->spec;
-    claim_request asked = {
-        .bytes = (uint64_t)props_int(spec->params, KEY_SIZE_BYTES, 0),
-        .fill_percent = props_real(spec->settings, SETTING_FILL_PERCENT),
-        .most_seconds = props_real(spec->settings, SETTING_MOST_SECONDS),
-    };
-    status outcome = claim_memory(subject, asked, &self->memory, &self->free_bytes);
-    note_coverage(subject);
-    return outcome;
+    self->runner = (sweeper){.engine = engines[subject->device->vendor],
+                             .queue = subject->stream,
+                             .threads = (int)props_int(subject->spec->params, KEY_THREADS, 1)};
+    self->memory.sweeper = &self->runner;
+    status outcome = self->runner.engine->open(&self->runner);
+    subject->result->library = xstrdup(self->runner.name);
+    return outcome == STATUS_OK ? pass_prove_sweeps(&self->runner, self->seed) : outcome;
 }
 
 static status setup(trial *subject) {
     memtest *self = subject->state;
-    const device *target = subject->device;
+    const bench_case *spec = subject->spec;
+    device *target = subject->device;
     result *measured = subject->result;
-    self->seed = (uint64_t)props_int(subject->spec->settings, SETTING_SEED, 1);
-    self->runner = (sweeper){.engine = engines[target->vendor],
-                             .queue = subject->stream,
-                             .threads = (int)props_int(subject->spec->params, KEY_THREADS, 1)};
-    self->memory.sweeper = &self->runner;
+    const claim_request asked = {
+        .bytes = (uint64_t)props_int(spec->params, KEY_SIZE_BYTES, 0),
+        .fill_percent = props_real(spec->settings, SETTING_FILL_PERCENT),
+        .most_seconds = props_real(spec->settings, SETTING_MOST_SECONDS),
+    };
+    self->seed = (uint64_t)props_int(spec->settings, SETTING_SEED, 1);
     subject->max_batch = 1;
-    status outcome = self->runner.engine->open(&self->runner);
-    measured->library = xstrdup(self->runner.name);
+    status outcome = claim_check_size(target, (double)asked.bytes);
     if (outcome == STATUS_OK)
-        outcome = pass_prove_sweeps(&self->runner, self->seed);
+        outcome = open_sweeper(subject);
     if (outcome == STATUS_OK)
-        outcome = take_memory(subject);
+        outcome = claim_memory(subject, asked, &self->memory, &self->free_bytes);
+    if (outcome == STATUS_OK || outcome == STATUS_WRONG)
+        note_coverage(subject);
     if (outcome != STATUS_OK)
         return outcome;
     measured->work = 2.0 * PASS_SWEEPS * (double)self->memory.bytes;
@@ -171,7 +172,8 @@ static status teardown(trial *subject) {
     memtest *self = subject->state;
     status_keeper first = {0};
     status_keep(&first, region_release(&self->memory));
-    status_keep(&first, self->runner.engine->close(&self->runner));
+    if (self->runner.engine)
+        status_keep(&first, self->runner.engine->close(&self->runner));
     return status_kept(&first);
 }
 

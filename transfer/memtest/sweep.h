@@ -44,10 +44,10 @@ typedef struct memtest_tally {
     unsigned long long offset, found;
 } memtest_tally;
 
-/* Random data comes from a counter that rises by MEMTEST_STEP for each word. The counter's
- * upper half is folded into its lower, and each half is multiplied by MEMTEST_FACTOR. That is
- * cheaper than random_mix64, and vector units can do it. Both steps can be undone, so no two words
- * of the same data are equal. */
+/* Random data comes from a counter that rises by MEMTEST_STEP for each word. The XOR of its two
+ * halves is hashed by a multiplication and a shift, and the hash is XORed into both halves. That is
+ * cheaper than random_mix64, and vector units can do it. It can be undone, so no two words of the
+ * same data are equal. The constants are those of base/random.h. */
 #define MEMTEST_STEP 0x9e3779b97f4a7c15ULL
 #define MEMTEST_FACTOR 0x7feb352dU
 
@@ -60,9 +60,11 @@ PORTABLE uint64_t memtest_counter(memtest_data data, uint64_t index) {
 
 PORTABLE uint64_t memtest_word(memtest_data data, uint64_t index) {
     uint64_t word = memtest_counter(data, index);
-    uint32_t high = (uint32_t)(word >> 32), low = (uint32_t)word ^ high;
-    if (data.kind == MEMTEST_RANDOM)
-        word = (uint64_t)(high * MEMTEST_FACTOR) << 32 | (uint32_t)(low * MEMTEST_FACTOR);
+    if (data.kind == MEMTEST_RANDOM) {
+        uint32_t hash = ((uint32_t)word ^ (uint32_t)(word >> 32)) * MEMTEST_FACTOR;
+        hash ^= hash >> 16;
+        word ^= (uint64_t)hash << 32 | hash;
+    }
     return word ^ data.flip;
 }
 
