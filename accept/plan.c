@@ -9,6 +9,7 @@
 #include "measure/sampler.h"
 #include "sharding/benchmark.h"
 #include "transfer/copy/plan.h"
+#include "transfer/destinations.h"
 #include "transfer/kernel/kernel.h"
 
 #include <math.h>
@@ -165,8 +166,14 @@ static void add_transfers(const planner *self) {
     add_host_links(self, KEY_DST);
     if (self->thorough)
         copy_plan_peers(self->cases, &self->gpus, self->context->settings);
-    for (size_t i = first; i < self->cases->count; i++)
-        self->cases->cases[i]->sampling = transfer_sampling[self->thorough];
+    for (size_t i = first; i < self->cases->count; i++) {
+        bench_case *spec = self->cases->cases[i];
+        spec->sampling = transfer_sampling[self->thorough];
+        json_t *shared = spec->settings;
+        spec->settings = json_copy(shared);
+        json_decref(shared);
+        props_set_bool(spec->settings, SETTING_CHECK_EVERY_COPY, true);
+    }
 }
 
 /* The sharded product has the type of the plan's first case, and its size too if the user chose

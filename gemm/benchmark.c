@@ -24,14 +24,14 @@ static status gemm_verify(trial *self) {
     workload *product = self->state;
     double idle_since = clock_now();
     status outcome = workload_verify(product, product->operands.c);
+    if (outcome == STATUS_OK)
+        workload_note_digest(product, self->result);
     if (outcome == STATUS_OK && props_bool(self->spec->settings, SETTING_RESTED))
         outcome = rested_measure(self, product, idle_since);
     if (outcome == STATUS_OK)
         outcome = workload_verify_exact(product);
-    if (outcome == STATUS_OK) {
-        workload_note_digest(product, self->result);
+    if (outcome == STATUS_OK)
         self->result->peak = workload_peak(product, self->result);
-    }
     return second_opinion(self, product, outcome);
 }
 

@@ -4,7 +4,7 @@
 #include "thread/topology.h"
 #include "transfer/copy/copy.h"
 
-static status attach_gpu(location self) {
+status location_attach(location self) {
     device *gpu = self.queue->device;
     return gpu->ops->attach(gpu);
 }
@@ -16,13 +16,13 @@ const char *location_name(location self) {
 status location_check_room(location self, double bytes) {
     if (self.kind != LOCATION_DEVICE)
         return device_check_room(cpu_device(), bytes);
-    status outcome = attach_gpu(self);
+    status outcome = location_attach(self);
     return outcome == STATUS_OK ? device_check_room(self.queue->device, bytes) : outcome;
 }
 
 status location_allocate(location self, size_t bytes, void **memory) {
     device *gpu = self.queue->device, *cpu = cpu_device();
-    status outcome = attach_gpu(self);
+    status outcome = location_attach(self);
     if (outcome != STATUS_OK)
         return outcome;
     if (self.kind == LOCATION_DEVICE)
@@ -46,7 +46,7 @@ status location_release(location self, void *memory) {
     /* The thread is probably attached already, so the memory is released even if attaching
      * fails. */
     status_keeper first = {0};
-    status_keep(&first, attach_gpu(self));
+    status_keep(&first, location_attach(self));
     status_keep(&first, self.kind == LOCATION_DEVICE ? gpu->ops->release(gpu, memory)
                                                      : gpu->ops->release_host(gpu, memory));
     return status_kept(&first);
@@ -57,14 +57,14 @@ status location_fill(location self, pattern data, void *memory, size_t bytes) {
         pattern_fill(data, 0, memory, bytes);
         return STATUS_OK;
     }
-    status outcome = attach_gpu(self);
+    status outcome = location_attach(self);
     return outcome == STATUS_OK ? pattern_fill_device(self.queue, data, 0, memory, bytes) : outcome;
 }
 
 status location_check(location self, pattern data, const void *memory, size_t bytes) {
     if (self.kind != LOCATION_DEVICE)
         return pattern_check(data, 0, memory, bytes);
-    status outcome = attach_gpu(self);
+    status outcome = location_attach(self);
     return outcome == STATUS_OK ? pattern_check_device(self.queue, data, 0, memory, bytes)
                                 : outcome;
 }

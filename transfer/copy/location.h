@@ -13,6 +13,7 @@ typedef struct location {
 
 /* Returns "host" or the GPU's id. */
 const char *location_name(location self);
+MUST_CHECK status location_attach(location self);
 MUST_CHECK status location_check_room(location self, double bytes);
 MUST_CHECK status location_allocate(location self, size_t bytes, void **memory);
 MUST_CHECK status location_release(location self, void *memory); /* NULL is fine */

@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"
+#include "transfer/destinations.h"
 #include "transfer/kernel/cuda/gpu.h"
 #include "transfer/kernel/engine.h"
+#include "transfer/lead_in.h"
 #include "transfer/pattern/pattern.h"
 
 #include <math.h>
@@ -17,6 +19,7 @@ typedef struct kernel_case {
     kernel_job job;
     size_t in_bytes, out_bytes;
     pattern input, output;
+    destinations *each; /* NULL unless every copy is checked; `job.to` is the first of them */
 } kernel_case;
 
 static const kernel_engine *const engines[] = {
@@ -78,6 +81,18 @@ static status fill(trial *subject, pattern data, void *memory, size_t bytes) {
     return STATUS_OK;
 }
 
+static status open_destinations(trial *subject) {
+    kernel_case *self = subject->state;
+    destinations_request asked = {
+        .where = {self->job.workers ? LOCATION_PAGEABLE : LOCATION_DEVICE, subject->stream},
+        .data = self->output,
+        .bytes = self->out_bytes,
+        .first = self->job.to,
+        .workers = self->job.workers,
+    };
+    return destinations_open(subject, asked, &self->each);
+}
+
 static status setup(trial *subject) {
     kernel_case *self = subject->state;
     kernel_job *job = &self->job;
@@ -95,6 +110,8 @@ static status setup(trial *subject) {
         outcome = pool_create((int)props_int(subject->spec->params, KEY_THREADS, 1), &job->workers);
     if (outcome == STATUS_OK)
         outcome = fill(subject, self->input, job->from, self->in_bytes);
+    if (outcome == STATUS_OK && props_bool(subject->spec->settings, SETTING_CHECK_EVERY_COPY))
+        outcome = open_destinations(subject);
     if (outcome != STATUS_OK)
         return outcome;
     describe(subject);
@@ -103,39 +120,72 @@ static status setup(trial *subject) {
 
 static status reset(trial *subject) {
     const kernel_case *self = subject->state;
-    return fill(subject, pattern_poison(self->output), self->job.to, self->out_bytes);
+    return self->each ? STATUS_OK
+                      : fill(subject, pattern_poison(self->output), self->job.to, self->out_bytes);
 }
 
 static status before_sample(trial *subject, int64_t iterations) {
     const kernel_case *self = subject->state;
-    (void)iterations;
-    return self->job.scratch ? self->engine->flush(subject, &self->job) : STATUS_OK;
+    status outcome = self->each ? destinations_poison(self->each, iterations) : STATUS_OK;
+    if (outcome == STATUS_OK && self->each)
+        outcome = lead_in_queue(subject->stream);
+    return outcome == STATUS_OK && self->job.scratch ? self->engine->flush(subject, &self->job)
+                                                     : outcome;
 }
 
 static status run(trial *subject, int64_t iterations) {
     const kernel_case *self = subject->state;
-    return self->engine->run(subject, &self->job, iterations);
+    if (!self->each)
+        return self->engine->run(subject, &self->job, iterations);
+    kernel_job job = self->job;
+    status outcome = STATUS_OK;
+    for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++) {
+        job.to = destinations_at(self->each, i);
+        outcome = self->engine->run(subject, &job, 1);
+    }
+    return outcome;
+}
+
+/* Checks every output of a batch if each has a destination of its own, and otherwise the last. */
+static status check_outputs(trial *subject, int64_t iterations) {
+    const kernel_case *self = subject->state;
+    const kernel_job *job = &self->job;
+    status outcome = STATUS_OK;
+    if (self->each)
+        outcome = destinations_check(self->each, iterations);
+    else if (job->workers)
+        outcome = pattern_check_parallel(job->workers, self->output, 0, job->to, self->out_bytes);
+    else
+        outcome = pattern_check_device(subject->stream, self->output, 0, job->to, self->out_bytes);
+    if (outcome == STATUS_WRONG)
+        return fail(outcome, "the kernel's output on %s: %s", subject->device->id, error_text());
+    return outcome;
+}
+
+static status after_sample(trial *subject, int64_t iterations, double seconds) {
+    const kernel_case *self = subject->state;
+    (void)seconds;
+    return self->each ? check_outputs(subject, iterations) : STATUS_OK;
 }
 
 static status verify(trial *subject) {
     const kernel_case *self = subject->state;
     const kernel_job *job = &self->job;
     result *measured = subject->result;
-    status outcome =
-        job->workers
-            ? pattern_check_parallel(job->workers, self->output, 0, job->to, self->out_bytes)
-            : pattern_check_device(subject->stream, self->output, 0, job->to, self->out_bytes);
-    if (outcome == STATUS_WRONG)
-        return fail(outcome, "the kernel's output on %s: %s", subject->device->id, error_text());
+    status outcome = self->each ? STATUS_OK : check_outputs(subject, 1);
+    if (self->each)
+        props_set_int(measured->details, KEY_OUTPUTS_CHECKED, destinations_checked(self->each));
     result_set_metric(measured, "elements_per_second",
                       result_rate((double)job->count, measured->seconds.median), "Gelem/s");
     return outcome == STATUS_OK ? bounds_check_peak(measured) : outcome;
 }
 
 static status teardown(trial *subject) {
-    const kernel_job *job = &((const kernel_case *)subject->state)->job;
+    const kernel_case *self = subject->state;
+    const kernel_job *job = &self->job;
     device *target = subject->device;
     status_keeper keeper = {0};
+    status_keep(&keeper, destinations_close(self->each));
     pool_destroy(job->workers);
     status_keep(&keeper, target->ops->release(target, job->scratch));
     status_keep(&keeper, target->ops->release(target, job->to));
@@ -153,6 +203,7 @@ const benchmark kernel_benchmark = {
     .reset = reset,
     .before_sample = before_sample,
     .run = run,
+    .after_sample = after_sample,
     .verify = verify,
     .teardown = teardown,
 };

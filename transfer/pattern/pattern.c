@@ -126,8 +126,8 @@ static status fill_on_host(stream *queue, pattern_span span) {
     return queue->device->ops->wait(queue);
 }
 
-static status check_on_host(stream *queue, pattern_span span, pattern_tally *tally) {
-    (void)queue;
+static status check_on_host(stream *queue, pattern_span span, void *sum, pattern_tally *tally) {
+    (void)queue, (void)sum;
     *tally = span_check(span);
     return STATUS_OK;
 }
@@ -135,7 +135,7 @@ static status check_on_host(stream *queue, pattern_span span, pattern_tally *tal
 /* Both functions return only when their work has finished. */
 static const struct {
     status (*fill)(stream *queue, pattern_span span);
-    status (*check)(stream *queue, pattern_span span, pattern_tally *tally);
+    status (*check)(stream *queue, pattern_span span, void *sum, pattern_tally *pinned);
 } kernels[] = {
     [VENDOR_CPU] = {fill_on_host, check_on_host},
     [VENDOR_CUDA] = {IF_CUDA(cuda_pattern_fill), IF_CUDA(cuda_pattern_check)},
@@ -147,10 +147,42 @@ status pattern_fill_device(stream *queue, pattern data, uint64_t offset, void *m
     return kernels[queue->device->vendor].fill(queue, span_of(data, offset, memory, bytes));
 }
 
+status pattern_checker_open(pattern_checker *self, stream *queue) {
+    device *owner = queue->device;
+    *self = (pattern_checker){.queue = queue};
+    status outcome = owner->ops->allocate(owner, sizeof(pattern_tally), &self->sum);
+    return outcome == STATUS_OK
+               ? owner->ops->allocate_host(owner, sizeof(pattern_tally), &self->pinned)
+               : outcome;
+}
+
+status pattern_checker_run(const pattern_checker *self, pattern data, uint64_t offset,
+                           const void *memory, size_t bytes) {
+    pattern_tally *tally = self->pinned;
+    status outcome = kernels[self->queue->device->vendor].check(
+        self->queue, span_of(data, offset, memory, bytes), self->sum, tally);
+    return outcome == STATUS_OK ? pattern_judge(*tally, offset, bytes) : outcome;
+}
+
+status pattern_checker_close(pattern_checker *self) {
+    if (!self->queue)
+        return STATUS_OK;
+    device *owner = self->queue->device;
+    status_keeper first = {0};
+    /* This is released before the pinned memory, because releasing it waits for the kernels. */
+    status_keep(&first, owner->ops->release(owner, self->sum));
+    status_keep(&first, owner->ops->release_host(owner, self->pinned));
+    return status_kept(&first);
+}
+
 status pattern_check_device(stream *queue, pattern data, uint64_t offset, const void *memory,
                             size_t bytes) {
-    pattern_tally tally = {0};
-    status outcome =
-        kernels[queue->device->vendor].check(queue, span_of(data, offset, memory, bytes), &tally);
-    return outcome == STATUS_OK ? pattern_judge(tally, offset, bytes) : outcome;
+    pattern_checker checker;
+    status outcome = pattern_checker_open(&checker, queue);
+    if (outcome == STATUS_OK)
+        outcome = pattern_checker_run(&checker, data, offset, memory, bytes);
+    status_keeper first = {0};
+    status_keep(&first, outcome);
+    status_keep(&first, pattern_checker_close(&checker));
+    return status_kept(&first);
 }

@@ -32,11 +32,24 @@ MUST_CHECK status pattern_check_parallel(thread_pool *workers, pattern data, uin
 /* These do the same for memory on the stream's device. They run after the work that is queued on
  * the stream, and wait until they have finished. A GPU uses kernels for them, so that no copy
  * engine takes part in checking its own copies. A check allocates a few bytes on the GPU, which
- * waits for the whole GPU, so prefer a few large checks to many small ones. */
+ * waits for the whole GPU, so use a pattern_checker for many checks. */
 MUST_CHECK status pattern_fill_device(stream *queue, pattern data, uint64_t offset, void *memory,
                                       size_t bytes);
 MUST_CHECK status pattern_check_device(stream *queue, pattern data, uint64_t offset,
                                        const void *memory, size_t bytes);
+
+/* A checker keeps the few bytes that pattern_check_device allocates. Allocating and releasing them
+ * takes locks in the driver, which would delay the timed launches of other threads. */
+typedef struct pattern_checker {
+    stream *queue;
+    void *sum, *pinned; /* a tally in the device's memory, and one in the host's */
+} pattern_checker;
+
+/* Call pattern_checker_close even if this fails. Closing a zeroed checker does nothing. */
+MUST_CHECK status pattern_checker_open(pattern_checker *self, stream *queue);
+MUST_CHECK status pattern_checker_run(const pattern_checker *self, pattern data, uint64_t offset,
+                                      const void *memory, size_t bytes);
+MUST_CHECK status pattern_checker_close(pattern_checker *self);
 
 /* Turns the tally of a check into a status. The check covered `bytes` bytes from `offset` on. */
 MUST_CHECK status pattern_judge(pattern_tally tally, uint64_t offset, uint64_t bytes);

@@ -3,21 +3,18 @@
 #include "transfer/copy/cuda/gpu.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/cuda/peer.h"
-#include "transfer/copy/location.h"
+#include "transfer/copy/pair.h"
+#include "transfer/lead_in.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-/* Each copy in flight has its own source, destination and data. */
-typedef struct buffer_pair {
-    location source, target;
-    stream *queue;
-    void *from, *to;
-    pattern data;
-} buffer_pair;
+/* No more copies than this are queued at once to test the timer, or to keep a link busy. */
+#define MOST_UNTIMED_COPIES 256
 
 typedef struct gpu_copy {
     size_t bytes;
@@ -29,6 +26,9 @@ typedef struct gpu_copy {
     buffer_pair *pairs; /* in a duplex case, the odd pairs copy in reverse */
     size_t pair_count;
     int64_t last_iterations; /* in the latest sample */
+    bool checks_each;        /* see SETTING_CHECK_EVERY_COPY */
+    void *spare;             /* see keep_link_busy */
+    double pause_seconds;    /* spent on checking and poisoning since the latest sample */
 } gpu_copy;
 
 static status attach(device *gpu) {
@@ -133,14 +133,9 @@ static status prepare_pairs(trial *subject, size_t count) {
             .target = back ? self->source : self->target,
             .queue = back ? self->second_stream : subject->stream,
             .data = pattern_create(seed, self->pair_count++),
+            .bytes = self->bytes,
         };
-        watchdog_step("preparing a copy from %s to %s", location_name(next->source),
-                      location_name(next->target));
-        outcome = location_allocate(next->source, self->bytes, &next->from);
-        if (outcome == STATUS_OK)
-            outcome = location_allocate(next->target, self->bytes, &next->to);
-        if (outcome == STATUS_OK)
-            outcome = location_fill(next->source, next->data, next->from, self->bytes);
+        outcome = pair_open(next, subject);
     }
     return outcome;
 }
@@ -151,6 +146,7 @@ static status setup(trial *subject) {
     self->bytes = (size_t)props_int(params, KEY_SIZE_BYTES, 0);
     self->blocking = props_is(params, KEY_METHOD, "blocking");
     self->duplex = props_bool(params, KEY_DUPLEX);
+    self->checks_each = props_bool(subject->spec->settings, SETTING_CHECK_EVERY_COPY);
     self->peer = subject->spec->context;
     size_t pairs = (size_t)props_int(params, KEY_COPIES, 1) * (self->duplex ? 2 : 1);
     double work = subject->result->work = (double)self->bytes * (double)pairs;
@@ -167,32 +163,45 @@ static status setup(trial *subject) {
         watchdog_allow(work / COPY_SLOWEST_BYTES_PER_SECOND);
         outcome = prepare_pairs(subject, pairs);
     }
+    if (outcome == STATUS_OK && self->checks_each && self->target.kind != LOCATION_DEVICE &&
+        subject->companions > 1)
+        outcome = location_allocate(self->target, self->bytes, &self->spare);
+    return reattach(subject, outcome);
+}
+
+static status poison_pairs(trial *subject, int64_t iterations) {
+    const gpu_copy *self = subject->state;
+    status outcome = STATUS_OK;
+    for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++)
+        outcome = pair_poison(&self->pairs[i], iterations);
+    return reattach(subject, outcome);
+}
+
+static status verify_pairs(trial *subject, int64_t iterations) {
+    const gpu_copy *self = subject->state;
+    status outcome = STATUS_OK;
+    for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++)
+        outcome = pair_verify(&self->pairs[i], subject, iterations);
     return reattach(subject, outcome);
 }
 
 static status reset(trial *subject) {
     const gpu_copy *self = subject->state;
-    status outcome = STATUS_OK;
-    for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++) {
-        const buffer_pair *each = &self->pairs[i];
-        outcome = location_fill(each->target, pattern_poison(each->data), each->to, self->bytes);
-    }
-    return reattach(subject, outcome);
+    return self->checks_each ? STATUS_OK : poison_pairs(subject, 1);
 }
 
-static status queue_pair(const gpu_copy *self, const buffer_pair *each) {
+static status queue_pair(const gpu_copy *self, const buffer_pair *each, void *to) {
     device *gpu = each->queue->device;
     if (each->source.kind != LOCATION_DEVICE)
-        return gpu->ops->upload(each->queue, each->to, each->from, self->bytes);
+        return gpu->ops->upload(each->queue, to, each->from, self->bytes);
     if (each->target.kind != LOCATION_DEVICE)
-        return gpu->ops->download(each->queue, each->to, each->from, self->bytes);
+        return gpu->ops->download(each->queue, to, each->from, self->bytes);
     if (!self->peer)
-        return gpu->ops->copy(each->queue, each->to, each->from, self->bytes);
+        return gpu->ops->copy(each->queue, to, each->from, self->bytes);
     status outcome = self->duplex ? attach(gpu) : STATUS_OK;
     if (outcome != STATUS_OK)
         return outcome;
-    return cuda_peer_copy(each->queue, each->target.queue->device, each->to, each->from,
-                          self->bytes);
+    return cuda_peer_copy(each->queue, each->target.queue->device, to, each->from, self->bytes);
 }
 
 /* The host waits after each copy, so the measured time includes the host's share of the work. */
@@ -201,7 +210,7 @@ static status run_blocking(trial *subject, int64_t iterations) {
     const device_ops *ops = subject->device->ops;
     status outcome = STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++) {
-        outcome = queue_pair(self, self->pairs);
+        outcome = queue_pair(self, self->pairs, pair_destination(self->pairs, i));
         if (outcome == STATUS_OK)
             outcome = ops->wait(subject->stream);
     }
@@ -217,7 +226,7 @@ static status run_async(trial *subject, int64_t iterations) {
                          : STATUS_OK;
     for (int64_t i = 0; i < iterations && outcome == STATUS_OK; i++)
         for (size_t j = 0; j < self->pair_count && outcome == STATUS_OK; j++)
-            outcome = queue_pair(self, &self->pairs[j]);
+            outcome = queue_pair(self, &self->pairs[j], pair_destination(&self->pairs[j], i));
     if (outcome == STATUS_OK && self->duplex)
         outcome = cuda_stream_follow(subject->stream, self->second_stream, self->join);
     return outcome;
@@ -236,33 +245,62 @@ static status run(trial *subject, int64_t iterations) {
     return self->blocking ? run_blocking(subject, iterations) : run_async(subject, iterations);
 }
 
-/* If the destination is wrong, the source is checked too: if that is also wrong, the link is not to
- * blame. */
-static status verify_pair(const buffer_pair *each, size_t bytes) {
-    const char *from = location_name(each->source), *to = location_name(each->target);
-    status_keeper destination = {0};
-    status_keep(&destination, location_check(each->target, each->data, each->to, bytes));
-    if (destination.first != STATUS_WRONG)
-        return status_kept(&destination);
-    if (location_check(each->source, each->data, each->from, bytes) == STATUS_WRONG)
-        return fail(STATUS_WRONG, "%s -> %s: %s; the source on %s is wrong too", from, to,
-                    destination.text, from);
-    return fail(STATUS_WRONG, "%s -> %s: %s", from, to, destination.text);
+/* Returns how many copies last for `seconds`, if one takes `each`. */
+static int64_t copies_lasting(double seconds, double each) {
+    return (int64_t)fmin(ceil(seconds / each), MOST_UNTIMED_COPIES);
+}
+
+static status before_sample(trial *subject, int64_t iterations) {
+    gpu_copy *self = subject->state;
+    if (!self->checks_each)
+        return STATUS_OK;
+    double started = clock_now();
+    status outcome = poison_pairs(subject, iterations);
+    self->pause_seconds += clock_now() - started;
+    return outcome == STATUS_OK ? lead_in_queue(subject->stream) : outcome;
+}
+
+/* Copies that run together are meant to compete for their links. The host takes longer to check and
+ * poison a buffer than a GPU takes to fill it, so the GPUs would rarely copy at the same time. Each
+ * therefore copies to a spare buffer for as long as the host's previous pause lasted. */
+static status keep_link_busy(const gpu_copy *self, double seconds_each) {
+    int64_t copies = self->spare ? copies_lasting(self->pause_seconds, seconds_each) : 0;
+    status outcome = STATUS_OK;
+    for (int64_t i = 0; i < copies && outcome == STATUS_OK; i++)
+        outcome = queue_pair(self, self->pairs, self->spare);
+    return outcome;
+}
+
+static status after_sample(trial *subject, int64_t iterations, double seconds) {
+    gpu_copy *self = subject->state;
+    if (!self->checks_each)
+        return STATUS_OK;
+    status outcome = keep_link_busy(self, seconds / (double)iterations);
+    double started = clock_now();
+    if (outcome == STATUS_OK)
+        outcome = verify_pairs(subject, iterations);
+    self->pause_seconds = clock_now() - started;
+    return outcome;
+}
+
+/* A batch that is limited by its destinations may be too short to expose a timer that stops early.
+ * The timer is then tested on a batch of the usual length. */
+static status check_timer(trial *subject) {
+    const gpu_copy *self = subject->state;
+    return bounds_check_timer(
+        subject, self->checks_each
+                     ? copies_lasting(subject->sample_seconds, subject->result->seconds.median)
+                     : self->last_iterations);
 }
 
 static status verify(trial *subject) {
     const gpu_copy *self = subject->state;
-    status outcome = STATUS_OK;
-    for (size_t i = 0; i < self->pair_count && outcome == STATUS_OK; i++) {
-        const buffer_pair *each = &self->pairs[i];
-        outcome = verify_pair(each, self->bytes);
-        if (outcome == STATUS_WRONG && each->queue->device != subject->device)
-            props_set(subject->result->details, KEY_CULPRIT,
-                      json_pack("{s:s}", KEY_DEVICE, each->queue->device->id));
-    }
-    outcome = reattach(subject, outcome);
+    status outcome = self->checks_each ? STATUS_OK : verify_pairs(subject, 1);
+    if (self->checks_each)
+        props_set_int(subject->result->details, KEY_OUTPUTS_CHECKED,
+                      destinations_checked(self->pairs->each) * (int64_t)self->pair_count);
     if (outcome == STATUS_OK && !self->blocking)
-        outcome = bounds_check_timer(subject, self->last_iterations);
+        outcome = check_timer(subject);
     return outcome == STATUS_OK ? bounds_check_peak(subject->result) : outcome;
 }
 
@@ -290,10 +328,9 @@ static status teardown(trial *subject) {
     status_keep(&keeper, drain(subject->stream));
     if (self->second_stream)
         status_keep(&keeper, drain(self->second_stream));
-    for (size_t i = self->pair_count; i-- > 0;) {
-        status_keep(&keeper, location_release(self->pairs[i].target, self->pairs[i].to));
-        status_keep(&keeper, location_release(self->pairs[i].source, self->pairs[i].from));
-    }
+    status_keep(&keeper, location_release(self->target, self->spare));
+    for (size_t i = self->pair_count; i-- > 0;)
+        status_keep(&keeper, pair_close(&self->pairs[i]));
     free(self->pairs);
     if (self->second_stream)
         status_keep(&keeper, close_second_stream(self));
@@ -308,7 +345,9 @@ const benchmark cuda_copy_benchmark = {
     .state_bytes = sizeof(gpu_copy),
     .setup = setup,
     .reset = reset,
+    .before_sample = before_sample,
     .run = run,
+    .after_sample = after_sample,
     .verify = verify,
     .teardown = teardown,
 };

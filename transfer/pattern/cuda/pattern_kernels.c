@@ -28,7 +28,7 @@ status cuda_pattern_fill(stream *queue, pattern_span span) {
 /* The threads add up their tallies in the GPU's memory, where atomics are fast. A second kernel,
  * rather than a copy, stores the sum in pinned memory, so that a faulty copy engine cannot make
  * good data look bad. */
-static status tally_into(stream *queue, pattern_span span, void *sum, pattern_tally *pinned) {
+status cuda_pattern_check(stream *queue, pattern_span span, void *sum, pattern_tally *pinned) {
     const device_ops *ops = queue->device->ops;
     CUdeviceptr mapped = 0;
     *pinned = (pattern_tally){0};
@@ -40,22 +40,4 @@ static status tally_into(stream *queue, pattern_span span, void *sum, pattern_ta
     if (outcome == STATUS_OK)
         outcome = launch(queue, "pattern_publish", 1, (void *[]){&sum, &mapped});
     return outcome == STATUS_OK ? ops->wait(queue) : outcome;
-}
-
-status cuda_pattern_check(stream *queue, pattern_span span, pattern_tally *tally) {
-    device *gpu = queue->device;
-    void *sum = NULL, *pinned = NULL;
-    status outcome = gpu->ops->allocate(gpu, sizeof *tally, &sum);
-    if (outcome == STATUS_OK)
-        outcome = gpu->ops->allocate_host(gpu, sizeof *tally, &pinned);
-    if (outcome == STATUS_OK)
-        outcome = tally_into(queue, span, sum, pinned);
-    if (outcome == STATUS_OK)
-        *tally = *(pattern_tally *)pinned;
-    status_keeper keeper = {0};
-    status_keep(&keeper, outcome);
-    /* This is released before the pinned memory, because releasing it waits for the kernels. */
-    status_keep(&keeper, gpu->ops->release(gpu, sum));
-    status_keep(&keeper, gpu->ops->release_host(gpu, pinned));
-    return status_kept(&keeper);
 }

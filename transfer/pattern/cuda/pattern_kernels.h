@@ -5,4 +5,6 @@
 #include "transfer/pattern/value.h"
 
 MUST_CHECK status cuda_pattern_fill(stream *queue, pattern_span span);
-MUST_CHECK status cuda_pattern_check(stream *queue, pattern_span span, pattern_tally *tally);
+/* `sum` is room for a tally in the GPU's memory. The result is left in `pinned`. */
+MUST_CHECK status cuda_pattern_check(stream *queue, pattern_span span, void *sum,
+                                     pattern_tally *pinned);
