@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/sizes.h"
 #include "device/cpu/cpu.h"
-#include "transfer/streaming.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,7 +13,6 @@ enum {
     SHARE_OF_FREE_MEMORY = 4, /* the cases that run together take a quarter between them */
     MOST_WORKERS = 8,
     LEAST_BYTES_PER_WORKER = 4 << 20,
-    SCRATCH_BYTES_PER_WORKER = 256 << 10, /* small enough to stay in a core's own cache */
 };
 
 struct destinations {
@@ -24,10 +22,7 @@ struct destinations {
     size_t count;
     int64_t timed, untimed;  /* the copies that have been checked */
     pattern_checker checker; /* for a GPU's memory */
-    /* The rest is for host memory. */
-    thread_pool *workers;
-    char *scratch;
-    size_t scratch_bytes;
+    thread_pool *workers;    /* for host memory */
 };
 
 static bool is_on_host(const destinations *self) {
@@ -59,16 +54,7 @@ static status open_on_host(destinations *self) {
     size_t threads = size_min((size_t)(cpu_device()->units / self->subject->companions),
                               size_min(asked->bytes / LEAST_BYTES_PER_WORKER, MOST_WORKERS));
     self->workers = asked->workers;
-    status outcome =
-        self->workers ? STATUS_OK : pool_create((int)size_max(threads, 1), &self->workers);
-    if (outcome != STATUS_OK)
-        return outcome;
-    self->scratch_bytes = (size_t)pool_size(self->workers) * SCRATCH_BYTES_PER_WORKER;
-    self->scratch = xmalloc(self->scratch_bytes);
-    /* This first touch puts each page near the thread that will copy it. */
-    pattern_fill_parallel(self->workers, pattern_poison(asked->data), 0, asked->first,
-                          asked->bytes);
-    return STATUS_OK;
+    return self->workers ? STATUS_OK : pool_create((int)size_max(threads, 1), &self->workers);
 }
 
 status destinations_open(trial *subject, destinations_request asked, destinations **opened) {
@@ -92,7 +78,6 @@ status destinations_close(destinations *self) {
     }
     if (self->workers != self->asked.workers)
         pool_destroy(self->workers);
-    free(self->scratch);
     free(self);
     return status_kept(&first);
 }
@@ -101,25 +86,15 @@ void *destinations_at(const destinations *self, int64_t copy) {
     return self->buffers[(size_t)copy % self->count];
 }
 
-/* Ordinary stores would leave dirty lines in the CPU's caches, and the timed copy would pay for
- * evicting them. The poison is therefore made in a small buffer, and written by streaming stores,
- * which leave the destination in no cache. */
-static void poison_on_host(const destinations *self, pattern poison) {
-    const destinations_request *asked = &self->asked;
-    for (size_t at = 0; at < asked->bytes; at += self->scratch_bytes) {
-        size_t bytes = size_min(self->scratch_bytes, asked->bytes - at);
-        pattern_fill_parallel(self->workers, poison, at, self->scratch, bytes);
-        streaming_copy_parallel(self->workers, (char *)asked->first + at, self->scratch, bytes, 1);
-    }
-}
-
-/* On a GPU, the poison evicts the source from the L2 cache, and leaves dirty lines there just as a
+/* On the host, the poison bypasses the caches, or the timed copy would pay for evicting it.
+ *
+ * On a GPU, the poison evicts the source from the L2 cache, and leaves dirty lines there just as a
  * previous copy would. Writing them back makes up for the end of the batch's own output, which is
  * still in the cache when the timer stops. */
 status destinations_poison(destinations *self, int64_t copies) {
     pattern poison = pattern_poison(self->asked.data);
     if (is_on_host(self)) {
-        poison_on_host(self, poison);
+        pattern_fill_uncached(self->workers, poison, self->asked.first, self->asked.bytes);
         return STATUS_OK;
     }
     status outcome = STATUS_OK;

@@ -4,10 +4,13 @@
 #include "thread/watchdog.h"
 #include "transfer/bounds.h"
 #include "transfer/copy/copy.h"
+#include "transfer/destinations.h"
 #include "transfer/kernel/kernel.h"
 #include "transfer/timer/timer.h"
 
 #include "tests/unit.h"
+
+#include <stdio.h>
 
 static const benchmark *honest;
 
@@ -19,14 +22,23 @@ static status work_twice(trial *subject, int64_t iterations) {
     return honest->run(subject, 2 * iterations);
 }
 
-static run *measure(const benchmark *kind, status (*work)(trial *, int64_t), const char *text) {
+static int64_t timed_copies, lost_copy;
+
+/* On the CPU, a batch whose copies are all checked has only one. */
+static status lose_one_copy(trial *subject, int64_t iterations) {
+    bool is_lost = subject->timing && ++timed_copies == lost_copy;
+    return is_lost ? STATUS_OK : honest->run(subject, iterations);
+}
+
+static run *measure(const benchmark *kind, status (*work)(trial *, int64_t), const char *text,
+                    json_t *settings) {
     benchmark faulty = *(honest = kind);
     faulty.run = work;
     faulty.sampling = (sampling){.warmup = 1, .iterations = 3};
     json_t *params = json_loads(text, 0, NULL);
     plan cases = {0};
     run *record = run_create();
-    plan_add(&cases, &faulty, cpu_device(), params, NULL);
+    plan_add(&cases, &faulty, cpu_device(), params, settings);
     assert_int_equal(measure_plan(&(measure_context){.record = record}, &cases), STATUS_OK);
     plan_clear(&cases);
     json_decref(params);
@@ -34,7 +46,7 @@ static run *measure(const benchmark *kind, status (*work)(trial *, int64_t), con
 }
 
 static void assert_all_wrong(const benchmark *kind, const char *params) {
-    run *record = measure(kind, work_only_in_the_warm_up, params);
+    run *record = measure(kind, work_only_in_the_warm_up, params, NULL);
     assert_int_equal(record->results[0]->status, RESULT_WRONG);
     assert_contains(record->results[0]->reason,
                     "4096 of 4096 bytes are wrong, the first at offset 0");
@@ -51,9 +63,31 @@ static void only_timed_work_can_pass(void **state) {
                      "{\"type\": \"u8\", \"out_type\": \"f32\", \"size_bytes\": 1024}");
 }
 
+static void any_one_lost_copy_is_found_when_all_are_checked(void **state) {
+    (void)state;
+    const char *params = "{\"method\": \"tuned\", \"size_bytes\": 100000, \"threads\": 3}";
+    json_t *settings = json_pack("{s:b}", SETTING_CHECK_EVERY_COPY, true);
+    for (lost_copy = 0; lost_copy <= 3; lost_copy++) {
+        timed_copies = 0;
+        run *record = measure(&kernel_benchmark, lose_one_copy, params, settings);
+        const result *measured = record->results[0];
+        assert_int_equal(measured->status, lost_copy ? RESULT_WRONG : RESULT_OK);
+        if (lost_copy) {
+            char named[40];
+            snprintf(named, sizeof named, ": timed copy %d (", (int)lost_copy);
+            assert_contains(measured->reason, named);
+            assert_contains(measured->reason, "100000 of 100000 bytes are wrong");
+        } else {
+            assert_int_equal(props_int(measured->details, KEY_OUTPUTS_CHECKED, 0), 4);
+        }
+        run_destroy(record);
+    }
+    json_decref(settings);
+}
+
 static void a_spin_of_the_wrong_length_is_not_verified(void **state) {
     (void)state;
-    run *record = measure(&timer_benchmark, work_twice, "{\"duration\": 0.001}");
+    run *record = measure(&timer_benchmark, work_twice, "{\"duration\": 0.001}", NULL);
     const result *measured = record->results[0];
     assert_int_equal(measured->status, RESULT_OK);
     assert_false(measured->verified);
@@ -79,6 +113,7 @@ int main(void) {
         return 1;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_timed_work_can_pass),
+        cmocka_unit_test(any_one_lost_copy_is_found_when_all_are_checked),
         cmocka_unit_test(a_spin_of_the_wrong_length_is_not_verified),
         cmocka_unit_test(default_sizes_beat_the_cache_and_fit_the_memory),
     };

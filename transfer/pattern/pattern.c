@@ -4,12 +4,14 @@
 #include "base/sizes.h"
 #include "thread/watchdog.h"
 #include "transfer/pattern/cuda/pattern_kernels.h"
+#include "transfer/streaming.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 /* The watchdog gets a heartbeat after each chunk of this size. */
 #define CHUNK_BYTES ((uint64_t)64 << 20)
+enum { PIECE_BYTES = 16 << 10 }; /* fits in a core's first cache */
 
 pattern pattern_create(uint64_t seed, uint64_t variant) {
     return (pattern){.key = random_draw(seed, variant)};
@@ -96,6 +98,24 @@ static void fill_share(void *argument, int thread_index, int thread_count) {
     span_fill(span_share(shared->whole, thread_index, thread_count));
 }
 
+/* Makes the pattern piece by piece in the cache, and streams each piece to its place. A pool of one
+ * runs on the calling thread. */
+static void stream_share(void *argument, int thread_index, int thread_count) {
+    const shared_span *shared = argument;
+    pattern_span own = span_share(shared->whole, thread_index, thread_count);
+    _Alignas(CACHE_LINE) unsigned char piece[PIECE_BYTES];
+    thread_pool *alone = NULL;
+    require_zero(pool_create(1, &alone) != STATUS_OK, "pool_create");
+    for (uint64_t done = 0; done < own.bytes; done += PIECE_BYTES) {
+        pattern_span part = span_part(own, done, PIECE_BYTES);
+        pattern_span_fill(span_of(part.data, part.offset, piece, part.bytes), 0, 1);
+        streaming_copy_parallel(alone, part.memory, piece, part.bytes, 1);
+        if (done % CHUNK_BYTES == 0)
+            watchdog_beat();
+    }
+    pool_destroy(alone);
+}
+
 static void check_share(void *argument, int thread_index, int thread_count) {
     const shared_span *shared = argument;
     shared->tallies[thread_index] =
@@ -106,6 +126,11 @@ void pattern_fill_parallel(thread_pool *workers, pattern data, uint64_t offset, 
                            size_t bytes) {
     shared_span shared = {.whole = span_of(data, offset, host, bytes)};
     pool_run(workers, fill_share, &shared);
+}
+
+void pattern_fill_uncached(thread_pool *workers, pattern data, void *host, size_t bytes) {
+    shared_span shared = {.whole = span_of(data, 0, host, bytes)};
+    pool_run(workers, stream_share, &shared);
 }
 
 status pattern_check_parallel(thread_pool *workers, pattern data, uint64_t offset, const void *host,

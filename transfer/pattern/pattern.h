@@ -28,6 +28,8 @@ void pattern_fill_parallel(thread_pool *workers, pattern data, uint64_t offset, 
                            size_t bytes);
 MUST_CHECK status pattern_check_parallel(thread_pool *workers, pattern data, uint64_t offset,
                                          const void *host, size_t bytes);
+/* Fills by streaming stores, which leave the memory in none of the CPU's caches. */
+void pattern_fill_uncached(thread_pool *workers, pattern data, void *host, size_t bytes);
 
 /* These do the same for memory on the stream's device. They run after the work that is queued on
  * the stream, and wait until they have finished. A GPU uses kernels for them, so that no copy

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "transfer/element.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A pattern is an endless sequence of bytes that depend on their position and do not compress. */
@@ -72,13 +73,34 @@ PORTABLE uint64_t pattern_unaligned_position(pattern_split split, uint64_t index
     return index < split.head ? index : index + 8 * split.words;
 }
 
+/* Returns the aligned word number `index` of a span. Most spans are plain: they hold no numbers,
+ * and their words are the pattern's own. Each loop is compiled once for those, without any branch.
+ */
+PORTABLE uint64_t pattern_span_word(pattern_span span, pattern_split split, uint64_t index,
+                                    bool plain) {
+    uint64_t start = span.offset + split.head;
+    return plain ? pattern_draw(span.data, start / 8 + index) ^ span.data.flip
+                 : pattern_bytes_at(span.data, start + 8 * index);
+}
+
+PORTABLE bool pattern_span_is_plain(pattern_span span, pattern_split split) {
+    return !span.data.number_bits && (span.offset + split.head) % 8 == 0;
+}
+
+PORTABLE void pattern_words_fill(pattern_span span, pattern_split split, uint64_t first,
+                                 uint64_t step, bool plain) {
+    pattern_word *words = (pattern_word *)(span.memory + split.head);
+    for (uint64_t i = first; i < split.words; i += step)
+        words[i] = pattern_span_word(span, split, i, plain);
+}
+
 /* Fills the share of thread number `first` among `step` threads. */
 PORTABLE void pattern_span_fill(pattern_span span, uint64_t first, uint64_t step) {
     pattern_split split = pattern_split_of(span);
-    for (uint64_t i = first; i < split.words; i += step) {
-        uint64_t at = split.head + 8 * i;
-        *(pattern_word *)(span.memory + at) = pattern_bytes_at(span.data, span.offset + at);
-    }
+    if (pattern_span_is_plain(span, split))
+        pattern_words_fill(span, split, first, step, true);
+    else
+        pattern_words_fill(span, split, first, step, false);
     for (uint64_t i = first; i < split.unaligned; i += step) {
         uint64_t at = pattern_unaligned_position(split, i);
         span.memory[at] = (unsigned char)pattern_bytes_at(span.data, span.offset + at);
@@ -100,14 +122,21 @@ PORTABLE void pattern_tally_add(pattern_tally *tally, uint64_t difference, unsig
             tally->from_first_bad = left - i;
 }
 
+PORTABLE pattern_tally pattern_words_check(pattern_span span, pattern_split split, uint64_t first,
+                                           uint64_t step, bool plain) {
+    const pattern_word *words = (const pattern_word *)(span.memory + split.head);
+    pattern_tally tally = {0, 0};
+    for (uint64_t i = first; i < split.words; i += step)
+        pattern_tally_add(&tally, words[i] ^ pattern_span_word(span, split, i, plain), 8,
+                          span.bytes - split.head - 8 * i);
+    return tally;
+}
+
 PORTABLE pattern_tally pattern_span_check(pattern_span span, uint64_t first, uint64_t step) {
     pattern_split split = pattern_split_of(span);
-    pattern_tally tally = {0, 0};
-    for (uint64_t i = first; i < split.words; i += step) {
-        uint64_t at = split.head + 8 * i, found = *(const pattern_word *)(span.memory + at);
-        pattern_tally_add(&tally, found ^ pattern_bytes_at(span.data, span.offset + at), 8,
-                          span.bytes - at);
-    }
+    pattern_tally tally = pattern_span_is_plain(span, split)
+                              ? pattern_words_check(span, split, first, step, true)
+                              : pattern_words_check(span, split, first, step, false);
     for (uint64_t i = first; i < split.unaligned; i += step) {
         uint64_t at = pattern_unaligned_position(split, i);
         unsigned char wanted = (unsigned char)pattern_bytes_at(span.data, span.offset + at);
