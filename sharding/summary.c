@@ -8,7 +8,6 @@
 #include <math.h>
 
 #define KEY_WAIT_SECONDS "wait_seconds"
-#define KEY_COMMUNICATION_SECONDS "communication_seconds"
 
 /* `least` is the low end of the median's confidence interval. */
 static double median_of(const samples *taken, double *least) {
@@ -66,7 +65,7 @@ static void write_tables(const json_t *ranks, const gemm_problem *whole, result 
         list_add(devices, row_of(rank, identity));
     }
     props_set(into->tables, "ranks", table);
-    props_set(into->details, "rank_devices", devices);
+    props_set(into->details, KEY_RANK_DEVICES, devices);
 }
 
 /* A warning that rank 0 has too is in the result already. */
@@ -126,8 +125,10 @@ void summary_write(const json_t *ranks, const shard_config *config, result *into
         into->peak += props_real(json_array_get(ranks, i), KEY_PEAK);
     if (config->shards == 1)
         return;
-    props_set(into->details, "straggler", blame_identity(slowest));
-    result_label(into, "straggler: %s", props_text(slowest, KEY_NAME));
+    bool stands_out = straggler_has_clear_lead(ranks, slowest, into->samples);
+    props_set(into->details, "straggler", stands_out ? blame_identity(slowest) : json_null());
+    if (stands_out)
+        result_label(into, "straggler: %s", props_text(slowest, KEY_NAME));
     if (config->panels == 1) /* overlapped sums take time from the products */
         blame_stragglers(ranks, into);
 }

@@ -44,6 +44,13 @@ char *text_printable(const char *text) {
     return clean(text, true);
 }
 
+char *text_lower_case(const char *text) {
+    char *copy = xstrdup(text);
+    for (char *c = copy; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return copy;
+}
+
 char *text_shell_word(const char *text) {
     bool plain = *text != '\0';
     for (const char *c = text; *c; c++)

@@ -9,6 +9,8 @@ char *text_valid(const char *text);
 /* A copy that is safe to print on one line of a terminal. It is valid UTF-8, and has '?' for each
  * control character, line separator and mark of writing direction. */
 char *text_printable(const char *text);
+/* A copy with ASCII letters in lower case, as host names are compared. */
+char *text_lower_case(const char *text);
 /* `text` as one word of a POSIX shell, quoted only if it needs to be. */
 char *text_shell_word(const char *text);
 /* The position of `name` in a comma-separated list, in any letter case, or -1. */

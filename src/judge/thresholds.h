@@ -108,8 +108,47 @@
 #define STRAGGLER_GPU_FAIL_SECONDS 1e-3
 #define STRAGGLER_CPU_WARN_SECONDS 0.1
 #define STRAGGLER_LEAST_SAMPLES 3
+/* A rank is called the straggler only if it computes this much longer than the next, as a share of
+ * the whole iteration. */
+#define STRAGGLER_LEAD_PERCENT 5.0
 /* Slices of K get the same kernel on a GPU if their lengths are multiples of this. */
 #define ALIGNED_K 16
+
+/* ---- A scan of the fabric ---- */
+
+/* A pair is slow under this share of the usual pair's rate, or of a baseline's. It lies about half
+ * way between a sound link and one that has lost a quarter of its rate, so that noise of a few
+ * percent carries neither across it. */
+#define SCAN_SLOW_SHARE 0.85
+/* The usual rate is one that at least one host in this many reaches. */
+#define SCAN_FAST_ONE_IN 3
+/* A host or a group is blamed only if this many sound partners have shown the fault. */
+#define SCAN_WITNESSES 2
+/* If the usual rate is under this share of the best host's, the usual hosts may all be slow. */
+#define SCAN_UNEVEN_SHARE 0.75
+/* Stalls make a few pairs slow once. If this many were, and one pair in this many, they are taken
+ * to have held one another up. */
+#define SCAN_LEAST_RECOVERED 4
+#define SCAN_RECOVERED_ONE_IN 3
+/* Rails differ by design where GPUs share a card. So a slow rail fails only if no more than one
+ * rail in this many is slow, and otherwise warns. */
+#define SCAN_ODD_RAIL_ONE_IN 4
+/* The usual pair warns or fails under these shares of the card's line rate. NCCL's maintainers
+ * expect 96% of it (github.com/NVIDIA/nccl-tests/issues/119), but send and receive reached only 73%
+ * on a sound fabric with NCCL's default channels (github.com/NVIDIA/nccl/issues/1272). */
+#define LINE_RATE_WARN_SHARE 0.6
+#define LINE_RATE_FAIL_SHARE 0.25
+/* Without RDMA, one core may limit a card that is faster than this, so the rate only warns. */
+#define FASTEST_SOCKET_GBS 1.25
+/* A message must last this long at the line rate to be held against it. */
+#define LINE_RATE_LEAST_SECONDS 5e-4
+/* Ranks on a CPU share its memory with whatever else runs, so their sum only warns, under this
+ * share of the other hosts'. */
+#define SCAN_CPU_WARN_SHARE 0.5
+/* The whole job's all-reduce warns under this share of its pairs' and its hosts' rates, if each
+ * rank's part of the message is at least this long. */
+#define WHOLE_JOB_WARN_SHARE 0.25
+#define WHOLE_JOB_LEAST_PART_BYTES (64 << 10)
 
 /* ---- A fleet's spread ---- */
 

@@ -12,6 +12,7 @@
 #define BENCHMARK_GEMM "gemm"
 #define BENCHMARK_BURN "burn"
 #define BENCHMARK_SHARD "shard"
+#define BENCHMARK_SCAN "scan"
 #define BENCHMARK_COPY "copy"
 #define BENCHMARK_KERNEL "kernel"
 #define BENCHMARK_MEMTEST "memtest"
@@ -36,6 +37,7 @@
     KEY(KEY_SHARDS, "shards", "")                                                        \
     KEY(KEY_PANELS, "panels", "")                                                        \
     KEY(KEY_HOSTS, "hosts", "")                                                          \
+    KEY(KEY_RAIL, "rail", "") /* a local rank */                                         \
     KEY(KEY_SRC, "src", "")                                                              \
     KEY(KEY_DST, "dst", "")                                                              \
     KEY(KEY_METHOD, "method", "")                                                        \
@@ -121,38 +123,47 @@
     KEY(KEY_RANK, "rank", "")                                                                     \
     KEY(KEY_MODEL, "model", "")                                                                   \
     KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                              \
+    KEY(KEY_COMMUNICATION_SECONDS, "communication_seconds", "s")                                  \
+    KEY(KEY_RANK_DEVICES, "rank_devices", "") /* each rank's host and device */                   \
+    KEY(KEY_USUAL, "usual", "GB/s") /* what a scan takes for a sound pair's or host's rate */     \
     KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                  \
     KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */         \
     KEY(KEY_LEFT_OUT_ALGORITHM, "left_out_algorithm", "") /* the rank dropped a wrong one */
 
 /* These appear in a run's details, tables and findings, and in the rows of a table of limits. */
-#define RUN_KEYS(KEY)                                                                  \
-    KEY(KEY_HOST, "host", "")                                                          \
-    KEY(KEY_DEVICES, "devices", "")                                                    \
-    KEY(KEY_COMMAND, "command", "")                                                    \
-    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */   \
-    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */               \
-    KEY(KEY_VERSION, "version", "")                                                    \
-    KEY(KEY_VERDICT, "verdict", "")                                                    \
-    KEY(KEY_MESSAGE, "message", "")                                                    \
-    KEY(KEY_SEVERITY, "severity", "")                                                  \
-    KEY(KEY_CAUSE, "cause", "")       /* a finding's cause, as one word for scripts */ \
-    KEY(KEY_AGAINST, "against", "")   /* the reference that a slow result missed */    \
-    KEY(KEY_BRIEF, "brief", "")       /* a finding's short form, for the summary */    \
-    KEY(KEY_IDENTITY, "identity", "") /* see fleet_place */                            \
-    KEY(KEY_SHORTFALL_PERCENT, "shortfall_percent", "%")                               \
-    KEY(KEY_ERROR, "error", "")                                                        \
-    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */    \
-    KEY(KEY_FILE, "file", "")                                                          \
-    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                      \
-    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */        \
-    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */           \
-    KEY(KEY_TITLE, "title", "")                                                        \
-    KEY(KEY_WARN_BELOW, "warn_below", "")                                              \
-    KEY(KEY_FAIL_BELOW, "fail_below", "")                                              \
-    KEY(KEY_MEMBERS, "members", "")                                                    \
-    KEY(KEY_SEED, "seed", "")                                                          \
-    KEY(KEY_DRY_RUN, "dry_run", "")                                                    \
+#define RUN_KEYS(KEY)                                                                   \
+    KEY(KEY_HOST, "host", "")                                                           \
+    KEY(KEY_DEVICES, "devices", "")                                                     \
+    KEY(KEY_COMMAND, "command", "")                                                     \
+    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */    \
+    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */                \
+    KEY(KEY_JOB_HOSTS, "job_hosts", "")   /* the hosts of all the ranks */              \
+    KEY(KEY_PEER, "peer", "") /* the other end of the link that a finding is against */ \
+    KEY(KEY_GROUP, "group", "")                                                         \
+    KEY(KEY_LINKS, "links", "") /* of a scan; see record/links.h */                     \
+    KEY(KEY_RAILS, "rails", "")                                                         \
+    KEY(KEY_PAIRS, "pairs", "")                                                         \
+    KEY(KEY_VERSION, "version", "")                                                     \
+    KEY(KEY_VERDICT, "verdict", "")                                                     \
+    KEY(KEY_MESSAGE, "message", "")                                                     \
+    KEY(KEY_SEVERITY, "severity", "")                                                   \
+    KEY(KEY_CAUSE, "cause", "")       /* a finding's cause, as one word for scripts */  \
+    KEY(KEY_AGAINST, "against", "")   /* the reference that a slow result missed */     \
+    KEY(KEY_BRIEF, "brief", "")       /* a finding's short form, for the summary */     \
+    KEY(KEY_IDENTITY, "identity", "") /* see fleet_place */                             \
+    KEY(KEY_SHORTFALL_PERCENT, "shortfall_percent", "%")                                \
+    KEY(KEY_ERROR, "error", "")                                                         \
+    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */     \
+    KEY(KEY_FILE, "file", "")                                                           \
+    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                       \
+    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */         \
+    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */            \
+    KEY(KEY_TITLE, "title", "")                                                         \
+    KEY(KEY_WARN_BELOW, "warn_below", "")                                               \
+    KEY(KEY_FAIL_BELOW, "fail_below", "")                                               \
+    KEY(KEY_MEMBERS, "members", "")                                                     \
+    KEY(KEY_SEED, "seed", "")                                                           \
+    KEY(KEY_DRY_RUN, "dry_run", "")                                                     \
     KEY(KEY_STARTUP_SECONDS, "startup_seconds", "s")
 
 PARAMETER_KEYS(DECLARE_KEY)

@@ -116,6 +116,15 @@ class Faulty(harness.Case):
             self.assertAlmostEqual(fast["wait_seconds"] / slow["compute_seconds"], 1 - speed, 2)
             self.assertEqual(slow["wait_seconds"], 0)
 
+    def test_no_straggler_is_named_without_a_clear_lead(self):
+        alike = eight({"speed": 0.98e-4}, every={"speed": 1e-4})
+        slow_links = eight({"speed": 0.85e-4}, every={"speed": 1e-4, "nccl_gbs": 1e-6})
+        for sim in alike, slow_links:
+            result, = self.results(*ONCE, sim=sim, code=None)
+            self.assert_measured(result)
+            self.assertIsNone(result["details"]["straggler"])
+            self.assertNotIn("straggler", " ".join(result["labels"]))
+
     def test_a_slower_model_is_no_fault(self):
         sim = eight({"speed": 5e-5, "name": "Older"}, every={"speed": 1e-4})
         self.assertEqual(self.record(*ONCE, sim=sim)["findings"], [])

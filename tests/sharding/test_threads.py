@@ -1,6 +1,5 @@
 """shard on the CPU with no launcher: the shards are threads."""
 import os
-import platform
 import signal
 
 import harness
@@ -44,7 +43,7 @@ class Threads(harness.Case):
         self.assertAlmostEqual(result["metrics"]["speedup"]["value"] / speedup, 1, places=4)
         self.assertAlmostEqual(result["metrics"]["scaling_efficiency"]["value"] / speedup, 50,
                                places=2)
-        self.assertEqual(result["details"]["straggler"]["host"], platform.node())
+        self.assertIsNone(result["details"]["straggler"])
 
     def test_shards_share_the_cores(self):
         record = self.record(*CPU, "--size", 600, "--shards", "1,2,600", "--panels", 1, "--dry-run")

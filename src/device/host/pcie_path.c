@@ -30,7 +30,7 @@ static double read_generation(const char *folder) {
     return round(log2(read_number(folder, "max_link_speed")));
 }
 
-static bool under_hypervisor(const char *root) {
+bool pcie_is_under_hypervisor(const char *root) {
     char *path = xformat("%s/proc/cpuinfo", root), *line = NULL;
     FILE *file = fopen(path, "re");
     size_t capacity = 0;
@@ -69,7 +69,7 @@ pcie_path pcie_path_read(const char *root, const char *address, int pci_id) {
     char *folder = realpath(link, NULL);
     if (folder && read_number(folder, "vendor") == pci_id) {
         self.card_width = read_width(folder);
-        self.hidden = under_hypervisor(root);
+        self.hidden = pcie_is_under_hypervisor(root);
         if (!self.hidden)
             walk_to_root(folder, &self);
     }

@@ -20,3 +20,5 @@ double pcie_lane_gbs(double generation);
 
 /* Counts the display and 3D controllers on the bus that have the vendor id `pci_id`. */
 int pcie_count_gpus(const char *root, int pci_id);
+/* Whether this is a virtual machine, whose devices may be made up. */
+bool pcie_is_under_hypervisor(const char *root);

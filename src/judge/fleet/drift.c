@@ -92,6 +92,7 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
                           100 * (1 - moved->share));
         props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * (1 - moved->share));
         props_set_text(added->details, KEY_IDENTITY, here->identity);
+        fleet_share_blame(added, here);
     }
     free(was);
     return row;
@@ -109,7 +110,10 @@ static void report_unmatched(const fleet *self, const fleet *baseline, const jso
         if ((i > 0 && was->identity == baseline->samples[i - 1].place.identity) ||
             props_bool(matched, was->identity))
             continue;
-        if (props_bool(measured, was->host))
+        if (was->is_job)
+            fleet_report(into, NULL, NULL, VERDICT_WARN, "missing",
+                         "%s is in the baseline, but has no like result now", was->identity);
+        else if (props_bool(measured, was->host))
             fleet_report(into, was->host, was->id, VERDICT_WARN, "missing",
                          "%s is in the baseline, but has no like result now", was->identity);
         else if (!props_bool(named, was->host))

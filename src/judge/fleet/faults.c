@@ -41,6 +41,7 @@ static void report_device_faults(const fleet_fault *faults, size_t count, run *i
         finding *added = fleet_report(into, saved->host, saved->device, saved->verdict, saved->kind,
                                       "%s%s", saved->message, more);
         require_zero(json_object_update(added->details, saved->details), "json_object_update");
+        fleet_share_blame(added, &faults[i].place);
         free(more);
     }
     free(merged);

@@ -246,3 +246,15 @@ finding *fleet_report(run *into, const char *host, const char *id, verdict outco
     free(message);
     return added;
 }
+
+void fleet_share_blame(finding *found, const fleet_place *place) {
+    if (!place->is_job)
+        return;
+    char *message = xformat("%s: %s", place->host, found->message);
+    free(found->message);
+    found->message = message;
+    if (!props_text(found->details, KEY_PEER)) {
+        xreplace(&found->host, NULL);
+        xreplace(&found->device, NULL);
+    }
+}

@@ -8,7 +8,7 @@
 
 #include <pthread.h>
 
-/* A place is a device as one run saw it. */
+/* A place is a device as one run saw it, or a job of several hosts. */
 typedef struct fleet_place {
     const char *host, *id;
     const char *identity; /* the device's UUID, or else its host and id */
@@ -16,6 +16,7 @@ typedef struct fleet_place {
      * NULL. */
     const char *slot;
     const char *started; /* when the run started */
+    bool is_job;         /* If so, the host and the identity are a phrase that names its hosts. */
 } fleet_place;
 
 /* A sample is a result that has a rate. */
@@ -102,6 +103,8 @@ uint64_t fleet_hash(uint64_t hash, const char *text);
 int fleet_name_order(const char *one, const char *other);
 /* Compares two places by host, then by id and identity, in natural order. */
 int fleet_place_order(const fleet_place *one, const fleet_place *other);
+/* If the place is a job, turns a finding about it into one that blames no host. */
+void fleet_share_blame(finding *found, const fleet_place *place);
 /* Adds a finding about a device of the fleet, or about its host if `id` is NULL. */
 finding *fleet_report(run *into, const char *host, const char *id, verdict outcome,
                       const char *kind, const char *format, ...) PRINTF_LIKE(6, 7);

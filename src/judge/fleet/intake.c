@@ -11,10 +11,13 @@
 #include "judge/node/hardware.h"
 #include "judge/node/references/references.h"
 #include "judge/node/speed.h"
+#include "record/hosts.h"
 #include "thread/lock.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum { MOST_HOSTS_NAMED = 4 }; /* in the name of a job */
 
 /* This is what is computed for each result before the fleet is locked. */
 typedef struct analysis {
@@ -33,6 +36,8 @@ typedef struct intake {
     fleet *fleet;
     const run *record;
     const char *source, *host, *started;
+    json_t *job_hosts; /* NULL unless the run is that of a job on several hosts */
+    const char *job;   /* names that job by its hosts */
     analysis *analyses;
     /* This is the test that stands for the run's subcommand. The same value plus 1 stands for that
      * subcommand on the whole host. */
@@ -71,7 +76,7 @@ static const char *peer_of(const run *record, const result *measured) {
 
 /* Returns the hash that stands for a result's case, whatever its outcome. The regime is left out,
  * because a case that failed early has none. The threads and the shape's name do not count
- * either. */
+ * either. Nor does the size of a scan, which asks the same of a host among any number of others. */
 static uint64_t test_of(const result *measured) {
     uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
     const char *key;
@@ -80,6 +85,8 @@ static uint64_t test_of(const result *measured) {
         const char *text = json_string_value(value);
         bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
                              strcmp(key, KEY_NAME) == 0;
+        is_incidental |=
+            strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 && text_find("hosts,ranks", key) >= 0;
         if (!is_incidental && !result_is_on(measured, text))
             test += fleet_hash(
                 fleet_hash((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
@@ -112,7 +119,7 @@ static fleet_place place_of(const intake *self, const char *host, const char *id
     fleet *all = self->fleet;
     const json_t *entry = host == self->host ? run_device(self->record, id) : NULL;
     const char *uuid = props_text(entry, KEY_UUID), *pci = props_text(entry, KEY_PCI);
-    fleet_place place = {host, intern(all, id), host, NULL, self->started};
+    fleet_place place = {host, intern(all, id), host, NULL, self->started, false};
     if (id)
         place.identity =
             uuid ? intern(all, uuid) : intern_and_free(all, xformat("%s %s", host, id));
@@ -122,12 +129,30 @@ static fleet_place place_of(const intake *self, const char *host, const char *id
     return place;
 }
 
+static fleet_place place_of_job(const intake *self, const char *id) {
+    return (fleet_place){self->job, intern(self->fleet, id), self->job, NULL, self->started, true};
+}
+
 static void add_attempt(const intake *self, const char *subject, uint64_t test) {
     fleet *all = self->fleet;
     if (!subject)
         return;
     all->attempts = xgrow(all->attempts, all->attempt_count, sizeof *all->attempts);
     all->attempts[all->attempt_count++] = (fleet_attempt){subject, self->started, test};
+}
+
+/* A job tries a test on each of its hosts, but only if it could have found one of them at fault. It
+ * could not if it was cut short, or if it was a scan of two hosts that did not pass. */
+static void add_job_attempt(const intake *self, uint64_t test) {
+    const run *record = self->record;
+    bool cannot_decide = json_object_get(record->details, KEY_LINKS) &&
+                         json_array_size(self->job_hosts) < 3 && record->verdict != VERDICT_PASS;
+    if (record->verdict == VERDICT_INCOMPLETE || cannot_decide)
+        return;
+    add_attempt(self, self->job, test);
+    for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
+        add_attempt(
+            self, intern(self->fleet, json_string_value(json_array_get(self->job_hosts, i))), test);
 }
 
 static void add_setting(const intake *self, const fleet_place *place, const char *model,
@@ -212,8 +237,34 @@ static void add_product(const intake *self, const fleet_place *place, const resu
     };
 }
 
-/* With `test`, the fault is about that case alone. Otherwise it is about every case that ran on its
- * device, or, if none did, about the command on the run's host. */
+/* A fault is about every case that ran on its device, or, if none did, about the command on the
+ * run's host. */
+static void aim_at_device(const intake *self, const finding *found, fleet_fault *fault) {
+    for (size_t i = 0; fault->place.host == self->host && i < self->record->result_count; i++)
+        if (result_is_on(self->record->results[i], found->device) &&
+            self->record->results[i]->status != RESULT_SKIPPED)
+            fault->tests[fault->test_count++] = self->analyses[i].test;
+    if (fault->test_count == 0) {
+        fault->place.identity = self->host;
+        fault->place.slot = NULL;
+    }
+}
+
+/* A job's fault is about all its cases, on the host that it blames or else on the job's hosts
+ * together. */
+static void aim_at_job(const intake *self, const finding *found, fleet_fault *fault) {
+    if (finding_blamed_host(self->record, found)) {
+        fault->place.identity = fault->place.host;
+        fault->place.slot = NULL;
+    } else {
+        fault->place = place_of_job(self, NULL);
+    }
+    for (size_t i = 0; i < self->record->result_count; i++)
+        if (self->record->results[i]->status != RESULT_SKIPPED)
+            fault->tests[fault->test_count++] = self->analyses[i].test;
+}
+
+/* With `test`, the fault of a lone host is about that case alone. */
 static void add_fault(intake *self, const finding *found, const uint64_t *test) {
     fleet *all = self->fleet;
     const char *host = found->host ? intern(all, found->host) : self->host;
@@ -228,14 +279,10 @@ static void add_fault(intake *self, const finding *found, const uint64_t *test) 
                     .details = found->details ? json_deep_copy(found->details) : json_object()},
     };
     props_set_text(fault.finding.details, KEY_FILE, self->source);
-    for (size_t i = 0; !test && host == self->host && i < self->record->result_count; i++)
-        if (result_is_on(self->record->results[i], found->device) &&
-            self->record->results[i]->status != RESULT_SKIPPED)
-            fault.tests[fault.test_count++] = self->analyses[i].test;
-    if (!test && fault.test_count == 0) {
-        fault.place.identity = self->host;
-        fault.place.slot = NULL;
-    }
+    if (self->job)
+        aim_at_job(self, found, &fault);
+    else if (!test)
+        aim_at_device(self, found, &fault);
     if (fault.test_count == 0)
         fault.tests[fault.test_count++] = test ? *test : self->command + self->is_whole_host;
     all->faults = xgrow(all->faults, all->fault_count, sizeof *all->faults);
@@ -291,8 +338,12 @@ static bool add_results(intake *self) {
             continue;
         measured_any = true;
         fleet_place place = place_of(self, self->host, each->device ? each->device : "?");
-        add_attempt(self, place.identity, analysed->test);
-        add_attempt(self, place.slot, analysed->test);
+        if (!self->job) {
+            add_attempt(self, place.identity, analysed->test);
+            add_attempt(self, place.slot, analysed->test);
+        } else if (each->status == RESULT_OK) {
+            add_job_attempt(self, analysed->test);
+        }
         if (!props_bool(seen, place.id))
             add_device(self, &place);
         props_set_bool(seen, place.id, true);
@@ -308,7 +359,8 @@ static bool add_results(intake *self) {
                       "may lower its rate; its own file says which");
         if (!analysed->group)
             continue;
-        add_sample(self, &place, each, analysed);
+        fleet_place measured_on = self->job ? place_of_job(self, place.id) : place;
+        add_sample(self, &measured_on, each, analysed);
         add_product(self, &place, each, analysed);
         /* The built-in engine's "library" is its kernel, which follows from the type. */
         if (each->engine && strcmp(each->engine, "native") != 0) {
@@ -371,12 +423,33 @@ static void add_findings(intake *self) {
     }
 }
 
+/* The name is unique to the job's hosts, even where it cannot list them all. */
+static void name_job(intake *self) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
+        hash = fleet_hash(hash, json_string_value(json_array_get(self->job_hosts, i)));
+    char *hosts = hosts_phrase(self->job_hosts, MOST_HOSTS_NAMED);
+    self->job = intern_and_free(self->fleet, json_array_size(self->job_hosts) > MOST_HOSTS_NAMED
+                                                 ? xformat("job %08x on %s", (unsigned)hash, hosts)
+                                                 : xformat("the job on %s", hosts));
+    free(hosts);
+}
+
+static void add_command_attempt(const intake *self, uint64_t test) {
+    if (self->job)
+        add_job_attempt(self, test);
+    else
+        add_attempt(self, self->host, test);
+}
+
 static void add_run(intake *self) {
     const run *record = self->record;
     const char *host = run_host(record);
     self->host = intern(self->fleet, host ? host : self->source);
     double started = clock_parse(record->started); /* A run of unknown age replaces no other. */
     self->started = intern(self->fleet, isnan(started) ? "" : clock_utc_of(started).text);
+    if (self->job_hosts)
+        name_job(self);
     bool answered = add_results(self) || record->verdict > VERDICT_WARN;
     add_findings(self);
     if (record->verdict > VERDICT_WARN && !self->explained) {
@@ -391,11 +464,14 @@ static void add_run(intake *self) {
     if (answered && self->is_check && self->is_whole_host)
         add_gpu_count(self);
     if (answered) {
-        add_attempt(self, self->host, self->command);
+        add_command_attempt(self, self->command);
         /* A run on part of a host does not clear a fault of the whole host. */
         if (self->is_whole_host)
-            add_attempt(self, self->host, self->command + 1);
+            add_command_attempt(self, self->command + 1);
         props_set_bool(self->fleet->hosts, self->host, true);
+        for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
+            props_set_bool(self->fleet->hosts,
+                           json_string_value(json_array_get(self->job_hosts, i)), true);
         self->fleet->run_count++;
     }
 }
@@ -408,6 +484,7 @@ void fleet_add(fleet *self, const run *record, const char *source) {
         .fleet = self,
         .record = record,
         .source = valid_source,
+        .job_hosts = run_spans_hosts(record) ? run_job_hosts(record) : NULL,
         .analyses = xcalloc(record->result_count, sizeof *state.analyses),
         .command = fleet_hash(0, props_text(record->details, KEY_SUBCOMMAND)),
         .is_check = props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK),
@@ -424,5 +501,6 @@ void fleet_add(fleet *self, const run *record, const char *source) {
         free(state.analyses[i].digests);
     }
     free(state.analyses);
+    json_decref(state.job_hosts);
     free(valid_source);
 }

@@ -1,24 +1,16 @@
 /* Reports the hosts that were expected, but for which there is no run. */
 #include "judge/fleet/findings.h"
 
-#include "base/alloc.h"
+#include "base/text.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-static char *lower_case(const char *name) {
-    char *copy = xstrdup(name);
-    for (char *c = copy; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return copy;
-}
 
 void fleet_report_missing(const fleet *self, const json_t *expected, run *into) {
     json_t *whole = json_object(), *shortened = json_object();
     for (void *each = json_object_iter(self->hosts); each;
          each = json_object_iter_next(self->hosts, each)) {
-        char *name = lower_case(json_object_iter_key(each));
+        char *name = text_lower_case(json_object_iter_key(each));
         props_set_bool(whole, name, true);
         name[strcspn(name, ".")] = '\0';
         props_set_bool(shortened, name, true);
@@ -27,7 +19,7 @@ void fleet_report_missing(const fleet *self, const json_t *expected, run *into) 
     json_t *reported = json_object();
     for (size_t i = 0; i < json_array_size(expected); i++) {
         const char *typed = json_string_value(json_array_get(expected, i));
-        char *name = lower_case(typed);
+        char *name = text_lower_case(typed);
         bool known =
             props_bool(whole, name) || props_bool(shortened, name) || props_bool(reported, name);
         props_set_bool(reported, name, true);

@@ -51,6 +51,7 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     props_set_text(added->details, KEY_CAUSE, why->name);
     props_set_real(added->details, KEY_SHORTFALL_PERCENT, lost);
     props_set_text(added->details, KEY_IDENTITY, sample->place.identity);
+    fleet_share_blame(added, &sample->place);
     free(more);
 }
 

@@ -4,6 +4,7 @@
 #include "base/stats.h"
 #include "judge/thresholds.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 const json_t *straggler_find(const json_t *ranks) {
@@ -14,6 +15,21 @@ const json_t *straggler_find(const json_t *ranks) {
             slowest = each;
     }
     return slowest;
+}
+
+bool straggler_has_clear_lead(const json_t *ranks, const json_t *slowest, int64_t samples) {
+    double next = 0;
+    for (size_t i = 0; i < json_array_size(ranks); i++)
+        if (json_array_get(ranks, i) != slowest)
+            next = fmax(next, props_real(json_array_get(ranks, i), KEY_COMPUTE_SECONDS));
+    double lead = props_real(slowest, KEY_LEAST_COMPUTE_SECONDS) - next;
+    double iteration =
+        props_real(slowest, KEY_COMPUTE_SECONDS) + props_real(slowest, KEY_COMMUNICATION_SECONDS);
+    double shortest = props_is(slowest, KEY_DEVICE, "cpu") ? STRAGGLER_CPU_WARN_SECONDS
+                                                           : STRAGGLER_GPU_WARN_SECONDS;
+    return samples >= STRAGGLER_LEAST_SAMPLES && !props_bool(slowest, KEY_CROWDED) &&
+           props_real(slowest, KEY_COMPUTE_SECONDS) >= shortest &&
+           100 * lead >= STRAGGLER_LEAD_PERCENT * iteration;
 }
 
 /* On a GPU, a slice of odd length can get a far slower kernel than its neighbour's, and so can a

@@ -5,6 +5,7 @@
 #include "judge/node/summary.h"
 #include "record/field.h"
 #include "record/groups.h"
+#include "record/hosts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -46,7 +47,7 @@ static void add_worst(const fleet_sample *members, size_t count, double median, 
         if (!next || next->rate >= median)
             return;
         json_t *row = json_object();
-        props_set_int(row, "group", (int64_t)number);
+        props_set_int(row, KEY_GROUP, (int64_t)number);
         props_set_text(row, KEY_HOST, next->place.host);
         props_set_text(row, KEY_DEVICE, next->place.id);
         props_set_real(row, KEY_RATE, next->rate);
@@ -95,7 +96,7 @@ void compare_show_groups(const fleet *runs, const spread *spreads, run *into) {
         }
         list_add(pictures, picture);
         json_t *row = json_object();
-        props_set_int(row, "group", (int64_t)json_array_size(pictures));
+        props_set_int(row, KEY_GROUP, (int64_t)json_array_size(pictures));
         props_set_int(row, KEY_MEMBERS, (int64_t)(end - first));
         props_set_real(row, KEY_MEDIAN, spreads->median);
         props_set_text(row, KEY_UNIT, props_text(group, KEY_UNIT));
@@ -134,19 +135,21 @@ static int finding_order(const void *left, const void *right) {
 }
 
 /* Returns a row for one host's findings, or NULL if none of them fails the host. */
-static json_t *failing_row(finding *const *findings, size_t count) {
-    const finding *worst = findings[0];
+static json_t *failing_row(const run *record, finding *const *findings, size_t count) {
+    const finding *worst = NULL;
     const char *last = NULL;
     char *devices = NULL;
     for (size_t i = 0; i < count; i++) {
         const finding *each = findings[i];
-        if (each->verdict > worst->verdict)
+        if (!finding_blamed_host(record, each))
+            continue;
+        if (!worst || each->verdict > worst->verdict)
             worst = each;
         if (each->verdict > VERDICT_WARN && each->device &&
             fleet_name_order(each->device, last) != 0)
             text_append(&devices, " ", last = each->device);
     }
-    json_t *row = worst->verdict > VERDICT_WARN && worst->host ? json_object() : NULL;
+    json_t *row = worst && worst->verdict > VERDICT_WARN ? json_object() : NULL;
     if (row) {
         const char *brief = props_text(worst->details, KEY_BRIEF);
         props_set_text(row, KEY_HOST, worst->host);
@@ -186,7 +189,7 @@ void compare_show_failing(const fleet *runs, run *into) {
         for (end = first + 1; end < into->finding_count &&
                               fleet_name_order(findings[end]->host, findings[first]->host) == 0;)
             end++;
-        json_t *row = failing_row(findings + first, end - first);
+        json_t *row = failing_row(into, findings + first, end - first);
         if (row)
             list_add(rows, row);
     }

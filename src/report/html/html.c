@@ -1,6 +1,7 @@
 /* Writes the layout as one self-contained HTML page. Its text and tables need no script. The
  * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
 #include "report/html/pictures.h"
+#include "report/layout/links.h"
 #include "report/layout/rows.h"
 #include "report/writers.h"
 
@@ -199,6 +200,8 @@ status write_html(FILE *out, const run *const *runs, size_t count, const report_
     layout_findings(&report);
     put_errors_and_warnings(&report);
     fputs("<div id=\"pictures\"></div>\n", out);
+    if (links_run(&report))
+        links_draw_matrix(links_run(&report), &self);
     layout_tables(&report);
     layout_results(&report);
     layout_devices(&report);

@@ -7,6 +7,7 @@
 #include "judge/thresholds.h"
 #include "record/field.h"
 #include "record/groups.h"
+#include "report/layout/links.h"
 #include "report/layout/section.h"
 
 #include <math.h>
@@ -218,13 +219,16 @@ json_t *pictures_of(const layout *report) {
         json_t *matrices = section_matrices(&report->sections[i]);
         extend(peers, matrices);
         json_decref(matrices);
-        add_groups(groups, &report->sections[i]);
+        if (!links_run(report))
+            add_groups(groups, &report->sections[i]);
         add_shares(shares, &report->sections[i]);
         add_sweeps(sweeps, &report->sections[i]);
     }
     if (json_array_size(shares) > MAX_SHARES)
         require_zero(json_array_clear(shares), "json_array_clear");
     add_histories(data, report);
+    props_set(data, KEY_LINKS,
+              links_run(report) ? links_matrices(links_run(report)) : json_array());
     props_set(data, "rooflines", rooflines_of(report));
     return data;
 }

@@ -78,21 +78,25 @@ function drawSweep(figure, sweep) {
                colourOf(position)]));
 }
 
-// Adds the median of the copies between different GPUs, and the lowest one's share of it.
+// Adds the median of the cells between different ends, unless the matrix has its own, and the lowest
+// cell's share of it.
 function summariseMatrix(matrix) {
   const crossing = matrix.cells.flatMap((row, from) => row.filter((cell, to) => to !== from));
   const rates = crossing.filter(Number.isFinite).sort((a, b) => a - b);
-  const median = rates[rates.length >> 1], failed = crossing.some(cell => typeof cell === 'string');
+  const median = matrix.median ?? rates[rates.length >> 1];
+  const failed = crossing.some(cell => typeof cell === 'string');
   return {...matrix, median, lowest: failed ? 0 : rates[0] / median};
 }
 
 function drawMatrix(figure, {ids, cells, median}) {
-  const width = 58, height = 26, left = 62;
+  const longest = maxOf(ids.map(id => id.length)), numbered = longest > 8;
+  const width = 58, height = 26, left = numbered ? 40 + 6.4 * Math.min(longest, 24) : 62;
+  if (ids.length > 9) figure.style.gridColumn = '1 / -1';
   const svg = canvas(figure, left + width * ids.length, 20 + height * ids.length);
   label(svg, left - 6, 14, 'from / to', 'end');
   ids.forEach((id, from) => {
-    label(svg, left + width * (from + 0.5), 14, clipped(id, 8));
-    label(svg, left - 6, 36 + height * from, clipped(id, 8), 'end');
+    label(svg, left + width * (from + 0.5), 14, numbered ? `#${from + 1}` : id);
+    label(svg, left - 6, 36 + height * from, numbered ? `${clipped(id, 24)} #${from + 1}` : id, 'end');
     cells[from].forEach((cell, to) => {
       const x = left + width * to, y = 20 + height * from, failed = typeof cell === 'string';
       const plain = cell === null || from === to, dark = failed || (!plain && cell / median < 0.91);
@@ -173,13 +177,19 @@ function drawRoofline(figure, {bandwidth, points}) {
   ]);
 }
 
+const worstMatricesFirst = matrices =>
+    matrices.map(summariseMatrix).sort((a, b) => a.lowest - b.lowest);
+
 const PICTURES = [
+  () => figures(
+      'links', 'heat map of pairs', 'Each pair of hosts against the usual rate of its rail.',
+      worstMatricesFirst(data.links), drawMatrix),
   () => drawGroups(data.groups),
   drawShares,
   () => figures('sweeps', 'rate against size', '', data.sweeps.flatMap(splitSweep), drawSweep),
   () => figures(
       'matrices', 'peer matrix', 'Each copy between two GPUs against the median of them.',
-      data.matrices.map(summariseMatrix).sort((a, b) => a.lowest - b.lowest), drawMatrix),
+      worstMatricesFirst(data.matrices), drawMatrix),
   () => figures(
       'histories', 'over time',
       data.history_count > data.histories.length &&

@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "record/field.h"
+#include "record/hosts.h"
+#include "report/layout/links.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
 
@@ -174,7 +176,9 @@ static void add_finding_row(grid *cells, const finding *item) {
     grid_add_row(cells);
     grid_set(cells, 0, verdict_tone(item->verdict), verdict_name(item->verdict));
     grid_set(cells, 1, TONE_PLAIN, item->kind);
-    grid_set(cells, 2, TONE_PLAIN, item->host);
+    const char *peer = props_text(item->details, KEY_PEER);
+    grid_take(cells, 2, TONE_PLAIN,
+              peer && item->host ? xformat("%s to %s", item->host, peer) : xstrdup(item->host));
     grid_set(cells, 3, TONE_PLAIN, item->device);
     /* The other kinds of fault have their time in their message. */
     const char *time = props_text(item->details, KEY_TIME);
@@ -190,7 +194,9 @@ void layout_findings(layout *self) {
     for (size_t j = 0; j < COUNT_OF(titles); j++)
         grid_add_column(&cells, titles[j], 0);
     /* The column of hosts is left out if it would only repeat the host of a lone run. */
-    bool lone = self->count == 1 && json_array_size(self->runs[0]->devices), show_hosts = false;
+    bool lone = self->count == 1 && json_array_size(self->runs[0]->devices) &&
+                !run_spans_hosts(self->runs[0]);
+    bool show_hosts = false;
     const char *own_host = lone ? run_host(self->runs[0]) : NULL;
     for (int level = VERDICT_WRONG; level >= VERDICT_PASS; level--)
         for (size_t i = 0; i < self->count; i++) {
@@ -280,19 +286,38 @@ void layout_verdict(layout *self) {
         only && !tally && json_array_size(only->devices) && outcome == VERDICT_PASS;
     page_closing(self->page, verdict_tone(outcome), is_device_list ? NULL : line);
     page_closing(self->page, TONE_PLAIN, only ? only->summary : NULL);
+    if (links_run(self))
+        links_draw_exclusions(only, self->page);
     free(line);
     free(tally);
+}
+
+static void draw_figures_first(layout *self) {
+    layout_devices(self);
+    layout_results(self);
+    layout_tables(self);
+    draw_warnings(self);
+    layout_findings(self);
+    layout_runs(self);
+    layout_verdict(self);
+}
+
+/* The devices are left out, since they are only rank 0's. */
+static void draw_verdict_first(layout *self) {
+    layout_verdict(self);
+    layout_findings(self);
+    links_draw_matrix(links_run(self), self->page);
+    layout_results(self);
+    layout_tables(self);
+    draw_warnings(self);
 }
 
 void layout_whole(page *target, const run *const *runs, size_t count) {
     layout self = layout_open(target, runs, count);
     layout_title(&self);
-    layout_devices(&self);
-    layout_results(&self);
-    layout_tables(&self);
-    draw_warnings(&self);
-    layout_findings(&self);
-    layout_runs(&self);
-    layout_verdict(&self);
+    if (links_run(&self))
+        draw_verdict_first(&self);
+    else
+        draw_figures_first(&self);
     layout_close(&self);
 }

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_GPUS = 256 };
+enum { MAX_GPUS = 256, LONGEST_COLUMN_ID = 8 };
 
 /* Describes a row's kind of copy. That leaves out its two ends, and its size unless `with_size`. */
 static char *variant_of(const section *self, const section_row *row, bool with_size) {
@@ -93,14 +93,19 @@ static json_t *cell_of(const result *item) {
     return value_text(item->status == RESULT_WRONG ? "WRONG" : "error");
 }
 
-static json_t *matrix_cells(const section *self, const json_t *members, const char **ids,
-                            size_t count) {
+json_t *matrix_blank_cells(size_t count) {
     json_t *rows = json_array();
     for (size_t from = 0; from < count; from++) {
         list_add(rows, json_array());
         for (size_t to = 0; to < count; to++)
             list_add(json_array_get(rows, from), json_null());
     }
+    return rows;
+}
+
+static json_t *matrix_cells(const section *self, const json_t *members, const char **ids,
+                            size_t count) {
+    json_t *rows = matrix_blank_cells(count);
     for (size_t i = 0; i < json_array_size(members); i++) {
         const result *item = member_at(self, members, i);
         json_t *row =
@@ -123,10 +128,10 @@ static void add_matrix(json_t *matrices, const section *self, const json_t *memb
     text_append(&title, ", ", *variant ? variant : NULL);
     json_t *matrix = json_object();
     props_set_text(matrix, KEY_TITLE, title);
-    props_set(matrix, "ids", json_array());
+    props_set(matrix, KEY_MATRIX_IDS, json_array());
     for (size_t i = 0; i < count; i++)
-        list_add(json_object_get(matrix, "ids"), value_text(ids[i]));
-    props_set(matrix, "cells", matrix_cells(self, members, ids, count));
+        list_add(json_object_get(matrix, KEY_MATRIX_IDS), value_text(ids[i]));
+    props_set(matrix, KEY_MATRIX_CELLS, matrix_cells(self, members, ids, count));
     list_add(matrices, matrix);
     free(variant);
     free(title);
@@ -141,15 +146,31 @@ json_t *section_matrices(const section *self) {
     return matrices;
 }
 
-static void draw_matrix(const json_t *matrix, page *target) {
-    const json_t *ids = json_object_get(matrix, "ids"), *rows = json_object_get(matrix, "cells");
+/* Long names would make the table too wide, so the columns then go by the numbers of the rows. */
+static bool has_long_id(const json_t *ids) {
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if (json_string_length(json_array_get(ids, i)) > LONGEST_COLUMN_ID)
+            return true;
+    return false;
+}
+
+void matrix_draw(const json_t *matrix, int level, const char *heading, page *target) {
+    const json_t *ids = json_object_get(matrix, KEY_MATRIX_IDS),
+                 *rows = json_object_get(matrix, KEY_MATRIX_CELLS);
     grid cells = {0};
     grid_add_column(&cells, "from / to", COLUMN_KEY);
-    for (size_t to = 0; to < json_array_size(ids); to++)
-        grid_add_column(&cells, json_string_value(json_array_get(ids, to)), COLUMN_RIGHT);
+    bool is_numbered = has_long_id(ids);
+    for (size_t to = 0; to < json_array_size(ids); to++) {
+        char *number = xformat("#%zu", to + 1);
+        grid_add_column(&cells, is_numbered ? number : json_string_value(json_array_get(ids, to)),
+                        COLUMN_RIGHT);
+        free(number);
+    }
     for (size_t from = 0; from < json_array_size(ids); from++) {
         grid_add_row(&cells);
-        grid_set(&cells, 0, TONE_PLAIN, json_string_value(json_array_get(ids, from)));
+        const char *id = json_string_value(json_array_get(ids, from));
+        grid_take(&cells, 0, TONE_PLAIN,
+                  is_numbered ? xformat("#%zu %s", from + 1, id) : xstrdup(id));
         for (size_t to = 0; to < json_array_size(ids); to++) {
             const json_t *cell = json_array_get(json_array_get(rows, from), to);
             double rate = json_is_number(cell) ? json_number_value(cell) : NAN;
@@ -159,13 +180,13 @@ static void draw_matrix(const json_t *matrix, page *target) {
                 grid_set(&cells, to + 1, TONE_PLAIN, format_number(rate).text);
         }
     }
-    page_heading(target, 3, "peer matrix", props_text(matrix, KEY_TITLE));
+    page_heading(target, level, heading, props_text(matrix, KEY_TITLE));
     page_table(target, &cells);
 }
 
 void section_draw_matrices(const section *self, page *target) {
     json_t *matrices = section_matrices(self);
     for (size_t i = 0; i < json_array_size(matrices); i++)
-        draw_matrix(json_array_get(matrices, i), target);
+        matrix_draw(json_array_get(matrices, i), 3, "peer matrix", target);
     json_decref(matrices);
 }

@@ -37,8 +37,14 @@ char *section_row_title(const section *self, const section_row *row);
  * device. */
 bool section_end_is_own(const result *item, const char *end);
 
+#define KEY_MATRIX_IDS "ids"
+#define KEY_MATRIX_CELLS "cells"
+
 /* Returns a new list with a {"title", "ids", "cells"} for each kind of copy between several GPUs,
  * at its largest size. cells[source][destination] is a rate, a word for a failure, or null. */
 json_t *section_matrices(const section *self);
 /* Draws each of those matrices as a table. */
 void section_draw_matrices(const section *self, page *target);
+/* Returns the cells of a new matrix of `count` ids, all of them null. */
+json_t *matrix_blank_cells(size_t count);
+void matrix_draw(const json_t *matrix, int level, const char *heading, page *target);

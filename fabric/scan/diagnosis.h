@@ -1,0 +1,79 @@
+/* Decides from a rail's evidence where the blame lies. It is a pure function of that evidence.
+ *
+ * A pair is no faster than its slower host. So one fast pair clears both of its hosts, while a slow
+ * pair says nothing until one of its hosts has been cleared by another. */
+#pragma once
+
+#include "fabric/scan/evidence.h"
+
+typedef enum host_state {
+    HOST_UNDECIDED,
+    HOST_PASSED,
+    HOST_SLOW,
+    HOST_CORRUPTING,
+    HOST_IN_SLOW_GROUP, /* the blame is its group's, or that of the links between all groups */
+} host_state;
+
+typedef struct host_diagnosis {
+    host_state state;
+    double best_gbs;      /* NaN if none of its pairs was correct */
+    int witnesses;        /* hosts that passed, with which it was slow */
+    int wrong_partners;   /* hosts with which its data arrived wrong */
+    int follow_ups;       /* measurements after the survey */
+    bool needs_own_group; /* its group has a host that passed, and the two have not met */
+} host_diagnosis;
+
+typedef enum link_state {
+    LINK_FAST,
+    LINK_RECOVERED, /* slow at first, and fast when it was repeated */
+    LINK_OF_HOST,   /* slow or wrong, but one of its hosts explains that, or still may */
+    LINK_OF_GROUP,  /* slow, like all that leave one of its groups */
+    LINK_SUSPECT,   /* slow, but not confirmed */
+    LINK_CONGESTED, /* slow only while other pairs were at work */
+    LINK_SLOW,
+    LINK_WRONG,
+} link_state;
+
+/* All the samples of one pair of hosts. A stall can only lower a rate, so the best one counts. */
+typedef struct link_diagnosis {
+    int one, other;
+    link_state state;
+    int tries;
+    bool was_wrong;
+    /* The best of all its rates, the first, the best beside other pairs, and the best in a quiet
+     * round. Each is NaN if there is none. */
+    double best_gbs, first_gbs, loaded_gbs, quiet_gbs;
+} link_diagnosis;
+
+typedef enum group_state {
+    GROUP_SOUND,
+    GROUP_SLOW,        /* all its hosts are slow, with every partner */
+    GROUP_SLOW_UPLINK, /* its hosts are fast with one another, and slow with all others */
+} group_state;
+
+typedef struct group_diagnosis {
+    group_state state;
+    double best_gbs;    /* the best of the rates that show its fault */
+    bool has_fast_exit; /* one of its hosts was fast with a host of another group */
+} group_diagnosis;
+
+typedef struct rail_diagnosis {
+    double usual_gbs; /* the rate of a sound pair; NaN if no pair was correct */
+    double limit_gbs; /* a pair under this is slow */
+    host_diagnosis *hosts;
+    group_diagnosis *groups;
+    link_diagnosis *links; /* in order of `one`, then `other` */
+    size_t link_count;
+    /* If every pair that leaves a group is slow, no one group can be blamed. This is then the best
+     * rate of those pairs, and otherwise NaN. */
+    double between_groups_gbs;
+} rail_diagnosis;
+
+rail_diagnosis diagnosis_of(const rail_evidence *evidence);
+void diagnosis_clear(rail_diagnosis *self);
+/* Returns NULL if the two hosts have not met. */
+const link_diagnosis *diagnosis_link(const rail_diagnosis *self, int one, int other);
+size_t diagnosis_count_links(const rail_diagnosis *self, link_state state);
+/* Returns the rate that the faster hosts reach, given each host's best. Unlike the median, it holds
+ * when half of the hosts are slow. NaNs are left out. */
+double diagnosis_upper_rate(const double *rates, size_t count, size_t least_hosts);

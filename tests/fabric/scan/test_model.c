@@ -1,0 +1,389 @@
+/* The pairing and the blame, run against a seeded model of a fabric. */
+#include "base/alloc.h"
+#include "base/random.h"
+#include "fabric/scan/diagnosis.h"
+#include "fabric/scan/pairing.h"
+#include "tests/unit.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_HOSTS = 4097 };
+#define FULL_GBS 48.0
+
+/* Speeds are shares of FULL_GBS, and 0 stands for 1. */
+typedef struct model {
+    int hosts, group_size;
+    bool hides_groups;
+    uint64_t seed, draws;
+    double least_gbs;
+    double speeds[MOST_HOSTS];
+    double uplinks[MOST_HOSTS];  /* by group; its pairs share it, and 0 is no limit */
+    double corrupts[MOST_HOSTS]; /* the chance that one of its pairs is wrong */
+    int link[2];
+    double link_speed; /* NaN corrupts */
+    int stalled_round; /* from 1; the first host's pair runs at half its rate in it */
+    int groups[MOST_HOSTS];
+    rail_evidence evidence;
+    rail_diagnosis found;
+} model;
+
+static model fabric;
+
+static model *model_of_size(int hosts, uint64_t seed) {
+    diagnosis_clear(&fabric.found);
+    rail_clear(&fabric.evidence);
+    memset(&fabric, 0, sizeof fabric);
+    fabric.hosts = hosts;
+    fabric.seed = seed;
+    return &fabric;
+}
+
+static double uniform(model *self) {
+    return ((double)(random_draw(self->seed, self->draws++) >> 11) + 0.5) * 0x1p-53;
+}
+
+/* A normal factor with a deviation of 2%. */
+static double noise(model *self) {
+    double radius = sqrt(-2 * log(uniform(self)));
+    return 1 + 0.02 * radius * cos(2 * M_PI * uniform(self));
+}
+
+static double speed_of(const model *self, int host) {
+    return self->speeds[host] ? self->speeds[host] : 1;
+}
+
+static double rate_of(model *self, int one, int other, const int *exits) {
+    double share = fmin(speed_of(self, one), speed_of(self, other));
+    const int ends[] = {self->groups[one], self->groups[other]};
+    for (int i = 0; i < 2 && ends[0] != ends[1]; i++)
+        if (self->uplinks[ends[i]])
+            share = fmin(share, self->uplinks[ends[i]] / exits[ends[i]]);
+    if (one == self->link[0] && other == self->link[1])
+        share *= self->link_speed;
+    if (one == 0 && rail_rounds(&self->evidence) + 1 == self->stalled_round)
+        share /= 2;
+    bool is_wrong = uniform(self) < fmax(self->corrupts[one], self->corrupts[other]);
+    return is_wrong ? NAN : FULL_GBS * share * noise(self);
+}
+
+static void scan(model *self) {
+    static int partners[MOST_HOSTS], exits[MOST_HOSTS];
+    static double rates[MOST_HOSTS];
+    for (int host = 0; self->group_size && host < self->hosts; host++)
+        self->groups[host] = host / self->group_size;
+    self->evidence = (rail_evidence){.hosts = self->hosts,
+                                     .groups = self->hides_groups ? NULL : self->groups,
+                                     .least_gbs = self->least_gbs};
+    for (round_kind kind; pairing_next(&self->evidence, self->seed, partners, &kind);) {
+        memset(exits, 0, sizeof exits);
+        for (int host = 0; host < self->hosts; host++) {
+            if (partners[host] == NO_PARTNER)
+                continue;
+            assert_int_not_equal(partners[host], host);
+            assert_int_equal(partners[partners[host]], host);
+            exits[self->groups[host]] += self->groups[host] != self->groups[partners[host]];
+        }
+        for (int host = 0; host < self->hosts; host++)
+            if (partners[host] > host)
+                rates[host] = rate_of(self, host, partners[host], exits);
+        rail_add_round(&self->evidence, kind, partners, rates);
+        assert_in_range(rail_rounds(&self->evidence), 1, self->hosts > ALL_PAIRS_HOSTS ? 8 : 12);
+    }
+    self->found = diagnosis_of(&self->evidence);
+}
+
+static void assert_hosts_are_blamed_rightly(const model *self) {
+    for (int host = 0; host < self->hosts; host++) {
+        host_state due = self->corrupts[host]           ? HOST_CORRUPTING
+                         : speed_of(self, host) <= 0.77 ? HOST_SLOW
+                                                        : HOST_PASSED;
+        if (self->found.hosts[host].state != due)
+            fail_msg("host %d of %d with seed %d is in state %d, not %d", host, self->hosts,
+                     (int)self->seed, self->found.hosts[host].state, due);
+    }
+}
+
+static size_t blamed_links(const model *self) {
+    return diagnosis_count_links(&self->found, LINK_SLOW) +
+           diagnosis_count_links(&self->found, LINK_WRONG);
+}
+
+static void assert_only_group(const model *self, int group, group_state state) {
+    for (int each = 0; each < rail_group_count(&self->evidence); each++)
+        if (self->found.groups[each].state != (each == group ? state : GROUP_SOUND))
+            fail_msg("group %d of %d hosts with seed %d is in state %d", each, self->hosts,
+                     (int)self->seed, self->found.groups[each].state);
+    assert_true(isnan(self->found.between_groups_gbs));
+    assert_int_equal(blamed_links(self), 0);
+}
+
+static void assert_only_hosts_are_blamed(const model *self) {
+    assert_hosts_are_blamed_rightly(self);
+    assert_only_group(self, -1, GROUP_SOUND);
+    assert_int_equal(diagnosis_count_links(&self->found, LINK_SUSPECT), 0);
+    assert_int_equal(diagnosis_count_links(&self->found, LINK_CONGESTED), 0);
+}
+
+static void names_every_slow_host_of_thousands_and_no_other(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 60; seed++) {
+        model *self = model_of_size(4096 + (seed % 10 == 9), (uint64_t)seed);
+        self->group_size = seed % 4 == 3 ? 32 : 0;
+        int slow = 204 * (seed % 6) / 5;
+        /* Every other fabric has its slow hosts side by side, and all exactly 25% slow. */
+        for (int i = 0; i < slow; i++)
+            if (seed % 2 == 0)
+                self->speeds[1001 + i] = 0.75;
+            else
+                self->speeds[(int)(uniform(self) * 4096)] = i % 2 ? 0.75 : 0.75 * uniform(self);
+        scan(self);
+        assert_only_hosts_are_blamed(self);
+        assert_true(fabs(self->found.usual_gbs / FULL_GBS - 1) < 0.01);
+        if (!slow)
+            assert_int_equal(rail_rounds(&self->evidence), 3);
+    }
+}
+
+static void a_small_survey_has_every_pair_once(void **state) {
+    (void)state;
+    for (int hosts = 3; hosts <= ALL_PAIRS_HOSTS; hosts++) {
+        model *self = model_of_size(hosts, 1);
+        scan(self);
+        assert_int_equal(self->evidence.sample_count, hosts * (hosts - 1) / 2);
+        assert_int_equal(self->found.link_count, self->evidence.sample_count);
+    }
+}
+
+static void names_any_half_of_a_few_hosts(void **state) {
+    (void)state;
+    for (int hosts = 3; hosts <= 8; hosts++)
+        for (unsigned slow = 0; slow < 1U << hosts; slow++) {
+            if (2 * __builtin_popcount(slow) > hosts)
+                continue;
+            model *self = model_of_size(hosts, slow);
+            for (int host = 0; host < hosts; host++)
+                self->speeds[host] = slow >> host & 1 ? 0.75 - 0.1 * (host % 3) : 1;
+            scan(self);
+            assert_only_hosts_are_blamed(self);
+        }
+}
+
+static void names_slow_and_corrupting_hosts_at_every_size(void **state) {
+    (void)state;
+    for (int hosts = 4; hosts <= 70; hosts++)
+        for (int slow = 0; slow < hosts; slow++) {
+            model *self = model_of_size(hosts, (uint64_t)slow);
+            self->speeds[slow] = 0.75;
+            self->corrupts[(slow + 1 + slow % 3) % hosts] = 1;
+            scan(self);
+            assert_only_hosts_are_blamed(self);
+        }
+}
+
+static void two_hosts_are_never_told_apart(void **state) {
+    (void)state;
+    model *self = model_of_size(2, 1);
+    self->speeds[1] = 0.25;
+    self->least_gbs = 0.9 * FULL_GBS;
+    scan(self);
+    assert_true(self->found.usual_gbs < self->least_gbs);
+    assert_int_equal(self->found.hosts[0].state, self->found.hosts[1].state);
+    assert_int_not_equal(self->found.hosts[1].state, HOST_SLOW);
+
+    self = model_of_size(2, 1);
+    self->corrupts[1] = 1;
+    scan(self);
+    assert_int_equal(self->found.links[0].state, LINK_WRONG);
+    assert_int_equal(self->found.hosts[1].state, HOST_UNDECIDED);
+}
+
+static void one_host_has_no_rounds(void **state) {
+    (void)state;
+    scan(model_of_size(1, 1));
+    assert_int_equal(rail_rounds(&fabric.evidence), 0);
+    assert_true(isnan(fabric.found.usual_gbs));
+}
+
+static void a_bad_link_blames_neither_host(void **state) {
+    (void)state;
+    const int cases[][3] = {{3, 0, 2}, {4, 1, 3}, {7, 0, 6}, {8, 2, 5}, {4096, 10, 11}};
+    for (size_t i = 0; i < 2 * COUNT_OF(cases); i++) {
+        model *self = model_of_size(cases[i / 2][0], i);
+        memcpy(self->link, &cases[i / 2][1], sizeof self->link);
+        self->link_speed = i % 2 ? NAN : 0.7;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_int_equal(blamed_links(self), 1);
+        assert_int_equal(diagnosis_link(&self->found, self->link[1], self->link[0])->state,
+                         i % 2 ? LINK_WRONG : LINK_SLOW);
+    }
+}
+
+static void a_stall_blames_nothing(void **state) {
+    (void)state;
+    for (int hosts = 2; hosts <= 12; hosts++)
+        for (int round = 1; round <= 7; round++) {
+            model *self = model_of_size(hosts, 1);
+            self->stalled_round = round;
+            scan(self);
+            assert_only_hosts_are_blamed(self);
+        }
+}
+
+static void a_host_at_the_limit_does_not_pass_its_blame_to_links(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 200; seed++) {
+        model *self = model_of_size(8, (uint64_t)seed);
+        self->speeds[3] = 0.84;
+        scan(self);
+        assert_int_equal(blamed_links(self), 0);
+    }
+}
+
+static void rare_corruption_is_never_lost_or_put_on_a_sound_host(void **state) {
+    (void)state;
+    int named = 0;
+    for (int seed = 0; seed < 300; seed++) {
+        model *self = model_of_size(4 + seed % 20, (uint64_t)seed);
+        self->corrupts[2] = 0.4;
+        scan(self);
+        bool was_wrong = false, is_named = self->found.hosts[2].state == HOST_CORRUPTING;
+        for (size_t i = 0; i < self->evidence.sample_count; i++)
+            was_wrong = was_wrong || isnan(self->evidence.samples[i].gbs);
+        assert_int_equal(was_wrong, is_named || diagnosis_count_links(&self->found, LINK_WRONG));
+        for (int host = 0; host < self->hosts; host++)
+            assert_true(host == 2 || self->found.hosts[host].state == HOST_PASSED);
+        named += is_named;
+    }
+    assert_true(named > 120);
+}
+
+static void when_all_pairs_are_wrong_no_host_is_blamed(void **state) {
+    (void)state;
+    model *self = model_of_size(4, 1);
+    self->corrupts[0] = self->corrupts[1] = self->corrupts[2] = 1;
+    scan(self);
+    assert_int_equal(diagnosis_count_links(&self->found, LINK_WRONG), 6);
+    for (int host = 0; host < 4; host++)
+        assert_int_equal(self->found.hosts[host].state, HOST_UNDECIDED);
+}
+
+static void the_users_demand_fails_a_host_or_else_the_whole_rail(void **state) {
+    (void)state;
+    model *self = model_of_size(6, 1);
+    self->speeds[4] = 0.86;
+    self->least_gbs = 0.93 * FULL_GBS;
+    scan(self);
+    assert_int_equal(self->found.hosts[4].state, HOST_SLOW);
+
+    self = model_of_size(6, 1);
+    self->speeds[4] = 0.5;
+    self->least_gbs = 2 * FULL_GBS;
+    scan(self);
+    assert_true(self->found.usual_gbs < self->least_gbs);
+    assert_only_hosts_are_blamed(self);
+}
+
+static const int racks[][2] = {{6, 2}, {8, 2}, {9, 3}, {15, 5}, {64, 8}, {4096, 32}};
+
+static void a_slow_uplink_is_the_groups_fault(void **state) {
+    (void)state;
+    for (size_t i = 0; i < 40 * COUNT_OF(racks); i++) {
+        model *self = model_of_size(racks[i / 40][0], i);
+        self->group_size = racks[i / 40][1];
+        self->uplinks[1] = 0.7;
+        self->speeds[self->hosts - 1] = i % 2 ? 0.5 : 1;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_only_group(self, 1, GROUP_SLOW_UPLINK);
+    }
+}
+
+static void a_slow_switch_is_the_groups_fault(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(racks); i++) {
+        model *self = model_of_size(racks[i][0], i);
+        self->group_size = racks[i][1];
+        for (int host = 0; host < self->group_size; host++)
+            self->speeds[self->group_size + host] = 0.6;
+        scan(self);
+        assert_only_group(self, 1, GROUP_SLOW);
+        for (int host = 0; host < self->hosts; host++)
+            assert_int_equal(self->found.hosts[host].state,
+                             self->groups[host] == 1 ? HOST_IN_SLOW_GROUP : HOST_PASSED);
+    }
+}
+
+static void two_groups_are_never_told_apart(void **state) {
+    (void)state;
+    for (int size = 2; size <= 16; size++) {
+        model *self = model_of_size(2 * size, 1);
+        self->group_size = size;
+        self->uplinks[1] = 0.5;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_true(fabs(self->found.between_groups_gbs / FULL_GBS - 0.5) < 0.05);
+        assert_int_equal(self->found.groups[1].state, GROUP_SOUND);
+        assert_int_equal(blamed_links(self), 0);
+    }
+}
+
+static void without_a_topology_a_slow_uplink_blames_links_and_no_host(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(racks); i++) {
+        model *self = model_of_size(racks[i][0], i);
+        self->group_size = racks[i][1];
+        self->hides_groups = true;
+        self->uplinks[1] = 0.5;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_true(blamed_links(self) > 1);
+    }
+}
+
+static void uplinks_that_are_shared_by_design_are_no_fault(void **state) {
+    (void)state;
+    for (size_t i = 0; i < 2 * COUNT_OF(racks); i++) {
+        model *self = model_of_size(racks[i / 2][0], i);
+        self->group_size = racks[i / 2][1];
+        self->hides_groups = i % 2;
+        for (int group = 0; group < self->hosts; group++)
+            self->uplinks[group] = fmax(1, self->group_size / 4.0);
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_only_group(self, -1, GROUP_SOUND);
+        assert_true(diagnosis_count_links(&self->found, LINK_CONGESTED) +
+                        diagnosis_count_links(&self->found, LINK_RECOVERED) >
+                    0);
+    }
+}
+
+static int clear_model(void **state) {
+    (void)state;
+    model_of_size(0, 0);
+    return 0;
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_every_slow_host_of_thousands_and_no_other),
+        cmocka_unit_test(a_small_survey_has_every_pair_once),
+        cmocka_unit_test(names_any_half_of_a_few_hosts),
+        cmocka_unit_test(names_slow_and_corrupting_hosts_at_every_size),
+        cmocka_unit_test(two_hosts_are_never_told_apart),
+        cmocka_unit_test(one_host_has_no_rounds),
+        cmocka_unit_test(a_bad_link_blames_neither_host),
+        cmocka_unit_test(a_stall_blames_nothing),
+        cmocka_unit_test(a_host_at_the_limit_does_not_pass_its_blame_to_links),
+        cmocka_unit_test(rare_corruption_is_never_lost_or_put_on_a_sound_host),
+        cmocka_unit_test(when_all_pairs_are_wrong_no_host_is_blamed),
+        cmocka_unit_test(the_users_demand_fails_a_host_or_else_the_whole_rail),
+        cmocka_unit_test(a_slow_uplink_is_the_groups_fault),
+        cmocka_unit_test(a_slow_switch_is_the_groups_fault),
+        cmocka_unit_test(two_groups_are_never_told_apart),
+        cmocka_unit_test(without_a_topology_a_slow_uplink_blames_links_and_no_host),
+        cmocka_unit_test(uplinks_that_are_shared_by_design_are_no_fault),
+    };
+    return cmocka_run_group_tests(tests, NULL, clear_model);
+}
