@@ -5,7 +5,6 @@
 #include "base/units.h"
 #include "fabric/job/blame.h"
 #include "fabric/job/job.h"
-#include "sharding/faults.h"
 #include "sharding/local_shards.h"
 #include "sharding/summary.h"
 #include "thread/stop.h"

@@ -3,16 +3,13 @@
 #include "base/alloc.h"
 #include "device/cpu/cpu.h"
 #include "fabric/job/job.h"
-#include "sharding/faults.h"
+#include "sharding/wrong_sums.h"
 #include "thread/topology.h"
 
 #include <stdlib.h>
 
-/* An all-reduce that is slower than this counts as hung. */
-#define SLOWEST_BYTES_PER_SECOND 5e6
+/* An all-reduce may take this long beyond its transfer, before it counts as hung. */
 #define SLOWEST_LATENCY_SECONDS 0.01
-/* The time that NCCL is allowed for starting, and for connecting on first use. */
-#define CONNECT_SECONDS_PER_RANK 0.1
 
 static void shard_place(local_shards *self, int index, trial *measured) {
     const placement *placed = self->placed;
@@ -86,7 +83,7 @@ static status local_shards_connect(local_shards *self, result *into) {
     };
     props_set_text(into->details, "collective", form.ops->name);
     props_set_text(into->details, "reduction_type", type);
-    props_set_text(into->details, "mpi_version", job_library());
+    props_set_text(into->details, KEY_MPI_VERSION, job_library());
     status outcome = form.ops->create(&form, into, &config->communicator);
     if (outcome != STATUS_OK)
         return outcome;
@@ -195,18 +192,6 @@ bool local_shards_drops_algorithm(local_shards *self, result *into) {
     return is_librarys_fault;
 }
 
-/* Marks the devices that hung, so that later cases do not wait for them again. */
-static void mark_hung_devices(const local_shards *self) {
-    const rank_status_alarm *alarm = rank_status_raised(self->statuses);
-    for (int i = 0; alarm && i < self->config.own_shards; i++) {
-        const shard *each = &self->shards[i];
-        bool is_unresponsive = alarm->culprit == each->slot.rank &&
-                               rank_status_read(self->statuses, alarm->culprit).unresponsive;
-        if ((rank_threads_hung(self->threads, i) || is_unresponsive) && !each->device->fault)
-            each->device->fault = xstrdup(alarm->reason);
-    }
-}
-
 static void local_shards_free(local_shards *self) {
     for (int i = 0; self->shards && i < self->config.own_shards; i++) {
         samples_clear(&self->shards[i].communication);
@@ -228,7 +213,8 @@ status local_shards_close(local_shards *self, trial *measured) {
         status_keep(&first, rank_threads_clean_up(self->threads, shard_disconnect));
         if (rank_threads_are_intact(self->threads))
             status_keep(&first, rank_threads_clean_up(self->threads, shard_close));
-        mark_hung_devices(self);
+        for (int i = 0; i < self->config.own_shards; i++)
+            rank_threads_mark_if_hung(self->threads, i, self->shards[i].device);
     }
     if (rank_threads_destroy(self->threads))
         local_shards_free(self);

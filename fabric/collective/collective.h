@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/device.h"
+#include "fabric/collective/operation.h"
 #include "fabric/job/rank_threads.h"
 #include "record/result.h"
 
@@ -19,10 +20,23 @@ typedef struct collective_buffer {
 typedef struct communicator {
     const collective_ops *ops;
     rank_status *statuses;
-    int size;          /* ranks in the whole job */
+    int size;
     bool overlapped;   /* a collective runs beside the work that is queued after it */
     char library[128]; /* `create` names it, as in "NCCL 2.28.9" */
+    /* Its ranks, as the job numbers them and in rising order; NULL if it has the whole job. Only a
+     * job of several processes can be divided, and each of them is then in one communicator. */
+    const int *members;
 } communicator;
+
+/* Returns the communicator's number for a rank of the job, or NOBODY. */
+static inline int communicator_rank(const communicator *self, int job_rank) {
+    if (!self->members)
+        return job_rank;
+    for (int rank = 0; rank < self->size; rank++)
+        if (self->members[rank] == job_rank)
+            return rank;
+    return NOBODY;
+}
 
 /* One rank's end of a communicator. Only that rank's thread uses it. */
 typedef struct endpoint {
@@ -42,6 +56,7 @@ typedef struct iteration_times {
  * `wait`. */
 struct collective_ops {
     const char *name;
+    int copies_of_input; /* The library may allocate this many while it sums. */
     /* Every process calls this on its case's thread, and all get the same outcome. It copies `form`
      * and adds the library's details to `notes`. The caller frees what it creates. */
     status (*create)(const communicator *form, result *notes, communicator **created);
@@ -56,6 +71,11 @@ struct collective_ops {
     /* Makes all later work on the stream follow this iteration's collectives. */
     status (*end)(endpoint *self);
     status (*wait)(endpoint *self, iteration_times *newest);
+    /* Runs `meeting` untimed, so that the ranks start together, and then times `batch` by the
+     * device's clock. It returns when both have ended. Every rank of the communicator calls it,
+     * even one that sits out. It is not for a communicator whose collectives are overlapped. */
+    status (*time)(endpoint *self, const collective_batch *meeting, const collective_batch *batch,
+                   double *seconds);
     /* After an alarm, this gives up the collectives that are under way. */
     status (*close)(endpoint *self);
 };
@@ -66,4 +86,8 @@ extern const collective_ops threads_collective, mpi_collective;
 const collective_ops *collective_for(const device *target);
 const optional_library *collective_library(vendor_id owner);
 
-#define STEP_REDUCING "in the all-reduce"
+#define STEP_REDUCING (operation_facts_of(OP_ALL_REDUCE)->step)
+/* A collective that is slower than this counts as hung. */
+#define SLOWEST_BYTES_PER_SECOND 5e6
+/* The time that NCCL is allowed for starting, and for connecting on first use. */
+#define CONNECT_SECONDS_PER_RANK 0.1

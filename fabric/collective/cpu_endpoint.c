@@ -62,11 +62,6 @@ status cpu_endpoint_open(const endpoint *form, blocking_all_reduce *all_reduce, 
     return outcome;
 }
 
-status cpu_endpoint_connect(endpoint *self) {
-    (void)self;
-    return STATUS_OK;
-}
-
 status cpu_endpoint_begin(endpoint *self) {
     ((cpu_endpoint *)self)->started = clock_now();
     return rank_status_check(self->slot->statuses);
@@ -98,6 +93,19 @@ status cpu_endpoint_wait(endpoint *self, iteration_times *newest) {
     const cpu_endpoint *own = (cpu_endpoint *)self;
     *newest = (iteration_times){own->ready - own->started, own->reduced - own->ready};
     return STATUS_OK;
+}
+
+/* The ranks meet again at the end. Otherwise the first to finish would start to check its data, and
+ * take memory bandwidth or a core from those that are still being timed. */
+status cpu_endpoint_time(const endpoint *self, blocking_batch *run, const collective_batch *meeting,
+                         const collective_batch *batch, double *seconds) {
+    rank_slot_wait(self->slot, operation_facts_of(batch->op)->step);
+    status outcome = run(self, meeting);
+    double started = clock_now();
+    if (outcome == STATUS_OK)
+        outcome = run(self, batch);
+    *seconds = clock_now() - started;
+    return outcome == STATUS_OK ? run(self, meeting) : outcome;
 }
 
 status cpu_endpoint_close(endpoint *self) {

@@ -1,4 +1,4 @@
-/* MPI_Allreduce, for a job in which each process is one rank on the CPU. */
+/* MPI's collectives, for a job in which each process is one rank on the CPU. */
 #include "base/alloc.h"
 #include "fabric/collective/cpu_endpoint.h"
 #include "fabric/job/job.h"
@@ -25,18 +25,39 @@ static status mpi_all_reduce(const endpoint *own, collective_buffer buffer) {
     return mpi_check(mpi_calls()->sum(buffer.data, buffer.count, buffer.type), "MPI_Allreduce");
 }
 
+static status mpi_run(const endpoint *own, const collective_batch *batch) {
+    (void)own;
+    const char *call = "";
+    int code = mpi_calls()->run(batch, &call);
+    return mpi_check(code, call);
+}
+
+static status mpi_time(endpoint *self, const collective_batch *meeting,
+                       const collective_batch *batch, double *seconds) {
+    return cpu_endpoint_time(self, mpi_run, meeting, batch, seconds);
+}
+
+static status mpi_connect(endpoint *self) {
+    const communicator *shared = self->shared;
+    rank_slot_wait(self->slot, "making its communicator");
+    return mpi_check(mpi_calls()->choose_group(shared->members, shared->size),
+                     "MPI_Comm_create_group");
+}
+
 static status mpi_open(const endpoint *form, endpoint **opened) {
     return cpu_endpoint_open(form, mpi_all_reduce, opened);
 }
 
 const collective_ops mpi_collective = {
     .name = "mpi",
+    .copies_of_input = 2,
     .create = mpi_create,
     .open = mpi_open,
-    .connect = cpu_endpoint_connect,
+    .connect = mpi_connect,
     .begin = cpu_endpoint_begin,
     .all_reduce = cpu_endpoint_all_reduce,
     .end = cpu_endpoint_end,
     .wait = cpu_endpoint_wait,
+    .time = mpi_time,
     .close = cpu_endpoint_close,
 };

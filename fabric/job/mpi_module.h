@@ -4,10 +4,11 @@
 
 #include "base/dtype.h"
 #include "base/status.h"
+#include "fabric/collective/operation.h"
 
 #define MPI_MODULE_FILE "libgemmbench-mpi.so"
 /* The number at the end rises with any change to the types below. */
-#define MPI_MODULE_SYMBOL gemmbench_mpi_1
+#define MPI_MODULE_SYMBOL gemmbench_mpi_2
 
 typedef struct mpi_facts {
     int rank, size;
@@ -34,6 +35,11 @@ typedef struct mpi_module {
     int (*test)(mpi_channel channel, bool *done);
     /* MPI_Allreduce in place on the data channel, of f32, f64 or i32. It blocks. */
     int (*sum)(void *data, size_t count, dtype type);
+    /* Sets the ranks among which `run` works: the `count` `members`, or all if that is NULL. Each
+     * of them must call it. It blocks. */
+    int (*choose_group)(const int *members, int count);
+    /* Runs a batch, and blocks. `call` is set to the name of MPI's function. */
+    int (*run)(const collective_batch *batch, const char **call);
 
     /* Messages go from one rank to another, outside the collectives, and neither call blocks.
      * `send` copies the message, and sends nothing while the one before it to that rank is still in

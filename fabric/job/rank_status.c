@@ -235,9 +235,9 @@ static bool has_unresponsive_gpu(const rank_status *self, const snapshot *seen) 
 
 static void raise_unresponsive_gpu(rank_status *self, const snapshot *seen, const char *stop) {
     rank_status_raise(self, seen->unresponsive,
-                      "%s%s%s hung in the all-reduce: its GPU does not answer, though others do",
-                      stop ? stop : "", stop ? ": " : "",
-                      rank_status_name(self, seen->unresponsive).text);
+                      "%s%s%s hung %s: its GPU does not answer, though others do", stop ? stop : "",
+                      stop ? ": " : "", rank_status_name(self, seen->unresponsive).text,
+                      rank_status_read(self, seen->unresponsive).step);
 }
 
 static void raise_stop(rank_status *self, const snapshot *seen, const char *stop) {

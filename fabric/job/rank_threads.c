@@ -185,8 +185,15 @@ status rank_threads_clean_up(rank_threads *self, rank_task *task) {
     return self->intact ? STATUS_OK : rank_status_review(self->statuses);
 }
 
-bool rank_threads_hung(const rank_threads *self, int index) {
-    return index < self->count && self->threads[index].hung;
+void rank_threads_mark_if_hung(const rank_threads *self, int index, device *used) {
+    const rank_status_alarm *alarm = rank_status_raised(self->statuses);
+    if (!alarm || index >= self->count || used->fault)
+        return;
+    const rank_thread *thread = &self->threads[index];
+    bool is_unresponsive = alarm->culprit == thread->slot->rank &&
+                           rank_status_read(self->statuses, alarm->culprit).unresponsive;
+    if (thread->hung || is_unresponsive)
+        used->fault = xstrdup(alarm->reason);
 }
 
 bool rank_threads_are_intact(const rank_threads *self) {

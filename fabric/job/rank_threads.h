@@ -2,6 +2,7 @@
  * so that a hang is traced to its rank. */
 #pragma once
 
+#include "device/device.h"
 #include "fabric/job/rank_status.h"
 
 /* A rank's place in the status table. Each rank's thread has one. */
@@ -32,8 +33,9 @@ MUST_CHECK status rank_threads_run_together(rank_threads *self, rank_task *task)
  * only a short time. */
 MUST_CHECK status rank_threads_clean_up(rank_threads *self, rank_task *task);
 
-/* Whether this thread was the one that hung, rather than one that waited for it. */
-bool rank_threads_hung(const rank_threads *self, int index);
+/* Gives the device a fault if this thread was the one that hung, rather than one that waited for
+ * it. Later cases then do not wait for that device again. */
+void rank_threads_mark_if_hung(const rank_threads *self, int index, device *used);
 /* False once a thread was left behind, which may still use all that the threads can reach. */
 bool rank_threads_are_intact(const rank_threads *self);
 /* Ends the threads. It frees them and returns true unless one was left behind. `self` may be

@@ -86,6 +86,7 @@
 /* These appear in a result's metrics and details, and in the rows of its tables. */
 #define FIGURE_KEYS(KEY)                                                                          \
     KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                               \
+    KEY(KEY_MPI_VERSION, "mpi_version", "")                                                       \
     KEY(KEY_MESSAGE_BYTES, "message_bytes", "B") /* of one collective call */                     \
     KEY(KEY_PATH, "path", "")                    /* the way that a transfer really took */        \
     KEY(KEY_IN_CACHE, "in_cache", "")            /* some of the data stayed in a cache */         \

@@ -1,6 +1,6 @@
 /* The GPU kernels of the `kernel` and `timer` benchmarks. */
+#include "device/cuda/grid.cuh"
 #include "device/cuda/intrinsics.cuh"
-#include "transfer/cuda/grid.cuh"
 #include "transfer/element.h"
 
 template <typename In, typename Out>

@@ -1,13 +1,12 @@
-/* NCCL's all-reduce. Each GPU has its own thread and communicator, whether its peers are in this
- * process or in others, so no calls need NCCL's groups. A failed collective never ends, so nothing
- * here waits for a stream. It polls events instead, which also show whether a GPU is working or
- * waiting for the others. */
+/* NCCL's collectives. Each GPU has its own thread and communicator, whether its peers are in this
+ * process or in others. A failed collective never ends, so nothing here waits for a stream. It
+ * polls events instead, which also show whether a GPU is working or waiting for the others. */
 #include "fabric/collective/cuda/nccl.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "device/cuda/gpu.h"
-#include "fabric/collective/cuda/nccl_library.h"
+#include "fabric/collective/cuda/nccl_batch.h"
 #include "fabric/job/job.h"
 #include "thread/backoff.h"
 
@@ -44,6 +43,7 @@ typedef struct nccl_endpoint {
     CUevent ping;
     event_pair events[MOST_IN_FLIGHT]; /* a ring */
     size_t queued, finished;
+    const char *awaited; /* names what was queued, in the message about its failure */
 } nccl_endpoint;
 
 static void describe(result *notes) {
@@ -71,14 +71,20 @@ static status environment_check(void) {
     return STATUS_OK;
 }
 
-/* Broadcasts rank 0's id. The other ranks hold zeros, so the maximum of each byte is rank 0's. */
-static status id_share(nccl_id *id) {
-    double bytes[sizeof id->bytes];
-    for (size_t i = 0; i < COUNT_OF(bytes); i++)
-        bytes[i] = id->bytes[i];
-    status outcome = job_max(bytes, COUNT_OF(bytes));
-    for (size_t i = 0; i < COUNT_OF(bytes); i++)
-        id->bytes[i] = (unsigned char)bytes[i];
+static int first_member(const communicator *form) {
+    return form->members ? form->members[0] : 0;
+}
+
+/* Gives every member of a communicator the id that its first member has made. */
+static status id_share(const communicator *form, nccl_id *id) {
+    json_t *own = json_array(), *all = NULL;
+    for (size_t i = 0; job_rank() == first_member(form) && i < sizeof id->bytes; i++)
+        list_add(own, json_integer(id->bytes[i]));
+    status outcome = job_gather(own, &all);
+    const json_t *bytes = json_array_get(all, (size_t)first_member(form));
+    for (size_t i = 0; i < sizeof id->bytes; i++)
+        id->bytes[i] = (unsigned char)json_integer_value(json_array_get(bytes, i));
+    json_decref(all);
     return outcome;
 }
 
@@ -87,11 +93,11 @@ static status nccl_create(const communicator *form, result *notes, communicator 
     status outcome = environment_check();
     if (outcome == STATUS_OK)
         outcome = nccl_library_load();
-    if (outcome == STATUS_OK && job_rank() == 0)
+    if (outcome == STATUS_OK && job_rank() == first_member(form))
         outcome = NCCL_CALL(ncclGetUniqueId, &id);
     outcome = job_agree(outcome);
     if (outcome == STATUS_OK)
-        outcome = id_share(&id);
+        outcome = id_share(form, &id);
     if (outcome != STATUS_OK)
         return outcome;
     describe(notes);
@@ -131,8 +137,8 @@ static status nccl_connect(endpoint *self) {
     const nccl_communicator *shared = (nccl_communicator *)self->shared;
     nccl_comm comm = NULL;
     rank_slot_wait(self->slot, "starting NCCL");
-    status outcome =
-        NCCL_CALL(ncclCommInitRank, &comm, shared->base.size, shared->id, self->slot->rank);
+    status outcome = NCCL_CALL(ncclCommInitRank, &comm, shared->base.size, shared->id,
+                               communicator_rank(&shared->base, self->slot->rank));
     if (outcome == STATUS_OK)
         ((nccl_endpoint *)self)->comm = comm;
     return outcome;
@@ -161,7 +167,7 @@ static status event_await(const nccl_endpoint *self, CUevent event, bool pings) 
         int trouble = 0;
         status outcome = NCCL_CALL(ncclCommGetAsyncError, self->comm, &trouble);
         if (outcome == STATUS_OK)
-            outcome = nccl_check(trouble, "ncclAllReduce");
+            outcome = nccl_check(trouble, self->awaited);
         if (outcome == STATUS_OK)
             outcome = rank_status_check(self->base.slot->statuses);
         if (outcome == STATUS_OK && pings && clock_now() - pinged > PING_SECONDS) {
@@ -204,6 +210,7 @@ static status nccl_all_reduce(endpoint *self, collective_buffer buffer) {
         outcome = CUDA_CALL(cuStreamWaitEvent, own->collectives, next->ready, 0);
     if (outcome != STATUS_OK)
         return outcome;
+    own->awaited = "ncclAllReduce";
     /* The first collective of each size connects to the peers, and so waits for them. */
     rank_slot_wait(self->slot, STEP_REDUCING);
     outcome = NCCL_CALL(ncclAllReduce, buffer.data, buffer.data, buffer.count,
@@ -237,6 +244,27 @@ static status nccl_wait(endpoint *self, iteration_times *newest) {
     if (outcome == STATUS_OK)
         outcome = seconds_between(last->ready, last->reduced, &newest->remainder);
     return outcome;
+}
+
+/* All is queued before anything is awaited, so the host launches the batch while the meeting runs,
+ * and the GPU does not start the timer and then stand idle. */
+static status nccl_time(endpoint *self, const collective_batch *meeting,
+                        const collective_batch *batch, double *seconds) {
+    nccl_endpoint *own = (nccl_endpoint *)self;
+    const operation_facts *facts = operation_facts_of(batch->op);
+    CUevent ended = own->events[0].reduced;
+    own->awaited = facts->title;
+    rank_slot_wait(self->slot, facts->step);
+    status outcome = nccl_batch_queue(meeting, own->comm, self->shared->size, own->work);
+    if (outcome == STATUS_OK)
+        outcome = CUDA_CALL(cuEventRecord, own->started, own->work);
+    if (outcome == STATUS_OK)
+        outcome = nccl_batch_queue(batch, own->comm, self->shared->size, own->work);
+    if (outcome == STATUS_OK)
+        outcome = CUDA_CALL(cuEventRecord, ended, own->work);
+    if (outcome == STATUS_OK)
+        outcome = event_await(own, ended, true);
+    return outcome == STATUS_OK ? seconds_between(own->started, ended, seconds) : outcome;
 }
 
 static void event_destroy(CUevent event, status_keeper *first) {
@@ -273,6 +301,7 @@ const collective_ops nccl_collective = {
     .all_reduce = nccl_all_reduce,
     .end = nccl_end,
     .wait = nccl_wait,
+    .time = nccl_time,
     .close = nccl_close,
 };
 

@@ -1,4 +1,4 @@
-/* The all-reduce by NCCL. */
+/* Collectives by NCCL. */
 #pragma once
 
 #include "fabric/collective/collective.h"

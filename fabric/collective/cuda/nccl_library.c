@@ -13,9 +13,21 @@
 enum { OLDEST_VERSION = 21000 }; /* the first with bf16 */
 
 static const library_symbol symbols[] = {
-    ROW(ncclGetVersion, false),        ROW(ncclGetErrorString, false), ROW(ncclGetLastError, true),
-    ROW(ncclGetUniqueId, false),       ROW(ncclCommInitRank, false),   ROW(ncclAllReduce, false),
-    ROW(ncclCommGetAsyncError, false), ROW(ncclCommAbort, false),      ROW(ncclCommDestroy, false),
+    ROW(ncclGetVersion, false),
+    ROW(ncclGetErrorString, false),
+    ROW(ncclGetLastError, true),
+    ROW(ncclGetUniqueId, false),
+    ROW(ncclCommInitRank, false),
+    ROW(ncclAllReduce, false),
+    ROW(ncclCommGetAsyncError, false),
+    ROW(ncclCommAbort, false),
+    ROW(ncclCommDestroy, false),
+    ROW(ncclAllGather, false),
+    ROW(ncclReduceScatter, false),
+    ROW(ncclSend, false),
+    ROW(ncclRecv, false),
+    ROW(ncclGroupStart, false),
+    ROW(ncclGroupEnd, false),
 };
 
 nccl_library nccl;

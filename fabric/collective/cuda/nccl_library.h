@@ -20,6 +20,15 @@ typedef struct nccl_library {
     int (*ncclCommInitRank)(nccl_comm *comm, int size, nccl_id id, int rank);
     int (*ncclAllReduce)(const void *from, void *to, size_t count, int type, int operation,
                          nccl_comm comm, CUstream stream);
+    int (*ncclAllGather)(const void *from, void *to, size_t count, int type, nccl_comm comm,
+                         CUstream stream);
+    int (*ncclReduceScatter)(const void *from, void *to, size_t count, int type, int operation,
+                             nccl_comm comm, CUstream stream);
+    int (*ncclSend)(const void *from, size_t count, int type, int peer, nccl_comm comm,
+                    CUstream stream);
+    int (*ncclRecv)(void *to, size_t count, int type, int peer, nccl_comm comm, CUstream stream);
+    int (*ncclGroupStart)(void);
+    int (*ncclGroupEnd)(void);
     int (*ncclCommGetAsyncError)(nccl_comm comm, int *code);
     int (*ncclCommAbort)(nccl_comm comm);
     int (*ncclCommDestroy)(nccl_comm comm);

@@ -1,6 +1,7 @@
 /* This is the only file that includes mpi.h. */
 #include "fabric/job/mpi_module.h"
 
+#include <limits.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,11 @@
  * buffer as large as a piece. At this size malloc reuses it, so no sum pays for fresh pages. */
 #define PIECE_BYTES ((size_t)16 << 20)
 
+/* A timed operation is one call of MPI, unless it has more elements than this. */
+#define MOST_ELEMENTS ((size_t)1 << 30)
+
+static MPI_Comm group; /* the data channel, or a part of it */
+static int group_size;
 static MPI_Comm channels[CHANNEL_COUNT];
 static MPI_Request pending[CHANNEL_COUNT];
 static int ranks, message_size;
@@ -43,7 +49,8 @@ static int start(int message_bytes, mpi_facts *facts) {
         code = MPI_Comm_dup(MPI_COMM_WORLD, &channels[i]);
     if (code != MPI_SUCCESS)
         return code;
-    ranks = facts->size;
+    group = channels[CHANNEL_DATA];
+    ranks = group_size = facts->size;
     message_size = message_bytes;
     sends = calloc((size_t)ranks, sizeof(MPI_Request));
     outbox = calloc((size_t)ranks, (size_t)message_size);
@@ -52,8 +59,26 @@ static int start(int message_bytes, mpi_facts *facts) {
     return sends && outbox ? MPI_SUCCESS : MPI_ERR_NO_MEM;
 }
 
+static int choose_group(const int *members, int count) {
+    MPI_Comm whole = channels[CHANNEL_DATA];
+    int code = group == whole ? MPI_SUCCESS : MPI_Comm_free(&group);
+    group = whole;
+    group_size = members ? count : ranks;
+    if (code != MPI_SUCCESS || !members)
+        return code;
+    MPI_Group all, chosen;
+    code = MPI_Comm_group(whole, &all);
+    if (code == MPI_SUCCESS)
+        code = MPI_Group_incl(all, count, members, &chosen);
+    if (code == MPI_SUCCESS)
+        code = MPI_Comm_create_group(whole, chosen, 0, &group);
+    if (code == MPI_SUCCESS)
+        code = MPI_Group_free(&chosen);
+    return code == MPI_SUCCESS ? MPI_Group_free(&all) : code;
+}
+
 static int finish(void) {
-    int code = MPI_SUCCESS;
+    int code = choose_group(NULL, 0);
     for (int i = 0; i < ranks && code == MPI_SUCCESS; i++)
         code = MPI_Wait(&sends[i], MPI_STATUS_IGNORE);
     for (int i = 0; i < CHANNEL_COUNT && code == MPI_SUCCESS; i++)
@@ -111,6 +136,48 @@ static int sum(void *data, size_t count, dtype type) {
     return code;
 }
 
+static int call_once(const collective_batch *batch, const float *from, float *to, int count) {
+    switch (batch->op) {
+    case OP_ALL_REDUCE:
+        return MPI_Allreduce(from, to, count, MPI_FLOAT, MPI_SUM, group);
+    case OP_ALL_GATHER:
+        return MPI_Allgather(from, count, MPI_FLOAT, to, count, MPI_FLOAT, group);
+    case OP_REDUCE_SCATTER:
+        return MPI_Reduce_scatter_block(from, to, count, MPI_FLOAT, MPI_SUM, group);
+    case OP_ALL_TO_ALL:
+        return MPI_Alltoall(from, count, MPI_FLOAT, to, count, MPI_FLOAT, group);
+    case OP_SEND_RECEIVE:
+        if (batch->send_to < 0)
+            return MPI_SUCCESS;
+        return MPI_Sendrecv(from, count, MPI_FLOAT, batch->send_to, 0, to, count, MPI_FLOAT,
+                            batch->receive_from, 0, group, MPI_STATUS_IGNORE);
+    }
+    return MPI_ERR_OP;
+}
+
+/* An operation that has a block for each rank cannot be cut into contiguous pieces. */
+static int run(const collective_batch *batch, const char **call) {
+    static const char *const calls[] = {
+        [OP_ALL_REDUCE] = "MPI_Allreduce",
+        [OP_ALL_GATHER] = "MPI_Allgather",
+        [OP_REDUCE_SCATTER] = "MPI_Reduce_scatter_block",
+        [OP_ALL_TO_ALL] = "MPI_Alltoall",
+        [OP_SEND_RECEIVE] = "MPI_Sendrecv",
+    };
+    size_t count = batch->count;
+    *call = calls[batch->op];
+    if (batch->op != OP_ALL_REDUCE && batch->op != OP_SEND_RECEIVE &&
+        count > (size_t)(INT_MAX / group_size))
+        return MPI_ERR_COUNT;
+    int code = MPI_SUCCESS;
+    for (size_t i = 0; i < batch->repeats && code == MPI_SUCCESS; i++)
+        for (size_t at = 0; at < count && code == MPI_SUCCESS; at += MOST_ELEMENTS)
+            code = call_once(batch, batch->from + i * batch->from_stride + at,
+                             batch->to + i * batch->to_stride + at,
+                             (int)(count - at < MOST_ELEMENTS ? count - at : MOST_ELEMENTS));
+    return code;
+}
+
 static int message_send(int to, const void *message, bool *sent) {
     int code = test_request(&sends[to], sent);
     if (code != MPI_SUCCESS || !*sent)
@@ -138,6 +205,8 @@ const mpi_module MPI_MODULE_SYMBOL = {
     .begin_barrier = begin_barrier,
     .test = test,
     .sum = sum,
+    .choose_group = choose_group,
+    .run = run,
     .send = message_send,
     .receive = message_receive,
 };

@@ -101,3 +101,18 @@ status cuda_kernel_launch(stream *queue, CUfunction function, unsigned blocks, u
     return CUDA_CALL(cuLaunchKernel, function, blocks, 1, 1, threads, 1, 1, 0,
                      cuda_stream_handle(queue), arguments, NULL);
 }
+
+status cuda_kernel_launch_over(stream *queue, const cuda_image *image, const char *name,
+                               uint64_t items, void **arguments) {
+    enum { BLOCK_THREADS = 256 };
+    CUfunction function = NULL;
+    unsigned blocks = 0;
+    status outcome = cuda_kernel_find(queue->device, image, name, &function);
+    if (outcome == STATUS_OK)
+        outcome = cuda_kernel_full_grid(queue->device, function, BLOCK_THREADS, &blocks);
+    if (outcome != STATUS_OK)
+        return outcome;
+    uint64_t needed = items / BLOCK_THREADS + 1;
+    return cuda_kernel_launch(queue, function, needed < blocks ? (unsigned)needed : blocks,
+                              BLOCK_THREADS, arguments);
+}

@@ -22,3 +22,7 @@ MUST_CHECK status cuda_kernel_full_grid(const device *gpu, CUfunction function, 
 /* Queues a one-dimensional grid. `arguments` points to each of the kernel's arguments. */
 MUST_CHECK status cuda_kernel_launch(stream *queue, CUfunction function, unsigned blocks,
                                      unsigned threads, void **arguments);
+/* Finds a kernel that strides over its grid, and queues it with one thread for each item, but with
+ * no more threads than the GPU can run at once. */
+MUST_CHECK status cuda_kernel_launch_over(stream *queue, const cuda_image *image, const char *name,
+                                          uint64_t items, void **arguments);

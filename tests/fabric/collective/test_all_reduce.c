@@ -38,8 +38,10 @@ static status take_part(rank_slot *slot) {
 }
 
 static void assert_sums(bool overlapped) {
-    communicator form = {&threads_collective, rank_status_create(RANKS, true), RANKS, overlapped,
-                         ""};
+    communicator form = {.ops = &threads_collective,
+                         .statuses = rank_status_create(RANKS, true),
+                         .size = RANKS,
+                         .overlapped = overlapped};
     communicator *shared = NULL;
     assert_int_equal(form.ops->create(&form, NULL, &shared), STATUS_OK);
     test_rank *ranks = xcalloc(RANKS, sizeof *ranks);
@@ -84,7 +86,8 @@ static void test_any_number_of_buffers_may_overlap(void **state) {
 
 static void test_a_type_that_threads_cannot_add_is_refused(void **state) {
     (void)state;
-    communicator form = {&threads_collective, rank_status_create(1, true), 1, false, ""};
+    communicator form = {
+        .ops = &threads_collective, .statuses = rank_status_create(1, true), .size = 1};
     rank_slot slot = {.statuses = form.statuses};
     communicator *shared = NULL;
     endpoint *own = NULL;

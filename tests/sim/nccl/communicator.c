@@ -1,8 +1,11 @@
 /* The life of a communicator. */
-#include "nccl/communicator.h"
+#include "core/memo.h"
+#include "nccl/operation.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 
 static ncclComm_t closed;
 
@@ -38,6 +41,13 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
     return call_fails(__func__) || !room_create(id) ? ncclSystemError : ncclSuccess;
 }
 
+static uint64_t host_hash(void) {
+    struct utsname system;
+    if (uname(&system) != 0)
+        sim_violation("uname failed");
+    return memo_hash(0, system.nodename, strlen(system.nodename));
+}
+
 static ncclResult_t communicator_join(ncclComm_t *handle, gpu *owner, const ncclUniqueId *id,
                                       int rank, int ranks, bool blocking) {
     if (rank < 0 || rank >= ranks || ranks > MAX_RANKS)
@@ -50,6 +60,7 @@ static ncclResult_t communicator_join(ncclComm_t *handle, gpu *owner, const nccl
     seat *mine = &shared->seats[rank];
     if (mine->ranks)
         sim_violation("NCCL: rank %d joins twice", rank);
+    mine->host = host_hash();
     mine->gpu_id = (int)gpu_number(owner, "id");
     if (!gpu_text_is(owner, "nccl_fault", "hang_init"))
         mine->ranks = ranks;
@@ -89,7 +100,21 @@ ncclResult_t communicator_await_start(ncclComm_t self) {
     return self->error;
 }
 
+void communicator_flush(ncclComm_t self) {
+    for (int i = 0, end = 0; i < self->waiting_count; i = end) {
+        while (end < self->waiting_count && self->waiting[end].kind >= SEND)
+            end++;
+        if (end > i)
+            exchange_submit(&self->waiting[i], end - i);
+        else
+            collective_submit(&self->waiting[end++]);
+    }
+    self->waiting_count = 0;
+}
+
 static void communicator_close(ncclComm_t self) {
+    free(self->stale);
+    self->stale = NULL;
     room_close(self->room, self->ranks);
     self->room = NULL;
     mark_release(self->last);
@@ -158,7 +183,7 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t handle, ncclResult_t *state) {
     *state = self->ready || self->polled ? communicator_start(self) : ncclInProgress;
     self->polled = true;
     if (!group_is_open())
-        collective_flush(self);
+        communicator_flush(self);
     return ncclSuccess;
 }
 

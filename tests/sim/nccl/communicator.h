@@ -6,14 +6,19 @@
 
 enum { MAX_WAITING = 256 };
 
-/* An all-reduce that has been asked for. */
+typedef enum kind { ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER, SEND, RECEIVE } kind;
+
+/* A collective, a send or a receive that has been asked for. `count` is as the caller gave it. */
 typedef struct collective {
     task header;
     struct ncclComm *communicator;
     queue *queue;
+    kind kind;
+    const char *call;
     uint64_t from, to, count;
     ncclDataType_t type;
     ncclRedOp_t reduction;
+    int peer;
     bool arrived;
 } collective;
 
@@ -31,6 +36,8 @@ struct ncclComm {
     mark *last; /* follows its last collective */
     long finished;
     double last_end;
+    void *stale; /* an old output, for the fault of that name */
+    size_t stale_bytes;
 };
 
 /* ncclInProgress until every rank has joined. */
@@ -42,5 +49,5 @@ ncclResult_t communicator_await_start(ncclComm_t self);
 bool group_defer_start(ncclComm_t self);
 bool group_is_open(void);
 
-/* Puts the communicator's waiting collectives in their queues. */
-void collective_flush(ncclComm_t self);
+/* Puts the communicator's waiting operations in their queues. */
+void communicator_flush(ncclComm_t self);

@@ -1,6 +1,6 @@
-/* Asking for collectives, alone or in a group. */
+/* Asking for collectives, sends and receives, alone or in a group. */
 #include "core/memory.h"
-#include "nccl/communicator.h"
+#include "nccl/operation.h"
 #include "nccl/sum.h"
 
 #include <string.h>
@@ -41,7 +41,7 @@ bool group_defer_start(ncclComm_t self) {
 static ncclResult_t waiting_release(ncclComm_t self) {
     if (!self->blocking)
         return ncclInProgress;
-    collective_flush(self);
+    communicator_flush(self);
     return ncclSuccess;
 }
 
@@ -90,14 +90,16 @@ static void collective_check(const collective *asked, const char *call) {
     size_t size;
     if (!self->ready || (self->waiting_count && !group.depth))
         sim_violation("%s: the communicator is still in progress", call);
-    if (!sum_type(asked->type, &type, &size) || asked->count > WINDOW_BYTES / size ||
-        asked->reduction == ncclProd || asked->reduction > ncclMin ||
-        self->waiting_count == MAX_WAITING)
+    if (!sum_type(asked->type, &type, &size) || asked->count > WINDOW_BYTES ||
+        operation_input_bytes(asked) > WINDOW_BYTES || asked->reduction == ncclProd ||
+        asked->reduction > ncclMin || self->waiting_count == MAX_WAITING)
         sim_violation("%s: this type, size or reduction is not simulated", call);
-    if (asked->count) {
-        memory_need_on(self->header.owner, asked->from, asked->count * size, call);
-        memory_need_on(self->header.owner, asked->to, asked->count * size, call);
-    }
+    if (asked->peer < 0 || asked->peer >= self->ranks)
+        sim_violation("%s: there is no rank %d", call, asked->peer);
+    if (operation_input_bytes(asked))
+        memory_need_on(self->header.owner, asked->from, operation_input_bytes(asked), call);
+    if (operation_output_bytes(asked))
+        memory_need_on(self->header.owner, asked->to, operation_output_bytes(asked), call);
     if (!group.depth && last_alone && last_alone != self &&
         memcmp(&last_alone->id, &self->id, sizeof self->id) == 0)
         sim_violation("%s: one thread drives several ranks outside a group", call);
@@ -109,26 +111,20 @@ static void pause_host(ncclComm_t self) {
         sim_sleep(pause_ms * 1e-3);
 }
 
-ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataType_t type,
-                           ncclRedOp_t reduction, ncclComm_t handle, cudaStream_t stream) {
+static ncclResult_t ask(collective asked, ncclComm_t handle, cudaStream_t stream) {
     SIM_LOCKED;
-    ncclResult_t error = call_fails(__func__) ? ncclInternalError : ncclSuccess;
-    ncclComm_t self = object_check(handle, OBJECT_COMMUNICATOR, __func__);
+    ncclResult_t error = call_fails(asked.call) ? ncclInternalError : ncclSuccess;
+    ncclComm_t self = object_check(handle, OBJECT_COMMUNICATOR, asked.call);
     if (!error)
         error = gpu_error(self->header.owner) ? ncclUnhandledCudaError : self->error;
     if (error && group.depth)
         group.error = error;
     if (error)
         return error;
-    collective asked = {.communicator = self,
-                        .queue = stream_of(self, stream, __func__),
-                        .from = (uintptr_t)from,
-                        .to = (uintptr_t)to,
-                        .count = count,
-                        .type = type,
-                        .reduction = reduction};
-    collective_check(&asked, __func__);
-    if (count)
+    asked.communicator = self;
+    asked.queue = stream_of(self, stream, asked.call);
+    collective_check(&asked, asked.call);
+    if (asked.count)
         self->waiting[self->waiting_count++] = asked;
     if (!group.depth) {
         pause_host(self);
@@ -140,4 +136,36 @@ ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataTyp
     group.collectives = true;
     group_add(self);
     return ncclSuccess;
+}
+
+#define ASKED(which, ...) \
+    ((collective){.kind = which, .call = __func__, .count = count, .type = type, __VA_ARGS__})
+
+ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataType_t type,
+                           ncclRedOp_t reduction, ncclComm_t handle, cudaStream_t stream) {
+    return ask(
+        ASKED(ALL_REDUCE, .from = (uintptr_t)from, .to = (uintptr_t)to, .reduction = reduction),
+        handle, stream);
+}
+
+ncclResult_t ncclAllGather(const void *from, void *to, size_t count, ncclDataType_t type,
+                           ncclComm_t handle, cudaStream_t stream) {
+    return ask(ASKED(ALL_GATHER, .from = (uintptr_t)from, .to = (uintptr_t)to), handle, stream);
+}
+
+ncclResult_t ncclReduceScatter(const void *from, void *to, size_t count, ncclDataType_t type,
+                               ncclRedOp_t reduction, ncclComm_t handle, cudaStream_t stream) {
+    return ask(
+        ASKED(REDUCE_SCATTER, .from = (uintptr_t)from, .to = (uintptr_t)to, .reduction = reduction),
+        handle, stream);
+}
+
+ncclResult_t ncclSend(const void *from, size_t count, ncclDataType_t type, int peer,
+                      ncclComm_t handle, cudaStream_t stream) {
+    return ask(ASKED(SEND, .from = (uintptr_t)from, .peer = peer), handle, stream);
+}
+
+ncclResult_t ncclRecv(void *to, size_t count, ncclDataType_t type, int peer, ncclComm_t handle,
+                      cudaStream_t stream) {
+    return ask(ASKED(RECEIVE, .to = (uintptr_t)to, .peer = peer), handle, stream);
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static size_t room_bytes(int ranks) {
-    return sizeof(room) + (size_t)ranks * 2 * WINDOW_BYTES;
+    return sizeof(room) + (size_t)ranks * WINDOWS * WINDOW_BYTES;
 }
 
 /* The descriptor stays open, since a rank may come at any time. The id's last byte is set, so that

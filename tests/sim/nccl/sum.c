@@ -19,6 +19,11 @@ bool sum_type(ncclDataType_t type, dtype *found, size_t *size) {
 }
 
 void sum_add(dtype type, ncclRedOp_t reduction, void *total, const void *more, size_t count) {
+    if (type == DTYPE_F32 && reduction == ncclSum) {
+        for (size_t i = 0; i < count; i++)
+            ((float *)total)[i] += ((const float *)more)[i];
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         double one = number_load(type, total, i), other = number_load(type, more, i);
         double value = one + other;

@@ -1,6 +1,6 @@
 /* The GPU kernels of the memory test. */
+#include "device/cuda/grid.cuh"
 #include "device/cuda/intrinsics.cuh"
-#include "transfer/cuda/grid.cuh"
 #include "transfer/memtest/cuda/tile.h"
 #include "transfer/memtest/sweep.h"
 

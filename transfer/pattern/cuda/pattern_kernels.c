@@ -2,22 +2,10 @@
 
 #include "device/cuda/kernel.h"
 
-enum { BLOCK_THREADS = 256 };
-
 extern const cuda_image pattern_kernels_image;
 
-/* Launches one thread for each item, but no more threads than the GPU can run at once. */
 static status launch(stream *queue, const char *name, uint64_t items, void **arguments) {
-    CUfunction function = NULL;
-    unsigned blocks = 0;
-    status outcome = cuda_kernel_find(queue->device, &pattern_kernels_image, name, &function);
-    if (outcome == STATUS_OK)
-        outcome = cuda_kernel_full_grid(queue->device, function, BLOCK_THREADS, &blocks);
-    if (outcome != STATUS_OK)
-        return outcome;
-    uint64_t needed = items / BLOCK_THREADS + 1;
-    return cuda_kernel_launch(queue, function, needed < blocks ? (unsigned)needed : blocks,
-                              BLOCK_THREADS, arguments);
+    return cuda_kernel_launch_over(queue, &pattern_kernels_image, name, items, arguments);
 }
 
 status cuda_pattern_fill(stream *queue, pattern_span span) {

@@ -1,5 +1,5 @@
 /* Writes and checks patterns. */
-#include "transfer/cuda/grid.cuh"
+#include "device/cuda/grid.cuh"
 #include "transfer/pattern/value.h"
 
 static __device__ void tally_merge(pattern_tally *sum, pattern_tally own) {

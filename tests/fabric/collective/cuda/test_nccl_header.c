@@ -28,6 +28,17 @@ static void test_declarations(void **state) {
     assert_true(SAME_TYPE(ncclCommInitRank, ncclResult_t(nccl_comm *, int, ncclUniqueId, int)));
     assert_true(SAME_TYPE(ncclAllReduce, ncclResult_t(const void *, void *, size_t, ncclDataType_t,
                                                       ncclRedOp_t, nccl_comm, CUstream)));
+    assert_true(SAME_TYPE(ncclAllGather, ncclResult_t(const void *, void *, size_t, ncclDataType_t,
+                                                      nccl_comm, CUstream)));
+    assert_true(
+        SAME_TYPE(ncclReduceScatter, ncclResult_t(const void *, void *, size_t, ncclDataType_t,
+                                                  ncclRedOp_t, nccl_comm, CUstream)));
+    assert_true(SAME_TYPE(
+        ncclSend, ncclResult_t(const void *, size_t, ncclDataType_t, int, nccl_comm, CUstream)));
+    assert_true(SAME_TYPE(ncclRecv,
+                          ncclResult_t(void *, size_t, ncclDataType_t, int, nccl_comm, CUstream)));
+    assert_true(SAME_TYPE(ncclGroupStart, ncclResult_t()) &&
+                SAME_TYPE(ncclGroupEnd, ncclResult_t()));
     assert_true(SAME_TYPE(ncclCommGetAsyncError, ncclResult_t(nccl_comm, ncclResult_t *)));
     assert_true(SAME_TYPE(ncclCommAbort, ncclResult_t(nccl_comm)));
     assert_true(SAME_TYPE(ncclCommDestroy, ncclResult_t(nccl_comm)));

@@ -10,14 +10,15 @@
 MUST_CHECK status faults_of_task(rank_threads *threads, rank_slot *const *slots, int count,
                                  rank_task *task, json_t **faults);
 
+status fault_status(const json_t *fault);
+/* Returns the first of the most severe faults, or NULL, and counts those that are as severe. */
+const json_t *faults_worst(const json_t *faults, int *count);
+
 /* The functions below give the same status in every process, and list the ranks that they blame in
  * `details.blamed`. */
 
 /* Gives the status of the most severe fault, or STATUS_OK if there is none. */
 MUST_CHECK status faults_conclude(const json_t *faults, int ranks, result *into);
-/* Does the same for the checks of the sums and of the partial products. One wrong partial product
- * spoils every rank's sum, so the partial products decide which rank is blamed. */
-MUST_CHECK status faults_conclude_checks(const json_t *of_sums, const json_t *of_partials,
-                                         int ranks, result *into);
-/* Does the same for faults of the sums, when the partial products could not be checked. */
-MUST_CHECK status faults_conclude_unexplained(const json_t *of_sums, result *into);
+/* Does the same for a list that is not empty, and blames its ranks even if all failed alike. `what`
+ * comes between a rank's name and its error. */
+MUST_CHECK status faults_blame_worst(const json_t *faults, const char *what, result *into);

@@ -1,4 +1,4 @@
-#include "sharding/faults.h"
+#include "fabric/job/faults.h"
 
 #include "base/alloc.h"
 #include "fabric/job/blame.h"
@@ -26,17 +26,16 @@ status faults_of_task(rank_threads *threads, rank_slot *const *slots, int count,
     return job_concatenate(own, faults);
 }
 
-static status status_of(const json_t *fault) {
+status fault_status(const json_t *fault) {
     return (status)props_int(fault, KEY_STATUS, STATUS_FAILED);
 }
 
 static int severity_of(const json_t *fault) {
-    status kind = status_of(fault);
+    status kind = fault_status(fault);
     return kind == STATUS_WRONG ? 2 : kind != STATUS_UNSUPPORTED && kind != STATUS_TOO_LARGE;
 }
 
-/* Returns the first of the most severe faults, or NULL, and counts those that are as severe. */
-static const json_t *worst_of(const json_t *faults, int *count) {
+const json_t *faults_worst(const json_t *faults, int *count) {
     const json_t *worst = NULL;
     *count = 0;
     for (size_t i = 0; i < json_array_size(faults); i++) {
@@ -50,11 +49,10 @@ static const json_t *worst_of(const json_t *faults, int *count) {
     return worst;
 }
 
-/* `what` comes between a rank's name and its error. */
-static status blame_worst(const json_t *faults, const char *what, result *into) {
+status faults_blame_worst(const json_t *faults, const char *what, result *into) {
     int count;
-    const json_t *first = worst_of(faults, &count);
-    bool wrong = status_of(first) == STATUS_WRONG;
+    const json_t *first = faults_worst(faults, &count);
+    bool wrong = fault_status(first) == STATUS_WRONG;
     for (size_t i = 0; i < json_array_size(faults); i++) {
         const json_t *each = json_array_get(faults, i);
         if (wrong && each == first) /* measure_group makes its finding */
@@ -66,7 +64,7 @@ static status blame_worst(const json_t *faults, const char *what, result *into) 
                                     props_text(each, KEY_NAME), what, props_text(each, KEY_ERROR)));
     }
     char *others = count > 1 ? xformat("; %d ranks in all", count) : xstrdup("");
-    status outcome = fail(status_of(first), "%s%s: %s%s", props_text(first, KEY_NAME), what,
+    status outcome = fail(fault_status(first), "%s%s: %s%s", props_text(first, KEY_NAME), what,
                           props_text(first, KEY_ERROR), others);
     free(others);
     return outcome;
@@ -80,31 +78,6 @@ status faults_conclude(const json_t *faults, int ranks, result *into) {
     for (size_t i = 0; i < json_array_size(faults); i++)
         alike += props_is(json_array_get(faults, i), KEY_ERROR, props_text(first, KEY_ERROR));
     if (alike == ranks)
-        return fail(status_of(first), "%s", props_text(first, KEY_ERROR));
-    return blame_worst(faults, "", into);
-}
-
-status faults_conclude_checks(const json_t *of_sums, const json_t *of_partials, int ranks,
-                              result *into) {
-    int sums, partials;
-    const json_t *sum = worst_of(of_sums, &sums), *partial = worst_of(of_partials, &partials);
-    if (partial && status_of(partial) == STATUS_WRONG)
-        return blame_worst(of_partials, " computed a wrong partial product", into);
-    if (!sum || status_of(sum) != STATUS_WRONG)
-        return faults_conclude(sum ? of_sums : of_partials, ranks, into);
-    if (sums < ranks || ranks == 1)
-        return blame_worst(of_sums, " holds a wrong sum", into);
-    props_set(into->details, KEY_CULPRIT, blame_identity(NULL));
-    return fail(STATUS_WRONG,
-                "the sum is wrong on every rank, but no partial product was when computed again, "
-                "so the fault is in the all-reduce or does not repeat: %s",
-                props_text(sum, KEY_ERROR));
-}
-
-status faults_conclude_unexplained(const json_t *of_sums, result *into) {
-    int count;
-    const json_t *sum = worst_of(of_sums, &count);
-    props_set(into->details, KEY_CULPRIT, blame_identity(NULL));
-    return fail(status_of(sum), "%s; the search for the rank at fault was cut short: %s",
-                props_text(sum, KEY_ERROR), error_text());
+        return fail(fault_status(first), "%s", props_text(first, KEY_ERROR));
+    return faults_blame_worst(faults, "", into);
 }
