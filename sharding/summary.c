@@ -64,7 +64,7 @@ static void write_tables(const json_t *ranks, const gemm_problem *whole, result 
         list_add(table, row);
         list_add(devices, row_of(rank, identity));
     }
-    props_set(into->tables, "ranks", table);
+    props_set(into->tables, KEY_RANKS, table);
     props_set(into->details, KEY_RANK_DEVICES, devices);
 }
 

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "fabric/job/blame.h"
 #include "fabric/job/job.h"
+#include "record/hosts.h"
 #include "record/verdict.h"
 #include "thread/stop.h"
 #include "thread/watchdog.h"
@@ -68,9 +69,7 @@ status agreement_join(void) {
     return job_join(&launched);
 }
 
-/* Runs one exchange on a worker. `argument` must not be on the stack, because a worker that hangs
- * is left behind and may still use it. */
-static status exchange(worker_job *job, void *argument) {
+status agreement_exchange(worker_job *job, void *argument) {
     status outcome = watchdog_call("the job", "waiting for the other ranks", job, argument);
     return outcome == STATUS_STOPPED && rank_status_raised(job_rank_status())
                ? rank_status_check(job_rank_status())
@@ -87,7 +86,7 @@ status agreement_reach(status own) {
         return own;
     kept.first = STATUS_OK;
     status_keep(&kept, own);
-    return exchange(agree_on, &kept);
+    return agreement_exchange(agree_on, &kept);
 }
 
 static json_t *terms_of(const json_t *options) {
@@ -135,7 +134,7 @@ static status compare_terms(void *argument) {
 }
 
 status agreement_compare(const json_t *options) {
-    return job_rank_status() ? exchange(compare_terms, terms_of(options)) : STATUS_OK;
+    return job_rank_status() ? agreement_exchange(compare_terms, terms_of(options)) : STATUS_OK;
 }
 
 typedef struct placing {
@@ -151,7 +150,7 @@ static status place(void *argument) {
 status agreement_place(const device_list *visible, placement *placed) {
     static placing job;
     job.visible = visible;
-    status outcome = exchange(place, &job);
+    status outcome = agreement_exchange(place, &job);
     if (outcome == STATUS_OK)
         *placed = job.placed;
     return outcome;
@@ -173,11 +172,25 @@ static bool run_has_reason(const run *record, const char *reason) {
     return false;
 }
 
+/* The run then belongs to all these hosts, and not to rank 0's alone. */
+static void note_hosts(run *record) {
+    json_t *hosts = json_array();
+    for (int rank = 0; rank < job_size(); rank++) {
+        rank_status_entry entry = rank_status_read(job_rank_status(), rank);
+        if (*entry.host)
+            list_add(hosts, value_text(entry.host));
+    }
+    props_set(record->details, KEY_JOB_HOSTS, hosts);
+    props_set(record->details, KEY_JOB_HOSTS, run_job_hosts(record));
+}
+
 status agreement_conclude(const measure_context *context, status outcome) {
     if (!job_rank_status())
         return outcome;
     if (agreement_is_silent())
         return STATUS_OK;
+    if (!json_object_get(context->record->details, KEY_JOB_HOSTS))
+        note_hosts(context->record);
     const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
     json_t *blamed = blame_of_alarm(job_rank_status());
     if (!blamed)

@@ -5,6 +5,7 @@
 
 #include "fabric/job/placement.h"
 #include "measure/context.h"
+#include "thread/watchdog.h"
 
 /* Whether this process is a rank other than 0, which prints and saves nothing. */
 bool agreement_is_silent(void);
@@ -19,6 +20,10 @@ MUST_CHECK status agreement_reach(status own);
 MUST_CHECK status agreement_compare(const json_t *options);
 /* Chooses this rank's device among the `visible` ones. Only for a process that has joined a job. */
 MUST_CHECK status agreement_place(const device_list *visible, placement *placed);
+
+/* Runs the job's exchanges on a worker. `argument` must not be on the stack, because a worker that
+ * hangs is left behind and may still use it. Only for a process that has joined a job. */
+MUST_CHECK status agreement_exchange(worker_job *job, void *argument);
 
 /* Call this after each case. It stops the job if this rank failed before the case began, because
  * the other ranks are waiting for it inside that case. */

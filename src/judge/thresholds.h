@@ -141,7 +141,7 @@
 /* Without RDMA, one core may limit a card that is faster than this, so the rate only warns. */
 #define FASTEST_SOCKET_GBS 1.25
 /* A message must last this long at the line rate to be held against it. */
-#define LINE_RATE_LEAST_SECONDS 5e-4
+#define LINE_RATE_LEAST_SECONDS 5e-5
 /* Ranks on a CPU share its memory with whatever else runs, so their sum only warns, under this
  * share of the other hosts'. */
 #define SCAN_CPU_WARN_SHARE 0.5

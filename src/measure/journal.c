@@ -76,7 +76,7 @@ static void log_error(measure_context *context, const result *ended) {
     free(found.message);
 }
 
-static void save(measure_context *context, run *draft) {
+void journal_save_draft(measure_context *context, run *draft) {
     journal *self = &context->journal;
     double started = clock_now();
     draft->verdict = verdict_of(draft, true);
@@ -108,7 +108,7 @@ static void review(measure_context *context, result *const *in_flight, size_t co
     if (context->reviewer.judge_node)
         context->reviewer.judge_node(context->reviewer.context, &draft);
     if (log_findings(context, &draft) || is_due)
-        save(context, &draft);
+        journal_save_draft(context, &draft);
     run_draft_clear(&draft, context->record);
 }
 

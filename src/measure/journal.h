@@ -18,6 +18,8 @@ void journal_attend(measure_context *context);
 void journal_begin_group(measure_context *context, case_group group);
 void journal_watch_group(measure_context *context, const case_view *views, size_t count);
 void journal_end_group(measure_context *context, result *const *results, size_t count);
+/* Saves a draft that the caller has made. It is for a feature that measures without groups. */
+void journal_save_draft(measure_context *context, run *draft);
 /* Logs the run's findings that have not been logged yet, and gives each the time at which it was
  * first seen. Call it after judging the finished run. */
 void journal_note_findings(measure_context *context);

@@ -36,6 +36,7 @@
     KEY(KEY_THREADS, "threads", "")                                                      \
     KEY(KEY_SHARDS, "shards", "")                                                        \
     KEY(KEY_PANELS, "panels", "")                                                        \
+    KEY(KEY_RANKS, "ranks", "")                                                          \
     KEY(KEY_HOSTS, "hosts", "")                                                          \
     KEY(KEY_RAIL, "rail", "") /* a local rank */                                         \
     KEY(KEY_SRC, "src", "")                                                              \

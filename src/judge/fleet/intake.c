@@ -85,8 +85,8 @@ static uint64_t test_of(const result *measured) {
         const char *text = json_string_value(value);
         bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
                              strcmp(key, KEY_NAME) == 0;
-        is_incidental |=
-            strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 && text_find("hosts,ranks", key) >= 0;
+        is_incidental |= strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 &&
+                         (strcmp(key, KEY_HOSTS) == 0 || strcmp(key, KEY_RANKS) == 0);
         if (!is_incidental && !result_is_on(measured, text))
             test += fleet_hash(
                 fleet_hash((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
@@ -112,6 +112,8 @@ static analysis analyse_result(const run *record, const result *measured) {
     self.cause = self.expected.is_of_all_reduce
                      ? cause_of_slow_all_reduce(record).cause
                      : cause_find(record, measured, result_speed(measured), NAN).cause;
+    if (result_spans_hosts(measured))
+        self.cause = CAUSE_SOME_HOST;
     return self;
 }
 

@@ -49,6 +49,8 @@ static const cause_text texts[] = {
     [CAUSE_INTERCONNECT] = {"interconnect", "the links between the GPUs",
                             "see nvidia-smi topo -m, the fabric manager's log and any NCCL_ "
                             "variables, and repeat it with NCCL_DEBUG=INFO"},
+    [CAUSE_SOME_HOST] = {"some_host", "one of its hosts, or a link between them",
+                         "run gemmbench scan on those hosts to find which"},
 };
 
 const cause_text *cause_describe(cause self) {

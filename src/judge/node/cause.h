@@ -22,6 +22,7 @@ typedef enum cause {
     CAUSE_BLAS_KERNEL,
     CAUSE_OLD_LIBRARY,
     CAUSE_INTERCONNECT, /* An all-reduce is slow, but no link is down. */
+    CAUSE_SOME_HOST,    /* A job of several hosts is slow. */
 } cause;
 
 typedef struct cause_text {

@@ -1,0 +1,99 @@
+#include "fabric/scan/stall.h"
+
+#include "fabric/collective/operation.h"
+#include "fabric/job/job.h"
+#include "fabric/scan/wording.h"
+#include "judge/node/summary.h"
+#include "thread/stop.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Heartbeats come ten times a second, so a shorter silence means nothing. */
+#define LEAST_SILENCE_SECONDS 0.6
+
+/* Returns the first of a host's ranks that has been silent for that long, or NOBODY. */
+static int silent_rank_of(const roster_host *host, double seconds) {
+    for (int rail = 0; rail < host->rank_count; rail++)
+        if (rank_status_silence(job_rank_status(), host->ranks[rail]) > seconds)
+            return host->ranks[rail];
+    return NOBODY;
+}
+
+static void report_silent_host(const survey *self, const roster_host *host, int rank, run *into) {
+    finding *added = wording_add(self, into, VERDICT_INCOMPLETE, "silent", NO_RAIL,
+                                 "%s has sent no heartbeat for %s: it hung, died or lost its link",
+                                 rank_status_name(job_rank_status(), rank).text,
+                                 format_seconds(rank_status_silence(job_rank_status(), rank)).text);
+    wording_blame(self, added, host, NO_RAIL);
+    props_set_int(added->details, KEY_RANK, rank);
+    summary_set_brief(added, "%s is silent", host->name);
+}
+
+static void report_cut_off(const survey *self, const roster_host *own, run *into) {
+    finding *added = wording_add(self, into, VERDICT_INCOMPLETE, "silent", NO_RAIL,
+                                 "%s hears no heartbeat from any of the %d other hosts, so its own "
+                                 "link is most likely down",
+                                 own->name, self->roster.host_count - 1);
+    wording_blame(self, added, own, NO_RAIL);
+    summary_set_brief(added, "%s is cut off from all other hosts", own->name);
+}
+
+/* Ranks that fell silent at about the same time as the culprit are named with it. */
+static bool report_silence(const survey *self, int culprit, run *into) {
+    const roster *all = &self->roster;
+    const roster_host *own = roster_host_of(all, 0);
+    double seconds =
+        fmax(rank_status_silence(job_rank_status(), culprit) / 2, LEAST_SILENCE_SECONDS);
+    if (rank_status_silence(job_rank_status(), culprit) <= seconds)
+        return false;
+    int others = 0;
+    for (const roster_host *each = all->hosts; each < all->hosts + all->host_count; each++)
+        others += each != own && silent_rank_of(each, seconds) != NOBODY;
+    if (others > 1 && others == all->host_count - 1) {
+        /* A launcher that ends the job silences them all too. */
+        if (!stop_signal())
+            report_cut_off(self, own, into);
+        return !stop_signal();
+    }
+    for (const roster_host *each = all->hosts; each < all->hosts + all->host_count; each++)
+        if (silent_rank_of(each, seconds) != NOBODY)
+            report_silent_host(self, each, silent_rank_of(each, seconds), into);
+    return true;
+}
+
+static bool is_exchanging(int rank) {
+    return strcmp(rank_status_read(job_rank_status(), rank).step,
+                  operation_facts_of(OP_SEND_RECEIVE)->step) == 0;
+}
+
+static bool report_stuck_pairs(const survey *self, const int *partners, run *into) {
+    size_t earlier = into->finding_count;
+    for (int rank = 0; rank < job_size(); rank++) {
+        if (partners[rank] <= rank || !(is_exchanging(rank) || is_exchanging(partners[rank])))
+            continue;
+        const roster_host *one = roster_host_of(&self->roster, rank);
+        const roster_host *other = roster_host_of(&self->roster, partners[rank]);
+        finding *added = wording_add(
+            self, into, VERDICT_INCOMPLETE, "link", NO_RAIL,
+            "the exchange between %s and %s hung, though both are alive; the evidence cannot "
+            "decide "
+            "whether one of them or the link is at fault, so scan again without one of them",
+            rank_status_name(job_rank_status(), rank).text,
+            rank_status_name(job_rank_status(), partners[rank]).text);
+        wording_blame_link(added, one, other);
+        summary_set_brief(added, "the exchange between %s and %s hung", one->name, other->name);
+    }
+    return into->finding_count > earlier;
+}
+
+bool stall_report(const survey *self, const int *partners, run *into) {
+    const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
+    if (!alarm)
+        return false;
+    if (alarm->culprit != NOBODY)
+        return report_silence(self, alarm->culprit, into);
+    /* A signal or the deadline also finds pairs at work, and they have done nothing wrong. */
+    return partners && !stop_signal() && stop_seconds_left() > 0 &&
+           report_stuck_pairs(self, partners, into);
+}
