@@ -1,5 +1,6 @@
 #include "accept/check.h"
 
+#include "accept/coverage.h"
 #include "accept/criteria.h"
 #include "accept/health.h"
 #include "accept/plan.h"
@@ -40,6 +41,8 @@ static status measure_and_judge(measure_context *context, check_level level, con
     status_keep(&first, accept_measure_with_retries(context, cases, rules));
     accept_health_end(context, watch);
     sharded_add_findings(context->record);
+    if (!context->dry_run)
+        coverage_note(context->record);
     note_times(context->record, level, clock_now() - started);
     return status_kept(&first);
 }

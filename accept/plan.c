@@ -11,6 +11,7 @@
 #include "transfer/copy/plan.h"
 #include "transfer/destinations.h"
 #include "transfer/kernel/kernel.h"
+#include "transfer/memtest/memtest.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,6 +32,10 @@
 /* The quick level copies no more than this over a host link. The links are measured in turn, and
  * pinning and checking a larger buffer would take longer than copying it. */
 #define QUICK_LINK_BYTES ((int64_t)32 << 20)
+/* The quick level tests the memory if that should take no more than the first of these times. If it
+ * turns out slower, it tests as much as it can in the second. */
+#define QUICK_MEMTEST_SECONDS 2.5
+#define QUICK_MEMTEST_LIMIT_SECONDS 4.0
 
 /* The first entry is for the quick level, and the second for the others. */
 static const sampling gemm_sampling[] = {
@@ -176,6 +181,33 @@ static void add_transfers(const planner *self) {
     }
 }
 
+/* A device whose bandwidth is unknown, as a CPU's is, never fits. */
+static bool memtest_is_quick(const device_list *devices, bool together) {
+    double seconds = 0;
+    for (size_t i = 0; i < devices->count; i++) {
+        double own = memtest_pass_seconds(devices->items[i]);
+        if (isnan(own))
+            return false;
+        seconds = together ? fmax(seconds, own) : seconds + own;
+    }
+    return seconds <= QUICK_MEMTEST_SECONDS;
+}
+
+/* A share that the user chose is tested in full at every level. */
+static void add_memtest(const planner *self, const device_list *devices) {
+    double fill = self->asked->fill_percent;
+    bool together = measure_together(self->context, true);
+    bool is_hurried = !self->thorough && isnan(fill);
+    if (fill == 0 || (is_hurried && !memtest_is_quick(devices, together)))
+        return;
+    size_t first = self->cases->count;
+    double each = QUICK_MEMTEST_LIMIT_SECONDS / (together ? 1 : (double)devices->count);
+    memtest_plan_pass(self->cases, devices, most_threads(self), fill, is_hurried ? each : INFINITY,
+                      self->context->settings);
+    if (together)
+        plan_join(self->cases, first);
+}
+
 /* The sharded product has the type of the plan's first case, and its size too if the user chose
  * one. */
 static void add_sharded(const planner *self) {
@@ -221,9 +253,10 @@ static status add_rotation(const planner *self) {
     status outcome = add_products(self, &burn_benchmark, &defaults, &sustained_sampling);
     if (!json_object_get(self->asked->products.axes, KEY_SIZE))
         use_published_size(self, first);
+    double fill = self->asked->fill_percent;
     burn_plan_load(self->cases, first_group,
                    (burn_load){.seconds = self->asked->burn_seconds,
-                               .fill_percent = BURN_FILL_PERCENT,
+                               .fill_percent = isnan(fill) ? BURN_FILL_PERCENT : fill,
                                .rotates = true,
                                .is_shared = true});
     return outcome;
@@ -249,8 +282,11 @@ status accept_plan(measure_context *context, const check_request *asked, plan *c
         device_list_add(each->kind == DEVICE_CPU ? &self.cpus : &self.gpus, each);
     }
     status outcome = add_bursts(&self);
-    if (outcome == STATUS_OK)
+    if (outcome == STATUS_OK) {
         add_transfers(&self);
+        add_memtest(&self, &self.gpus);
+        add_memtest(&self, &self.cpus);
+    }
     if (outcome == STATUS_OK && self.thorough) {
         add_sharded(&self);
         outcome = add_hottest(&self, &compared_gemm_benchmark);

@@ -10,6 +10,9 @@ typedef struct check_request {
     check_level level;
     gemm_products products; /* sizes and types in place of the level's own */
     double burn_seconds;    /* for LEVEL_FULL */
+    /* The memory test and the burn take this share of the free memory. NaN means their defaults,
+     * and 0 leaves the memory test out. */
+    double fill_percent;
 
     int64_t expected_gpus;                   /* negative if any number will do */
     double min_gflops, min_gbs;              /* NaN for no limit */

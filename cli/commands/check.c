@@ -26,6 +26,8 @@ static const axis check_options[] = {
      .help = "a CBLAS library to measure in place of OpenBLAS"},
     {"duration", 0, AXIS_DURATION, .fallback = "12m", .value = "DURATION",
      .help = "of the burn of --level full; its pulsed load adds a twelfth"},
+    {"fill", 0, AXIS_PERCENT, .zero = true, .max = 100, .value = "PERCENT",
+     .help = "of the free memory to test (default: 90% of a GPU's, 80% of the host's); 0 for none"},
     /* The default is shorter than elsewhere, because Slurm kills a health check after a minute. */
     {"hang-timeout", 0, AXIS_DURATION, .fallback = "30s", .value = "DURATION",
      .help = "give up on a call that takes this much longer than its work can explain"},
@@ -38,6 +40,7 @@ static status run_check(session *self) {
         .level = (check_level)text_find(CHECK_LEVEL_NAMES, options_text(given, "level")),
         .products = gemm_options_products(given),
         .burn_seconds = options_real(given, "duration"),
+        .fill_percent = options_real(given, "fill"),
         .expected_gpus =
             options_given(given, "expect-gpus") ? options_int(given, "expect-gpus") : -1,
         .min_gflops = options_real(given, "min-gflops"),
@@ -57,14 +60,15 @@ const command check_command = {
     .name = "check",
     .order = 85,
     .summary = "is this node fit for work? A verdict, and its cause",
-    .description = "Measures the node, proves the results correct, reads its health, and holds "
-                   "each rate against\n"
-                   "the model's, its siblings' and any limits. A slow result is measured again "
-                   "before it fails.\n"
-                   "  quick     seconds: bf16 and f32 products, device memory, host links\n"
-                   "  standard  about 2 minutes: every type, the sustained rate, peer copies, the "
-                   "sharded product\n"
-                   "  full      about 15 minutes: also a burn over the GPUs' memory",
+    .description =
+        "Measures the node, proves the results correct, reads its health, and holds "
+        "each rate against\n"
+        "the model's, its siblings' and any limits. A slow result is measured again "
+        "before it fails.\n"
+        "  quick     seconds: bf16 and f32 products, copies, and a memory test if it is short\n"
+        "  standard  about 2 minutes: every type, the memory test, the sustained rate, peer "
+        "copies, the sharded product\n"
+        "  full      about 15 minutes: also a pulsed load, and a burn through every type",
     .examples = "gemmbench check\n"
                 "gemmbench check --expect-gpus 8 --quiet --save /var/log/gemmbench-%h.json\n"
                 "gemmbench check --level standard --limits limits.csv --baseline last-month.json",

@@ -1,5 +1,6 @@
+#include "accept/memtest.h"
+#include "accept/summary.h"
 #include "cli/command.h"
-#include "transfer/memtest/request.h"
 #include "transfer/memtest/sweep.h"
 
 static const axis memtest_options[] = {
@@ -43,4 +44,5 @@ const command memtest_command = {
                                     sampling_options, run_options, output_options, NULL},
     .measures = true,
     .run = run_memtest,
+    .summarize = accept_summarize,
 };

@@ -121,6 +121,10 @@ bool result_has_rate(const result *self) {
     return self->status == RESULT_OK && self->rate.median > 0;
 }
 
+bool result_is_speed_test(const result *self) {
+    return strcmp(self->benchmark, BENCHMARK_MEMTEST) != 0;
+}
+
 double result_speed(const result *self) {
     double multiplying = result_metric(self, KEY_MULTIPLYING);
     return multiplying > 0 && self->rate.median > 0 ? multiplying : self->rate.median;

@@ -83,14 +83,14 @@ static void readings_are_taken_only_for_work(void **state) {
     (void)state;
     sensor_watch *watch = sensors_start(cpu_device());
     clock_sleep(2.5 * SENSORS_PERIOD_SECONDS);
-    assert_int_equal(samples_in(sensors_of_all_work(watch)), 0);
+    assert_int_equal(samples_in(sensors_of_work_so_far(watch)), 0);
     sensors_end_batch(watch, true);
     sensors_await(watch);
     sensors_set_timing(watch, true);
     sensors_end_batch(watch, true);
     sensors_set_timing(watch, false);
     assert_int_equal(samples_in(sensors_of_timed_span(watch)), 1);
-    assert_int_equal(samples_in(sensors_of_all_work(watch)), 2);
+    assert_int_equal(samples_in(sensors_of_work_so_far(watch)), 2);
     sensors_stop(watch);
 }
 
@@ -98,7 +98,7 @@ static void a_long_batch_is_read_while_it_runs(void **state) {
     (void)state;
     sensor_watch *watch = sensors_start(cpu_device());
     sensors_begin_batch(watch);
-    for (int waits = 0; samples_in(sensors_of_all_work(watch)) < 2; waits++) {
+    for (int waits = 0; samples_in(sensors_of_work_so_far(watch)) < 2; waits++) {
         assert_in_range(waits, 0, 1000);
         clock_sleep(SENSORS_PERIOD_SECONDS);
     }

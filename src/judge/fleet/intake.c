@@ -1,5 +1,4 @@
-/* Copies from one run what the fleet keeps: its samples, products, settings, attempts and faults.
- */
+/* Copies what the fleet keeps of one run: its samples, products, settings, attempts and faults. */
 #include "judge/fleet/fleet.h"
 
 #include "base/clock.h"
@@ -89,7 +88,7 @@ static uint64_t test_of(const result *measured) {
 
 static analysis analyse_result(const run *record, const result *measured) {
     analysis self = {.test = test_of(measured)};
-    if (!result_has_rate(measured))
+    if (!result_has_rate(measured) || !result_is_speed_test(measured))
         return self;
     self.digests = digests_list(measured);
     self.recipe = self.digests ? digests_recipe(record, measured) : 0;

@@ -52,7 +52,7 @@ static bool has_slow_rank(const result *measured) {
 }
 
 bool speed_fails(const run *record, const result *measured, const criteria *rules) {
-    return result_has_rate(measured) &&
+    return result_has_rate(measured) && result_is_speed_test(measured) &&
            (has_slow_rank(measured) || assess(record, measured, rules).verdict == VERDICT_FAIL);
 }
 
@@ -192,6 +192,8 @@ void speed_judge(run *record, const criteria *rules) {
     bool measured_any = false, baseline_used = false;
     for (size_t i = 0; i < record->result_count; i++) {
         result *each = record->results[i];
+        if (!result_is_speed_test(each))
+            continue;
         if (!result_has_rate(each)) {
             report_first_attempt(record, each);
             continue;

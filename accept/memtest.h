@@ -1,4 +1,5 @@
-/* Carries out the `memtest` command. */
+/* The `memtest` command's work: the memory test, and the GPUs' health. ECC corrects a wrong bit
+ * before the test can see it, so only the counters show such a fault. */
 #pragma once
 
 #include "measure/context.h"

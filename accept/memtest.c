@@ -1,5 +1,6 @@
-#include "transfer/memtest/request.h"
+#include "accept/memtest.h"
 
+#include "accept/health.h"
 #include "measure/measure.h"
 #include "transfer/memtest/memtest.h"
 
@@ -28,13 +29,16 @@ static void plan_cases(measure_context *context, const memtest_request *asked, p
 }
 
 status memtest_measure(measure_context *context, const memtest_request *asked) {
+    static const criteria rules = {0};
     context->refreshes = true;
     status outcome = measure_select_devices(context);
     if (outcome != STATUS_OK)
         return outcome;
     plan cases = {0};
     plan_cases(context, asked, &cases);
+    node_watch *watch = accept_health_begin(context, &rules);
     outcome = measure_plan(context, &cases);
+    accept_health_end(context, watch);
     plan_clear(&cases);
     return outcome;
 }
