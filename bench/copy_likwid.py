@@ -8,21 +8,13 @@ import argparse
 import json
 import re
 import shutil
-import subprocess
 import sys
 from functools import partial
 from pathlib import Path
 
-from turns import BINARY, compare, mean_gbs, print_heading
+from turns import BINARY, compare, mean_gbs, output_of, print_heading
 
 TARGET = 0.97
-
-
-def output_of(*words: object) -> str:
-    done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(f"{words[0]} exited with {done.returncode}: {done.stderr.strip()}")
-    return done.stdout
 
 
 def widest_test() -> str:

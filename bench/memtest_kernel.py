@@ -10,8 +10,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from copy_likwid import output_of
-from turns import BINARY, compare, mean_gbs, print_heading
+from turns import BINARY, compare, mean_gbs, output_of, print_heading
 
 TARGET = 0.8
 MEMTEST_SWEEPS = 8

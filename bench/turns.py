@@ -1,6 +1,8 @@
 """Runs gemmbench and its peers in turn, and prints the ratios as a Markdown table."""
 import os
 import statistics
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any, Callable, TypeVar
 
@@ -8,6 +10,13 @@ BINARY = Path(__file__).resolve().parent.parent / "build/gemmbench"
 
 Contestant = Callable[[], float]
 Rate = TypeVar("Rate")
+
+
+def output_of(*words: object) -> str:
+    done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
+    if done.returncode != 0:
+        sys.exit(f"{words[0]} exited with {done.returncode}: {done.stderr.strip()}")
+    return done.stdout
 
 
 def mean_gbs(result: dict[str, Any]) -> float:

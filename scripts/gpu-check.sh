@@ -16,7 +16,8 @@ their time is set aside for them. A step that fails does not stop the others.
   --out DIR         a new or empty folder for logs and results (default: gpu-check-HOST-TIME)
   --archive FILE    also keep them all in this new .tar.gz, which is rewritten after each step
   --only STEPS      of: devices overview check search-bf16 peers-bf16 check-standard burn
-                    copy kernel timer shard gemm disk remote tests search-fp8 peers
+                    memtest rotate memtest-speed copy kernel timer shard gemm disk remote tests
+                    search-fp8 peers
   --budget SECONDS  for the whole run (default: 465); a longer one also gives each step longer
   --small           tiny sizes, to try the script out; the figures mean nothing
   --bundle DIR      run nothing: fill a new or empty folder with the build, its libraries and this
@@ -45,6 +46,9 @@ search-bf16     70   90  main
 peers-bf16      60  120  main
 check-standard 140  200  main
 burn            35   60  main
+memtest         10   45  main
+rotate          30   60  main
+memtest-speed   15   60  extra
 copy            10   45  extra
 kernel           5   45  extra
 timer            5   45  extra
@@ -123,7 +127,7 @@ make_bundle() {
         cp "$build/gemmbench" "$bundle/bin/" &&
         "$root/scripts/bundle-libraries.sh" "$bundle" libucp.so.0 &&
         cp "$root/scripts/gpu-check.sh" "$bundle/scripts/" &&
-        cp "$root"/bench/{gpu_peers,operands,turns}.py "$bundle/bench/" &&
+        cp "$root"/bench/{gpu_peers,memtest_kernel,operands,turns}.py "$bundle/bench/" &&
         cp "$root/docs/result.schema.json" "$bundle/docs/" &&
         (cd "$root" && find tests -name '*.py' -exec cp --parents -t "$bundle" {} +) &&
         echo "The bundle takes $(du -sm "$bundle" | cut -f1) MiB. On the GPU's machine, run" \
@@ -322,6 +326,20 @@ step_check-standard() {
 # The first 10 s of a burn do not count towards its sustained rate.
 step_burn() {
     measure burn burn -b gpu --duration "$(sized 20s 1s)" ${small:+--size 128 --fill 1%}
+}
+
+step_memtest() {
+    measure memtest memtest -b gpu --duration "$(sized 4s 1ms)" ${small:+--bytes 1MiB}
+}
+
+step_rotate() {
+    measure rotate burn -b gpu --rotate --pulse "$(sized 1s 50ms)" --duration "$(sized 14s 1s)" \
+        ${small:+--size 128 --fill 1%}
+}
+
+step_memtest-speed() {
+    bounded python3 -B "$root/bench/memtest_kernel.py" --binary "$build/gemmbench" \
+        --device cuda:0 --rounds "$(sized 3 1)" --mib "$(sized 4096 2)"
 }
 
 # Prints the seconds that are set aside for the main steps among those named.

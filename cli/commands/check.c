@@ -61,13 +61,13 @@ const command check_command = {
     .order = 85,
     .summary = "is this node fit for work? A verdict, and its cause",
     .description =
-        "Measures the node, proves the results correct, reads its health, and holds "
-        "each rate against\n"
-        "the model's, its siblings' and any limits. A slow result is measured again "
-        "before it fails.\n"
-        "  quick     seconds: bf16 and f32 products, copies, and a memory test if it is short\n"
-        "  standard  about 2 minutes: every type, the memory test, the sustained rate, peer "
-        "copies, the sharded product\n"
+        "Measures the node, proves the results correct, reads its health, and holds each rate "
+        "against\n"
+        "the model's, its siblings' and any limits. A slow result is measured again before it "
+        "fails.\n"
+        "  quick     seconds: bf16 and f32 products, copies, and the memory test if it is short\n"
+        "  standard  about 2 minutes: every type, the memory test, the sustained rate, the links "
+        "between GPUs\n"
         "  full      about 15 minutes: also a pulsed load, and a burn through every type",
     .examples = "gemmbench check\n"
                 "gemmbench check --expect-gpus 8 --quiet --save /var/log/gemmbench-%h.json\n"

@@ -1,9 +1,10 @@
 """Simulated nodes for the tests of check."""
 from harness import QUICK
 
-SMALL = ("check", "--size", 64, *QUICK)
+# These leave out the memory test, which would take most of their time.
+SMALL = ("check", "--size", 64, "--fill", 0, *QUICK)
 # Large enough to fill the two SMs, so that f32 is held against the peak.
-FILLING = ("check", "--size", 256, "--dtype", "f32", *QUICK)
+FILLING = ("check", "--size", 256, "--dtype", "f32", "--fill", 0, *QUICK)
 H100 = {"name": "H100 80GB HBM3", "memory_mib": 48, "l2_kib": 8, "nvlinks": 18}
 
 

@@ -140,8 +140,8 @@ class Levels(harness.Case):
                  for r in record["results"] if r["device"] != "cuda:0"]
         self.assertEqual(cases, [
             ("gemm", "burst", None), ("kernel", None, "cuda:1"), ("copy", None, "cuda:1"),
-            ("copy", None, "host"), ("copy", None, "cuda:0"), ("shard", "burst", None),
-            ("gemm", "sustained", None)])
+            ("copy", None, "host"), ("copy", None, "cuda:0"), ("memtest", None, None),
+            ("shard", "burst", None), ("gemm", "sustained", None)])
         self.assertEqual(record["summary"], "fail: cuda:1 sustained bf16 gemm 15% slow: heat")
         planned = self.results("check", "--level", "standard", "--dry-run", sim=ONE)
         self.assertEqual({r["params"].get("dtype") for r in planned},

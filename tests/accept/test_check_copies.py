@@ -1,5 +1,4 @@
 """check verifies every copy that it times, and measures the rates that copy and kernel do."""
-import bisect
 import itertools
 
 import harness
@@ -7,7 +6,7 @@ from accept.nodes import SMALL, faults, node
 from harness import needs_sim
 
 TIMED = 10  # These come in batches of two, so a bad copy is the first or the last of its batch.
-PRODUCT = ("--size", 64, "--dtype", "f32", "--ignore", "model")
+PRODUCT = ("--size", 64, "--dtype", "f32", "--ignore", "model", "--fill", 0)
 STANDARD = ("--level", "standard")
 # An A100's products need little memory, so the buffers can have 256 KiB. Slow products soon end the
 # standard level's warm-up.
@@ -26,35 +25,30 @@ def transfers(record):
 @needs_sim
 class OneBadCopy(harness.Case):
     def find_at_every_position(self, case, work, kinds, only_in, *args):
-        """Plants a fault in one of cuda:1's copies or kernels after another, until the case has
-        named each of its timed copies. `work` is "copy" or "kernel"."""
-        def run(kind, first, end):
-            gpu = {f"{work}_fault_in": only_in,
-                   "changes": [{f"at_{work}": first, f"{work}_fault": kind},
-                               {f"at_{work}": end, f"{work}_fault": ""}]}
-            done = self.gemmbench("check", *PRODUCT, "--alone", "--warmup", 1, "--iterations",
-                                  TIMED, *args, "--output", "json", code=None,
-                                  sim=node({}, gpu, every={**LITTLE, **SLOW}))
-            record = self.load(done.stdout)
-            return done.returncode, record, transfers(record)[case]
-
-        start = bisect.bisect(range(256), False,
-                              key=lambda last: run(kinds[0], 1, last + 1)[2]["status"] == "wrong")
-        # The kernels that poison and check are counted too. A busy host can shorten a warm-up and
-        # so shift the numbers, which is why they are tried several times.
-        numbers = list(range(start - 2, start + (TIMED + 8) * (4 if work == "kernel" else 1))) * 4
+        """Plants a fault in one of cuda:1's copies or kernels after another. `work` is "copy" or
+        "kernel". The kernels that choose a launch shape come first, and are not compared."""
         for kind in kinds:
-            unnamed = {"untimed copy 1", *(f"timed copy {i + 1}" for i in range(TIMED))}
-            for number in itertools.takewhile(lambda _: unnamed, numbers):
-                code, record, result = run(kind, number, number + 1)
+            caught = 0
+            for number in itertools.count(1):
+                gpu = {f"{work}_fault": kind, f"{work}_fault_in": only_in, "fault_number": number,
+                       "copy_fault_min_bytes": 1 << 16}
+                done = self.gemmbench("check", *PRODUCT, "--alone", "--warmup", 1, "--iterations",
+                                      TIMED, *args, "--output", "json", code=None,
+                                      sim=node({}, gpu, every={**LITTLE, **SLOW}))
+                record = self.load(done.stdout)
+                result = transfers(record)[case]
+                if result["status"] == "ok" and (caught or number > 100):
+                    break
                 if result["status"] == "ok":
                     continue
-                self.assertEqual((code, faults(record)), (3, {"cuda:1": {"wrong"}}))
+                caught += 1
+                self.assertEqual((done.returncode, faults(record)), (3, {"cuda:1": {"wrong"}}))
                 self.assertRegex(result["reason"], rf"timed copy \d+ {UTC}: \d+ of \d+ bytes")
                 self.assertNotIn("source", result["reason"])
                 self.assertNotIn("outputs_checked", result["details"])
-                unnamed.discard(result["reason"].split(": ")[1].split(" (")[0])
-            self.assertEqual(unnamed, set(), kind)
+            # The last fault came after the warm-up and all the timed copies.
+            self.assertGreaterEqual(caught, result["details"]["outputs_checked"], kind)
+            self.assertGreater(result["details"]["outputs_checked"], TIMED)
 
     def test_from_the_host(self):
         self.find_at_every_position(("copy", "host", "cuda:1"), "copy", ("corrupt", "nothing"),

@@ -93,7 +93,7 @@ class Speed(harness.Case):
         braked = {"throttle": ["power_brake", "hw_slowdown"],
                   "changes": [{"at_second": 1.2, "throttle": []}]}
         record = self.record("check", "--size", 256, "--dtype", "f32", "--iterations", 200,
-                             sim=node({}, braked, {}), code=1)
+                             "--fill", 0, sim=node({}, braked, {}), code=1)
         self.assertEqual([r["sensors"]["throttle_samples"] for r in record["results"]], [{}] * 12)
         self.assertEqual(record["results"][1]["details"]["judged"]["siblings"]["verdict"], "pass")
         self.assertEqual(faults(record), {"cuda:1": {"power_brake"}})

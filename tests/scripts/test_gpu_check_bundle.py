@@ -30,11 +30,11 @@ class Bundle(GpuCheckCase):
         if lacks_ucx:
             del ended["remote"]
         self.assertEqual(set(ended.values()), {"passed"})
-        self.assertLessEqual({"overview", "check", "check-standard", "burn", "search-bf16"},
-                             set(ended))
+        self.assertLessEqual({"overview", "check", "check-standard", "burn", "search-bf16",
+                              "memtest", "rotate", "memtest-speed"}, set(ended))
         for step in ended:
             self.assertIn(str(bundle.resolve()), files[f"{step}.log"])
-            if step != "tests":
+            if step not in ("tests", "memtest-speed"):
                 self.assertIn(self.load(files[f"{step}.json"])["verdict"], ["pass", "warn"], step)
         self.assertRegex(files["tests.log"], r"test_i8 .* ok\n")
         self.assertIn("results are not checked against their schema", files["tests.log"])

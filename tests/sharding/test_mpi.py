@@ -97,6 +97,17 @@ class Cpus(ranks.Case):
         self.finish(job, code=128 + signal.SIGKILL)
         self.assertEqual(self.load((self.folder / "run.json").read_text())["verdict"], "incomplete")
 
+    def test_a_sweep_whose_rank_0_is_killed_keeps_its_finished_cases(self):
+        saved = self.folder / "run.json"
+        job = self.launch(*shard(2, "-b", "cpu", "--size", "16:400:1", "--dtype", "f32",
+                                 "--min-time-ms", 300, "--save", saved))
+        self.wait_until(lambda: saved.exists() and '"ok"' in saved.read_text())
+        self.signal_when_measuring(job, 0, signal.SIGKILL)
+        self.finish(job, code=128 + signal.SIGKILL)
+        record = self.load(saved.read_text())
+        self.assertEqual(record["verdict"], "incomplete")
+        self.assert_measured(record["results"][0])
+
 
 @ranks.needs_mpi
 @harness.needs_sim

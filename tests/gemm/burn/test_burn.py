@@ -2,20 +2,8 @@
 import signal
 
 import harness
+from gemm.burn.burns import CPU, GPU, metric, slow
 from harness import PLAIN_BLAS
-
-CPU = ("burn", "-b", "cpu", "-m", 21, "-n", 15, "-k", 40)
-GPU = ("burn", "-m", 33, "-n", 31, "-k", 64, "--fill", 0.1)
-
-
-def slow(*gpus):
-    """A product lasts 16 ms on these GPUs' virtual clocks. A minute then passes quickly, and the
-    choice of an algorithm is over within some twenty products."""
-    return {"every": {"memory_mib": 48, "efficiency": 5e-5}, "gpus": list(gpus)}
-
-
-def metric(result, name):
-    return result["metrics"][name]["value"]
 
 
 class OnTheCpu(harness.Case):
@@ -56,7 +44,7 @@ class OnTheCpu(harness.Case):
 
         def saved_with_series():
             record = saved.exists() and self.load(saved.read_text())
-            return record and record["results"][0]["series"] and record
+            return record and any(each["series"] for each in record["results"]) and record
 
         process = self.start(*CPU, "--blas", PLAIN_BLAS, "--duration", "1h", "--save", saved,
                              env={"BLAS_FAULT": "slow"})

@@ -208,3 +208,8 @@ void gpu_uuid_text(const gpu *self, bool slice, char text[UUID_TEXT]) {
         length += snprintf(text + length, 4, "%s%02x", dash ? "-" : "", bytes[i]);
     }
 }
+
+bool gpu_fault_is_due(gpu *self) {
+    double chosen = gpu_number(self, "fault_number");
+    return ++self->fault_chances == chosen || chosen == 0;
+}

@@ -39,6 +39,7 @@ typedef struct gpu {
     bool sweeps_every_word; /* in a memory test, and not only a sample of them */
     size_t next_change;
     double tallies[TALLIES];
+    double fault_chances; /* see gpu_fault_is_due */
     unsigned xids[MAX_XIDS];
     int xid_count;
 
@@ -84,6 +85,8 @@ bool gpu_flag(const gpu *self, const char *key);
 bool gpu_text_is(const gpu *self, const char *key, const char *text);
 /* Adds to a tally, and makes the changes that are due. */
 void gpu_tally(gpu *self, tally which, double amount);
+/* Counts a copy or a kernel that a fault applies to, and tells whether `fault_number` picks it. */
+bool gpu_fault_is_due(gpu *self);
 
 /* The driver's error for all work on this GPU, or 0. */
 int gpu_error(const gpu *self);

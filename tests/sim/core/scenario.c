@@ -20,7 +20,7 @@ static const char gpu_defaults[] =
     " 'memory_clock_mhz':100, 'bus_bits':64, 'mig':false, 'id':0, 'efficiency':0.75,"
     " 'memory_efficiency':0.8, 'best_shape':[], 'launch_us':2, 'pcie_gen':2, 'pcie_width':4,"
     " 'pcie_card_gen':2, 'pcie_max_width':4, 'link_gbs':0, 'peer_gbs':4, 'nccl_gbs':4,"
-    " 'nccl_pause_ms':0,"
+    " 'nccl_pause_ms':0, 'fault_number':0,"
     " 'speed':1, 'throttle':[], 'clock_mhz':0, 'corrupt':'', 'corrupt_product':0,"
     " 'corrupt_index':-1, 'copy_fault':'', 'copy_fault_in':['h2d','d2h','d2d','peer'],"
     " 'copy_fault_min_bytes':0, 'corrupt_to':[], 'no_peer':[], 'kernel_fault':'',"

@@ -127,9 +127,10 @@ static void launch_execute_on(launch_task *self, const reach *reached, const que
     self->geometry.faults = NULL;
 }
 
-static bool launch_has_fault(const launch_task *self, const gpu *runner, const char *fault) {
+static bool launch_has_fault(const launch_task *self, gpu *runner, const char *fault) {
     return gpu_text_is(runner, "kernel_fault", fault) &&
-           strstr(self->kernel->name, json_string_value(gpu_value(runner, "kernel_fault_in")));
+           strstr(self->kernel->name, json_string_value(gpu_value(runner, "kernel_fault_in"))) &&
+           gpu_fault_is_due(runner);
 }
 
 static bool launch_run(task *work, queue *on) {

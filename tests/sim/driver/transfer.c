@@ -69,13 +69,13 @@ static const char *copy_direction(const copy_task *self) {
 }
 
 static bool copy_has_fault(const copy_task *self, const char *fault) {
-    const gpu *ends[] = {self->source, self->target};
+    gpu *ends[] = {self->source, self->target};
     double bytes = (double)(self->shape.width * self->shape.height);
     for (int i = 0; i < 2; i++)
         if (ends[i] && gpu_text_is(ends[i], "copy_fault", fault) &&
             list_has_text(gpu_value(ends[i], "copy_fault_in"), copy_direction(self)) &&
             bytes >= gpu_number(ends[i], "copy_fault_min_bytes"))
-            return true;
+            return gpu_fault_is_due(ends[i]);
     return false;
 }
 
