@@ -1,5 +1,7 @@
 #include "accept/coverage.h"
 
+#include "device/vendor.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,10 +38,15 @@ static void set_list(json_t *row, const char *column, json_t *list) {
     json_decref(list);
 }
 
+/* A result that names no single device is of all the GPUs together. */
+static bool is_about(const run *record, const result *measured, const char *id) {
+    return run_device(record, measured->device) ? result_is_on(measured, id) : vendor_is_gpu_id(id);
+}
+
 static json_t *describe_device(const run *record, const char *id) {
     coverage self = {.memory_percent = 0, .types = json_array(), .last_only = json_array()};
     for (size_t i = 0; i < record->result_count; i++)
-        if (result_is_on(record->results[i], id) && record->results[i]->status == RESULT_OK)
+        if (is_about(record, record->results[i], id) && record->results[i]->status == RESULT_OK)
             coverage_add(&self, record->results[i]);
     json_t *row = json_object();
     props_set_text(row, KEY_DEVICE, id);
@@ -55,7 +62,8 @@ static json_t *describe_device(const run *record, const char *id) {
 void coverage_note(run *record) {
     json_t *ids = json_array(), *rows = json_array();
     for (size_t i = 0; i < record->result_count; i++)
-        list_add_once(ids, record->results[i]->device);
+        if (run_device(record, record->results[i]->device))
+            list_add_once(ids, record->results[i]->device);
     for (size_t i = 0; i < json_array_size(ids); i++)
         list_add(rows, describe_device(record, json_string_value(json_array_get(ids, i))));
     props_set(record->tables, "coverage", rows);

@@ -16,7 +16,7 @@ their time is set aside for them. A step that fails does not stop the others.
   --out DIR         a new or empty folder for logs and results (default: gpu-check-HOST-TIME)
   --archive FILE    also keep them all in this new .tar.gz, which is rewritten after each step
   --only STEPS      of: devices overview check search-bf16 peers-bf16 check-standard burn
-                    memtest rotate memtest-speed copy kernel timer shard gemm disk remote tests
+                    rotate memtest memtest-speed copy kernel timer shard gemm disk remote tests
                     search-fp8 peers
   --budget SECONDS  for the whole run (default: 465); a longer one also gives each step longer
   --small           tiny sizes, to try the script out; the figures mean nothing
@@ -46,8 +46,8 @@ search-bf16     70   90  main
 peers-bf16      60  120  main
 check-standard 140  200  main
 burn            35   60  main
-memtest         10   45  main
 rotate          30   60  main
+memtest         10   45  extra
 memtest-speed   15   60  extra
 copy            10   45  extra
 kernel           5   45  extra

@@ -9,7 +9,7 @@ class RedirectedBurn(harness.Case):
         process = self.start(*GPU, "--duration", "1h", sim=slow({}, {}, pace=1))
         for device in "cuda:0", "cuda:1":
             self.assertRegex(process.stderr.readline(),
-                             rf"T\d\d:\d\d:\d\dZ {device} +ok .*outputs match; 5\d:\d\d left\n")
+                             rf"T\d\d:\d\d:\d\dZ {device} +ok .*outputs match; 0:5\d:\d\d left\n")
 
 
 if __name__ == "__main__":

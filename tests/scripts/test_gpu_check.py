@@ -12,7 +12,7 @@ from gpu_check_case import AMPLE, SCRIPT, GpuCheckCase, outcomes
 HERE = ("--build", harness.BUILD, *AMPLE)
 # The seconds that each main step must get, whatever the others do.
 MAIN = {"devices": 15, "overview": 20, "check": 25, "search-bf16": 70, "peers-bf16": 60,
-        "check-standard": 140, "burn": 35, "memtest": 10, "rotate": 30}
+        "check-standard": 140, "burn": 35, "rotate": 30}
 
 
 @harness.needs_sim

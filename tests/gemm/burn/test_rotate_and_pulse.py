@@ -5,7 +5,8 @@ from harness import PLAIN_BLAS
 
 # These sides have the alignment that fp8 and i8 need.
 ROTATE = ("burn", "--rotate", "--size", 32, "--fill", 0.1)
-GPU_TYPES = ["bf16", "f16", "tf32", "fp8", "i8", "f32", "f64"]
+# fp8 runs with and without fast accumulation.
+GPU_TYPES = ["bf16", "f16", "tf32", "fp8", "fp8", "i8", "f32", "f64"]
 
 
 def types_of(results, status="ok"):
@@ -58,7 +59,7 @@ class OnAnyGpu(harness.Case):
 @harness.needs_sim
 class OnSimulatedGpus(harness.Case):
     def test_the_types_that_a_gpu_has_share_the_duration(self):
-        for cc, lacks in (90, []), (80, ["fp8"]):
+        for cc, lacks in (90, []), (80, ["fp8", "fp8"]):
             results = self.results(*ROTATE, "--duration", "7s", sim=slow({"cc": cc}))
             self.assertEqual(types_of(results), [each for each in GPU_TYPES if each not in lacks])
             self.assertEqual(types_of(results, "skipped"), lacks)
