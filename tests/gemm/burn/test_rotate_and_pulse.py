@@ -80,9 +80,9 @@ class OnSimulatedGpus(harness.Case):
         self.assert_measured(good)
         self.assertGreaterEqual(bad["details"]["mismatch"]["elapsed_seconds"], 3)
 
-    def test_gpus_of_different_speeds_pulse_in_step(self):
+    def test_gpus_of_different_speeds_get_the_same_pulses(self):
         sim = slow({}, {"name": "Other", "speed": 0.6}, pace=1)
-        results = self.results(*GPU, "--pulse", "2s", "--duration", "6s", sim=sim)
+        results = self.results(*GPU, "--pulse", "2s", "--duration", "5.2s", sim=sim)
         for result in results:
             self.assertEqual(result["details"]["pulses"], 3)
             self.assertAlmostEqual(metric(result, "idle"), 50, delta=15)
