@@ -1,104 +1,22 @@
 #include "accept/criteria.h"
 
-#include "accept/plan.h"
 #include "base/alloc.h"
 #include "device/inventory.h"
-#include "judge/likeness.h"
-#include "judge/node/limit.h"
 #include "judge/node/summary.h"
-#include "measure/trial.h"
+#include "thread/watchdog.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-/* `option` names the limit in messages. There is none if `least` is NaN. */
-static void add_option_limit(acceptance_criteria *self, const char *option, double least,
-                             const char *unit) {
-    if (isnan(least))
-        return;
-    json_t *row = json_object();
-    props_set_text(row, KEY_OPTION, option);
-    props_set_text(row, KEY_UNIT, unit);
-    props_set_real(row, KEY_MIN, least);
-    list_add(self->limits, row);
-}
-
-static status read_limits(acceptance_criteria *self, const char *path) {
-    if (!path) {
-        self->limits = json_array();
-        return STATUS_OK;
-    }
-    status outcome = table_read(path, limit_columns, &self->limits);
-    return outcome == STATUS_OK ? limits_normalise(path, self->limits) : outcome;
-}
-
-static status read_baseline(acceptance_criteria *self, const char *path) {
-    status outcome = load_file(path, &self->baselines);
-    if (outcome != STATUS_OK)
-        return outcome;
-    for (size_t i = 0; i < self->baselines.count; i++)
-        for (size_t j = 0; j < self->baselines.items[i]->result_count; j++)
-            if (self->baselines.items[i]->results[j]->rate.median > 0)
-                return STATUS_OK;
-    return fail(STATUS_USAGE, "%.400s: no result in it has a rate, so it cannot be a baseline",
-                path);
-}
-
 status acceptance_criteria_read(const check_request *asked, acceptance_criteria *self) {
-    status outcome = read_limits(self, asked->limits_path);
-    if (outcome == STATUS_OK && asked->baseline_path)
-        outcome = read_baseline(self, asked->baseline_path);
+    status outcome = acceptance_criteria_load(asked->limits_path, asked->baseline_path, self);
     if (outcome != STATUS_OK)
         return outcome;
-    add_option_limit(self, "--min-gflops", asked->min_gflops, UNIT_GFLOPS);
-    add_option_limit(self, "--min-gbs", asked->min_gbs, UNIT_GBS);
-    self->rules = (criteria){
-        .skip_model = asked->ignore_model,
-        .skip_siblings = asked->ignore_siblings,
-        .limits = self->limits,
-        .baselines = self->baselines.items,
-        .baseline_count = self->baselines.count,
-        .warn_unjudged = true,
-    };
+    acceptance_criteria_add_limit(self, "--min-gflops", asked->min_gflops, UNIT_GFLOPS);
+    acceptance_criteria_add_limit(self, "--min-gbs", asked->min_gbs, UNIT_GBS);
+    self->rules.skip_model = asked->ignore_model;
+    self->rules.skip_siblings = asked->ignore_siblings;
+    self->rules.warn_unjudged = true;
     return STATUS_OK;
-}
-
-static bool applies_to_plan(const json_t *row, const run *record, const plan *cases) {
-    bool applies = false;
-    for (size_t i = 0; i < cases->count && !applies; i++) {
-        const bench_case *spec = cases->cases[i];
-        result *planned = trial_blank_result(spec);
-        if (spec->benchmark->has_regime)
-            props_set_text(planned->params, KEY_REGIME,
-                           accept_case_is_sustained(spec) ? "sustained" : "burst");
-        applies = limit_applies(row, likeness_device(record, planned), planned);
-        result_destroy(planned);
-    }
-    return applies;
-}
-
-/* One file may serve a mixed fleet, so a row for another model may match nothing here. Every other
- * row must match a case, and so must at least one row of the file. */
-status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *record,
-                                    const plan *cases) {
-    const json_t *unmatched = NULL;
-    bool any_applies = false, is_mistake = false;
-    for (size_t i = 0; i < json_array_size(self->limits) && !is_mistake; i++) {
-        const json_t *row = json_array_get(self->limits, i);
-        if (props_text(row, KEY_OPTION))
-            continue;
-        if (applies_to_plan(row, record, cases))
-            any_applies = true;
-        else if ((is_mistake = !limit_is_for_other_model(row, record)) || !unmatched)
-            unmatched = row;
-    }
-    if (!unmatched || (any_applies && !is_mistake))
-        return STATUS_OK;
-    const char *name = props_text(json_array_get(record->devices, 0), KEY_NAME);
-    error_set("this limit matches nothing that is measured here, on %s; --dry-run without --limits "
-              "lists the cases",
-              name ? name : "no device");
-    return table_blame(props_text(unmatched, KEY_FILE), props_int(unmatched, KEY_LINE, 0));
 }
 
 static status count_gpus(void *count) {
@@ -136,10 +54,4 @@ status acceptance_criteria_count_gpus(run *record, int64_t expected) {
     summary_set_brief(added, "%s", counts);
     free(counts);
     return STATUS_OK;
-}
-
-void acceptance_criteria_clear(acceptance_criteria *self) {
-    run_list_clear(&self->baselines);
-    json_decref(self->limits);
-    *self = (acceptance_criteria){0};
 }

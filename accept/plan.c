@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "device/cpu/cpu.h"
+#include "fabric/sweep/benchmark.h"
 #include "gemm/benchmark.h"
 #include "gemm/burn/plan.h"
 #include "gemm/plan.h"
@@ -59,7 +60,7 @@ typedef struct planner {
 } planner;
 
 bool accept_case_is_sustained(const bench_case *spec) {
-    return spec->sampling.warmup_seconds >= SUSTAINED_AFTER_SECONDS;
+    return sampler_is_sustained(&spec->sampling);
 }
 
 static int most_threads(const planner *self) {
@@ -288,6 +289,7 @@ status accept_plan(measure_context *context, const check_request *asked, plan *c
         add_memtest(&self, &self.cpus);
     }
     if (outcome == STATUS_OK && self.thorough) {
+        sweep_plan_board(cases, &self.gpus, context->settings);
         add_sharded(&self);
         outcome = add_hottest(&self, &compared_gemm_benchmark);
     }

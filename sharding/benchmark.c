@@ -126,7 +126,7 @@ static status sharded_verify(trial *self) {
     /* The sensors are those of one device, so they must not be related to the rate of all
      * devices. */
     if (state->local->config.shards > 1) {
-        props_set(self->result->details, "first_rank_sensors", self->result->sensors);
+        props_set(self->result->details, KEY_FIRST_RANK_SENSORS, self->result->sensors);
         self->result->sensors = json_object();
     }
     status_keeper checked = {0};
@@ -169,12 +169,10 @@ const benchmark sharded_benchmark = {
 
 bench_case *sharded_plan_placed(plan *cases, const placement *placed, const json_t *params,
                                 json_t *settings, int panels) {
-    placement *kept = plan_keep(cases, placed, sizeof *placed);
-    kept->devices.items =
-        plan_keep(cases, placed->devices.items, placed->devices.count * sizeof(device *));
+    placement kept = placement_keep(cases, placed);
     bench_case *added =
         plan_add(cases, &sharded_benchmark, placed->devices.items[0], params, settings);
-    added->context = kept;
+    added->context = plan_keep(cases, &kept, sizeof kept);
     props_set_int(added->params, KEY_SHARDS, placed->shards);
     props_set_int(added->params, KEY_HOSTS, placed->hosts);
     props_set_text(added->params, "variant", panels > 1 ? "pipelined" : "sequential");
@@ -189,9 +187,6 @@ bench_case *sharded_plan_add(plan *cases, const device_list *gpus, const json_t 
 }
 
 void sharded_add_findings(run *record) {
-    for (size_t i = 0; i < record->result_count; i++) {
-        const json_t *blamed = json_object_get(record->results[i]->details, KEY_BLAMED);
-        for (size_t j = 0; j < json_array_size(blamed); j++)
-            blame_add_finding(record, json_array_get(blamed, j));
-    }
+    for (size_t i = 0; i < record->result_count; i++)
+        blame_add_findings(record, record->results[i]);
 }

@@ -9,21 +9,12 @@
 
 #include <stdlib.h>
 
-enum { MOST_THREAD_SHARDS = 1024, DEFAULT_THREAD_SHARDS = 2 };
+enum { DEFAULT_THREAD_SHARDS = 2 };
 
 static const gemm_defaults defaults = {.cpu_shape = {4096, 4096, 4096},
                                        .gpu_shape = {4096, 4096, 4096},
                                        .cpu_dtypes = "f16",
                                        .gpu_dtypes = "f16"};
-
-static status select_devices(measure_context *context) {
-    status outcome = measure_select_devices(context);
-    for (size_t i = 1; outcome == STATUS_OK && i < context->devices.count; i++)
-        if (context->devices.items[i]->kind != context->devices.items[0]->kind)
-            return fail(STATUS_USAGE, "shards run on the CPU or on GPUs, not on both; choose "
-                                      "-b cpu or -b gpu");
-    return outcome;
-}
 
 /* On the CPU, a job of one rank runs one shard, so that it can be compared with larger jobs. */
 static int default_shards_alone(const device_list *devices) {
@@ -36,7 +27,6 @@ static int default_shards_alone(const device_list *devices) {
  * NULL. `launched` is NULL for a process that is alone. */
 static status place(const device_list *devices, const placement *launched, const json_t *count,
                     int64_t k, placement *placed) {
-    bool on_cpu = devices->items[0]->kind == DEVICE_CPU;
     int shards = launched ? launched->shards : default_shards_alone(devices);
     if (count)
         shards = (int)json_integer_value(count);
@@ -49,13 +39,9 @@ static status place(const device_list *devices, const placement *launched, const
                     "%d shards are more than K = %lld: each needs at least one column "
                     "of A",
                     shards, (long long)k);
-    if (!launched && on_cpu && shards > MOST_THREAD_SHARDS)
-        return fail(STATUS_USAGE, "--shards %d: one process runs at most %d", shards,
-                    MOST_THREAD_SHARDS);
-    if (!launched && !on_cpu && (size_t)shards > devices->count)
-        return fail(STATUS_FAILED, "--shards %d needs as many GPUs, and %zu are selected", shards,
-                    devices->count);
-    *placed = launched ? *launched : placement_alone(devices, shards);
+    if (!launched)
+        return placement_asked(devices, "--shards", shards, placed);
+    *placed = *launched;
     return STATUS_OK;
 }
 
@@ -133,7 +119,7 @@ status shard_measure(measure_context *context, const shard_request *asked) {
     if (outcome == STATUS_OK)
         outcome = agree_on_request(context, asked);
     if (outcome == STATUS_OK)
-        outcome = agreement_reach(select_devices(context));
+        outcome = agreement_select_devices(context, "shards");
     if (outcome == STATUS_OK && job_rank_status())
         outcome = agreement_place(&context->devices, &launched);
     if (outcome == STATUS_OK)

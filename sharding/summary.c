@@ -65,7 +65,7 @@ static void write_tables(const json_t *ranks, const gemm_problem *whole, result 
         list_add(table, row);
         list_add(devices, row_of(rank, identity));
     }
-    props_set(into->tables, "ranks", table);
+    props_set(into->tables, KEY_RANKS, table);
     props_set(into->details, "rank_devices", devices);
 }
 
@@ -95,7 +95,7 @@ static void write_bandwidths(const shard_config *config, double seconds, result 
     double bytes = shard_message_bytes(config), ranks = config->shards;
     double rate = config->panels == 1 && ranks > 1 ? result_rate(bytes, seconds) : NAN;
     props_set_real(into->details, KEY_MESSAGE_BYTES, bytes);
-    result_set_metric(into, "algorithm_bandwidth", rate, UNIT_GBS);
+    result_set_metric(into, KEY_ALGORITHM_BANDWIDTH, rate, UNIT_GBS);
     result_set_metric(into, KEY_BUS_BANDWIDTH, rate * 2 * (ranks - 1) / ranks, UNIT_GBS);
 }
 

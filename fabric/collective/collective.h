@@ -52,11 +52,25 @@ typedef struct iteration_times {
     double remainder; /* from then until its last collective ended: a wait, then communication */
 } iteration_times;
 
+/* What this process has seen since a point in time, for a library that does not name its
+ * transports. */
+typedef struct transport_evidence {
+    int hosts;          /* in the job */
+    double least_bytes; /* Each rank has received at least this much from others. */
+    double tcp_bytes;   /* received by TCP, or NaN */
+} transport_evidence;
+
 /* An iteration is `begin`, one or more collectives, and `end`. Several may be queued before a
  * `wait`. */
 struct collective_ops {
     const char *name;
-    int copies_of_input; /* The library may allocate this many while it sums. */
+    int copies_of_input;     /* The library may allocate this many while it sums. */
+    size_t most_block_bytes; /* of a buffer that has a block for each rank; 0 for no limit */
+    /* The name of its transport through sockets, or NULL, and how to make it use RDMA instead. */
+    const char *sockets, *sockets_remedy;
+    /* Adds the names of the transports that this process has used to a list, as far as they are
+     * known. */
+    void (*list_transports)(const transport_evidence *seen, json_t *names);
     /* Every process calls this on its case's thread, and all get the same outcome. It copies `form`
      * and adds the library's details to `notes`. The caller frees what it creates. */
     status (*create)(const communicator *form, result *notes, communicator **created);
@@ -85,6 +99,10 @@ extern const collective_ops threads_collective, mpi_collective;
 /* The implementation that reaches this device's memory on all the ranks of the job. */
 const collective_ops *collective_for(const device *target);
 const optional_library *collective_library(vendor_id owner);
+/* Makes the libraries reveal their transports. Call it before any other thread has started. */
+void collective_listen_for_transports(void);
+/* That takes over their logs, so this prints the new lines that the user has asked to see. */
+void collective_pass_on_logs(void);
 
 #define STEP_REDUCING (operation_facts_of(OP_ALL_REDUCE)->step)
 /* A collective that is slower than this counts as hung. */

@@ -3,7 +3,10 @@
 #include "fabric/collective/cpu_endpoint.h"
 #include "fabric/job/job.h"
 
+#include <limits.h>
 #include <stdio.h>
+
+#define SOCKETS "TCP"
 
 static status mpi_create(const communicator *form, result *notes, communicator **created) {
     (void)notes;
@@ -48,9 +51,22 @@ static status mpi_open(const endpoint *form, endpoint **opened) {
     return cpu_endpoint_open(form, mpi_all_reduce, opened);
 }
 
+/* MPI has no call that names its transport, but the kernel counts what arrives by TCP. */
+static void mpi_list_transports(const transport_evidence *seen, json_t *names) {
+    if (seen->tcp_bytes >= seen->least_bytes)
+        list_add_once(names, SOCKETS);
+    else if (seen->tcp_bytes >= 0)
+        list_add_once(names, seen->hosts > 1 ? "not TCP" : "within the host");
+}
+
 const collective_ops mpi_collective = {
     .name = "mpi",
     .copies_of_input = 2,
+    .most_block_bytes = (size_t)INT_MAX * sizeof(float),
+    .sockets = SOCKETS,
+    .sockets_remedy = "see that MPI was built with UCX or libfabric, and that no setting excludes "
+                      "the card",
+    .list_transports = mpi_list_transports,
     .create = mpi_create,
     .open = mpi_open,
     .connect = mpi_connect,

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* These are in the order of COLLECTIVE_OP_NAMES. */
 typedef enum collective_op {
     OP_ALL_REDUCE,
     OP_ALL_GATHER,
@@ -13,7 +14,6 @@ typedef enum collective_op {
     OP_ALL_TO_ALL,
     OP_SEND_RECEIVE,
 } collective_op;
-#define COLLECTIVE_OP_NAMES "allreduce,allgather,reducescatter,alltoall,sendrecv"
 
 /* A rank's input and its output each hold one block, or one block for every rank. */
 typedef struct operation_facts {

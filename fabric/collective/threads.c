@@ -151,8 +151,14 @@ static status threads_open(const endpoint *form, endpoint **opened) {
     return cpu_endpoint_open(form, threads_all_reduce, opened);
 }
 
+static void threads_list_transports(const transport_evidence *seen, json_t *names) {
+    (void)seen;
+    list_add_once(names, "shared memory");
+}
+
 const collective_ops threads_collective = {
     .name = "threads",
+    .list_transports = threads_list_transports,
     .create = threads_create,
     .open = threads_open,
     .connect = threads_connect,

@@ -138,6 +138,16 @@ status agreement_compare(const json_t *options) {
     return job_rank_status() ? exchange(compare_terms, terms_of(options)) : STATUS_OK;
 }
 
+status agreement_select_devices(measure_context *context, const char *what) {
+    status outcome = measure_select_devices(context);
+    for (size_t i = 1; outcome == STATUS_OK && i < context->devices.count; i++)
+        if (context->devices.items[i]->kind != context->devices.items[0]->kind)
+            outcome =
+                fail(STATUS_USAGE,
+                     "%s run on the CPU or on GPUs, not on both; choose -b cpu or -b gpu", what);
+    return agreement_reach(outcome);
+}
+
 typedef struct placing {
     const device_list *visible;
     placement placed;
@@ -178,6 +188,8 @@ status agreement_conclude(const measure_context *context, status outcome) {
         return outcome;
     if (agreement_is_silent())
         return STATUS_OK;
+    if (placement_job_hosts())
+        props_set(context->record->details, KEY_JOB_HOSTS, json_deep_copy(placement_job_hosts()));
     const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
     json_t *blamed = blame_of_alarm(job_rank_status());
     if (!blamed)

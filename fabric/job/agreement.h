@@ -11,12 +11,14 @@ bool agreement_is_silent(void);
 /* Starts MPI, if there is a launcher. Call it before any other thread has started. */
 MUST_CHECK status agreement_join(void);
 
-/* Every rank calls these three in the same order, and gets the same outcome. */
+/* Every rank calls these four in the same order, and gets the same outcome. */
 
 /* Gives the error of the lowest rank whose `own` outcome is one. */
 MUST_CHECK status agreement_reach(status own);
 /* Gives a usage error if the ranks differ in version, or in `options`, which is {name: value}. */
 MUST_CHECK status agreement_compare(const json_t *options);
+/* Selects the devices, and refuses a mixture of the CPU and GPUs. `what` runs on them: "ranks". */
+MUST_CHECK status agreement_select_devices(measure_context *context, const char *what);
 /* Chooses this rank's device among the `visible` ones. Only for a process that has joined a job. */
 MUST_CHECK status agreement_place(const device_list *visible, placement *placed);
 
@@ -24,7 +26,7 @@ MUST_CHECK status agreement_place(const device_list *visible, placement *placed)
  * the other ranks are waiting for it inside that case. */
 void agreement_check_case(const result *ended);
 /* Gives the status that the feature should return in place of `outcome`. An alarm becomes a
- * finding, and only rank 0 reports an error. */
+ * finding, and only rank 0 reports an error. It also lists the job's hosts in the run. */
 MUST_CHECK status agreement_conclude(const measure_context *context, status outcome);
 /* Ends the job, after the report is out, and returns the exit code that the ranks agree on. If the
  * job cannot end cleanly, it ends the process itself. */

@@ -49,6 +49,12 @@ void blame_add_finding(run *record, const json_t *entry) {
     props_set(added->details, KEY_RANK, json_deep_copy(json_object_get(entry, KEY_RANK)));
 }
 
+void blame_add_findings(run *record, const result *listing) {
+    const json_t *blamed = json_object_get(listing->details, KEY_BLAMED);
+    for (size_t i = 0; i < json_array_size(blamed); i++)
+        blame_add_finding(record, json_array_get(blamed, i));
+}
+
 json_t *blame_of_alarm(rank_status *ranks) {
     const rank_status_alarm *alarm = ranks ? rank_status_raised(ranks) : NULL;
     if (!alarm || alarm->culprit == NOBODY)

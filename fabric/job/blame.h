@@ -14,6 +14,8 @@ json_t *blame_create(const json_t *who, verdict outcome, const char *kind, const
 void blame_list(result *into, json_t *entry);
 /* Adds an entry's finding, unless the run has it already. */
 void blame_add_finding(run *record, const json_t *entry);
+/* Does that for every entry that the result lists. */
+void blame_add_findings(run *record, const result *listing);
 
 /* A new entry for the rank that the status table's alarm names, or NULL. `ranks` may be NULL. */
 json_t *blame_of_alarm(rank_status *ranks);

@@ -9,10 +9,13 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_CPUS = 8192 };
+enum { MOST_CPUS = 8192, MOST_THREAD_SHARDS = 1024 };
+
+static _Atomic(json_t *) job_hosts;
 
 /* A quota is taken to cover all the shards of the host, as a container's does. */
 static int fair_threads(const placement *self) {
@@ -30,6 +33,30 @@ placement placement_alone(const device_list *devices, int shards) {
     };
     self.threads = fair_threads(&self);
     return self;
+}
+
+status placement_asked(const device_list *devices, const char *option, int shards,
+                       placement *placed) {
+    bool on_cpu = devices->items[0]->kind == DEVICE_CPU;
+    if (on_cpu && shards > MOST_THREAD_SHARDS)
+        return fail(STATUS_USAGE, "%s %d: one process runs at most %d", option, shards,
+                    MOST_THREAD_SHARDS);
+    if (!on_cpu && (size_t)shards > devices->count)
+        return fail(STATUS_FAILED, "%s %d needs as many GPUs, and %zu are selected", option, shards,
+                    devices->count);
+    *placed = placement_alone(devices, shards);
+    return STATUS_OK;
+}
+
+placement placement_keep(plan *cases, const placement *placed) {
+    placement kept = *placed;
+    kept.devices.items =
+        plan_keep(cases, placed->devices.items, placed->devices.count * sizeof(device *));
+    return kept;
+}
+
+const json_t *placement_job_hosts(void) {
+    return job_hosts;
 }
 
 /* Writes the process's affinity mask as text, with a '0' or a '1' for each CPU. */
@@ -70,7 +97,7 @@ static int neighbours_count(const json_t *everyone, placement *self) {
         self->core_slot += shares && rank < job_rank();
     }
     self->hosts = (int)json_array_size(hosts);
-    json_decref(hosts);
+    json_decref(atomic_exchange(&job_hosts, hosts));
     return local_rank;
 }
 

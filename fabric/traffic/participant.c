@@ -1,6 +1,7 @@
 #include "fabric/traffic/participant.h"
 
 #include "base/sizes.h"
+#include "base/units.h"
 #include "thread/topology.h"
 
 #include <math.h>
@@ -126,8 +127,18 @@ status participant_check_room(rank_slot *slot) {
     collective_batch batch = batch_of(self, config->most_repeats);
     double input = (double)batch.from_stride * sizeof(float);
     double bytes = (input + (double)batch.to_stride * sizeof(float)) * (double)batch.repeats;
-    if (operation_facts_of(config->op)->sums)
-        bytes += config->communicator->ops->copies_of_input * input;
+    const operation_facts *facts = operation_facts_of(config->op);
+    const collective_ops *ops = config->communicator->ops;
+    size_t larger = size_max(batch.from_stride, batch.to_stride) * sizeof(float);
+    if ((facts->sends_blocks || facts->receives_blocks) && ops->most_block_bytes &&
+        larger > ops->most_block_bytes)
+        return fail(STATUS_UNSUPPORTED,
+                    "%s cannot count the elements of so large an operation; it takes "
+                    "less than %s",
+                    config->communicator->library,
+                    format_bytes((double)ops->most_block_bytes).text);
+    if (facts->sums)
+        bytes += ops->copies_of_input * input;
     slot->allowance = bytes / SLOWEST_PAYLOAD_BYTES_PER_SECOND;
     rank_slot_work(slot, "asking for its free memory");
     int sharers = self->device->kind == DEVICE_CPU ? config->placed->host_shards : 1;
@@ -159,7 +170,6 @@ status participant_run(rank_slot *slot) {
     payload data = payload_of(self);
     collective_batch meeting = meeting_of(self);
     traffic_report *report = &self->report;
-    *report = (traffic_report){.rank = slot->rank, .seconds = NAN, .sender = SENDER_UNKNOWN};
     double seconds = NAN;
     status outcome = shared->ops->time(self->endpoint, &meeting, &data.batch, &seconds);
     if (outcome != STATUS_OK || sits_out(self))

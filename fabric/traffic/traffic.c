@@ -1,9 +1,11 @@
 #include "fabric/traffic/traffic.h"
 
 #include "base/alloc.h"
+#include "device/host/network_use.h"
 #include "fabric/job/faults.h"
 #include "fabric/job/job.h"
 #include "fabric/traffic/participant.h"
+#include "fabric/traffic/transport.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,6 +21,7 @@ struct traffic {
     int *members;
     result *described; /* holds the library's details */
     uint64_t seed, rounds;
+    double tcp_bytes_before, operations; /* These count from traffic_prepare. */
 };
 
 /* Runs a task that involves no other rank. No process returns before all have finished it. */
@@ -75,6 +78,12 @@ status traffic_open(const placement *placed, traffic_group group, uint64_t seed,
     return rank_threads_run_together(self->threads, participant_connect);
 }
 
+static void reports_clear(traffic *self) {
+    for (participant *each = self->ranks; each < self->ranks + self->count; each++)
+        each->report =
+            (traffic_report){.rank = each->slot.rank, .seconds = NAN, .sender = SENDER_UNKNOWN};
+}
+
 static status agree_on_repeats(traffic *self) {
     double negated = -INFINITY;
     for (int i = 0; i < self->count; i++)
@@ -90,8 +99,11 @@ status traffic_prepare(traffic *self, collective_op op, size_t bytes, result *no
     status outcome = each_does(self, participant_release, notes);
     if (outcome != STATUS_OK)
         return outcome;
+    reports_clear(self);
     config->op = op;
     config->count = operation_block_count(op, bytes, config->communicator->size);
+    self->tcp_bytes_before = host_tcp_bytes_received();
+    self->operations = 0;
     outcome = agree_on_repeats(self);
     if (outcome == STATUS_OK)
         outcome = each_does(self, participant_check_room, notes);
@@ -118,7 +130,9 @@ status traffic_run(traffic *self, size_t repeats, const int *partners, result *n
     if (repeats == 0 || repeats > config->most_repeats)
         return fail(STATUS_FAILED, "a round of %zu operations was asked for, and %zu have buffers",
                     repeats, config->most_repeats);
+    reports_clear(self);
     config->repeats = repeats;
+    self->operations += (double)repeats;
     config->key = random_draw(self->seed, self->rounds++);
     for (int i = 0; i < self->count; i++)
         choose_peers(config->communicator, partners, &self->ranks[i]);
@@ -130,6 +144,17 @@ status traffic_run(traffic *self, size_t repeats, const int *partners, result *n
     outcome = each_does(self, participant_write, notes);
     return outcome == STATUS_OK ? rank_threads_run_together(self->threads, participant_run)
                                 : outcome;
+}
+
+status traffic_note_transport(const traffic *self, result *into) {
+    const traffic_config *config = &self->config;
+    transport_evidence seen = {
+        .hosts = config->placed->hosts,
+        .least_bytes =
+            self->operations * (double)config->count * sizeof(float) / config->communicator->size,
+        .tcp_bytes = host_tcp_bytes_received() - self->tcp_bytes_before,
+    };
+    return transport_note(config->communicator, &seen, into);
 }
 
 int traffic_own_ranks(const traffic *self) {
@@ -163,6 +188,7 @@ status traffic_close(traffic *self) {
     status_keep(&first, rank_threads_clean_up(self->threads, participant_disconnect));
     if (rank_threads_are_intact(self->threads))
         status_keep(&first, rank_threads_clean_up(self->threads, participant_close));
+    collective_pass_on_logs();
     for (int i = 0; i < self->count; i++)
         rank_threads_mark_if_hung(self->threads, i, self->ranks[i].device);
     if (!rank_threads_destroy(self->threads))

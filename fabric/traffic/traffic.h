@@ -49,6 +49,10 @@ MUST_CHECK status traffic_prepare(traffic *self, collective_op op, size_t bytes,
  * its group and receives from the one before. NCCL connects two ranks when they first exchange
  * data, so the first round of an operation or a pairing should be a warm-up. */
 MUST_CHECK status traffic_run(traffic *self, size_t repeats, const int *partners, result *notes);
+/* Records in a result which transports have carried the rounds since traffic_prepare, and warns of
+ * sockets on a host that has RDMA. NCCL's are known only after
+ * collective_listen_for_transports, and include all that it has connected so far. */
+MUST_CHECK status traffic_note_transport(const traffic *self, result *into);
 
 /* These are about the ranks of this process, and involve no other process. */
 int traffic_own_ranks(const traffic *self);

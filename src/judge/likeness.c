@@ -91,6 +91,14 @@ bool likeness_is_host_link(const result *measured) {
     return likeness_route(measured) == ROUTE_H2D || likeness_route(measured) == ROUTE_D2H;
 }
 
+bool likeness_is_collective(const result *measured) {
+    return strcmp(measured->benchmark, BENCHMARK_COLLECTIVE) == 0;
+}
+
+bool likeness_is_all_reduce(const result *measured) {
+    return likeness_is_collective(measured) && props_is(measured->params, KEY_OP, "allreduce");
+}
+
 char *likeness_title(const result *measured) {
     const json_t *params = measured->params;
     if (likeness_is_host_link(measured))
@@ -99,6 +107,9 @@ char *likeness_title(const result *measured) {
         return xformat("copy to %s", props_text(params, KEY_DST));
     if (strcmp(measured->benchmark, BENCHMARK_KERNEL) == 0)
         return xstrdup("memory kernel");
+    if (likeness_is_collective(measured) && props_text(params, KEY_OP))
+        return xstrdup(likeness_is_all_reduce(measured) ? "all-reduce"
+                                                        : props_text(params, KEY_OP));
     if (!props_text(params, KEY_DTYPE))
         return xstrdup(measured->benchmark);
     bool sustained = props_is(params, KEY_REGIME, "sustained") &&

@@ -32,6 +32,9 @@ typedef enum route { ROUTE_NONE, ROUTE_H2D, ROUTE_D2H, ROUTE_PEER, ROUTE_LOCAL }
 /* Returns where a copy goes, or ROUTE_NONE for any other benchmark. */
 route likeness_route(const result *measured);
 bool likeness_is_host_link(const result *measured);
+bool likeness_is_collective(const result *measured);
+/* This is false for a sharded product, although that has an all-reduce in it. */
+bool likeness_is_all_reduce(const result *measured);
 
 /* Names the case in a few words, such as "sustained bf16 gemm", "h2d copy" or "copy to cuda:1". */
 char *likeness_title(const result *measured);

@@ -34,6 +34,14 @@
  * model's figure leaves a margin under that. The same share is allowed over NVLink-C2C, for which
  * only one measurement was found. */
 #define ANY_WIRING_SHARE 0.25
+/* The slowest healthy all-reduce that was found is that of eight L40S over PCIe: 1.4 GB/s at 512
+ * MiB (ai-dynamo/aiconfigurator). That is over 4% of the 31.5 GB/s that their links could give a
+ * copy. An all-reduce warns at half of that share, and fails at a quarter. It must be large enough
+ * to last a millisecond at that rate, or it would show only latency. */
+#define ALL_REDUCE_SHARE_OF_PEER 0.04
+#define ALL_REDUCE_SHARE_TO_WARN 0.5
+#define ALL_REDUCE_SHARE_TO_FAIL 0.25
+#define SHORTEST_ALL_REDUCE_SECONDS 1e-3
 /* A copy of this size is expected to reach the link's full rate. */
 #define FULL_RATE_COPY_BYTES (256 << 20)
 

@@ -36,6 +36,8 @@ typedef struct benchmark {
     status (*setup)(trial *self);
     /* Queues or does `iterations` iterations, back to back. */
     status (*run)(trial *self, int64_t iterations);
+    /* A benchmark whose ranks time their own work has this in place of `run`. */
+    status (*time)(trial *self, int64_t iterations, double *seconds);
     /* Checks the output of the timed work: STATUS_WRONG if it is bad. The result has its seconds
      * and rate by now, so metrics are added here. */
     status (*verify)(trial *self);

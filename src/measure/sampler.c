@@ -44,6 +44,9 @@ static status run_batch(void *argument) {
 
 status sampler_time_batch(trial *subject, timing_clock source, int64_t iterations,
                           double *seconds) {
+    const benchmark *kind = subject->spec->benchmark;
+    if (kind->time)
+        return kind->time(subject, iterations, seconds);
     return stream_time(subject->stream, source, run_batch, &(batch){subject, iterations}, seconds);
 }
 

@@ -6,6 +6,11 @@
 
 #define SUSTAINED_AFTER_SECONDS 10.0
 
+/* Tells whether a case is warmed up for long enough that its rate is a sustained one. */
+static inline bool sampler_is_sustained(const sampling *rule) {
+    return rule->warmup_seconds >= SUSTAINED_AFTER_SECONDS;
+}
+
 /* Samples a case that has been set up, and writes its times, rate and sensors. It starts with the
  * rest of its group, and keeps the device loaded until the last of them has finished. */
 MUST_CHECK status sampler_run(trial *self);

@@ -16,8 +16,11 @@
 #define BENCHMARK_KERNEL "kernel"
 #define BENCHMARK_MEMTEST "memtest"
 #define BENCHMARK_DISK "disk"
+#define BENCHMARK_COLLECTIVE "collective"
 #define BENCHMARK_REMOTE "remote"
 #define BENCHMARK_TIMER "timer"
+
+#define COLLECTIVE_OP_NAMES "allreduce,allgather,reducescatter,alltoall,sendrecv"
 
 /* These are the parameters of a case. */
 #define PARAMETER_KEYS(KEY)                                                              \
@@ -33,6 +36,7 @@
     KEY(KEY_FAST_ACCUM, "fast_accum", "")                                                \
     KEY(KEY_REGIME, "regime", "") /* "burst" or "sustained" */                           \
     KEY(KEY_THREADS, "threads", "")                                                      \
+    KEY(KEY_RANKS, "ranks", "")                                                          \
     KEY(KEY_SHARDS, "shards", "")                                                        \
     KEY(KEY_PANELS, "panels", "")                                                        \
     KEY(KEY_HOSTS, "hosts", "")                                                          \
@@ -41,7 +45,7 @@
     KEY(KEY_METHOD, "method", "")                                                        \
     KEY(KEY_MEMORY, "memory", "") /* "pinned" or "pageable" host memory */               \
     KEY(KEY_MODE, "mode", "")                                                            \
-    KEY(KEY_OP, "op", "") /* "read" or "write" */                                        \
+    KEY(KEY_OP, "op", "") /* "read", "write", or a collective */                         \
     KEY(KEY_DUPLEX, "duplex", "")                                                        \
     KEY(KEY_TOGETHER, "together", "") /* several devices copy at once */                 \
     KEY(KEY_COPIES, "copies", "")                                                        \
@@ -86,6 +90,9 @@
 /* These appear in a result's metrics and details, and in the rows of its tables. */
 #define FIGURE_KEYS(KEY)                                                                          \
     KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                               \
+    KEY(KEY_ALGORITHM_BANDWIDTH, "algorithm_bandwidth", "GB/s")                                   \
+    KEY(KEY_BELOW_LARGEST, "below_largest", "") /* see judge/node/curve.h */                      \
+    KEY(KEY_FIRST_RANK_SENSORS, "first_rank_sensors", "")                                         \
     KEY(KEY_MPI_VERSION, "mpi_version", "")                                                       \
     KEY(KEY_MESSAGE_BYTES, "message_bytes", "B") /* of one collective call */                     \
     KEY(KEY_PATH, "path", "")                    /* the way that a transfer really took */        \
@@ -133,6 +140,7 @@
     KEY(KEY_COMMAND, "command", "")                                                    \
     KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */   \
     KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */               \
+    KEY(KEY_JOB_HOSTS, "job_hosts", "")   /* the hosts of all the ranks */             \
     KEY(KEY_VERSION, "version", "")                                                    \
     KEY(KEY_VERDICT, "verdict", "")                                                    \
     KEY(KEY_MESSAGE, "message", "")                                                    \

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "device/cuda/gpu.h"
 #include "fabric/collective/cuda/nccl_batch.h"
+#include "fabric/collective/cuda/nccl_log.h"
 #include "fabric/job/job.h"
 #include "thread/backoff.h"
 
@@ -60,6 +61,7 @@ static void describe(result *notes) {
         json_decref(key);
         free(name);
     }
+    nccl_log_restore(variables);
     props_set(notes->details, "nccl_environment", variables);
 }
 
@@ -292,8 +294,17 @@ static status nccl_close(endpoint *self) {
     return status_kept(&first);
 }
 
+static void nccl_list_transports(const transport_evidence *seen, json_t *names) {
+    (void)seen;
+    nccl_log_read(names);
+}
+
 const collective_ops nccl_collective = {
     .name = "nccl",
+    .sockets = "NET/Socket",
+    .sockets_remedy = "see NCCL_IB_DISABLE, NCCL_IB_HCA and NCCL_NET, and that libibverbs and "
+                      "/dev/infiniband are there; NCCL_DEBUG=INFO gives the reason",
+    .list_transports = nccl_list_transports,
     .create = nccl_create,
     .open = nccl_open,
     .connect = nccl_connect,

@@ -99,8 +99,9 @@ static analysis analyse_result(const run *record, const result *measured) {
                          props_real(likeness_device(record, measured), KEY_POWER_LIMIT_W));
     self.expected = expectation_by_model(record, measured);
     self.by_model = expectation_judge(&self.expected, measured);
-    self.may_differ =
-        algorithm_was_left_out(measured) || likeness_pair_may_be_slower(record, measured);
+    self.may_differ = algorithm_was_left_out(measured) ||
+                      likeness_pair_may_be_slower(record, measured) ||
+                      props_bool(measured->details, KEY_BELOW_LARGEST);
     self.cause = self.expected.is_of_all_reduce
                      ? cause_of_slow_all_reduce(record).cause
                      : cause_find(record, measured, result_speed(measured), NAN).cause;

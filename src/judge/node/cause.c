@@ -49,6 +49,8 @@ static const cause_text texts[] = {
     [CAUSE_INTERCONNECT] = {"interconnect", "the links between the GPUs",
                             "see nvidia-smi topo -m, the fabric manager's log and any NCCL_ "
                             "variables, and repeat it with NCCL_DEBUG=INFO"},
+    [CAUSE_FABRIC] = {"fabric", "the links between the ranks",
+                      "see the result's transport, and let gemmbench scan name a slow host"},
 };
 
 const cause_text *cause_describe(cause self) {
@@ -162,6 +164,10 @@ static diagnosis split_shortfall(double rate_share, double clock_share) {
 }
 
 diagnosis cause_find(const run *record, const result *measured, double rate, double clock_mhz) {
+    if (likeness_is_collective(measured))
+        return result_is_on(measured, "cpu") || props_int(measured->params, KEY_HOSTS, 1) > 1
+                   ? (diagnosis){.cause = CAUSE_FABRIC, .clock_lost = NAN, .per_clock_lost = NAN}
+                   : cause_of_slow_all_reduce(record);
     const json_t *entry = run_device(record, measured->device);
     const json_t *health = evidence_health(record, measured->device);
     if (isnan(clock_mhz) && is_product(measured))

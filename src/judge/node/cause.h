@@ -22,6 +22,7 @@ typedef enum cause {
     CAUSE_BLAS_KERNEL,
     CAUSE_OLD_LIBRARY,
     CAUSE_INTERCONNECT, /* An all-reduce is slow, but no link is down. */
+    CAUSE_FABRIC,       /* A collective on CPUs, or across hosts, is slow. */
 } cause;
 
 typedef struct cause_text {
@@ -48,7 +49,7 @@ double cause_clock_mhz(const result *measured);
 /* Diagnoses a result that falls short of `rate`, which is reached at `clock_mhz` (NaN if
  * unknown). */
 diagnosis cause_find(const run *record, const result *measured, double rate, double clock_mhz);
-/* Diagnoses a sharded product whose all-reduce is slow. */
+/* Diagnoses a slow collective among the GPUs of one host. */
 diagnosis cause_of_slow_all_reduce(const run *record);
 /* Describes the split of the shortfall, the cause and the remedy. The caller frees the text. */
 char *cause_explain(const diagnosis *self);

@@ -2,6 +2,7 @@
 
 #include "base/dtype.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "device/models.h"
 #include "judge/likeness.h"
 
@@ -11,7 +12,8 @@
 
 #define ANY "*,any,all"
 #define PRODUCTS BENCHMARK_GEMM "," BENCHMARK_BURN "," BENCHMARK_SHARD
-#define BENCHMARKS PRODUCTS "," BENCHMARK_KERNEL "," BENCHMARK_COPY ",h2d,d2h,peer"
+#define BENCHMARKS \
+    PRODUCTS "," BENCHMARK_KERNEL "," BENCHMARK_COPY ",h2d,d2h,peer," BENCHMARK_COLLECTIVE
 /* People may type these units. A minimum in a tera unit is converted to the giga one. */
 #define FLOP_UNITS UNIT_GFLOPS ",GFLOPS,TFLOP/s,TFLOPS"
 #define UNITS FLOP_UNITS "," UNIT_GBS ",TB/s"
@@ -23,6 +25,8 @@ const table_column limit_columns[] = {
     {KEY_DTYPE, COLUMN_TEXT, false, 0},
     {KEY_SIZE, COLUMN_COUNT, false, 0},
     {KEY_REGIME, COLUMN_TEXT, false, 0},
+    {KEY_OP, COLUMN_TEXT, false, 0},
+    {KEY_BYTES, COLUMN_TEXT, false, 0},
     {KEY_MIN, COLUMN_NUMBER, true, 0},
     {KEY_UNIT, COLUMN_TEXT, false, 0},
     {"note", COLUMN_TEXT, false, 0},
@@ -59,6 +63,22 @@ static status normalise_dtype(json_t *row) {
     return STATUS_OK;
 }
 
+/* A row that has an operation or a size in bytes is for a collective. */
+static status normalise_collective(json_t *row) {
+    const char *benchmark = cell_of(row, KEY_BENCHMARK), *size = cell_of(row, KEY_BYTES);
+    int64_t bytes = 0;
+    if (!size && !cell_of(row, KEY_OP))
+        return STATUS_OK;
+    if (benchmark && strcmp(benchmark, BENCHMARK_COLLECTIVE) != 0)
+        return fail(STATUS_USAGE, "op and bytes are for the benchmark collective, not for %s",
+                    benchmark);
+    if (size && (!parse_bytes(size, &bytes) || bytes == 0))
+        return fail(STATUS_USAGE, "bytes '%.40s': expected a size above 0, such as 64MiB", size);
+    props_set_int(row, KEY_SIZE_BYTES, bytes);
+    props_set_text(row, KEY_BENCHMARK, BENCHMARK_COLLECTIVE);
+    return normalise_choice(row, KEY_OP, COLLECTIVE_OP_NAMES);
+}
+
 static status normalise_unit(json_t *row) {
     const char *benchmark = cell_of(row, KEY_BENCHMARK), *unit = cell_of(row, KEY_UNIT);
     if (!benchmark && !cell_of(row, KEY_DTYPE) && !unit)
@@ -80,12 +100,18 @@ status limits_normalise(const char *file, json_t *rows) {
         json_t *row = json_array_get(rows, i);
         props_set_text(row, KEY_FILE, file);
         if (normalise_choice(row, KEY_BENCHMARK, BENCHMARKS) != STATUS_OK ||
-            normalise_dtype(row) != STATUS_OK ||
+            normalise_dtype(row) != STATUS_OK || normalise_collective(row) != STATUS_OK ||
             normalise_choice(row, KEY_REGIME, "burst,sustained") != STATUS_OK ||
             normalise_choice(row, KEY_UNIT, UNITS) != STATUS_OK || normalise_unit(row) != STATUS_OK)
             return table_blame(file, props_int(row, KEY_LINE, 0));
     }
     return STATUS_OK;
+}
+
+bool limit_narrow_to_collectives(json_t *row) {
+    if (!cell_of(row, KEY_BENCHMARK) && props_is(row, KEY_UNIT, UNIT_GBS))
+        props_set_text(row, KEY_BENCHMARK, BENCHMARK_COLLECTIVE);
+    return props_is(row, KEY_BENCHMARK, BENCHMARK_COLLECTIVE);
 }
 
 static bool matches_device(const char *typed, const json_t *entry) {
@@ -114,6 +140,17 @@ static bool matches_type(const json_t *row, const result *measured) {
     return props_text(row, KEY_OPTION) || !props_bool(measured->details, KEY_IS_LATER_TYPE);
 }
 
+/* A limit for transfers in general is not for a collective, which is far slower than a copy on a
+ * healthy machine without NVLinks. */
+static bool matches_collective(const json_t *row, const result *measured) {
+    if (!likeness_is_collective(measured))
+        return true;
+    int64_t bytes = props_int(row, KEY_SIZE_BYTES, 0);
+    return cell_of(row, KEY_BENCHMARK) && matches_param(row, measured->params, KEY_OP) &&
+           (bytes ? bytes == props_int(measured->params, KEY_SIZE_BYTES, 0)
+                  : !props_bool(measured->details, KEY_BELOW_LARGEST));
+}
+
 bool limit_applies(const json_t *row, const json_t *entry, const result *measured) {
     const json_t *params = measured->params;
     int64_t size = props_int(row, KEY_SIZE, 0);
@@ -123,7 +160,8 @@ bool limit_applies(const json_t *row, const json_t *entry, const result *measure
     return fits && measured->unit && props_is(row, KEY_UNIT, measured->unit) &&
            matches_device(cell_of(row, KEY_MODEL), entry) &&
            matches_benchmark(cell_of(row, KEY_BENCHMARK), measured) &&
-           matches_type(row, measured) && matches_param(row, params, KEY_REGIME);
+           matches_collective(row, measured) && matches_type(row, measured) &&
+           matches_param(row, params, KEY_REGIME);
 }
 
 bool limit_is_for_other_model(const json_t *row, const run *record) {

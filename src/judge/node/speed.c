@@ -187,7 +187,7 @@ static void report_unmatched_limit(run *record, const json_t *row) {
                     elsewhere ? "here: it is for another model" : "that was measured");
 }
 
-void speed_judge(run *record, const criteria *rules) {
+bool speed_judge_each(run *record, const criteria *rules) {
     gaps missing = {json_array(), json_array()};
     bool measured_any = false, baseline_used = false;
     for (size_t i = 0; i < record->result_count; i++) {
@@ -214,11 +214,15 @@ void speed_judge(run *record, const criteria *rules) {
     }
     for (size_t i = 0; i < json_array_size(rules->limits); i++)
         report_unmatched_limit(record, json_array_get(rules->limits, i));
-    if (rules->baseline_count > 0 && measured_any && !baseline_used)
-        run_add_finding(record, VERDICT_INCOMPLETE, "config", NULL,
-                        "the baseline has no result like any of these: it must be of the same "
-                        "model, level and options");
     report_gaps(record, &missing);
     json_decref(missing.models);
     json_decref(missing.cases);
+    return measured_any && !baseline_used;
+}
+
+void speed_judge(run *record, const criteria *rules) {
+    if (speed_judge_each(record, rules) && rules->baseline_count > 0)
+        run_add_finding(record, VERDICT_INCOMPLETE, "config", NULL,
+                        "the baseline has no result like any of these: it must be of the same "
+                        "model, level and options");
 }

@@ -30,3 +30,6 @@ bool speed_fails(const run *record, const result *measured, const criteria *rule
  * Also adds one for a limit or a baseline that matched nothing. Each result records its references
  * in `details.judged`. */
 void speed_judge(run *record, const criteria *rules);
+/* Does the same, but leaves a baseline that matched nothing to the caller. Returns whether there
+ * were rates, and none of them had a baseline. */
+bool speed_judge_each(run *record, const criteria *rules);

@@ -123,13 +123,23 @@ static char *seconds_text(double seconds) {
     return isnan(seconds) ? NULL : xstrdup(format_seconds(seconds).text);
 }
 
+static char *noise_text(const result *item) {
+    double noise = result_noise_percent(item);
+    return isfinite(noise) && item->samples != 1 ? xformat("%.*f%%", noise < 9.95, noise) : NULL;
+}
+
+static void set_verified(section_table *self, size_t column, const result *item) {
+    if (!(self->compact & COMPACT_VERIFIED) || !self->all_verified)
+        grid_set(&self->cells, column, item->verified ? TONE_GOOD : TONE_BAD,
+                 item->verified ? "yes" : "NO");
+}
+
 static void set_figures(section_table *self, size_t first, const result *item) {
     grid *cells = &self->cells;
-    double noise = result_noise_percent(item), share = 100 * item->rate.median / item->peak;
+    double share = 100 * item->rate.median / item->peak;
     if (isfinite(item->rate.median))
         grid_set(cells, first + RATE, TONE_STRONG, format_number(item->rate.median).text);
-    if (isfinite(noise) && item->samples != 1)
-        grid_take(cells, first + NOISE, TONE_PLAIN, xformat("%.*f%%", noise < 9.95, noise));
+    grid_take(cells, first + NOISE, TONE_PLAIN, noise_text(item));
     if (isfinite(share))
         grid_take(cells, first + SHARE, share > 100.5 ? TONE_WARN : TONE_PLAIN,
                   xformat("%.*f%%", share < 0.95, share));
@@ -139,9 +149,7 @@ static void set_figures(section_table *self, size_t first, const result *item) {
     if (item->iterations > 0)
         grid_take(cells, first + ITERATIONS, TONE_PLAIN,
                   xformat("%lld", (long long)item->iterations));
-    if (!(self->compact & COMPACT_VERIFIED) || !self->all_verified)
-        grid_set(cells, first + VERIFIED, item->verified ? TONE_GOOD : TONE_BAD,
-                 item->verified ? "yes" : "NO");
+    set_verified(self, first + VERIFIED, item);
 }
 
 static const char *letter_of(section_table *self, const char *note) {
@@ -225,6 +233,54 @@ static void build_main(section_table *self) {
     }
 }
 
+static void set_bandwidth(grid *cells, size_t column, tone shade, double gbs) {
+    if (isfinite(gbs))
+        grid_take(cells, column, shade,
+                  gbs < 0.1 ? xformat("%.5f", gbs) : xstrdup(format_number(gbs).text));
+}
+
+static bool ends_alike(const result *one, const result *other) {
+    return one->status == other->status && one->reason && other->reason &&
+           strcmp(one->reason, other->reason) == 0;
+}
+
+/* Collectives have the columns that people know from nccl-tests, and a gap between operations. */
+static void build_curves(section_table *self) {
+    enum { TIME, ALGORITHM, BUS, SPREAD, CHECKED };
+    static const char *const titles[] = {"time", "algbw GB/s", "busbw GB/s", "+/-", "verified"};
+    const section *source = self->section;
+    grid *cells = &self->cells;
+    add_key_columns(self);
+    size_t first = cells->column_count;
+    for (size_t j = 0; j < COUNT_OF(titles); j++)
+        grid_add_column(cells, titles[j], j == CHECKED ? 0 : COLUMN_RIGHT);
+    add_metric_columns(self);
+    size_t notes = grid_add_column(cells, "notes", 0);
+    for (const section_row *row = source->rows; row < source->rows + source->count; row++) {
+        const result *item = row->result, *before = row > source->rows ? row[-1].result : NULL;
+        start_row(self, row, NULL);
+        if (before && !json_equal(json_object_get(before->params, KEY_OP),
+                                  json_object_get(item->params, KEY_OP)))
+            grid_start_group(cells, "");
+        if (item->status != RESULT_OK) {
+            if (before && ends_alike(item, before) && !run_is_dry(row->run))
+                grid_set_remark(cells, TONE_FAINT, "as above");
+            else
+                set_outcome(self, row);
+            continue;
+        }
+        grid_take(cells, first + TIME, TONE_PLAIN, seconds_text(item->seconds.median));
+        set_bandwidth(cells, first + ALGORITHM, TONE_PLAIN,
+                      result_metric(item, KEY_ALGORITHM_BANDWIDTH));
+        set_bandwidth(cells, first + BUS, TONE_STRONG, item->rate.median);
+        grid_take(cells, first + SPREAD, TONE_PLAIN, noise_text(item));
+        set_verified(self, first + CHECKED, item);
+        if (!(self->compact & COMPACT_METRICS))
+            set_metrics(self, first + COUNT_OF(titles), item);
+        set_notes(self, notes, row);
+    }
+}
+
 static void draw_metrics(section_table *self) {
     const section *source = self->section;
     const section_row *previous = NULL;
@@ -283,7 +339,10 @@ static void draw_row_tables(const section *source, page *target) {
 
 static void draw_section(layout *report, const section *source) {
     section_table self = {report, source, .metrics = json_object(), .letters = json_object()};
+    bool has_curves = section_has_curves(source);
     scan_results(&self);
+    if (has_curves) /* it has a column of its own */
+        (void)json_object_del(self.metrics, KEY_ALGORITHM_BANDWIDTH);
     for (size_t i = 0; i < COUNT_OF(compact_forms); i++) {
         /* With few rows, a second table for the metrics is preferred, because the notes can then
          * stay in words. */
@@ -291,8 +350,11 @@ static void draw_section(layout *report, const section *source) {
             continue;
         grid_clear(&self.cells);
         require_zero(json_object_clear(self.letters), "json_object_clear");
-        self.compact = compact_forms[i];
-        build_main(&self);
+        self.compact = compact_forms[i] | (has_curves ? COMPACT_VERIFIED : 0);
+        if (has_curves)
+            build_curves(&self);
+        else
+            build_main(&self);
         if (page_fits(report->page, &self.cells))
             break;
     }

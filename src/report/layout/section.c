@@ -18,6 +18,12 @@ bool section_end_is_own(const result *item, const char *end) {
            (strcmp(item->device, "cpu") == 0 && props_is(item->params, end, "host"));
 }
 
+bool section_has_curves(const section *self) {
+    const json_t *params = self->rows[0].result->params;
+    return props_text(params, KEY_OP) && json_object_get(params, KEY_SIZE_BYTES) &&
+           json_object_get(params, KEY_RANKS);
+}
+
 static bool device_is_in_path(const result *item) {
     return props_text(item->params, KEY_SRC) && props_text(item->params, KEY_DST) &&
            (section_end_is_own(item, KEY_SRC) || section_end_is_own(item, KEY_DST));
@@ -192,7 +198,7 @@ static void section_analyse(section *self) {
     split_fields(self);
     fill_notes(self);
     move_shared_notes(self);
-    if (!group_by_size(self, KEY_SIZE_BYTES))
+    if (!section_has_curves(self) && !group_by_size(self, KEY_SIZE_BYTES))
         group_by_size(self, KEY_BLOCK_SIZE_BYTES);
 }
 

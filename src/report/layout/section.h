@@ -33,6 +33,9 @@ void sections_free(section *sections, size_t count);
 /* Returns a phrase that tells this row from the others. The caller frees it. */
 char *section_row_title(const section *self, const section_row *row);
 
+/* Tells whether the rows are collectives, which have an operation, a size and ranks. */
+bool section_has_curves(const section *self);
+
 /* Tells whether a transfer's `end`, KEY_SRC or KEY_DST, is the memory of the result's own
  * device. */
 bool section_end_is_own(const result *item, const char *end);

@@ -1,8 +1,8 @@
 /* The life of a communicator. */
 #include "core/memo.h"
+#include "nccl/log.h"
 #include "nccl/operation.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -36,8 +36,7 @@ ncclResult_t ncclGetVersion(int *version) {
 
 ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
     SIM_LOCKED;
-    if (getenv("NCCL_DEBUG")) /* on standard output, as NCCL does */
-        puts("NCCL version 2, simulated");
+    log_start();
     return call_fails(__func__) || !room_create(id) ? ncclSystemError : ncclSuccess;
 }
 

@@ -29,6 +29,7 @@ struct ncclComm {
     room *room; /* NULL once it is closed */
     int rank, ranks;
     bool blocking, ready, polled;
+    bool connected[MAX_RANKS];
     ncclResult_t error;
     /* Without blocking, a call takes effect only when the caller polls. */
     collective waiting[MAX_WAITING];

@@ -1,5 +1,6 @@
 /* Asking for collectives, sends and receives, alone or in a group. */
 #include "core/memory.h"
+#include "nccl/log.h"
 #include "nccl/operation.h"
 #include "nccl/sum.h"
 
@@ -124,6 +125,8 @@ static ncclResult_t ask(collective asked, ncclComm_t handle, cudaStream_t stream
     asked.communicator = self;
     asked.queue = stream_of(self, stream, asked.call);
     collective_check(&asked, asked.call);
+    if (asked.kind != RECEIVE)
+        log_connection(self, asked.kind == SEND ? asked.peer : (self->rank + 1) % self->ranks);
     if (asked.count)
         self->waiting[self->waiting_count++] = asked;
     if (!group.depth) {

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { MAX_RANKS = 32, WINDOW_BYTES = 64 << 20 };
+enum { MAX_RANKS = 32, WINDOW_BYTES = 512 << 20 };
 
 /* What a rank brings to a collective. */
 typedef struct offer {

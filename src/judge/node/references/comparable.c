@@ -139,6 +139,8 @@ static bool same_ends(const run *record, const result *own, const run *saved, co
 
 expectation expectation_by_baselines(const run *record, const result *measured,
                                      run *const *baselines, size_t count) {
+    if (props_bool(measured->details, KEY_BELOW_LARGEST))
+        return EXPECTATION_NONE;
     comparables past = comparables_of(record, measured);
     for (int any_device = 0; any_device < 2 && past.count == 0; any_device++)
         for (size_t i = 0; i < count; i++) {

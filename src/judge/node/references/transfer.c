@@ -99,25 +99,47 @@ static bool all_are_whole_and_alike(const run *record, const json_t *gpu) {
     return !model_is_slice(props_text(gpu, KEY_NAME));
 }
 
-expectation expectation_of_all_reduce(const run *record, const json_t *gpu,
-                                      const result *measured) {
+static expectation of_board(const run *record, const json_t *gpu, int64_t ranks, double bytes) {
     const gpu_model *known = evidence_spec(gpu).model;
-    double bytes = props_real(measured->details, KEY_MESSAGE_BYTES);
-    int64_t shards = props_int(measured->params, KEY_SHARDS, 0);
-    if (!known || known->all_reduce.value == 0 || !(bytes > 0) || shards < 2 ||
-        !all_are_whole_and_alike(record, gpu) ||
-        isnan(result_metric(measured, KEY_BUS_BANDWIDTH)) ||
-        props_int(measured->params, KEY_HOSTS, 0) != 1 ||
-        (shards != known->board_gpus && known->wiring != NVLINK_UNIFORM))
+    if (!known || known->all_reduce.value == 0 || !all_are_whole_and_alike(record, gpu) ||
+        (ranks != known->board_gpus && known->wiring != NVLINK_UNIFORM))
         return EXPECTATION_NONE;
     double part = share_for_size(bytes, MODEL_ALL_REDUCE_BYTES);
     double gbs = part * known->all_reduce.value;
-    expectation self =
-        shards != known->board_gpus
-            ? of_any_wiring(gpu, gbs)
-            : expectation_make(gbs, MODEL_WARN_SHARE, fail_share(known->all_reduce),
-                               "the figure for a board of %d %s%s", known->board_gpus, known->title,
-                               part < 1 ? ", scaled to this small message" : "");
-    self.is_of_all_reduce = true;
+    if (ranks != known->board_gpus)
+        return of_any_wiring(gpu, gbs);
+    return expectation_make(gbs, MODEL_WARN_SHARE, fail_share(known->all_reduce),
+                            "the figure for a board of %d %s%s", known->board_gpus, known->title,
+                            part < 1 ? ", scaled to this small message" : "");
+}
+
+/* Where the model has no figure, the run's own copies between GPUs show what the links carry. */
+static expectation of_own_links(const run *record, const result *measured) {
+    double slowest = NAN;
+    for (size_t i = 0; i < record->result_count; i++)
+        if (likeness_route(record->results[i]) == ROUTE_PEER && result_has_rate(record->results[i]))
+            slowest = fmin(slowest, result_speed(record->results[i]));
+    double gbs = ALL_REDUCE_SHARE_OF_PEER * slowest;
+    if (!(measured->work / (gbs * 1e9) >= SHORTEST_ALL_REDUCE_SECONDS))
+        return EXPECTATION_NONE;
+    return expectation_make(gbs, ALL_REDUCE_SHARE_TO_WARN, ALL_REDUCE_SHARE_TO_FAIL,
+                            "%.0f%% of the slowest copy between the GPUs",
+                            100 * ALL_REDUCE_SHARE_OF_PEER);
+}
+
+expectation expectation_of_all_reduce(const run *record, const json_t *gpu,
+                                      const result *measured) {
+    bool is_alone = likeness_is_collective(measured);
+    double bytes = is_alone ? props_real(measured->params, KEY_SIZE_BYTES)
+                            : props_real(measured->details, KEY_MESSAGE_BYTES);
+    int64_t ranks = props_int(measured->params, is_alone ? KEY_RANKS : KEY_SHARDS, 0);
+    if (!(bytes > 0) || ranks < 2 || props_int(measured->params, KEY_HOSTS, 0) != 1 ||
+        (is_alone ? props_bool(measured->details, KEY_BELOW_LARGEST)
+                  : isnan(result_metric(measured, KEY_BUS_BANDWIDTH))))
+        return EXPECTATION_NONE;
+    expectation self = of_board(record, gpu, ranks, bytes);
+    if (is_alone)
+        return isnan(self.rate) ? of_own_links(record, measured) : self;
+    self.is_of_all_reduce = !isnan(self.rate);
     return self;
 }
