@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "fabric/job/blame.h"
 #include "fabric/job/job.h"
-#include "record/hosts.h"
 #include "record/verdict.h"
 #include "thread/stop.h"
 #include "thread/watchdog.h"
@@ -137,6 +136,16 @@ status agreement_compare(const json_t *options) {
     return job_rank_status() ? agreement_exchange(compare_terms, terms_of(options)) : STATUS_OK;
 }
 
+status agreement_select_devices(measure_context *context, const char *what) {
+    status outcome = measure_select_devices(context);
+    for (size_t i = 1; outcome == STATUS_OK && i < context->devices.count; i++)
+        if (context->devices.items[i]->kind != context->devices.items[0]->kind)
+            outcome =
+                fail(STATUS_USAGE,
+                     "%s run on the CPU or on GPUs, not on both; choose -b cpu or -b gpu", what);
+    return agreement_reach(outcome);
+}
+
 typedef struct placing {
     const device_list *visible;
     placement placed;
@@ -172,25 +181,13 @@ static bool run_has_reason(const run *record, const char *reason) {
     return false;
 }
 
-/* The run then belongs to all these hosts, and not to rank 0's alone. */
-static void note_hosts(run *record) {
-    json_t *hosts = json_array();
-    for (int rank = 0; rank < job_size(); rank++) {
-        rank_status_entry entry = rank_status_read(job_rank_status(), rank);
-        if (*entry.host)
-            list_add(hosts, value_text(entry.host));
-    }
-    props_set(record->details, KEY_JOB_HOSTS, hosts);
-    props_set(record->details, KEY_JOB_HOSTS, run_job_hosts(record));
-}
-
 status agreement_conclude(const measure_context *context, status outcome) {
     if (!job_rank_status())
         return outcome;
     if (agreement_is_silent())
         return STATUS_OK;
-    if (!json_object_get(context->record->details, KEY_JOB_HOSTS))
-        note_hosts(context->record);
+    if (placement_job_hosts())
+        props_set(context->record->details, KEY_JOB_HOSTS, json_deep_copy(placement_job_hosts()));
     const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
     json_t *blamed = blame_of_alarm(job_rank_status());
     if (!blamed)

@@ -37,15 +37,6 @@ static status read_topology(scan *self) {
     return path && job_rank() == 0 ? host_groups_read(path, &self->topology) : STATUS_OK;
 }
 
-static status select_device(measure_context *context) {
-    status outcome = measure_select_devices(context);
-    for (size_t i = 1; outcome == STATUS_OK && i < context->devices.count; i++)
-        if (context->devices.items[i]->kind != context->devices.items[0]->kind)
-            return fail(STATUS_USAGE, "a scan runs on the CPU or on GPUs, not on both; choose "
-                                      "-b cpu or -b gpu");
-    return outcome;
-}
-
 static status meet_ranks(void *argument) {
     scan *self = argument;
     const device *own = self->placed.devices.items[0];
@@ -88,7 +79,7 @@ static status prepare(scan *self) {
     if (outcome == STATUS_OK)
         outcome = agreement_compare(self->asked->job_options);
     if (outcome == STATUS_OK)
-        outcome = agreement_reach(select_device(self->context));
+        outcome = agreement_select_devices(self->context, "the ranks of a scan");
     if (outcome == STATUS_OK)
         outcome = agreement_place(&self->context->devices, &self->placed);
     if (outcome == STATUS_OK)

@@ -136,6 +136,19 @@ static int sum(void *data, size_t count, dtype type) {
     return code;
 }
 
+/* The send is posted first. MPI_Sendrecv posts the receive first, which answers a peer's early
+ * request before making its own. Over one socket, the peer's answer then queues behind its data,
+ * and the two directions take turns: with Open MPI 4.1 over TCP, most exchanges ran at half the
+ * rate. */
+static int send_and_receive(const collective_batch *batch, const float *from, float *to,
+                            int count) {
+    MPI_Request sent = MPI_REQUEST_NULL;
+    int code = MPI_Isend(from, count, MPI_FLOAT, batch->send_to, 0, group, &sent);
+    if (code == MPI_SUCCESS)
+        code = MPI_Recv(to, count, MPI_FLOAT, batch->receive_from, 0, group, MPI_STATUS_IGNORE);
+    return code == MPI_SUCCESS ? MPI_Wait(&sent, MPI_STATUS_IGNORE) : code;
+}
+
 static int call_once(const collective_batch *batch, const float *from, float *to, int count) {
     switch (batch->op) {
     case OP_ALL_REDUCE:
@@ -149,8 +162,7 @@ static int call_once(const collective_batch *batch, const float *from, float *to
     case OP_SEND_RECEIVE:
         if (batch->send_to < 0)
             return MPI_SUCCESS;
-        return MPI_Sendrecv(from, count, MPI_FLOAT, batch->send_to, 0, to, count, MPI_FLOAT,
-                            batch->receive_from, 0, group, MPI_STATUS_IGNORE);
+        return send_and_receive(batch, from, to, count);
     }
     return MPI_ERR_OP;
 }
@@ -162,7 +174,7 @@ static int run(const collective_batch *batch, const char **call) {
         [OP_ALL_GATHER] = "MPI_Allgather",
         [OP_REDUCE_SCATTER] = "MPI_Reduce_scatter_block",
         [OP_ALL_TO_ALL] = "MPI_Alltoall",
-        [OP_SEND_RECEIVE] = "MPI_Sendrecv",
+        [OP_SEND_RECEIVE] = "MPI_Isend or MPI_Recv",
     };
     size_t count = batch->count;
     *call = calls[batch->op];

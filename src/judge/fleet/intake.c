@@ -1,5 +1,4 @@
-/* Copies from one run what the fleet keeps: its samples, products, settings, attempts and faults.
- */
+/* Copies what the fleet keeps of one run: its samples, products, settings, attempts and faults. */
 #include "judge/fleet/fleet.h"
 
 #include "base/clock.h"
@@ -96,7 +95,7 @@ static uint64_t test_of(const result *measured) {
 
 static analysis analyse_result(const run *record, const result *measured) {
     analysis self = {.test = test_of(measured)};
-    if (!result_has_rate(measured))
+    if (!result_has_rate(measured) || !result_is_speed_test(measured))
         return self;
     self.digests = digests_list(measured);
     self.recipe = self.digests ? digests_recipe(record, measured) : 0;
@@ -107,13 +106,14 @@ static analysis analyse_result(const run *record, const result *measured) {
                          props_real(likeness_device(record, measured), KEY_POWER_LIMIT_W));
     self.expected = expectation_by_model(record, measured);
     self.by_model = expectation_judge(&self.expected, measured);
-    self.may_differ =
-        algorithm_was_left_out(measured) || likeness_pair_may_be_slower(record, measured);
+    self.may_differ = algorithm_was_left_out(measured) ||
+                      likeness_pair_may_be_slower(record, measured) ||
+                      props_bool(measured->details, KEY_BELOW_LARGEST);
     self.cause = self.expected.is_of_all_reduce
                      ? cause_of_slow_all_reduce(record).cause
                      : cause_find(record, measured, result_speed(measured), NAN).cause;
     if (result_spans_hosts(measured))
-        self.cause = CAUSE_SOME_HOST;
+        self.cause = CAUSE_FABRIC;
     return self;
 }
 

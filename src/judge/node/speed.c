@@ -52,7 +52,7 @@ static bool has_slow_rank(const result *measured) {
 }
 
 bool speed_fails(const run *record, const result *measured, const criteria *rules) {
-    return result_has_rate(measured) &&
+    return result_has_rate(measured) && result_is_speed_test(measured) &&
            (has_slow_rank(measured) || assess(record, measured, rules).verdict == VERDICT_FAIL);
 }
 
@@ -187,11 +187,13 @@ static void report_unmatched_limit(run *record, const json_t *row) {
                     elsewhere ? "here: it is for another model" : "that was measured");
 }
 
-void speed_judge(run *record, const criteria *rules) {
+bool speed_judge_each(run *record, const criteria *rules) {
     gaps missing = {json_array(), json_array()};
     bool measured_any = false, baseline_used = false;
     for (size_t i = 0; i < record->result_count; i++) {
         result *each = record->results[i];
+        if (!result_is_speed_test(each))
+            continue;
         if (!result_has_rate(each)) {
             report_first_attempt(record, each);
             continue;
@@ -212,11 +214,15 @@ void speed_judge(run *record, const criteria *rules) {
     }
     for (size_t i = 0; i < json_array_size(rules->limits); i++)
         report_unmatched_limit(record, json_array_get(rules->limits, i));
-    if (rules->baseline_count > 0 && measured_any && !baseline_used)
-        run_add_finding(record, VERDICT_INCOMPLETE, "config", NULL,
-                        "the baseline has no result like any of these: it must be of the same "
-                        "model, level and options");
     report_gaps(record, &missing);
     json_decref(missing.models);
     json_decref(missing.cases);
+    return measured_any && !baseline_used;
+}
+
+void speed_judge(run *record, const criteria *rules) {
+    if (speed_judge_each(record, rules) && rules->baseline_count > 0)
+        run_add_finding(record, VERDICT_INCOMPLETE, "config", NULL,
+                        "the baseline has no result like any of these: it must be of the same "
+                        "model, level and options");
 }
