@@ -57,10 +57,7 @@ static status local_shards_start(local_shards *self, trial *measured) {
 static void notes_adopt(const result *notes, result *into) {
     xreplace(&into->engine, notes->engine);
     xreplace(&into->library, notes->library);
-    require_zero(json_array_extend(into->labels, notes->labels) ||
-                     json_array_extend(into->warnings, notes->warnings) ||
-                     json_object_update(into->details, notes->details),
-                 "copying the engine's notes");
+    result_adopt_notes(into, notes);
 }
 
 static double slowest_sum_seconds(const local_shards *self) {

@@ -29,7 +29,7 @@ static void settle(result *into, double *rates, size_t count, double work) {
     xreplace(&into->reason, NULL);
     (void)json_object_del(into->details, KEY_CULPRIT);
     into->work = work;
-    into->iterations = into->samples = (int64_t)count;
+    into->samples = (int64_t)count;
     into->rate.median = stats_median(rates, count);
     into->rate.worst = rates[0];
     into->rate.best = rates[count - 1];
@@ -76,8 +76,10 @@ static void add_rail(const survey *self, int number, const result *form, run *in
     } else if (self->rails[number].is_finished) {
         settle(added, rates, found->link_count, (double)self->bytes);
         result_set_metric(added, KEY_USUAL, found->usual_gbs, UNIT_GBS);
-        result_set_metric(added, "slowest", added->rate.worst, UNIT_GBS);
+        added->iterations = self->rails[number].operations;
         label_rail(self, number, added);
+        if (self->transport)
+            result_adopt_notes(added, self->transport);
     }
     free(rates);
 }
@@ -99,8 +101,8 @@ static void add_sum(const survey *self, const survey_sum *sum, const char *scope
         int ranks = (int)props_int(added->params, KEY_RANKS, 2);
         settle(added, rates, count,
                (double)self->bytes * operation_bus_factor(OP_ALL_REDUCE, ranks));
+        added->iterations = sum->operations;
         result_set_metric(added, KEY_USUAL, added->rate.median, UNIT_GBS);
-        result_set_metric(added, "slowest", added->rate.worst, UNIT_GBS);
     }
     free(rates);
 }

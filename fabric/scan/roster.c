@@ -65,8 +65,10 @@ status roster_set_groups(roster *self, const json_t *topology, const char *path)
     for (roster_host *each = self->hosts; each < self->hosts + self->host_count; each++) {
         each->group = host_groups_find(topology, each->name);
         if (!each->group)
-            return fail(STATUS_USAGE, "%.400s has no row for '%s', which is a host of this job",
-                        path, each->name);
+            return fail(
+                STATUS_USAGE,
+                "%.400s does not say which group '%s' is in, and that is a host of this job", path,
+                each->name);
     }
     qsort(self->hosts, (size_t)self->host_count, sizeof *self->hosts, host_order);
     return STATUS_OK;

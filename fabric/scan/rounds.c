@@ -18,7 +18,7 @@ enum { MOST_REPEATS = 8 };
 
 struct rounds {
     rounds_request asked;
-    result *notes;
+    result *notes, *transport;
     size_t ranks;
     traffic *traffic;
     collective_op op;
@@ -149,6 +149,20 @@ status rounds_run(rounds *self, bool *is_wanted) {
     if (outcome == STATUS_OK)
         *is_wanted = self->is_wanted;
     return outcome;
+}
+
+int64_t rounds_operations(const rounds *self) {
+    return (int64_t)(self->sample_count * self->repeats);
+}
+
+static status note_transport(void *argument) {
+    const rounds *self = argument;
+    return traffic_note_transport(self->traffic, self->transport);
+}
+
+status rounds_note_transport(rounds *self, result *into) {
+    self->transport = into;
+    return agreement_exchange(note_transport, self);
 }
 
 double rounds_seconds(const rounds *self, const int *ranks, int count) {

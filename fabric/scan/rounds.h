@@ -23,6 +23,11 @@ int *rounds_partners(rounds *self);
 /* Runs a round if *is_wanted is true on rank 0, and sets it to that value on the others. */
 MUST_CHECK status rounds_run(rounds *self, bool *is_wanted);
 
+/* Returns how many operations the newest round timed on each of its ranks. */
+int64_t rounds_operations(const rounds *self);
+/* Records in a result which transports have carried the rounds since rounds_begin. */
+MUST_CHECK status rounds_note_transport(rounds *self, result *into);
+
 /* These two are about some ranks that worked together in the newest round. */
 
 /* Returns the seconds of one operation. A sample lasts as long as its slowest rank. A stall can

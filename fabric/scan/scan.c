@@ -69,6 +69,7 @@ static status lay_out(scan *self) {
 }
 
 static status prepare(scan *self) {
+    collective_listen_for_transports();
     status outcome = agreement_join();
     if (outcome == STATUS_OK)
         outcome = agreement_reach(read_topology(self));
@@ -104,10 +105,6 @@ static void save_draft(void *argument) {
     xreplace(&self->form->library, self->notes->library);
     json_decref(self->form->details);
     self->form->details = json_deep_copy(self->notes->details);
-    if (!json_equal(self->form->warnings, self->notes->warnings))
-        require_zero(json_array_clear(self->form->warnings) ||
-                         json_array_extend(self->form->warnings, self->notes->warnings),
-                     "json_array_extend");
     run draft = run_draft_of(record, NULL, 0);
     report(self, &draft);
     journal_save_draft(self->context, &draft);

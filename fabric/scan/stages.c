@@ -4,6 +4,7 @@
 #include "fabric/job/job.h"
 #include "fabric/scan/findings.h"
 #include "fabric/scan/pairing.h"
+#include "thread/watchdog.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -55,6 +56,8 @@ static status keep_pairs(const stages *self, int number, round_kind kind, int *p
         else
             partners[host] = NO_PARTNER;
     }
+    if (outcome == STATUS_OK)
+        rail->operations += kept * rounds_operations(self->rounds);
     if (kept)
         survey_add_round(rail, kind, partners, gbs);
     free(gbs);
@@ -91,8 +94,10 @@ static status keep_sums(const stages *self, survey_sum *sum, const traffic_group
         double bytes =
             (double)self->survey->bytes * operation_bus_factor(OP_ALL_REDUCE, each->size);
         double gbs = NAN;
-        if (outcome == STATUS_OK && each->size > 1)
+        if (outcome == STATUS_OK && each->size > 1) {
             outcome = rate_of(self, each->members, each->size, bytes, &gbs);
+            sum->operations += rounds_operations(self->rounds);
+        }
         sum->was_wrong[i] |= rounds_were_wrong(self->rounds, each->members, each->size);
         sum->best_gbs[i] = sum->was_wrong[i] ? NAN : fmax(sum->best_gbs[i], gbs);
     }
@@ -140,14 +145,25 @@ static status measure_job(const stages *self) {
     return outcome;
 }
 
-status stages_measure(stages *self) {
-    status outcome = STATUS_OK;
-    if (self->survey->rail_count)
-        outcome = rounds_begin(self->rounds, OP_SEND_RECEIVE, (traffic_group){0});
+static status measure_pairs(stages *self) {
+    status outcome = rounds_begin(self->rounds, OP_SEND_RECEIVE, (traffic_group){0});
     for (int rail = 0; outcome == STATUS_OK && rail < self->survey->rail_count; rail++) {
         outcome = measure_rail(self, rail);
         self->is_in_pairs = outcome != STATUS_OK;
     }
+    if (outcome != STATUS_OK)
+        return outcome;
+    result *transport = result_create(BENCHMARK_SCAN, NULL, NULL);
+    outcome = rounds_note_transport(self->rounds, transport);
+    if (outcome == STATUS_OK)
+        self->survey->transport = transport;
+    else if (!watchdog_abandoned())
+        result_destroy(transport);
+    return outcome;
+}
+
+status stages_measure(stages *self) {
+    status outcome = self->survey->rail_count ? measure_pairs(self) : STATUS_OK;
     if (outcome == STATUS_OK && survey_has_host_sums(self->survey))
         outcome = measure_hosts(self);
     if (outcome == STATUS_OK && survey_has_job_sum(self->survey))

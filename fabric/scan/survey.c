@@ -66,6 +66,7 @@ void survey_clear(survey *self) {
     free(self->rails);
     sum_clear(&self->host_sums);
     sum_clear(&self->job_sum);
+    result_destroy(self->transport);
     roster_clear(&self->roster);
     *self = (survey){0};
 }

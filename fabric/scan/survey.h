@@ -17,6 +17,7 @@ typedef struct survey_rail {
     int *groups;
     rail_evidence evidence;
     rail_diagnosis found; /* of the evidence so far */
+    int64_t operations;   /* that were timed, in all its pairs */
     bool is_finished;
     double baseline_gbs; /* NaN if there is none */
 } survey_rail;
@@ -27,6 +28,7 @@ typedef struct survey_sum {
     double *best_gbs; /* the bus bandwidth of each; NaN if it has none */
     bool *was_wrong;
     int rounds;
+    int64_t operations;
     bool is_finished;
     double baseline_gbs;
 } survey_sum;
@@ -39,6 +41,8 @@ typedef struct survey {
     survey_rail *rails;
     int rail_count; /* of those that two hosts or more have */
     survey_sum host_sums, job_sum;
+    result
+        *transport; /* its labels, warnings and details say what carried the pairs' data; or NULL */
 } survey;
 
 /* Makes room for the measurements, once the first four members are set. */

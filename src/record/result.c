@@ -98,6 +98,13 @@ void result_label(result *self, const char *format, ...) {
     va_end(arguments);
 }
 
+void result_adopt_notes(result *self, const result *notes) {
+    require_zero(json_array_extend(self->labels, notes->labels) ||
+                     json_array_extend(self->warnings, notes->warnings) ||
+                     json_object_update(self->details, notes->details),
+                 "copying a result's notes");
+}
+
 void result_set_metric(result *self, const char *name, double value, const char *unit) {
     json_t *metric = json_object();
     props_set_real(metric, KEY_VALUE, value);

@@ -57,6 +57,8 @@ void result_destroy(result *self); /* NULL is allowed. */
 
 void result_warn(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
 void result_label(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds the labels, the warnings and the details of `notes`. */
+void result_adopt_notes(result *self, const result *notes);
 /* `unit` is "s", "%", "GB/s", "MHz" and so on, or "" for a ratio or a count. */
 void result_set_metric(result *self, const char *name, double value, const char *unit);
 double result_metric(const result *self, const char *name);

@@ -17,10 +17,13 @@ import harness
 from sharding import ranks
 
 SUBNET = "10.99.0"
+PATH = "PATH=$PATH:/usr/sbin:/sbin"
 ISOLATE = ["unshare", *(["--map-root-user"] if os.geteuid() else []), "--net", "--mount", "--uts",
            "--pid", "--fork", "--kill-child", "--mount-proc"]
+# The options with which nsenter joins a host's network from outside the job.
+ENTER = ["--net", *(["--user", "--preserve-credentials"] if os.geteuid() else [])]
 # The namespaces are named in /run, which is the job's own.
-PREAMBLE = ["set -e", "PATH=$PATH:/usr/sbin:/sbin", "mount -t tmpfs none /run", "hostname head",
+PREAMBLE = ["set -e", PATH, "mount -t tmpfs none /run", "hostname head",
             "ip link set lo up", "ip link add name core type bridge",
             f"ip address add {SUBNET}.254/24 dev core", "ip link set core up"]
 # mpirun calls this in place of ssh. A host sees only the network cards that the test gives it.
@@ -53,9 +56,9 @@ def hosts(count, **alike):
 
 
 def shape(device, mbits, inside=""):
-    """The bucket holds only a few packets, so that a short message cannot beat the rate."""
-    rule = f"tc {inside} qdisc add dev {device} root tbf rate {mbits}mbit burst 16k limit 8m"
-    return [rule] if mbits else []
+    """The bucket holds only 2.5 ms of traffic, so that a short message cannot beat the rate."""
+    bucket = f"rate {mbits}mbit burst {int(mbits * 320)} latency 100ms"
+    return [f"tc {inside} qdisc add dev {device} root tbf {bucket}"] if mbits else []
 
 
 def wiring(members, uplinks):
@@ -98,6 +101,12 @@ def descendants(pid):
             for child in map(int, children.read_text().split()):
                 found += [child, *descendants(child)]
     return found
+
+
+def is_running(pid):
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return "zombie" not in Path(f"/proc/{pid}/status").read_text()
+    return False
 
 
 @ranks.needs_mpi
