@@ -10,11 +10,9 @@ import subprocess
 import sys
 from functools import partial
 
-from turns import BINARY, alternate, free_openblas, print_heading, print_row
+from turns import BINARY, MPIRUN, alternate, free_openblas, print_heading, print_row
 
 GOAL = 0.90
-MPIRUN = ["mpirun", "-n", "2", "--allow-run-as-root", "--mca", "plm", "isolated", "--mca", "pml",
-          "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
 
 
 def measure(libraries: set[str], command: list[str]) -> float:

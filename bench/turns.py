@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any, Callable, TypeVar
 
 BINARY = Path(__file__).resolve().parent.parent / "build/gemmbench"
+# Two ranks of Open MPI, which uses only this machine.
+MPIRUN = ["mpirun", "-n", "2", "--allow-run-as-root", "--mca", "plm", "isolated", "--mca", "pml",
+          "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"]
 
 Contestant = Callable[[], float]
 Rate = TypeVar("Rate")

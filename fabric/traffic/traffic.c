@@ -174,7 +174,8 @@ void traffic_describe(const traffic *self, result *into) {
     if (!shared)
         return;
     xreplace(&into->engine, shared->ops->name);
-    xreplace(&into->library, shared->library);
+    if (strcmp(shared->library, shared->ops->name) != 0)
+        xreplace(&into->library, shared->library);
     props_set_text(into->details, KEY_MPI_VERSION, job_library());
     json_t *details = json_deep_copy(self->described->details);
     require_zero(json_object_update(into->details, details), "json_object_update");

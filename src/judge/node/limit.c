@@ -140,6 +140,12 @@ static bool matches_type(const json_t *row, const result *measured) {
     return props_text(row, KEY_OPTION) || !props_bool(measured->details, KEY_IS_LATER_TYPE);
 }
 
+/* A case's size may have been rounded down, so that each rank's block is a multiple of 16 bytes. */
+static bool matches_bytes(int64_t typed, const json_t *params) {
+    double lost = (double)typed - props_real(params, KEY_SIZE_BYTES);
+    return lost >= 0 && lost < 16 * props_real(params, KEY_RANKS) && lost < (double)typed / 8;
+}
+
 /* A limit for transfers in general is not for a collective, which is far slower than a copy on a
  * healthy machine without NVLinks. */
 static bool matches_collective(const json_t *row, const result *measured) {
@@ -147,7 +153,7 @@ static bool matches_collective(const json_t *row, const result *measured) {
         return true;
     int64_t bytes = props_int(row, KEY_SIZE_BYTES, 0);
     return cell_of(row, KEY_BENCHMARK) && matches_param(row, measured->params, KEY_OP) &&
-           (bytes ? bytes == props_int(measured->params, KEY_SIZE_BYTES, 0)
+           (bytes ? matches_bytes(bytes, measured->params)
                   : !props_bool(measured->details, KEY_BELOW_LARGEST));
 }
 
