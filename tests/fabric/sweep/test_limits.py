@@ -63,13 +63,12 @@ class Sweeps(harness.Case):
 @harness.needs_sim
 class Check(harness.Case):
     def check(self, model, count, gbs, *args, code):
-        [gpu] = [small_copy(each) for each in GPUS if each.name == model and each.sms > 16]
+        [gpu] = [small_copy(each) for each in GPUS if each.name == model]
         return self.record(*SMALL, "--dtype", "f32", "--level", "standard", *args, code=code,
                            sim={**gpus(count, 1, nccl_gbs=gbs), "every": gpu})
 
     def test_a_board_is_held_to_its_figure_however_small_the_products_are(self):
-        self.assertEqual(failed_cases(self.check("H100 80GB HBM3", 8, 0.01, code=1)),
-                         {"all-reduce"})
+        self.assertEqual(failed_cases(self.check("GB200", 4, 1, code=1)), {"all-reduce"})
 
     def test_without_a_figure_only_a_crawl_fails(self):
         self.assertEqual(failed_cases(self.check("L40S", 2, 0.01, code=1)), {"all-reduce"})

@@ -2,6 +2,7 @@
 import json
 import os
 import signal
+import subprocess
 from pathlib import Path
 
 import harness
@@ -86,6 +87,27 @@ class Job(ranks.Case):
                               sim=gpus(3, 2, changes=[{"at_collective": 8, "hang": True}]))
         self.assertEqual([each["status"] for each in record["results"]], ["ok", "error", "error"])
         self.assertEqual([each["rank"] for each in record["findings"]], [2])
+
+    def two_hosts(self, *args, code, **keys):
+        """Gives each rank a host name of its own, and the second GPU these keys."""
+        if subprocess.run(["unshare", "--uts", "true"], capture_output=True).returncode:
+            self.skipTest("namespaces are not allowed here")
+        _, _, *words = job(2, "--bytes", "384KiB", *FEW, *args)
+        rename = ('hostname n$OMPI_COMM_WORLD_RANK && '
+                  'CUDA_VISIBLE_DEVICES=$OMPI_COMM_WORLD_RANK exec "$@"')
+        return self.run_job("-n", "2", "unshare", "--uts", "sh", "-c", rename, "sh", *words,
+                            sim=gpus(2, 1, **keys), code=code)
+
+    @harness.needs_sim
+    def test_a_slow_or_corrupting_rail_is_not_held_against_the_first_host(self):
+        slow = self.two_hosts("--op", "allreduce,sendrecv", "--min-gbs", 1, code=1, rail_gbs=0.5)
+        self.assertEqual(slow["details"]["job_hosts"], ["n0", "n1"])
+        for each in slow["results"]:
+            self.assertAlmostEqual(each["rate"]["median"], 0.5, 3)
+            self.assertEqual(each["details"]["transport"], ["NET/IB/GDRDMA"])
+        wrong = self.two_hosts("--op", "sendrecv", code=3, rail_fault="corrupt")
+        self.assertIn("from rank 1 (cuda:0 on n1)", wrong["results"][0]["reason"])
+        self.assertEqual([each["host"] for each in slow["findings"] + wrong["findings"]], [None] * 3)
 
 
 if __name__ == "__main__":

@@ -44,8 +44,8 @@ class Threads(harness.Case):
         page = self.gemmbench(*CPU, "--op", "allreduce,alltoall", "--bytes", "8,64,512", *FEW,
                               "--output", "html").stdout
         [sweep, *_], _ = json.JSONDecoder().raw_decode(page.split('"sweeps":')[1].lstrip())
-        self.assertEqual({op: [size for size, _ in lines["cpu"]]
-                          for op, lines in sweep["variants"].items()},
+        self.assertEqual({title.split(",")[0]: [size for size, _ in lines["cpu"]]
+                          for title, lines in sweep["variants"].items()},
                          {"allreduce": [8, 64, 512], "alltoall": [8, 64, 512]})
 
     def test_a_size_that_does_not_fit_is_refused_and_the_rest_is_measured(self):
