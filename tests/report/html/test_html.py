@@ -2,14 +2,10 @@
 import html
 import json
 import re
-import shutil
-import subprocess
-import unittest
 
 import harness
-from report import records
+from report import browser, records
 
-CHROMIUM = shutil.which("chromium")
 MARKUP = "</script><img src=x onerror=\"document.title='ran'\"><!--&amp;"
 
 # Runs after the report's own scripts, as a reader would, and leaves what it saw in the page.
@@ -54,19 +50,10 @@ class Html(records.Case):
         self.assertNotRegex(page, "<img|<!--")
 
     def in_chromium(self, page):
-        (self.folder / "page.html").write_text(page + PROBE, encoding="utf-8")
-        done = subprocess.run(
-            [CHROMIUM, "--headless", "--no-sandbox", "--disable-gpu", "--no-first-run",
-             "--disable-dev-shm-usage", "--disable-background-networking",
-             "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND",
-             f"--user-data-dir={self.folder}/profile", "--dump-dom",
-             (self.folder / "page.html").as_uri()],
-            capture_output=True, encoding="utf-8", timeout=120)
-        seen = re.search(r"<body>SEEN(.*)SEEN", done.stdout)
-        self.assertTrue(seen, done.stderr[-2000:])
+        seen = re.search(r"<body>SEEN(.*)SEEN", browser.dom_of(self.folder, page + PROBE))
         return json.loads(html.unescape(seen[1]))
 
-    @unittest.skipUnless(CHROMIUM, "chromium is not installed")
+    @browser.needs_chromium
     def test_pictures_are_drawn_and_tables_sort_and_filter(self):
         group = {"title": "a fleet", "unit": "GB/s", "median": 100, "warn_below": 95,
                  "fail_below": 90, "members": [["n7", "cuda:0", 100, None],
