@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define KEY_CARD "card"
+#define KEY_CARD_NAME "card_name"
 #define KEY_CARD_GBS "card_gbs"
 #define KEY_CARD_HAS_RDMA "card_has_rdma"
 
@@ -17,7 +17,7 @@ static json_t *describe_own_rank(const device *own) {
     json_t *rank = rank_status_describe(job_rank_status(), job_rank());
     network_card card = network_card_fastest("");
     props_set_text(rank, KEY_MODEL, own->name);
-    props_set_text(rank, KEY_CARD, card.name);
+    props_set_text(rank, KEY_CARD_NAME, card.name);
     props_set_real(rank, KEY_CARD_GBS, card.gbs);
     props_set_bool(rank, KEY_CARD_HAS_RDMA, card.has_rdma);
     return rank;
@@ -27,7 +27,7 @@ static roster_host host_of_rank(const json_t *rank, const char *name) {
     roster_host host = {.name = name,
                         .card = {.gbs = props_real(rank, KEY_CARD_GBS),
                                  .has_rdma = props_bool(rank, KEY_CARD_HAS_RDMA)}};
-    snprintf(host.card.name, sizeof host.card.name, "%s", props_text(rank, KEY_CARD));
+    snprintf(host.card.name, sizeof host.card.name, "%s", props_text(rank, KEY_CARD_NAME));
     return host;
 }
 

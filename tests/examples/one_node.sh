@@ -136,6 +136,18 @@ test_shard() {
     holds shard.json '"verified": true'
 }
 
+test_scan() {
+    local submit=(sbatch --wait --nodes=1 --ntasks-per-node=2 --gpus-per-node=8
+        "$examples/slurm-scan.sbatch")
+    exits 0 "${submit[@]}" --bytes 64KiB
+    holds scan-*/scan.html 'no partner on another host'
+    rm -r scan-*
+    echo '{"gpus": [{}, {"nccl_fault": "corrupt"}]}' >"$node/gpus.json"
+    exits 3 "${submit[@]}" --bytes 64KiB
+    holds scan-*/exclude.txt '^node1$'
+    exits 2 "${submit[@]}" --topology absent.csv
+}
+
 # slurmd runs the health check as it starts, and registers when that has ended.
 restart_slurmd() {
     kill "$slurmd" && wait "$slurmd"
@@ -207,7 +219,7 @@ fi
 make_node
 start_slurm
 start_sshd
-(($#)) || set -- accept shard health ssh kubernetes
+(($#)) || set -- accept shard scan health ssh kubernetes
 for name; do
     set_gpus '{}'
     "test_$name"

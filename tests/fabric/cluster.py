@@ -38,7 +38,8 @@ $*"
 MPI = {"OMPI_MCA_plm": "rsh", "OMPI_MCA_plm_rsh_no_tree_spawn": "1", "OMPI_MCA_routed": "direct",
        "OMPI_MCA_if_base_do_not_resolve": "1", "OMPI_MCA_btl": "self,vader,tcp",
        "OMPI_MCA_btl_tcp_if_include": f"{SUBNET}.0/24",
-       "OMPI_MCA_oob_tcp_if_include": f"{SUBNET}.0/24", "OMPI_MCA_hwloc_base_binding_policy": "none"}
+       "OMPI_MCA_oob_tcp_if_include": f"{SUBNET}.0/24",
+       "OMPI_MCA_hwloc_base_binding_policy": "none"}
 
 
 @dataclasses.dataclass
@@ -47,6 +48,7 @@ class Host:
     mbits: float = 0  # of its link, each way; 0 is no limit
     switch: str = "core"
     ranks: int = 1
+    detour: tuple = None  # (number of another host, Mbit/s) of a link that only these two use
     gpus: list = None  # of its own scenario
     sysfs: dict = dataclasses.field(default_factory=dict)  # files below /sys/class
 
@@ -59,6 +61,14 @@ def shape(device, mbits, inside=""):
     """The bucket holds only 2.5 ms of traffic, so that a short message cannot beat the rate."""
     bucket = f"rate {mbits}mbit burst {int(mbits * 320)} latency 100ms"
     return [f"tc {inside} qdisc add dev {device} root tbf {bucket}"] if mbits else []
+
+
+def detour(one, number, other, other_number, mbits):
+    lines = [f"ip -n {one} link add name detour type veth peer name detour netns {other}"]
+    for name, own, peer in (one, number, other_number), (other, other_number, number):
+        lines += [f"ip -n {name} link set detour up", *shape("detour", mbits, f"-n {name}"),
+                  f"ip -n {name} route add {SUBNET}.{peer} dev detour src {SUBNET}.{own}"]
+    return lines
 
 
 def wiring(members, uplinks):
@@ -78,6 +88,9 @@ def wiring(members, uplinks):
                   f"ip {inside} address add {SUBNET}.{number}/24 dev eth0",
                   f"ip {inside} link set eth0 up", f"ip {inside} link set lo up",
                   *shape(f"port{number}", host.mbits), *shape("eth0", host.mbits, inside)]
+    for number, host in enumerate(members, 1):
+        if host.detour:
+            lines += detour(host.name, number, members[host.detour[0] - 1].name, *host.detour)
     return lines
 
 

@@ -49,7 +49,8 @@ class Links(records.Case):
         self.assertRegex(self.show("table", record, code=1), r"\n  n1 +48.0 +- +WRONG\n")
 
     def test_a_damaged_list_of_pairs_is_left_out(self):
-        for links in ({"hosts": ["a", 7], "rails": [{"pairs": [[0, 9, 1, 1], [-1, 1], "x", [0, 1]]}]},
+        pairs = [[0, 9, 1, 1], [-1, 1], "x", [0, 1]]
+        for links in ({"hosts": ["a", 7], "rails": [{"pairs": pairs}]},
                       {"hosts": 3, "rails": [1, {"pairs": [[0, 1, 1, 1]]}]}, {"rails": "x"}):
             record = scan(3, 2)
             record["details"]["links"] = links

@@ -1,4 +1,6 @@
 """What the tests of `scan` share."""
+import json
+
 from fabric import cluster
 
 # Simulated GPUs keep their own time, so one short sample of a round is enough.
@@ -48,6 +50,10 @@ class Case(cluster.Case):
     def start_scan(self, members, *args, **more):
         """Starts a scan, and returns once its first round is saved."""
         job = self.start_job(members, "scan", *args, *self.SAVE, **more)
-        self.wait_until(lambda: (self.folder / "scan.json").exists()
-                        and "links" in self.saved()["details"] and pairs(self.saved()))
+        draft = self.folder / "scan.json"
+
+        def has_pairs():
+            record = json.loads(draft.read_text("utf-8")) if draft.exists() else {"details": {}}
+            return "links" in record["details"] and pairs(record)
+        self.wait_until(has_pairs)
         return job

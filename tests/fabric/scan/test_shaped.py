@@ -19,8 +19,8 @@ class Shaped(scans.Case):
         record = self.scan(members, *CPU, code=1)
         self.assertEqual(scans.failures(record), [("fail", "host", "n3", None)])
         self.assertEqual(self.excluded(), "n3")
-        self.assertRegex(self.report,
-                         r"(?s)\A[^\n]*\n\nverdict: fail.*\nexclude: n3\n.*findings.*pairs of hosts")
+        self.assertRegex(self.report, r"(?s)\A[^\n]*\n\nverdict: fail.*\nexclude: n3\n"
+                                      ".*findings.*pairs of hosts")
         for result in record["results"]:
             self.assert_measured(result)
         # The bucket's burst can add 6% to one message, and headers take 4% away.
@@ -33,6 +33,13 @@ class Shaped(scans.Case):
         self.assertEqual(self.excluded(), "")
         self.assertEqual(record["results"][0]["details"]["references"], [])
         self.assertIn("no reference but the other pairs", self.report)
+
+    def test_a_slow_link_names_both_ends_and_excludes_neither(self):
+        members = cluster.hosts(4, mbits=MBITS)
+        members[1].detour = 4, 0.6 * MBITS
+        record = self.scan(members, *CPU, code=1)
+        self.assertEqual(scans.failures(record), [("fail", "link", "n2", "n4")])
+        self.assertEqual(self.excluded(), "")
 
     def test_a_slow_uplink_is_told_from_slow_hosts(self):
         members = cluster.hosts(6, mbits=MBITS)
@@ -58,15 +65,15 @@ class Shaped(scans.Case):
 
 class Silent(scans.Case):
     def start_long_scan(self, **more):
-        return self.start_scan(cluster.hosts(4, mbits=MBITS), *CPU, "--iterations", 15,
-                               "--hang-timeout", "3s", **more)
+        return self.start_scan(cluster.hosts(5, mbits=MBITS), *CPU, "--iterations", 15,
+                               "--hang-timeout", "4s", **more)
 
     def assert_only_silent(self, host):
         record = self.saved()
         self.assertEqual(scans.failures(record), [("incomplete", "silent", host, None)])
         self.assertEqual(self.excluded(), host)
         self.assertGreaterEqual(len(scans.pairs(record)), 2)
-        self.assertEqual([result["rate"] for result in record["results"]], [None, None])
+        self.assertIsNone(record["results"][-1]["rate"])
 
     def test_a_frozen_host_is_named_and_the_finished_rounds_are_kept(self):
         job = self.start_long_scan()

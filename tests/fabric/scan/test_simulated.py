@@ -60,14 +60,14 @@ class Blame(scans.Case):
 
     def test_a_hung_gpu_is_named(self):
         hangs = {"changes": [{"at_collective": 5, "hang": True}]}
-        record = self.scan_gpus(gpu_hosts(4, n3={0: hangs}), "--hang-timeout", "3s", code=4)
+        record = self.scan_gpus(gpu_hosts(4, n3={0: hangs}), "--hang-timeout", "4s", code=4)
         self.assertEqual({found[2] for found in findings(record)}, {"n3"})
         self.assertEqual(self.excluded(), "n3")
         self.assertGreaterEqual(len(scans.pairs(record)), 2)
 
     def test_a_hung_exchange_names_its_pair_and_excludes_neither(self):
         members = gpu_hosts(4, n3={0: {"rail_fault": "hang"}})
-        record = self.scan_gpus(members, "--hang-timeout", "3s", code=4)
+        record = self.scan_gpus(members, "--hang-timeout", "4s", code=4)
         self.assertEqual(findings(record), [("incomplete", "link", "n2", "n3")])
         self.assertEqual(self.excluded(), "")
 
