@@ -139,7 +139,7 @@ static json_t *group_of_rail(const survey *self, int number) {
                                     [HOST_IN_SLOW_GROUP] = VERDICT_FAIL};
     const survey_rail *rail = &self->rails[number];
     char *title = xformat("each host's best pair on rail %d", number);
-    char *column = xformat("rail %d", number);
+    char *column = xformat("rail:%d", number);
     json_t *group =
         group_create(title, UNIT_GBS, rail->found.usual_gbs, NAN, rail->found.limit_gbs);
     for (int host = 0; host < rail->evidence.hosts; host++) {

@@ -35,7 +35,10 @@ mount --bind '{folder}/$host/class' /sys/class
 . '{folder}/$host/environment'
 $*"
 """
-MPI = {"OMPI_MCA_plm": "rsh", "OMPI_MCA_plm_rsh_no_tree_spawn": "1", "OMPI_MCA_routed": "direct",
+# Open MPI 4.1 may refuse a connection from a peer that another thread is still looking up, so the
+# cut-off makes it look up all peers at the start.
+MPI = {"OMPI_MCA_mpi_add_procs_cutoff": "1024",
+       "OMPI_MCA_plm": "rsh", "OMPI_MCA_plm_rsh_no_tree_spawn": "1", "OMPI_MCA_routed": "direct",
        "OMPI_MCA_if_base_do_not_resolve": "1", "OMPI_MCA_btl": "self,vader,tcp",
        "OMPI_MCA_btl_tcp_if_include": f"{SUBNET}.0/24",
        "OMPI_MCA_oob_tcp_if_include": f"{SUBNET}.0/24",
