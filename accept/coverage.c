@@ -25,7 +25,7 @@ static void coverage_add(coverage *self, const result *measured) {
     } else if (props_text(measured->params, KEY_DTYPE)) {
         self->products += checked;
         list_add_once(self->types, props_text(measured->params, KEY_DTYPE));
-    } else {
+    } else if (strcmp(measured->benchmark, BENCHMARK_COLLECTIVE) != 0) {
         self->copies += checked;
     }
     self->pulses += props_int(measured->details, KEY_PULSES, 0);

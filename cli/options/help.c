@@ -117,7 +117,7 @@ void help_write(FILE *out, const command *subject) {
     if (is_main)
         fputs("\nCommands (each has its own --help):\n", out);
     for (const command *each = NULL; is_main && (each = help_next_command(each));)
-        fprintf(out, "  %-10s%s\n", *each->name ? each->name : "(none)", each->summary);
+        fprintf(out, "  %-12s%s\n", *each->name ? each->name : "(none)", each->summary);
 
     fputs("\nOptions:\n", out);
     for (const axis *const *table = subject->tables; *table; table++)

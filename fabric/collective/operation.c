@@ -5,7 +5,7 @@
 /* NCCL is slower on blocks that do not start at a multiple of 16 bytes. */
 enum { ALIGNED_ELEMENTS = 16 / sizeof(float) };
 
-#define NAMED(name) .title = name, .step = "in the " name
+#define NAMED(name) .title = (name), .step = "in the " name
 
 const operation_facts *operation_facts_of(collective_op op) {
     static const operation_facts facts[] = {

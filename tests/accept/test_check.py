@@ -141,7 +141,7 @@ class Levels(harness.Case):
         self.assertEqual(cases, [
             ("gemm", "burst", None), ("kernel", None, "cuda:1"), ("copy", None, "cuda:1"),
             ("copy", None, "host"), ("copy", None, "cuda:0"), ("memtest", None, None),
-            ("shard", "burst", None), ("gemm", "sustained", None)])
+            ("collective", None, None), ("shard", "burst", None), ("gemm", "sustained", None)])
         self.assertEqual(record["summary"], "fail: cuda:1 sustained bf16 gemm 15% slow: heat")
         planned = self.results("check", "--level", "standard", "--dry-run", sim=ONE)
         self.assertEqual({r["params"].get("dtype") for r in planned},

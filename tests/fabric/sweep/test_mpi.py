@@ -107,7 +107,8 @@ class Job(ranks.Case):
             self.assertEqual(each["details"]["transport"], ["NET/IB/GDRDMA"])
         wrong = self.two_hosts("--op", "sendrecv", code=3, rail_fault="corrupt")
         self.assertIn("from rank 1 (cuda:0 on n1)", wrong["results"][0]["reason"])
-        self.assertEqual([each["host"] for each in slow["findings"] + wrong["findings"]], [None] * 3)
+        self.assertEqual([each["host"] for each in slow["findings"] + wrong["findings"]],
+                         [None] * 3)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`collective` over the simulated GPUs of one process: its figures, its faults and its transport."""
+"""`collective` over the simulated GPUs of one process: its figures, faults and transport."""
 import re
 import subprocess
 

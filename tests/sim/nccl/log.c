@@ -8,14 +8,16 @@
 #include <strings.h>
 
 static bool variable_is(const char *name, const char *value) {
-    return getenv(name) && strcasecmp(getenv(name), value) == 0;
+    const char *text = getenv(name);
+    return text && strcasecmp(text, value) == 0;
 }
 
 /* It is standard output unless a file is named, as with the real NCCL. */
 static FILE *log_file(void) {
     static FILE *file;
-    if (!file && getenv("NCCL_DEBUG_FILE") && !variable_is("NCCL_DEBUG", "VERSION"))
-        file = fopen(getenv("NCCL_DEBUG_FILE"), "we");
+    const char *path = getenv("NCCL_DEBUG_FILE");
+    if (!file && path && !variable_is("NCCL_DEBUG", "VERSION"))
+        file = fopen(path, "we");
     return file ? file : stdout;
 }
 
