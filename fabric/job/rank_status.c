@@ -241,7 +241,12 @@ static void raise_unresponsive_gpu(rank_status *self, const snapshot *seen, cons
 }
 
 static void raise_stop(rank_status *self, const snapshot *seen, const char *stop) {
-    if (seen->silent_count)
+    /* A launcher that is ending the job may silence many ranks before its signal arrives here. */
+    if (seen->silent_count > 1 && stop_signal())
+        rank_status_raise(self, NOBODY,
+                          "%s: %d ranks are silent; the launcher may say which was first", stop,
+                          seen->silent_count);
+    else if (seen->silent_count)
         raise_silence(self, seen, stop);
     else if (has_unresponsive_gpu(self, seen))
         raise_unresponsive_gpu(self, seen, stop);

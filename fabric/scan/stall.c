@@ -51,10 +51,8 @@ static bool report_silence(const survey *self, int culprit, run *into) {
     for (const roster_host *each = all->hosts; each < all->hosts + all->host_count; each++)
         others += each != own && silent_rank_of(each, seconds) != NOBODY;
     if (others > 1 && others == all->host_count - 1) {
-        /* A launcher that ends the job silences them all too. */
-        if (!stop_signal())
-            report_cut_off(self, own, into);
-        return !stop_signal();
+        report_cut_off(self, own, into);
+        return true;
     }
     for (const roster_host *each = all->hosts; each < all->hosts + all->host_count; each++)
         if (silent_rank_of(each, seconds) != NOBODY)
@@ -89,11 +87,11 @@ static bool report_stuck_pairs(const survey *self, const int *partners, run *int
 
 bool stall_report(const survey *self, const int *partners, run *into) {
     const rank_status_alarm *alarm = rank_status_raised(job_rank_status());
-    if (!alarm)
+    /* A launcher that ends the job silences sound ranks too. */
+    if (!alarm || stop_signal())
         return false;
     if (alarm->culprit != NOBODY)
         return report_silence(self, alarm->culprit, into);
-    /* A signal or the deadline also finds pairs at work, and they have done nothing wrong. */
-    return partners && !stop_signal() && stop_seconds_left() > 0 &&
-           report_stuck_pairs(self, partners, into);
+    /* The deadline also finds pairs at work, and they have done nothing wrong. */
+    return partners && stop_seconds_left() > 0 && report_stuck_pairs(self, partners, into);
 }

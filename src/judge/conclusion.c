@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "judge/node/hardware.h"
+#include "record/hosts.h"
 #include "record/verdict.h"
 #include "thread/stop.h"
 
@@ -13,8 +14,9 @@ void conclusion_add_error(run *record, bool measures, status error) {
     bool wrong = error == STATUS_WRONG;
     finding *added = run_add_finding(record, wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
                                      wrong ? "wrong" : "missing", NULL, "%s", error_text());
-    /* A host that only reads files must not be listed among the hosts to exclude. */
-    if (!measures && json_array_size(record->devices) == 0)
+    /* A host that only reads files, or only reports for a job, must not be listed among the hosts
+     * to exclude. */
+    if ((!measures && json_array_size(record->devices) == 0) || run_spans_hosts(record))
         xreplace(&added->host, NULL);
     set_verdict(record, measures);
 }

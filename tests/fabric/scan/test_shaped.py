@@ -2,6 +2,7 @@
 import os
 import signal
 import subprocess
+import time
 
 import harness
 from fabric import cluster
@@ -86,6 +87,17 @@ class Silent(scans.Case):
         os.kill(self.process_of(job, 3), signal.SIGKILL)
         self.finish(job, code=None)
         self.assert_only_silent("n4")
+
+    def test_hosts_that_a_launcher_silences_are_not_blamed(self):
+        job = self.start_long_scan()
+        first, *others = [self.process_of(job, rank) for rank in range(5)]
+        for pid in others:
+            os.kill(pid, signal.SIGSTOP)
+        time.sleep(1)  # A shorter silence would not be suspect.
+        os.kill(first, signal.SIGTERM)
+        self.wait_until((self.folder / "scan.hosts").exists)
+        self.assertEqual({found["host"] for found in self.saved()["findings"]}, {None})
+        self.assertEqual(self.excluded(), "")
 
     def test_rank_0_blames_itself_when_its_own_link_goes_down(self):
         job = self.start_long_scan()
