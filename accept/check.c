@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "gemm/plan.h"
+#include "record/baseline.h"
 #include "record/verdict.h"
 #include "sharding/benchmark.h"
 
@@ -52,6 +53,8 @@ status check_measure(measure_context *context, const check_request *asked) {
     plan cases = {0};
     context->refreshes = asked->level != LEVEL_QUICK;
     status outcome = acceptance_criteria_read(asked, &required);
+    if (outcome == STATUS_OK && asked->replaces_baseline)
+        outcome = baseline_keep(&required.baselines, context->record);
     if (outcome == STATUS_OK)
         outcome = gemm_prepare(context, &asked->products);
     if (outcome == STATUS_OK)

@@ -7,6 +7,7 @@
 #include "judge/node/limit.h"
 #include "judge/node/summary.h"
 #include "measure/trial.h"
+#include "record/baseline.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,22 +33,10 @@ static status read_limits(acceptance_criteria *self, const char *path) {
     return outcome == STATUS_OK ? limits_normalise(path, self->limits) : outcome;
 }
 
-static status read_baseline(acceptance_criteria *self, const char *path) {
-    status outcome = load_file(path, &self->baselines);
-    if (outcome != STATUS_OK)
-        return outcome;
-    for (size_t i = 0; i < self->baselines.count; i++)
-        for (size_t j = 0; j < self->baselines.items[i]->result_count; j++)
-            if (self->baselines.items[i]->results[j]->rate.median > 0)
-                return STATUS_OK;
-    return fail(STATUS_USAGE, "%.400s: no result in it has a rate, so it cannot be a baseline",
-                path);
-}
-
 status acceptance_criteria_read(const check_request *asked, acceptance_criteria *self) {
     status outcome = read_limits(self, asked->limits_path);
     if (outcome == STATUS_OK && asked->baseline_path)
-        outcome = read_baseline(self, asked->baseline_path);
+        outcome = baseline_load(asked->baseline_path, &self->baselines);
     if (outcome != STATUS_OK)
         return outcome;
     add_option_limit(self, "--min-gflops", asked->min_gflops, UNIT_GFLOPS);

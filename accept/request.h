@@ -17,5 +17,6 @@ typedef struct check_request {
     int64_t expected_gpus;                   /* negative if any number will do */
     double min_gflops, min_gbs;              /* NaN for no limit */
     const char *limits_path, *baseline_path; /* or NULL */
+    bool replaces_baseline;                  /* the run is saved over that file */
     bool ignore_model, ignore_siblings;
 } check_request;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/options/gemm_options.h"
+#include "cli/output/outputs.h"
 #include "gemm/problem.h"
 
 static const axis check_options[] = {
@@ -47,6 +48,7 @@ static status run_check(session *self) {
         .min_gbs = options_real(given, "min-gbs"),
         .limits_path = options_text(given, "limits"),
         .baseline_path = options_text(given, "baseline"),
+        .replaces_baseline = outputs_replace(self->outputs, options_text(given, "baseline")),
         .ignore_model = options_has(given, "ignore", "model"),
         .ignore_siblings = options_has(given, "ignore", "siblings"),
     };

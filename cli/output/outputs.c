@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct saved_file {
@@ -82,6 +83,17 @@ status outputs_save(const outputs *self, const run *const *runs, size_t count) {
         status_keep(&first, atomic_file_write(self->files[i].path, write_contents,
                                               &(contents){self->files[i].format, runs, count}));
     return status_kept(&first);
+}
+
+bool outputs_replace(const outputs *self, const char *path) {
+    struct stat wanted, each;
+    if (!path || stat(path, &wanted) != 0)
+        return false;
+    for (size_t i = 0; i < self->file_count; i++)
+        if (stat(self->files[i].path, &each) == 0 && each.st_dev == wanted.st_dev &&
+            each.st_ino == wanted.st_ino)
+            return true;
+    return false;
 }
 
 status outputs_save_draft(outputs *self, const run *draft, bool every_format) {

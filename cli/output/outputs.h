@@ -8,6 +8,8 @@ typedef struct outputs outputs;
 
 /* A usage error for a file that has no known extension or cannot be written. */
 MUST_CHECK status outputs_open(const options *given, const char *host, outputs **opened);
+/* Tells whether one of the files is the existing file at `path`, which may be NULL. */
+bool outputs_replace(const outputs *self, const char *path);
 /* Tries every file even if one fails, and gives the first error. */
 MUST_CHECK status outputs_save(const outputs *self, const run *const *runs, size_t count);
 /* Saves a draft to the JSON files, or with `every_format` to all the files. Pipes and devices are

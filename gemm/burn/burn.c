@@ -50,15 +50,15 @@ static status open_outputs(trial *self) {
 static void read_schedule(trial *self) {
     burn *state = self->state;
     const sampling *rule = &self->spec->sampling;
-    double planned = rule->warmup_seconds + rule->min_seconds;
-    state->seconds = rule->iterations ? 0 : planned;
+    state->seconds = rule->iterations ? 0 : rule->warmup_seconds + rule->min_seconds;
     state->period = fmax(0, props_real(self->spec->params, KEY_PULSE));
     state->seeds = 1;
     self->sample_seconds = state->period > 0
                                ? fmin(SAMPLE_SECONDS, state->period / SAMPLES_IN_A_PERIOD)
                                : SAMPLE_SECONDS;
     /* A window counts only the time under load, which is half of a pulsed burn's. */
-    history_open(&state->history, self, fmin(1, planned / 10) / (state->period > 0 ? 2 : 1));
+    double window = state->seconds > 0 ? fmin(1, state->seconds / 10) : 1;
+    history_open(&state->history, self, window / (state->period > 0 ? 2 : 1));
 }
 
 static status burn_setup(trial *self) {
@@ -133,6 +133,7 @@ static status idle_between_pulses(trial *self) {
     trial_status(self, "idle between two pulses");
     status outcome = watchdog_rest(rest - (history_clock(&state->history) - now));
     history_pause(&state->history, rest);
+    state->history.follows_idle = rest == state->period - phase; /* or else the burn has ended */
     self->untimed_seconds += rest;
     return outcome;
 }

@@ -103,12 +103,11 @@ void history_add(burn_history *self, int64_t products, double seconds, double ch
                             .utc = self->utc,
                             .products = (double)products,
                             .multiplying = seconds,
+                            .checking = check_seconds,
                             .cpu_seconds = -self->cpu_seconds};
     sensor_sample readings = sensors_latest(self->trial->sensors);
     sensor_totals_add(&sample.sensors, &readings);
     self->checked += products;
-    self->multiplying += seconds;
-    self->checking += check_seconds;
     self->accounted += seconds + check_seconds;
     if (self->trial->timing && isnan(self->timed_from))
         self->timed_from = self->now;
@@ -116,6 +115,9 @@ void history_add(burn_history *self, int64_t products, double seconds, double ch
     sample.end = self->now;
     sample.loaded = fmax(sample.end - sample.start, seconds + check_seconds);
     sample.cpu_seconds += self->cpu_seconds;
+    span_extend(&self->whole, &sample);
+    if (self->trial->timing)
+        span_extend(&self->timed, &sample);
     if (self->follows_idle)
         samples_add(&self->after_idle, products, seconds);
     if (self->follows_idle || self->checked == products)
@@ -133,7 +135,6 @@ void history_add(burn_history *self, int64_t products, double seconds, double ch
 void history_pause(burn_history *self, double idle_seconds) {
     self->idle += idle_seconds;
     self->accounted += idle_seconds;
-    self->follows_idle = idle_seconds > 0;
     advance(self);
 }
 
@@ -175,8 +176,11 @@ void history_conclude(burn_history *self) {
     result_set_metric(into, "worst_window", span_rate(&windows->worst, into->work), UNIT_GFLOPS);
     result_set_metric(into, KEY_THROTTLED,
                       windows->throttling_known ? windows->throttled_seconds : NAN, "s");
-    result_set_metric(into, "checking", 100 * self->checking / (self->multiplying + self->checking),
+    result_set_metric(into, "checking",
+                      100 * self->whole.checking / (self->whole.multiplying + self->whole.checking),
                       "%");
+    props_set_real(into->details, KEY_BUSY_RATE, span_busy_rate(&self->timed, into->work));
+    props_set_real(into->details, KEY_BUSY_SECONDS, self->timed.multiplying + self->timed.checking);
     props_set_real(into->details, "worst_window_at_seconds", windows->worst.end);
     if (pulses)
         set_pulse_metrics(self);

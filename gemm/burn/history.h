@@ -14,12 +14,13 @@ typedef struct burn_history {
     double utc, cpu_seconds; /* the date and the process's CPU time at that moment */
     /* This adds up the device's time for products and for checks, and the pauses. */
     double accounted;
-    double multiplying, checking, idle;
+    double idle;
     int64_t checked;
+    timeline_span whole, timed; /* all the samples, and those after the warm-up */
     double timed_from, timed_until;
     timeline windows;
     stretches speeds;
-    bool follows_idle;
+    bool follows_idle;       /* the next sample begins a pulse */
     samples after_idle;      /* the first sample after each idle spell */
     double next_publication; /* by clock_now */
 } burn_history;

@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The comparisons count, since they slow down most when the memory does. The host's time between
+ * batches does not, since that is no fault of the device. */
 static double speed_of(const timeline_span *span) {
-    return span_speed(span, 1);
+    return span_busy_rate(span, 1);
 }
 
 static bool is_brief(const stretch *self) {
@@ -32,7 +34,10 @@ static void keep(stretches *self, const stretch *ended) {
 }
 
 static bool is_dipping(const stretches *self) {
-    return self->straying.windows > 0 &&
+    const timeline_span *whole = &self->straying.whole;
+    double lost = (whole->multiplying + whole->checking) *
+                  (1 - speed_of(whole) / speed_of(&self->present.steady));
+    return lost >= DIP_LOST_SECONDS &&
            speed_of(&self->straying.steady) < DIP_SHARE * speed_of(&self->present.steady);
 }
 
@@ -92,7 +97,8 @@ static void describe(const stretch *self, const timeline_span *fastest, double w
     props_set_real(entry, KEY_SECONDS, self->whole.end - self->whole.start);
     props_set_bool(entry, KEY_IS_DIP, is_brief(self));
     props_set_real(entry, KEY_MULTIPLYING, span_speed(&self->steady, work));
-    props_set_real(entry, KEY_FASTEST, span_speed(fastest, work));
+    props_set_real(entry, KEY_BUSY_RATE, span_busy_rate(&self->steady, work));
+    props_set_real(entry, KEY_FASTEST, span_busy_rate(fastest, work));
     props_set_real(entry, KEY_FASTEST_CLOCK_MHZ,
                    sensor_totals_mean(&fastest->sensors, SENSOR_CLOCK));
     props_set(entry, KEY_SENSORS, sensors);

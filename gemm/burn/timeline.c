@@ -1,7 +1,8 @@
 #include "gemm/burn/timeline.h"
 
 #include "base/alloc.h"
-#include "base/stats.h"
+
+#include <math.h>
 
 static const struct {
     sensor which;
@@ -19,12 +20,17 @@ void span_extend(timeline_span *span, const timeline_span *later) {
     span->loaded += later->loaded;
     span->products += later->products;
     span->multiplying += later->multiplying;
+    span->checking += later->checking;
     span->cpu_seconds += later->cpu_seconds;
     sensor_totals_merge(&span->sensors, &later->sensors);
 }
 
 double span_rate(const timeline_span *span, double work) {
     return result_rate(work * span->products, span->loaded);
+}
+
+double span_busy_rate(const timeline_span *span, double work) {
+    return result_rate(work * span->products, span->multiplying + span->checking);
 }
 
 double span_speed(const timeline_span *span, double work) {
@@ -74,12 +80,19 @@ bool timeline_add(timeline *self, const timeline_span *sample) {
 }
 
 double timeline_median_speed(const timeline *self, double since) {
-    double speeds[TIMELINE_POINTS];
-    size_t count = 0;
-    for (size_t i = 0; i < self->point_count; i++)
-        if (self->points[i].end > since)
-            speeds[count++] = span_speed(&self->points[i], self->work);
-    return stats_median(speeds, count);
+    double median = NAN;
+    const timeline_span *end = self->points + self->point_count, *first = self->points;
+    while (first < end && !(first->end > since))
+        first++;
+    /* The median is the lowest speed that was exceeded for less than half of the time. */
+    for (const timeline_span *point = first; point < end; point++) {
+        double speed = span_speed(point, self->work), balance = 0;
+        for (const timeline_span *other = first; other < end; other++)
+            balance += (span_speed(other, self->work) > speed ? 1 : -1) * other->multiplying;
+        if (balance < 0)
+            median = fmin(median, speed);
+    }
+    return median;
 }
 
 static json_t *add_series(result *into, const char *name, const char *unit) {

@@ -14,14 +14,16 @@ typedef struct timeline_span {
     double utc;        /* of the start, in seconds since 1970 */
     double loaded;     /* its length, less any time in which the burn paused on purpose */
     double products, multiplying; /* how many products ran, and their time on the device */
+    double checking;              /* the time of their comparisons on the device */
     double cpu_seconds;           /* that the whole process used */
     sensor_totals sensors;
 } timeline_span;
 
 void span_extend(timeline_span *span, const timeline_span *later);
-/* The rate is the span's work over all its time under load, and the speed is that over the time of
- * its products alone. `work` is that of one product. */
+/* These divide the span's work by all its time under load, by the time of its products and their
+ * comparisons, and by that of its products alone. `work` is that of one product. */
 double span_rate(const timeline_span *span, double work);
+double span_busy_rate(const timeline_span *span, double work);
 double span_speed(const timeline_span *span, double work);
 
 /* Set `work` and `window_seconds`, and zero the rest. */
@@ -42,7 +44,8 @@ bool timeline_add(timeline *self, const timeline_span *sample);
 /* Closes the open window, if it has anything in it. */
 void timeline_flush(timeline *self);
 /* Returns the median speed of the points that end after `since`. Unlike the median of the samples,
- * it weighs every second alike, and unlike their mean, it is not moved by one stall. */
+ * it weighs every second of multiplying alike, and unlike their mean, it is not moved by a stall.
+ */
 double timeline_median_speed(const timeline *self, double since);
 /* Replaces the result's series. */
 void timeline_write(const timeline *self, result *into);

@@ -77,11 +77,13 @@
 
 /* A window whose speed is within this share of the windows before it is steady. This many windows
  * in a row that are not, lasting this long, begin a new stretch. Fewer are a dip, which is worth
- * noting only under DIP_SHARE. */
+ * noting only under DIP_SHARE, and if it lost this much time. The host can delay one GPU's thread
+ * for less than that. */
 #define STEADY_SHARE 0.9
 #define STRETCH_WINDOWS 3
 #define STRETCH_SECONDS 1.0
 #define DIP_SHARE 0.5
+#define DIP_LOST_SECONDS 0.5
 /* A GPU's stretch warns or fails under these shares of its fastest one, after allowing for the
  * clock that an ordinary power cap takes. They are the margins of a model's figure. */
 #define PAST_WARN_SHARE MODEL_WARN_SHARE
@@ -91,9 +93,11 @@
 #define CPU_PAST_FAIL_SHARE 0.25
 /* A stretch must last this long to fail against siblings or the model, or on a CPU. */
 #define LASTING_SECONDS 10.0
-/* A stall of the host can look like a dip, but it stalls every GPU. So this many dips fail a GPU
- * only if a sibling had none. */
+/* A long stall of the host can look like a dip, but it stalls every GPU. So this many dips fail a
+ * GPU only if a sibling had none. */
 #define MOST_DIPS 3
+/* A GPU's whole burn fails against its siblings' only if it lost this much time to them. */
+#define BEHIND_SECONDS 3.0
 /* A GPU warns if it starts its pulses at under this share of its siblings' speed. */
 #define RAMP_WARN_SHARE 0.7
 

@@ -84,45 +84,48 @@
     KEY(KEY_DETAILS, "details", "")
 
 /* These appear in a result's metrics and details, and in the rows of its tables. */
-#define FIGURE_KEYS(KEY)                                                                          \
-    KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                               \
-    KEY(KEY_MESSAGE_BYTES, "message_bytes", "B") /* of one collective call */                     \
-    KEY(KEY_PATH, "path", "")                    /* the way that a transfer really took */        \
-    KEY(KEY_IN_CACHE, "in_cache", "")            /* some of the data stayed in a cache */         \
-    KEY(KEY_COUNTS_READ_AND_WRITE, "counts_read_and_write", "") /* see work_counts */             \
-    KEY(KEY_OLD_BLAS_KERNEL, "old_blas_kernel", "") /* BLAS ran an older CPU's kernel */          \
-    KEY(KEY_CUBLAS_VERSION, "cublas_version", "")   /* 120604 for 12.6.4 */                       \
-    KEY(KEY_ALGORITHM, "algorithm", "")             /* the one that the library ran */            \
-    KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "") /* one whose output was wrong */              \
-    KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */         \
-    KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                     \
-    KEY(KEY_DIGEST, "digest", "")     /* of the output's bits, for the inputs of `seed` */        \
-    KEY(KEY_LATER_DIGESTS, "later_digests", "") /* {seed: digest} for a burn's further seeds */   \
-    KEY(KEY_OUTPUTS_CHECKED, "outputs_checked", "") /* set only if every output was checked */    \
-    KEY(KEY_COVERED, "covered", "%") /* the share of a device's memory that was tested */         \
-    KEY(KEY_MULTIPLYING, "multiplying", "GFLOP/s") /* see result_speed */                         \
-    KEY(KEY_SLOWDOWNS, "slowdowns", "")    /* a burn's slow stretches, with the next four keys */ \
-    KEY(KEY_AT_SECONDS, "at_seconds", "s") /* since the burn began */                             \
-    KEY(KEY_IS_DIP, "is_dip", "")          /* it was too brief to be a stretch of its own */      \
-    KEY(KEY_FASTEST, "fastest", "GFLOP/s") /* the speed of the burn's fastest stretch */          \
-    KEY(KEY_FASTEST_CLOCK_MHZ, "fastest_clock_mhz", "MHz")                                        \
-    KEY(KEY_DIPS, "dips", "")                   /* how many a burn had */                         \
-    KEY(KEY_SEEDS, "seeds", "")                 /* how many a burn used, if more than one */      \
-    KEY(KEY_IS_LATER_TYPE, "is_later_type", "") /* a rotation chose it after the first */         \
-    KEY(KEY_PULSES, "pulses", "")                                                                 \
-    KEY(KEY_IDLE, "idle", "%")                   /* the share of a pulsed burn's time */          \
-    KEY(KEY_AFTER_IDLE, "after_idle", "GFLOP/s") /* the speed at the start of a pulse */          \
-    KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                   \
-    KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */ \
-    KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                 \
-    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                \
-    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                    \
-    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */             \
-    KEY(KEY_RANK, "rank", "")                                                                     \
-    KEY(KEY_MODEL, "model", "")                                                                   \
-    KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                              \
-    KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                  \
-    KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */         \
+#define FIGURE_KEYS(KEY)                                                                           \
+    KEY(KEY_BUS_BANDWIDTH, "bus_bandwidth", "GB/s")                                                \
+    KEY(KEY_MESSAGE_BYTES, "message_bytes", "B") /* of one collective call */                      \
+    KEY(KEY_PATH, "path", "")                    /* the way that a transfer really took */         \
+    KEY(KEY_IN_CACHE, "in_cache", "")            /* some of the data stayed in a cache */          \
+    KEY(KEY_COUNTS_READ_AND_WRITE, "counts_read_and_write", "") /* see work_counts */              \
+    KEY(KEY_OLD_BLAS_KERNEL, "old_blas_kernel", "") /* BLAS ran an older CPU's kernel */           \
+    KEY(KEY_CUBLAS_VERSION, "cublas_version", "")   /* 120604 for 12.6.4 */                        \
+    KEY(KEY_ALGORITHM, "algorithm", "")             /* the one that the library ran */             \
+    KEY(KEY_WRONG_ALGORITHM, "wrong_algorithm", "") /* one whose output was wrong */               \
+    KEY(KEY_PLACE, "place", "")       /* of an algorithm in the library's list, from 1 */          \
+    KEY(KEY_LEFT_OUT, "left_out", "") /* how many algorithms were not used */                      \
+    KEY(KEY_DIGEST, "digest", "")     /* of the output's bits, for the inputs of `seed` */         \
+    KEY(KEY_LATER_DIGESTS, "later_digests", "") /* {seed: digest} for a burn's further seeds */    \
+    KEY(KEY_OUTPUTS_CHECKED, "outputs_checked", "") /* set only if every output was checked */     \
+    KEY(KEY_COVERED, "covered", "%") /* the share of a device's memory that was tested */          \
+    KEY(KEY_MULTIPLYING, "multiplying", "GFLOP/s") /* see result_speed */                          \
+    KEY(KEY_BUSY_RATE, "busy_rate", "GFLOP/s")     /* over the time of products and comparisons */ \
+    KEY(KEY_BUSY_SECONDS, "busy_seconds", "s")     /* that time */                                 \
+    KEY(KEY_SLOWDOWNS, "slowdowns", "")    /* a burn's slow stretches, with the next four keys */  \
+    KEY(KEY_AT_SECONDS, "at_seconds", "s") /* since the burn began */                              \
+    KEY(KEY_IS_DIP, "is_dip", "")          /* it was too brief to be a stretch of its own */       \
+    KEY(KEY_FASTEST, "fastest", "GFLOP/s") /* the busy rate of the fastest stretch */              \
+    KEY(KEY_FASTEST_CLOCK_MHZ, "fastest_clock_mhz", "MHz")                                         \
+    KEY(KEY_KEPT_BASELINE, "kept_baseline", "") /* see baseline.h */                               \
+    KEY(KEY_DIPS, "dips", "")                   /* how many a burn had */                          \
+    KEY(KEY_SEEDS, "seeds", "")                 /* how many a burn used, if more than one */       \
+    KEY(KEY_IS_LATER_TYPE, "is_later_type", "") /* a rotation chose it after the first */          \
+    KEY(KEY_PULSES, "pulses", "")                                                                  \
+    KEY(KEY_IDLE, "idle", "%")                   /* the share of a pulsed burn's time */           \
+    KEY(KEY_AFTER_IDLE, "after_idle", "GFLOP/s") /* the speed at the start of a pulse */           \
+    KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                    \
+    KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */  \
+    KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                  \
+    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                 \
+    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                     \
+    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */              \
+    KEY(KEY_RANK, "rank", "")                                                                      \
+    KEY(KEY_MODEL, "model", "")                                                                    \
+    KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                               \
+    KEY(KEY_LEAST_COMPUTE_SECONDS, "least_compute_seconds", "s")                                   \
+    KEY(KEY_CROWDED, "crowded", "")                       /* the rank shares its cores */          \
     KEY(KEY_LEFT_OUT_ALGORITHM, "left_out_algorithm", "") /* the rank dropped a wrong one */
 
 /* These appear in a run's details, tables and findings, and in the rows of a table of limits. */

@@ -130,6 +130,16 @@ class TheSavedFile(Case):
                        sim=node({"speed": 0.5}))
         self.assertIn("drift", {each["kind"] for each in self.saved()["findings"]})
 
+    @needs_sim
+    def test_such_a_baseline_outlives_runs_that_do_not_pass(self):
+        rolling = (*SMALL, "--save", "run.json", "--baseline", "./run.json")
+        self.gemmbench(*SMALL, "--save", "run.json", sim=node({}))
+        self.kill_when(self.start(*rolling, sim=node({"hang": True})),
+                       lambda saved: saved["verdict"] == "incomplete")
+        for speed, code in (0.8, 1), (0.8, 1), (1.2, 0), (1.2, 0), (1, 1):
+            self.gemmbench(*rolling, sim=node({"speed": speed}), code=code)
+        self.assertNotIn("kept_baseline", self.saved()["details"]["kept_baseline"]["details"])
+
 
 if __name__ == "__main__":
     harness.main()

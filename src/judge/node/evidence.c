@@ -80,11 +80,15 @@ bool evidence_limit_lowered(const json_t *entry) {
            LOWERED_LIMIT_SHARE * props_real(entry, KEY_DEFAULT_POWER_LIMIT_W);
 }
 
-bool evidence_ordinary_cap(const json_t *entry, const result *measured) {
+bool evidence_only_capped(const result *measured) {
     return evidence_throttle_samples(measured->sensors, THROTTLE_POWER_CAP) > 0 &&
-           !evidence_limit_lowered(entry) && !evidence_throttled(measured, THROTTLE_HW_SLOWDOWN) &&
+           !evidence_throttled(measured, THROTTLE_HW_SLOWDOWN) &&
            !evidence_throttled(measured, THROTTLE_HW_THERMAL) &&
            !evidence_throttled(measured, THROTTLE_POWER_BRAKE);
+}
+
+bool evidence_ordinary_cap(const json_t *entry, const result *measured) {
+    return evidence_only_capped(measured) && !evidence_limit_lowered(entry);
 }
 
 bool evidence_on_pcie(const json_t *entry) {

@@ -26,7 +26,9 @@ double evidence_throttle_samples(const json_t *sensors, throttle reason);
 /* Tells whether a throttle reason held for enough of a case to affect its rate. */
 bool evidence_throttled(const result *measured, throttle reason);
 bool evidence_limit_lowered(const json_t *entry);
-/* Tells whether the GPU met its default power limit, with nothing else holding the clock down. */
+/* Tells whether the GPU met its power limit, with no hardware slowdown holding the clock down. */
+bool evidence_only_capped(const result *measured);
+/* Tells whether that was so at its default power limit. */
 bool evidence_ordinary_cap(const json_t *entry, const result *measured);
 /* Returns false where the GPU reaches the host by another kind of link, as a GH200 does. */
 bool evidence_on_pcie(const json_t *entry);

@@ -53,14 +53,14 @@ static double point_of(const result *measured, const char *series, size_t index)
                : NAN;
 }
 
-/* Returns a result's mean speed during another's stretch, or NaN if its series covers less than
- * half of that time. */
-static double speed_during(const result *measured, const json_t *stretch) {
+/* Returns a result's mean rate during another's stretch, or NaN if its series covers less than
+ * half of that time. The rate counts a stall of the host wherever in the work it fell. */
+static double rate_during(const result *measured, const json_t *stretch) {
     double from = props_real(stretch, KEY_AT_SECONDS), length = props_real(stretch, KEY_SECONDS);
     double start = 0, end, sum = 0, covered = 0;
     for (size_t i = 0; !isnan(end = point_of(measured, KEY_TIME, i)); i++, start = end) {
         double overlap = fmax(0, fmin(end, from + length) - fmax(start, from));
-        sum += overlap * point_of(measured, KEY_MULTIPLYING, i);
+        sum += overlap * point_of(measured, KEY_RATE, i);
         covered += overlap;
     }
     return covered >= length / 2 ? sum / covered : NAN;
@@ -74,12 +74,12 @@ static bool has_sibling_without_dips(const subject *self) {
     return false;
 }
 
-/* Returns the share of its fastest speed that a healthy GPU may have kept. An ordinary power cap
- * lowers its clock, and without the throttle reasons, the cap may have done so unseen. */
+/* Returns the share of its fastest speed that a healthy GPU may have kept. Its power limit
+ * lowers its clock, and without the throttle reasons, the limit may have done so unseen. */
 static double allowance(const subject *self, const result *slow, const json_t *stretch) {
     const architecture *family = architecture_of(evidence_spec(self->entry).capability);
     double clock = cause_clock_mhz(slow) / props_real(stretch, KEY_FASTEST_CLOCK_MHZ);
-    if (evidence_ordinary_cap(self->entry, slow))
+    if (evidence_only_capped(slow))
         return fmin(1, fmax(clock, CAPPED_CLOCK_SHARE_AT_LOW_POWER));
     if (evidence_knows_throttle(slow))
         return 1;
@@ -91,16 +91,18 @@ static verdict judge_gpu(const subject *self, const result *slow, const json_t *
                          double siblings) {
     double speed = slow->rate.median;
     double share = speed / props_real(stretch, KEY_FASTEST) / allowance(self, slow, stretch);
+    bool lasts = props_real(stretch, KEY_SECONDS) >= LASTING_SECONDS;
     if (props_bool(stretch, KEY_IS_DIP)) {
         bool recurs =
             props_int(slow->details, KEY_DIPS, 0) >= MOST_DIPS && has_sibling_without_dips(self);
-        return share >= DIP_SHARE ? VERDICT_PASS : recurs ? VERDICT_FAIL : VERDICT_WARN;
+        bool froze = lasts && !(speed >= DIP_SHARE * siblings);
+        return share >= DIP_SHARE ? VERDICT_PASS : recurs || froze ? VERDICT_FAIL : VERDICT_WARN;
     }
     expectation model =
         self->rules->skip_model ? EXPECTATION_NONE : expectation_by_model(self->record, slow);
-    bool is_behind = speed < LIKE_FAIL_SHARE * siblings || speed < model.fail_below;
-    if (share < PAST_FAIL_SHARE ||
-        (is_behind && props_real(stretch, KEY_SECONDS) >= LASTING_SECONDS))
+    bool is_behind = speed < LIKE_FAIL_SHARE * siblings ||
+                     props_real(stretch, KEY_MULTIPLYING) < model.fail_below;
+    if (share < PAST_FAIL_SHARE || (is_behind && lasts))
         return VERDICT_FAIL;
     return share < PAST_WARN_SHARE || is_behind ? VERDICT_WARN : VERDICT_PASS;
 }
@@ -122,7 +124,7 @@ static verdict judge_cpu(const result *slow, const json_t *stretch, cause why) {
 static void report(const subject *self, const json_t *stretch, verdict outcome, double siblings,
                    const diagnosis *why) {
     const result *measured = self->measured;
-    double speed = props_real(stretch, KEY_MULTIPLYING), fastest = props_real(stretch, KEY_FASTEST);
+    double speed = props_real(stretch, KEY_BUSY_RATE), fastest = props_real(stretch, KEY_FASTEST);
     double at = props_real(stretch, KEY_AT_SECONDS), lost = 100 * (1 - speed / fastest);
     long long dips =
         props_bool(stretch, KEY_IS_DIP) ? props_int(measured->details, KEY_DIPS, 0) : 0;
@@ -153,14 +155,14 @@ static void report(const subject *self, const json_t *stretch, verdict outcome, 
     free(title);
 }
 
-static void judge_stretch(const subject *self, const json_t *stretch) {
+static verdict judge_stretch(const subject *self, const json_t *stretch) {
     result slow = *self->measured; /* the stretch, as if it were a result of its own */
     slow.status = RESULT_OK;
-    slow.rate.median = props_real(stretch, KEY_MULTIPLYING);
+    slow.rate.median = props_real(stretch, KEY_BUSY_RATE);
     slow.metrics = NULL;
     slow.sensors = json_object_get(stretch, KEY_SENSORS);
     bool on_cpu = props_is(self->entry, KEY_KIND, "cpu");
-    double siblings = of_siblings(self, speed_during, stretch);
+    double siblings = of_siblings(self, rate_during, stretch);
     diagnosis why = cause_find(self->record, &slow, props_real(stretch, KEY_FASTEST),
                                props_real(stretch, KEY_FASTEST_CLOCK_MHZ));
     verdict outcome =
@@ -170,6 +172,53 @@ static void judge_stretch(const subject *self, const json_t *stretch) {
         outcome = VERDICT_WARN;
     if (outcome != VERDICT_PASS)
         report(self, stretch, outcome, siblings, &why);
+    return outcome;
+}
+
+static double busy_rate_of(const result *measured, const json_t *unused) {
+    (void)unused;
+    return result_has_rate(measured) ? props_real(measured->details, KEY_BUSY_RATE) : NAN;
+}
+
+static double rate_of(const result *measured, const json_t *unused) {
+    (void)unused;
+    return measured->rate.median;
+}
+
+static double speed_of(const result *measured, const json_t *unused) {
+    (void)unused;
+    return result_speed(measured);
+}
+
+static bool is_behind_in(const subject *self, double (*figure)(const result *, const json_t *)) {
+    return figure(self->measured, NULL) < LIKE_FAIL_SHARE * of_siblings(self, figure, NULL);
+}
+
+/* Many brief slowdowns, or comparisons that are slow throughout, make no stretch and leave the
+ * median speed alone, but they add up. A GPU whose median speed is low has a finding for that. */
+static void judge_total(const subject *self) {
+    const result *measured = self->measured;
+    double own = busy_rate_of(measured, NULL);
+    double siblings = isnan(own) ? NAN : of_siblings(self, busy_rate_of, NULL);
+    double lost = 1 - own / siblings;
+    if (!(lost * props_real(measured->details, KEY_BUSY_SECONDS) >= BEHIND_SECONDS) ||
+        !is_behind_in(self, busy_rate_of) || !is_behind_in(self, rate_of) ||
+        is_behind_in(self, speed_of))
+        return;
+    char *title = likeness_title(measured);
+    finding *added = run_add_finding(
+        self->record, evidence_is_virtual(self->entry) ? VERDICT_WARN : VERDICT_FAIL, "slow",
+        measured->device,
+        "%s: over the whole burn, %s %s is %.0f%% under its siblings' %s, though its products "
+        "mostly kept their speed. Its series shows whether it slowed now and then; if not, test "
+        "its memory's speed with gemmbench kernel",
+        title, format_number(own).text, measured->unit, 100 * lost, format_number(siblings).text);
+    summary_set_brief(added, "%s did %.0f%% less work than its siblings", title, 100 * lost);
+    props_set_text(added->details, KEY_CASE, title);
+    props_set_text(added->details, KEY_CAUSE, cause_describe(CAUSE_UNKNOWN)->name);
+    props_set_text(added->details, KEY_AGAINST, SPEED_BY_SIBLINGS);
+    props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * lost);
+    free(title);
 }
 
 static double speed_after_idle(const result *measured, const json_t *unused) {
@@ -202,8 +251,11 @@ void slowdown_judge(run *record, result *const *results, size_t count, const cri
         subject self = {record, rules,      results,
                         count,  results[i], run_device(record, results[i]->device)};
         const json_t *stretches = json_object_get(results[i]->details, KEY_SLOWDOWNS);
+        bool has_failed = false;
         for (size_t j = 0; j < json_array_size(stretches); j++)
-            judge_stretch(&self, json_array_get(stretches, j));
+            has_failed |= judge_stretch(&self, json_array_get(stretches, j)) == VERDICT_FAIL;
+        if (!has_failed)
+            judge_total(&self);
         judge_ramp(&self);
     }
 }

@@ -13,7 +13,7 @@
 /* If two references give the same verdict, the finding quotes the first. */
 typedef enum reference { BY_LIMIT, BY_SIBLINGS, BY_BASELINE, BY_MODEL, REFERENCE_COUNT } reference;
 
-static const char *const reference_names[] = {"limit", "siblings", "baseline", SPEED_MODEL};
+static const char *const reference_names[] = {"limit", SPEED_BY_SIBLINGS, "baseline", SPEED_MODEL};
 
 typedef struct assessment {
     expectation by[REFERENCE_COUNT];

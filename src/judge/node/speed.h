@@ -18,9 +18,11 @@ typedef struct criteria {
     bool warn_unjudged;
 } criteria;
 
-/* These are values of a finding's `against`: the result missed its model's figure, it was too slow
- * in its first attempt only, or it was slow for a part of its time (see slowdown.h). */
+/* These are values of a finding's `against`: the result missed its model's figure or its siblings',
+ * it was too slow in its first attempt only, or it was slow for a part of its time (see
+ * slowdown.h). */
 #define SPEED_MODEL "model"
+#define SPEED_BY_SIBLINGS "siblings"
 #define SPEED_OWN_PAST "own_past"
 #define SPEED_FIRST_ATTEMPT "first_attempt"
 

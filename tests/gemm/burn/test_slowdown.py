@@ -68,6 +68,38 @@ class OnSimulatedGpus(harness.Case):
         self.assertEqual({each["device"] for each in slowdowns(record)}, {"cuda:1"})
         self.gemmbench(*GPU, sim=slow(*[dipping(15, 25, 35, 45)] * 2))
 
+    def test_a_lowered_power_limit_is_no_slowdown(self):
+        gpu = {"power_limit_w": 300,
+               "changes": [{"at_second": 2, "throttle": ["power_cap"], "clock_mhz": 14}]}
+        record = self.record(*GPU, sim=slow(gpu, gpu, pace=0.05))
+        self.assertEqual(slowdowns(record), [])
+
+    def test_time_that_is_lost_in_the_comparisons_counts(self):
+        crawls = {"memory_efficiency": 1e-5}
+        later = {"changes": [{"at_second": 20, **crawls}]}
+        for gpus in [later], [{}, {}, crawls]:
+            record = self.record(*GPU, sim=slow(*gpus), code=1)
+            self.assertEqual({each["device"] for each in record["findings"]},
+                             {f"cuda:{len(gpus) - 1}"})
+
+    def test_a_freeze_fails(self):
+        for gpus in [speeds((20, 0.001))], [{}, speeds((20, 0.001), (21, 1))]:
+            self.gemmbench(*GPU, sim=slow(*gpus), code=1)
+
+    def test_brief_slowdowns_add_up(self):
+        gpu = speeds(*(step for at in range(10, 60, 5) for step in ((at, 0.52), (at + 1.3, 1))))
+        record = self.record(*GPU, sim=slow({}, gpu, {}), code=1)
+        self.assertEqual([(each["device"], each["against"]) for each in record["findings"]],
+                         [("cuda:1", "siblings")])
+
+    def test_delays_that_the_host_can_cause_are_no_dips(self):
+        """Three products take 80 ms each, in place of 1.6 ms."""
+        gpu = {"changes": [{"at_product": at + i, "speed": speed} for at in (60, 130, 200)
+                           for i, speed in enumerate((0.02, 1))]}
+        for length in ("--iterations", 400), ("--duration", "600ms"):
+            sim = slow({"efficiency": 5e-4}, {"efficiency": 5e-4, **gpu})
+            self.assertEqual(slowdowns(self.record(*GPU, *length, sim=sim, code=None)), [])
+
     def test_any_result_whose_mean_is_far_from_its_median_says_so(self):
         gpu = {"changes": [{"at_product": 100, "speed": 0.02}, {"at_product": 110, "speed": 1}]}
         results = self.results("gemm", *GPU[1:7], "--iterations", 200, sim=slow({}, gpu))
