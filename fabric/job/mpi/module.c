@@ -146,6 +146,7 @@ static int send_and_receive(const collective_batch *batch, const float *from, fl
     int code = MPI_Isend(from, count, MPI_FLOAT, batch->send_to, 0, group, &sent);
     if (code == MPI_SUCCESS)
         code = MPI_Recv(to, count, MPI_FLOAT, batch->receive_from, 0, group, MPI_STATUS_IGNORE);
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): after an error, a wait might never end
     return code == MPI_SUCCESS ? MPI_Wait(&sent, MPI_STATUS_IGNORE) : code;
 }
 

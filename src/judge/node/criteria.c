@@ -4,6 +4,7 @@
 #include "judge/node/limit.h"
 #include "measure/sampler.h"
 #include "measure/trial.h"
+#include "record/baseline.h"
 
 #include <math.h>
 
@@ -27,23 +28,11 @@ static status read_limits(acceptance_criteria *self, const char *path) {
     return outcome == STATUS_OK ? limits_normalise(path, self->limits) : outcome;
 }
 
-static status read_baseline(acceptance_criteria *self, const char *path) {
-    status outcome = load_file(path, &self->baselines);
-    if (outcome != STATUS_OK)
-        return outcome;
-    for (size_t i = 0; i < self->baselines.count; i++)
-        for (size_t j = 0; j < self->baselines.items[i]->result_count; j++)
-            if (self->baselines.items[i]->results[j]->rate.median > 0)
-                return STATUS_OK;
-    return fail(STATUS_USAGE, "%.400s: no result in it has a rate, so it cannot be a baseline",
-                path);
-}
-
 status acceptance_criteria_load(const char *limits_path, const char *baseline_path,
                                 acceptance_criteria *self) {
     status outcome = read_limits(self, limits_path);
     if (outcome == STATUS_OK && baseline_path)
-        outcome = read_baseline(self, baseline_path);
+        outcome = baseline_load(baseline_path, &self->baselines);
     self->rules = (criteria){.limits = self->limits,
                              .baselines = self->baselines.items,
                              .baseline_count = self->baselines.count};

@@ -172,13 +172,14 @@ static void draw_warnings(layout *self) {
     }
 }
 
-static void add_finding_row(grid *cells, const finding *item) {
+static void add_finding_row(grid *cells, const run *record, const finding *item) {
     grid_add_row(cells);
     grid_set(cells, 0, verdict_tone(item->verdict), verdict_name(item->verdict));
     grid_set(cells, 1, TONE_PLAIN, item->kind);
     const char *peer = props_text(item->details, KEY_PEER);
     grid_take(cells, 2, TONE_PLAIN,
-              peer && item->host ? xformat("%s to %s", item->host, peer) : xstrdup(item->host));
+              peer && item->host ? xformat("%s to %s", item->host, peer)
+                                 : xstrdup(finding_blamed_host(record, item)));
     grid_set(cells, 3, TONE_PLAIN, item->device);
     /* The other kinds of fault have their time in their message. */
     const char *time = props_text(item->details, KEY_TIME);
@@ -205,8 +206,9 @@ void layout_findings(layout *self) {
                 const finding *item = record->findings[j];
                 if ((int)item->verdict != level)
                     continue;
-                add_finding_row(&cells, item);
-                show_hosts |= item->host && (!own_host || strcmp(item->host, own_host) != 0);
+                add_finding_row(&cells, record, item);
+                const char *host = cells.rows[cells.row_count - 1].cells[2].text;
+                show_hosts |= host && (!own_host || strcmp(item->host, own_host) != 0);
             }
         }
     cells.columns[2].used = show_hosts;
