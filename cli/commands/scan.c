@@ -1,5 +1,6 @@
 #include "fabric/scan/scan.h"
 #include "cli/command.h"
+#include "cli/output/outputs.h"
 #include "device/vendor.h"
 #include "fabric/job/agreement.h"
 #include "fabric/scan/summary.h"
@@ -27,6 +28,8 @@ static status run_scan(session *self) {
         .bytes = options_int(given, "bytes"),
         .min_gbs = options_real(given, "min-gbs"),
         .baseline_path = options_text(given, "baseline"),
+        .replaces_baseline =
+            self->outputs && outputs_replace(self->outputs, options_text(given, "baseline")),
         .topology_path = options_text(given, "topology"),
         .job_options = shared_job_options(given),
     };

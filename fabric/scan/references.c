@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "judge/thresholds.h"
-#include "record/load.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -30,20 +29,16 @@ static double saved_rate(const run_list *runs, const char *engine, json_t *param
     return rate;
 }
 
-status references_read_baseline(survey *self, const char *path, const char *engine) {
-    run_list runs = {0};
-    status outcome = load_file(path, &runs);
-    if (outcome != STATUS_OK)
-        return outcome;
-    self->host_sums.baseline_gbs = saved_rate(&runs, engine, survey_params(self, SCOPE_HOST, 0));
-    self->job_sum.baseline_gbs = saved_rate(&runs, engine, survey_params(self, SCOPE_JOB, 0));
+status references_take_baseline(survey *self, const run_list *runs, const char *path,
+                                const char *engine) {
+    self->host_sums.baseline_gbs = saved_rate(runs, engine, survey_params(self, SCOPE_HOST, 0));
+    self->job_sum.baseline_gbs = saved_rate(runs, engine, survey_params(self, SCOPE_JOB, 0));
     bool matches = !self->rail_count && !isnan(self->host_sums.baseline_gbs);
     for (int rail = 0; rail < self->rail_count; rail++) {
-        double rate = saved_rate(&runs, engine, survey_params(self, SCOPE_PAIRS, rail));
+        double rate = saved_rate(runs, engine, survey_params(self, SCOPE_PAIRS, rail));
         self->rails[rail].baseline_gbs = rate;
         matches = matches || !isnan(rate);
     }
-    run_list_clear(&runs);
     if (!matches)
         return fail(STATUS_USAGE,
                     "--baseline %.400s has no scan by %s with --bytes %s to compare this one with",

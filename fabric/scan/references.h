@@ -4,9 +4,10 @@
 
 #include "fabric/scan/survey.h"
 
-/* Takes the usual rates from a saved scan that used this engine. It is a usage error if the file
- * has none for any rail. */
-MUST_CHECK status references_read_baseline(survey *self, const char *path, const char *engine);
+/* Takes the usual rates from the saved scans that used this engine. It is a usage error, which
+ * names `path`, if they have none for any rail. */
+MUST_CHECK status references_take_baseline(survey *self, const run_list *runs, const char *path,
+                                           const char *engine);
 /* Returns the card of the host whose line rate is the median, or NULL if most hosts have none. */
 const network_card *references_usual_card(const survey *self);
 /* Does the same, but also returns NULL if the message is too short to reach the line rate. */

@@ -12,6 +12,7 @@
 #include "fabric/scan/stall.h"
 #include "input/host_groups.h"
 #include "measure/journal.h"
+#include "record/baseline.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -25,6 +26,7 @@ typedef struct scan {
     measure_context *context;
     const scan_request *asked;
     json_t *topology;
+    run_list baselines;
     placement placed;
     survey survey;
     result *notes; /* The ranks' workers write it. */
@@ -32,9 +34,17 @@ typedef struct scan {
     rounds *rounds;
 } scan;
 
-static status read_topology(scan *self) {
-    const char *path = self->asked->topology_path;
-    return path && job_rank() == 0 ? host_groups_read(path, &self->topology) : STATUS_OK;
+/* This comes before anything that may wait, because a draft may then replace the baseline. */
+static status read_files(scan *self) {
+    const scan_request *asked = self->asked;
+    status outcome = STATUS_OK;
+    if (asked->topology_path)
+        outcome = host_groups_read(asked->topology_path, &self->topology);
+    if (outcome == STATUS_OK && asked->baseline_path)
+        outcome = baseline_load(asked->baseline_path, &self->baselines);
+    if (outcome == STATUS_OK && asked->replaces_baseline)
+        outcome = baseline_keep(&self->baselines, self->context->record);
+    return outcome;
 }
 
 static status meet_ranks(void *argument) {
@@ -63,16 +73,20 @@ static status lay_out(scan *self) {
     self->form = result_copy(self->notes);
     xreplace(&self->form->engine, collective_for(own)->name);
     xreplace(&self->form->reason, "unfinished");
-    if (asked->baseline_path && job_rank() == 0)
-        return references_read_baseline(&self->survey, asked->baseline_path, self->form->engine);
+    if (self->baselines.count)
+        return references_take_baseline(&self->survey, &self->baselines, asked->baseline_path,
+                                        self->form->engine);
     return STATUS_OK;
 }
 
 static status prepare(scan *self) {
+    status_keeper files = {0};
+    if (!agreement_is_silent())
+        status_keep(&files, read_files(self));
     collective_listen_for_transports();
     status outcome = agreement_join();
     if (outcome == STATUS_OK)
-        outcome = agreement_reach(read_topology(self));
+        outcome = agreement_reach(status_kept(&files));
     if (outcome == STATUS_OK && !job_rank_status())
         return fail(STATUS_USAGE,
                     "scan needs ranks on several hosts: start it with mpirun or srun; "
@@ -151,6 +165,7 @@ static void scan_destroy(scan *self) {
     result_destroy(self->form);
     result_destroy(self->notes);
     survey_clear(&self->survey);
+    run_list_clear(&self->baselines);
     json_decref(self->topology);
     free(self);
 }

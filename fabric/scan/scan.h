@@ -8,7 +8,8 @@ typedef struct scan_request {
     double min_gbs; /* NaN if there is none */
     /* Rank 0 alone reads these two. Each may be NULL. */
     const char *baseline_path, *topology_path;
-    json_t *job_options; /* see agreement_compare */
+    bool replaces_baseline; /* the run is saved over that file */
+    json_t *job_options;    /* see agreement_compare */
 } scan_request;
 
 /* Every rank of the job calls this, and rank 0's run gets the results and the findings. */

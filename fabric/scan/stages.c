@@ -136,12 +136,15 @@ static status measure_hosts(const stages *self) {
 }
 
 static status measure_job(const stages *self) {
+    survey_sum *sum = &self->survey->job_sum;
+    traffic_group *groups = xcalloc((size_t)sum->count, sizeof *groups);
     int *ranks = xcalloc((size_t)job_size(), sizeof *ranks);
     for (int rank = 0; rank < job_size(); rank++)
         ranks[rank] = rank;
-    status outcome = measure_sum(self, &self->survey->job_sum, (traffic_group){0},
-                                 &(traffic_group){ranks, job_size()}, findings_doubt_job_sum);
+    groups[0] = (traffic_group){ranks, job_size()};
+    status outcome = measure_sum(self, sum, (traffic_group){0}, groups, findings_doubt_job_sum);
     free(ranks);
+    free(groups);
     return outcome;
 }
 

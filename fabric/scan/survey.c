@@ -1,6 +1,7 @@
 #include "fabric/scan/survey.h"
 
 #include "base/alloc.h"
+#include "judge/fleet/fleet.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,13 +12,13 @@ static survey_rail rail_create(const survey *self, int rail) {
     survey_rail made = {.hosts = xcalloc((size_t)all->host_count, sizeof *made.hosts),
                         .groups = xcalloc((size_t)all->host_count, sizeof *made.groups),
                         .baseline_gbs = NAN};
-    int count = 0;
+    int count = 0, group = 0;
     for (const roster_host *each = all->hosts; each < all->hosts + all->host_count; each++) {
         if (each->rank_count <= rail)
             continue;
-        if (count && each->group)
-            made.groups[count] =
-                made.groups[count - 1] + (strcmp(each->group, made.hosts[count - 1]->group) != 0);
+        if (count)
+            group += fleet_name_order(each->group, made.hosts[count - 1]->group) != 0;
+        made.groups[count] = group;
         made.hosts[count++] = each;
     }
     made.evidence =

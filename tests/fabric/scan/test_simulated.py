@@ -107,8 +107,9 @@ class SlowEverywhere(scans.Case):
         shutil.copy(self.folder / "scan.json", self.folder / "old.json")
         self.assertRegex(self.scan_gpus(gpu_hosts(4), "--baseline", "old.json")["summary"],
                          "^pass: 4 hosts .*meets the reference")
-        self.assert_fabric(self.scan_gpus(all_at(3, 3), "--baseline", "old.json", code=1),
-                           "fail", "baseline")
+        for _ in range(2):  # A failed scan that is saved over its baseline does not become one.
+            self.assert_fabric(self.scan_gpus(all_at(3, 3), "--baseline", "scan.json", code=1),
+                               "fail", "baseline")
         self.assert_fabric(self.scan_gpus(all_at(3, 3), "--min-gbs", 3.5, code=1), "fail", "limit")
         _, said = self.run_job(gpu_hosts(2), "scan", "--bytes", "1MiB", "--baseline", "old.json",
                                code=2)
