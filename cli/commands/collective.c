@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/output/outputs.h"
 #include "fabric/job/agreement.h"
 #include "fabric/sweep/benchmark.h"
 #include "fabric/sweep/request.h"
@@ -29,6 +30,8 @@ static status run_collective(session *self) {
         .min_gbs = options_real(given, "min-gbs"),
         .limits_path = options_text(given, "limits"),
         .baseline_path = options_text(given, "baseline"),
+        .replaces_baseline =
+            self->outputs && outputs_replace(self->outputs, options_text(given, "baseline")),
         .job_options = shared_job_options(given),
     };
     if (options_given(given, "threads"))

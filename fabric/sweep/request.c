@@ -8,17 +8,23 @@
 #include "fabric/sweep/benchmark.h"
 #include "judge/node/curve.h"
 #include "measure/measure.h"
+#include "record/baseline.h"
 
 #include <stdlib.h>
 
 enum { DEFAULT_THREAD_RANKS = 2 };
 
 /* Only rank 0 judges, so only it needs the files. */
-static status read_criteria(const sweep_request *asked, acceptance_criteria *required) {
+static status read_criteria(run *record, const sweep_request *asked,
+                            acceptance_criteria *required) {
     status outcome = status_kept(&asked->refusal);
     if (outcome != STATUS_OK || agreement_is_silent())
         return outcome;
-    return curve_read_criteria(asked->limits_path, asked->baseline_path, asked->min_gbs, required);
+    outcome =
+        curve_read_criteria(asked->limits_path, asked->baseline_path, asked->min_gbs, required);
+    return outcome == STATUS_OK && asked->replaces_baseline
+               ? baseline_keep(&required->baselines, record)
+               : outcome;
 }
 
 static status place(const device_list *devices, int asked, placement *placed) {
@@ -81,7 +87,7 @@ status sweep_measure(measure_context *context, const sweep_request *asked) {
     collective_listen_for_transports();
     status outcome = agreement_join();
     if (outcome == STATUS_OK)
-        outcome = agreement_reach(read_criteria(asked, &required));
+        outcome = agreement_reach(read_criteria(context->record, asked, &required));
     if (outcome == STATUS_OK)
         outcome = agreement_compare(asked->job_options);
     if (outcome == STATUS_OK)

@@ -12,6 +12,7 @@ typedef struct sweep_request {
 
     double min_gbs;                          /* NaN for no limit */
     const char *limits_path, *baseline_path; /* or NULL */
+    bool replaces_baseline;                  /* the run is saved over that file */
 
     json_t *job_options; /* {name: value} of the options that must be the same on every rank */
     /* Why the caller refuses this rank's options, if it does. The ranks must join and share that

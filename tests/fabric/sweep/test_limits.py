@@ -59,6 +59,12 @@ class Sweeps(harness.Case):
                          [("incomplete", "config")])
         self.gemmbench(*held, sim=gpus(3), code=4)
 
+    def test_a_failed_run_that_is_saved_over_its_baseline_does_not_become_it(self):
+        self.gemmbench(*SWEEP, "--save", "old.json", sim=gpus(2))
+        for _ in range(2):
+            self.gemmbench(*SWEEP, "--baseline", "old.json", "--save", "old.json", code=1,
+                           sim=gpus(2, nccl_gbs=2))
+
 
 @harness.needs_sim
 class Check(harness.Case):

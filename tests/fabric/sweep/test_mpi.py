@@ -40,6 +40,12 @@ class Job(ranks.Case):
         record = self.run_job(*job(2, "-b", "cpu", "--bytes", 64, "--min-gbs", 1e6, *FEW), code=1)
         self.assertEqual([each["cause"] for each in record["findings"]], ["fabric"])
 
+    @harness.needs_sim
+    def test_a_job_is_held_to_its_baseline(self):
+        args = ("--bytes", "384KiB", *FEW, "--save", "old.json")
+        self.run_job(*job(2, *args), sim=gpus(2))
+        self.run_job(*job(2, *args, "--baseline", "old.json"), sim=gpus(2, nccl_gbs=2), code=1)
+
     def test_more_elements_than_mpi_counts_are_refused_and_the_rest_is_measured(self):
         huge, small = self.run_job(*job(2, "-b", "cpu", "--op", "allgather", "--bytes", "8GiB,8",
                                         *FEW), code=4)["results"]
