@@ -9,12 +9,16 @@
 
 /* How the buffers of a round are laid out. On the CPU they stay within a core's cache, as the one
  * buffer of a plain loop would. On a GPU, a round has too few operations to fill the queue of
- * launches, which would block the thread that must notice a hang. */
+ * launches, which would block the thread that must notice a hang.
+ *
+ * The CPU's buffers start half a page in. MPI's scratch buffers start just after the start of a
+ * page, and on an AMD EPYC a copy to 16 bytes further into a page was measured to take three times
+ * as long as others. */
 static const struct {
-    size_t alignment, most_bytes, most_repeats;
+    size_t alignment, most_bytes, most_repeats, offset;
 } layouts[] = {
-    [DEVICE_CPU] = {16, 128 << 10, 4096},
-    [DEVICE_GPU] = {256, 256 << 20, 256},
+    [DEVICE_CPU] = {16, 128 << 10, 4096, 2048},
+    [DEVICE_GPU] = {256, 256 << 20, 256, 0},
 };
 /* Repeats never take more than this share of a device's memory, for inputs and again for
  * outputs. */
@@ -29,6 +33,10 @@ static size_t stride_of(const participant *self, size_t count, bool has_blocks) 
     return size_round_up(count * blocks, layouts[self->device->kind].alignment / sizeof(float));
 }
 
+static float *start_of(const participant *self, char *allocated) {
+    return allocated ? (float *)(allocated + layouts[self->device->kind].offset) : NULL;
+}
+
 static collective_batch batch_of(const participant *self, size_t repeats) {
     const traffic_config *config = self->config;
     const operation_facts *facts = operation_facts_of(config->op);
@@ -36,8 +44,8 @@ static collective_batch batch_of(const participant *self, size_t repeats) {
         .op = config->op,
         .count = config->count,
         .repeats = repeats,
-        .from = self->inputs,
-        .to = self->outputs,
+        .from = start_of(self, self->inputs),
+        .to = start_of(self, self->outputs),
         .from_stride = stride_of(self, config->count, facts->sends_blocks),
         .to_stride = stride_of(self, config->count, facts->receives_blocks),
         .send_to = self->send_to,
@@ -149,11 +157,12 @@ status participant_allocate(rank_slot *slot) {
     participant *self = (participant *)slot;
     device *target = self->device;
     collective_batch batch = batch_of(self, self->config->most_repeats);
-    size_t unit = batch.repeats * sizeof(float);
+    size_t unit = batch.repeats * sizeof(float), offset = layouts[target->kind].offset;
     rank_slot_work(slot, "allocating its buffers");
-    status outcome = target->ops->allocate(target, batch.from_stride * unit, &self->inputs);
+    status outcome =
+        target->ops->allocate(target, offset + batch.from_stride * unit, &self->inputs);
     return outcome == STATUS_OK
-               ? target->ops->allocate(target, batch.to_stride * unit, &self->outputs)
+               ? target->ops->allocate(target, offset + batch.to_stride * unit, &self->outputs)
                : outcome;
 }
 
