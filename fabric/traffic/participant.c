@@ -7,9 +7,9 @@
 #include <math.h>
 #include <stdio.h>
 
-/* How the buffers of a round are laid out. On the CPU they stay within a core's cache, as the one
- * buffer of a plain loop would. On a GPU, a round has too few operations to fill the queue of
- * launches, which would block the thread that must notice a hang.
+/* How the buffers of a round are laid out. On the CPU they fill one huge page, and so stay in the
+ * caches, as the one buffer of a plain loop would. On a GPU, a round has too few operations to fill
+ * the queue of launches, which would block the thread that must notice a hang.
  *
  * The CPU's buffers start half a page in. MPI's scratch buffers start just after the start of a
  * page, and on an AMD EPYC a copy to 16 bytes further into a page was measured to take three times
@@ -17,7 +17,7 @@
 static const struct {
     size_t alignment, most_bytes, most_repeats, offset;
 } layouts[] = {
-    [DEVICE_CPU] = {16, 128 << 10, 4096, 2048},
+    [DEVICE_CPU] = {16, 2 << 20, 4096, 2048},
     [DEVICE_GPU] = {256, 256 << 20, 256, 0},
 };
 /* Repeats never take more than this share of a device's memory, for inputs and again for
