@@ -232,8 +232,9 @@ class Broken(harness.Case):
         self.others_are_measured(record, "cuda:2")
 
     def test_one_flipped_bit_in_one_product(self):
-        record = self.record("check", "--size", 64, "--dtype", "bf16", "--iterations", 3000, code=3,
-                             sim=node({}, {"corrupt": "bit", "corrupt_product": 2500}))
+        """The products are so slow that the choice of an algorithm takes only a few of them."""
+        sim = node({}, {"corrupt": "bit", "corrupt_product": 60}, every={"efficiency": 1e-4})
+        record = self.record(*SMALL, "--dtype", "bf16", "--iterations", 80, sim=sim, code=3)
         self.assertEqual(faults(record), {"cuda:1": {"wrong"}})
         self.assertEqual(record["results"][1]["details"]["mismatch"]["differing_bytes"], 1)
 

@@ -11,7 +11,7 @@ from accept.nodes import faults
 from harness import QUICK
 from judge.node.real_gpus import GPUS, small_copy
 
-CHECK = ("check", "--size", 256, *QUICK)
+CHECK = ("check", "--size", 256, "--fill", 0, *QUICK)
 H100 = next(gpu for gpu in GPUS if gpu.name == "H100 80GB HBM3")
 
 

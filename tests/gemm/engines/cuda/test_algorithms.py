@@ -3,7 +3,7 @@ import harness
 from harness import QUICK
 
 GEMM = ("gemm", "--size", 64, *QUICK)
-CHECK = ("check", "--size", 64, "--dtype", "f32", *QUICK)
+CHECK = ("check", "--size", 64, "--dtype", "f32", "--fill", 0, *QUICK)
 # The first product loads the kernel, the second is timed, and any later one is a second opinion.
 ONE_PRODUCT = ("gemm", "--size", 256, "--algorithm", 2, "--warmup", 0, "--iterations", 1)
 # The simulator offers the ids 60, 62 and 64, in that order, and 62 is the fastest.
