@@ -18,16 +18,17 @@ from turns import BINARY, MPIRUN, alternate, output_of, print_heading, print_row
 
 LEAST_BANDWIDTH = 0.97
 MOST_LATENCY = 1.10
+OVER_TCP = [word.replace("vader", "tcp") for word in MPIRUN] + ["--mca", "btl_tcp_if_include", "lo"]
 
 
-def ours(binary: str, size: int, seconds: float) -> float:
-    result, = json.loads(output_of(*MPIRUN, binary, "collective", "-b", "cpu", "--bytes", size,
+def ours(mpirun: list[str], binary: str, size: int, seconds: float) -> float:
+    result, = json.loads(output_of(*mpirun, binary, "collective", "-b", "cpu", "--bytes", size,
                                    "--min-time-ms", 1000 * seconds, "--output", "json"))["results"]
     return float(result["seconds"]["mean"])
 
 
-def bare(program: Path, size: int, seconds: float, level: str) -> float:
-    return float(output_of(*MPIRUN, program, size, seconds, level))
+def bare(mpirun: list[str], program: Path, size: int, seconds: float, level: str) -> float:
+    return float(output_of(*mpirun, program, size, seconds, level))
 
 
 def main() -> int:
@@ -35,15 +36,18 @@ def main() -> int:
     parser.add_argument("--binary", default=str(BINARY))
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=1, help="of each run")
+    parser.add_argument("--tcp", action="store_true", help="use loopback, not shared memory")
     args = parser.parse_args()
+    mpirun = OVER_TCP if args.tcp else MPIRUN
 
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "bare_allreduce")
         output_of("mpicc", "-O2", "-o", program, Path(__file__).with_name("bare_allreduce.c"))
 
         def times(size: int, *levels: str) -> list[list[float]]:
-            peers = [partial(bare, program, size, args.seconds, level) for level in levels]
-            return alternate([partial(ours, args.binary, size, args.seconds), *peers], args.rounds)
+            peers = [partial(bare, mpirun, program, size, args.seconds, level) for level in levels]
+            own = partial(ours, mpirun, args.binary, size, args.seconds)
+            return alternate([own, *peers], args.rounds)
 
         print_heading("bare loop")  # with two ranks, the bus bandwidth is the size over the time
         ratios = [print_row(f"{mib} MiB", *([(mib << 20) / each / 1e9 for each in row]
