@@ -16,8 +16,8 @@ their time is set aside for them. A step that fails does not stop the others.
   --out DIR         a new or empty folder for logs and results (default: gpu-check-HOST-TIME)
   --archive FILE    also keep them all in this new .tar.gz, which is rewritten after each step
   --only STEPS      of: devices overview check search-bf16 peers-bf16 check-standard burn
-                    rotate memtest memtest-speed copy kernel timer shard gemm disk remote tests
-                    search-fp8 peers
+                    rotate memtest memtest-speed copy kernel timer shard collective gemm disk
+                    remote tests search-fp8 peers
   --budget SECONDS  for the whole run (default: 465); a longer one also gives each step longer
   --small           tiny sizes, to try the script out; the figures mean nothing
   --bundle DIR      run nothing: fill a new or empty folder with the build, its libraries and this
@@ -53,6 +53,7 @@ copy            10   45  extra
 kernel           5   45  extra
 timer            5   45  extra
 shard           10   45  extra
+collective      15   60  extra
 gemm            25   60  extra
 disk            15   45  extra
 remote          10   45  extra
@@ -283,6 +284,11 @@ step_timer() {
 
 step_shard() {
     measure shard shard -b gpu --size "$(sized 8192 128)" --min-time-ms 200
+}
+
+step_collective() {
+    measure collective collective -b gpu --op allreduce,allgather,reducescatter,alltoall,sendrecv \
+        --bytes "$(sized 8,1MiB,512MiB 8,64KiB)" --min-time-ms 50
 }
 
 # Many machines lack cuFile or io_uring, so exit code 4 from those two does not fail the step.
