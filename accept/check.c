@@ -7,6 +7,7 @@
 #include "accept/retry.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "fabric/collective/collective.h"
 #include "gemm/plan.h"
 #include "record/baseline.h"
 #include "record/verdict.h"
@@ -52,6 +53,8 @@ status check_measure(measure_context *context, const check_request *asked) {
     acceptance_criteria required = {0};
     plan cases = {0};
     context->refreshes = asked->level != LEVEL_QUICK;
+    if (asked->level != LEVEL_QUICK)
+        collective_listen_for_transports();
     status outcome = acceptance_criteria_read(asked, &required);
     if (outcome == STATUS_OK && asked->replaces_baseline)
         outcome = baseline_keep(&required.baselines, context->record);
@@ -66,6 +69,7 @@ status check_measure(measure_context *context, const check_request *asked) {
         outcome = acceptance_criteria_fit_plan(&required, context->record, &cases);
     if (outcome == STATUS_OK)
         outcome = measure_and_judge(context, asked->level, &cases, &required.rules);
+    collective_pass_on_logs();
     plan_clear(&cases);
     acceptance_criteria_clear(&required);
     return outcome;

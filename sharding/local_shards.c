@@ -51,7 +51,7 @@ static status local_shards_start(local_shards *self, trial *measured) {
     self->slots = xcalloc((size_t)count, sizeof *self->slots);
     for (int i = 0; i < count; i++)
         shard_place(self, i, measured);
-    return rank_threads_create(self->slots, count, &self->threads);
+    return rank_threads_create(self->slots, count, collective_pass_on_logs, &self->threads);
 }
 
 static void notes_adopt(const result *notes, result *into) {

@@ -33,6 +33,7 @@ struct rank_threads {
     int count;
     rank_thread *threads;
     gate task_ended;
+    void (*chore)(void);
     bool intact;
 };
 
@@ -71,9 +72,10 @@ static status rank_thread_serve(void *argument) {
     }
 }
 
-status rank_threads_create(rank_slot *const *slots, int count, rank_threads **created) {
+status rank_threads_create(rank_slot *const *slots, int count, void (*chore)(void),
+                           rank_threads **created) {
     rank_threads *self = *created = xmalloc(sizeof *self);
-    *self = (rank_threads){.statuses = slots[0]->statuses, .intact = true};
+    *self = (rank_threads){.statuses = slots[0]->statuses, .chore = chore, .intact = true};
     self->threads = xcalloc((size_t)count, sizeof *self->threads);
     status outcome = STATUS_OK;
     while (outcome == STATUS_OK && self->count < count) {
@@ -111,6 +113,7 @@ static bool task_wait_review(void *context) {
     task_wait *wait = context;
     const rank_threads *self = wait->owner;
     watchdog_beat();
+    self->chore();
     bool no_alarm = rank_status_review(self->statuses) == STATUS_OK;
     if (no_alarm)
         wait->no_alarm_at = clock_now();

@@ -20,8 +20,10 @@ void rank_slot_wait(const rank_slot *self, const char *step);
 typedef struct rank_threads rank_threads;
 typedef status rank_task(rank_slot *slot);
 
-/* The slots must outlive the threads. Destroy what is created even if this fails. */
-MUST_CHECK status rank_threads_create(rank_slot *const *slots, int count, rank_threads **created);
+/* The slots must outlive the threads. `chore` is called several times a second while a task is
+ * awaited. Destroy what is created even if this fails. */
+MUST_CHECK status rank_threads_create(rank_slot *const *slots, int count, void (*chore)(void),
+                                      rank_threads **created);
 /* Runs a task that involves no other rank on every thread. rank_threads_outcome then gives each
  * thread's status. This call itself fails only when the status table raises its alarm. */
 MUST_CHECK status rank_threads_run_apart(rank_threads *self, rank_task *task);

@@ -41,7 +41,7 @@ static status collective_time(trial *self, int64_t iterations, double *seconds) 
     if (outcome == STATUS_OK)
         outcome = job_max(&is_wrong, 1);
     if (is_wrong != 0)
-        outcome = corruption_conclude(flow, op_of(self), self->result);
+        outcome = corruption_conclude(flow, op_of(self), (size_t)iterations, self->result);
     *seconds = 0;
     for (int i = 0; outcome == STATUS_OK && i < traffic_own_ranks(flow); i++)
         *seconds = fmax(*seconds, traffic_report_of(flow, i)->seconds);

@@ -62,36 +62,75 @@ static char *describe_first(const json_t *everyone, const sighting *seen, size_t
     return text;
 }
 
-/* `everyone` has an entry for each rank of the job. */
-static status blame(const json_t *everyone, collective_op op, const char *title, result *into) {
-    size_t ranks = json_array_size(everyone), count = 0;
-    sighting *seen = xcalloc(ranks, sizeof *seen);
+/* What all the ranks saw in one round. */
+typedef struct testimony {
+    json_t *everyone; /* has an entry for each rank of the job */
+    sighting *seen;
+    size_t count;
+    int culprit;
+} testimony;
+
+static status testimony_gather(const traffic *flow, collective_op op, testimony *self) {
+    *self = (testimony){.culprit = NOBODY};
+    status outcome = job_concatenate(describe_own(flow), &self->everyone);
+    if (outcome != STATUS_OK)
+        return outcome;
+    size_t ranks = json_array_size(self->everyone);
+    self->seen = xcalloc(ranks, sizeof *self->seen);
     for (size_t rank = 0; rank < ranks; rank++) {
-        const json_t *each = json_array_get(everyone, rank);
+        const json_t *each = json_array_get(self->everyone, rank);
         if (props_text(each, KEY_ERROR))
-            seen[count++] = (sighting){(int)rank, (int)props_int(each, "sender", SENDER_UNKNOWN)};
+            self->seen[self->count++] =
+                (sighting){(int)rank, (int)props_int(each, "sender", SENDER_UNKNOWN)};
     }
-    int rank = corruption_culprit(op, (int)ranks, seen, count);
-    const json_t *culprit = rank == NOBODY ? NULL : json_array_get(everyone, (size_t)rank);
-    if (culprit)
-        props_set(into->details, KEY_CULPRIT, blame_identity(culprit));
-    char *first = describe_first(everyone, seen, count);
-    error_set("in the %s, %s; %s%s", title, first, culprit ? "the fault lies with " : "",
-              culprit ? props_text(culprit, KEY_NAME)
-                      : "this does not tell which rank is at fault");
+    self->culprit = corruption_culprit(op, (int)ranks, self->seen, self->count);
+    return STATUS_OK;
+}
+
+static void testimony_clear(testimony *self) {
+    json_decref(self->everyone);
+    free(self->seen);
+}
+
+/* Ranks pass on one another's data, so a single flip anywhere on its way can point to a healthy
+ * rank. A second round must therefore point to the same one. */
+static bool is_confirmed(traffic *flow, collective_op op, size_t repeats, int culprit,
+                         result *into) {
+    testimony second = {0};
+    bool confirmed = traffic_run(flow, repeats, NULL, into) == STATUS_OK &&
+                     testimony_gather(flow, op, &second) == STATUS_OK && second.culprit == culprit;
+    testimony_clear(&second);
+    return confirmed;
+}
+
+static status blame(const testimony *heard, bool confirmed, const char *title, result *into) {
+    const json_t *suspect =
+        heard->culprit == NOBODY ? NULL : json_array_get(heard->everyone, (size_t)heard->culprit);
+    const char *name = props_text(suspect, KEY_NAME);
+    if (confirmed)
+        props_set(into->details, KEY_CULPRIT, blame_identity(suspect));
+    char *first = describe_first(heard->everyone, heard->seen, heard->count);
+    if (confirmed)
+        error_set("in the %s, %s; the fault lies with %s or its link", title, first, name);
+    else if (suspect)
+        error_set("in the %s, %s; this points to %s, but a second round did not", title, first,
+                  name);
+    else
+        error_set("in the %s, %s; this does not tell which rank is at fault", title, first);
     free(first);
-    free(seen);
     return STATUS_WRONG;
 }
 
-status corruption_conclude(const traffic *flow, collective_op op, result *into) {
+status corruption_conclude(traffic *flow, collective_op op, size_t repeats, result *into) {
     char *title = xformat("%s of %s", operation_facts_of(op)->title,
                           format_bytes(props_real(into->params, KEY_SIZE_BYTES)).text);
-    json_t *everyone = NULL;
-    status outcome = job_concatenate(describe_own(flow), &everyone);
+    testimony heard;
+    status outcome = testimony_gather(flow, op, &heard);
     const traffic_report *own = traffic_report_of(flow, 0);
     if (outcome == STATUS_OK)
-        outcome = blame(everyone, op, title, into);
+        outcome = blame(
+            &heard, heard.culprit != NOBODY && is_confirmed(flow, op, repeats, heard.culprit, into),
+            title, into);
     else if (own->is_wrong)
         outcome = fail(STATUS_WRONG,
                        "in the %s, %s received wrong data: %s; the search for the rank "
@@ -102,7 +141,7 @@ status corruption_conclude(const traffic *flow, collective_op op, result *into) 
     if (outcome == STATUS_WRONG && !json_object_get(into->details, KEY_CULPRIT) &&
         props_int(into->params, KEY_HOSTS, 1) > 1)
         props_set(into->details, KEY_CULPRIT, blame_identity(NULL));
-    json_decref(everyone);
+    testimony_clear(&heard);
     free(title);
     return outcome;
 }

@@ -13,6 +13,8 @@ int corruption_culprit(collective_op op, int ranks, const sighting *seen, size_t
 /* Tells whether a rank of this process holds wrong data after the newest round. */
 bool corruption_is_seen(const traffic *flow);
 /* This is an exchange of the job, for when some process has seen wrong data. It gives STATUS_WRONG,
- * and records the culprit in the result. If the exchange is cut short, it goes by what this process
- * has seen, and gives the exchange's error only if that is nothing. */
-MUST_CHECK status corruption_conclude(const traffic *flow, collective_op op, result *into);
+ * and records the culprit if another round of `repeats` operations confirms it. If the exchange is
+ * cut short, it goes by what this process has seen, and gives the exchange's error only if that is
+ * nothing. */
+MUST_CHECK status corruption_conclude(traffic *flow, collective_op op, size_t repeats,
+                                      result *into);

@@ -20,7 +20,7 @@ static const struct {
     [DEVICE_CPU] = {16, 2 << 20, 4096, 2048},
     [DEVICE_GPU] = {256, 256 << 20, 256, 0},
 };
-/* Repeats never take more than this share of a device's memory, for inputs and again for
+/* Repeats never take more than this share of a device's free memory, for inputs and again for
  * outputs. */
 enum { MEMORY_PARTS = 64 };
 enum { TALLY_BYTES = 256 };
@@ -76,8 +76,7 @@ static bool sits_out(const participant *self) {
 
 size_t participant_most_repeats(const participant *self) {
     collective_batch batch = batch_of(self, 1);
-    size_t room =
-        size_min(layouts[self->device->kind].most_bytes, self->device->memory_bytes / MEMORY_PARTS);
+    size_t room = size_min(layouts[self->device->kind].most_bytes, self->free_bytes / MEMORY_PARTS);
     size_t fitting = room / sizeof(float) / size_max(batch.from_stride, batch.to_stride);
     return size_max(1, size_min(fitting, layouts[self->device->kind].most_repeats));
 }
@@ -119,7 +118,7 @@ status participant_connect(rank_slot *slot) {
     return own->shared->ops->connect(own);
 }
 
-status participant_release(rank_slot *slot) {
+static status participant_release(rank_slot *slot) {
     participant *self = (participant *)slot;
     status_keeper first = {0};
     rank_slot_work(slot, "freeing its buffers");
@@ -127,6 +126,13 @@ status participant_release(rank_slot *slot) {
     status_keep(&first, self->device->ops->release(self->device, self->inputs));
     self->inputs = self->outputs = NULL;
     return status_kept(&first);
+}
+
+status participant_make_room(rank_slot *slot) {
+    participant *self = (participant *)slot;
+    status outcome = participant_release(slot);
+    return outcome == STATUS_OK ? self->device->ops->free_memory(self->device, &self->free_bytes)
+                                : outcome;
 }
 
 status participant_check_room(rank_slot *slot) {

@@ -26,6 +26,7 @@ typedef struct participant {
     endpoint *endpoint;
     void *scratch; /* for the tally of a check, and then for the untimed operations */
     void *inputs, *outputs;
+    uint64_t free_bytes; /* on its device, while it has no inputs and outputs */
     traffic_report report;
 } participant;
 
@@ -34,7 +35,7 @@ size_t participant_most_repeats(const participant *self);
 
 /* Tasks that involve no other rank, in the order of their first use. */
 status participant_open(rank_slot *slot);
-status participant_release(rank_slot *slot);    /* frees the inputs and outputs */
+status participant_make_room(rank_slot *slot);  /* frees the inputs and outputs */
 status participant_check_room(rank_slot *slot); /* allocates nothing */
 status participant_allocate(rank_slot *slot);
 status participant_write(rank_slot *slot);

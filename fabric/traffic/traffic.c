@@ -21,7 +21,9 @@ struct traffic {
     int *members;
     result *described; /* holds the library's details */
     uint64_t seed, rounds;
-    double tcp_bytes_before, operations; /* These count from traffic_prepare. */
+    uint64_t first_round; /* of the present operation */
+    /* These leave out that round once there is another, since it includes MPI's handshakes. */
+    double tcp_bytes_before, operations;
 };
 
 /* Runs a task that involves no other rank. No process returns before all have finished it. */
@@ -47,7 +49,7 @@ static status ranks_start(traffic *self) {
         self->slots[i] = &each->slot;
         rank_status_register(self->statuses, each->slot.rank, each->device->id);
     }
-    return rank_threads_create(self->slots, self->count, &self->threads);
+    return rank_threads_create(self->slots, self->count, collective_pass_on_logs, &self->threads);
 }
 
 status traffic_open(const placement *placed, traffic_group group, uint64_t seed, result *notes,
@@ -96,14 +98,13 @@ static status agree_on_repeats(traffic *self) {
 status traffic_prepare(traffic *self, collective_op op, size_t bytes, result *notes,
                        size_t *most_repeats) {
     traffic_config *config = &self->config;
-    status outcome = each_does(self, participant_release, notes);
+    status outcome = each_does(self, participant_make_room, notes);
     if (outcome != STATUS_OK)
         return outcome;
     reports_clear(self);
     config->op = op;
     config->count = operation_block_count(op, bytes, config->communicator->size);
-    self->tcp_bytes_before = host_tcp_bytes_received();
-    self->operations = 0;
+    self->first_round = self->rounds;
     outcome = agree_on_repeats(self);
     if (outcome == STATUS_OK)
         outcome = each_does(self, participant_check_room, notes);
@@ -132,6 +133,10 @@ status traffic_run(traffic *self, size_t repeats, const int *partners, result *n
                     repeats, config->most_repeats);
     reports_clear(self);
     config->repeats = repeats;
+    if (self->rounds <= self->first_round + 1) {
+        self->tcp_bytes_before = host_tcp_bytes_received();
+        self->operations = 0;
+    }
     self->operations += (double)repeats;
     config->key = random_draw(self->seed, self->rounds++);
     for (int i = 0; i < self->count; i++)
@@ -151,7 +156,8 @@ status traffic_note_transport(const traffic *self, result *into) {
     transport_evidence seen = {
         .hosts = config->placed->hosts,
         .least_bytes =
-            self->operations * (double)config->count * sizeof(float) / config->communicator->size,
+            self->operations *
+            fmax(sizeof(float), (double)config->count * sizeof(float) / config->communicator->size),
         .tcp_bytes = host_tcp_bytes_received() - self->tcp_bytes_before,
     };
     return transport_note(config->communicator, &seen, into);

@@ -28,8 +28,8 @@ status curve_read_criteria(const char *limits_path, const char *baseline_path, d
                       limits_path);
 }
 
-/* A larger size that failed still counts, so that a sweep which was cut short is not judged by a
- * small one. Returns the position after the operation's results. */
+/* A larger size that failed or was skipped still counts, so that a sweep which was cut short is not
+ * judged by a small one. Returns the position after the operation's results. */
 static size_t mark_smaller_sizes(run *record, size_t first) {
     const char *op = props_text(record->results[first]->params, KEY_OP);
     int64_t largest = 0;
@@ -37,7 +37,7 @@ static size_t mark_smaller_sizes(run *record, size_t first) {
     for (; end < record->result_count && props_is(record->results[end]->params, KEY_OP, op);
          end++) {
         int64_t bytes = props_int(record->results[end]->params, KEY_SIZE_BYTES, 0);
-        if (record->results[end]->status != RESULT_SKIPPED && bytes > largest)
+        if (bytes > largest)
             largest = bytes;
     }
     for (size_t i = first; i < end; i++)
@@ -57,12 +57,20 @@ void curve_judge(run *record, const criteria *rules) {
     for (size_t first = 0; first < record->result_count;)
         first = mark_smaller_sizes(record, first);
     speed_judge_each(record, rules);
-    for (size_t i = 0; rules->baseline_count > 0 && i < record->result_count; i++) {
+    bool has_criteria = rules->baseline_count > 0 || json_array_size(rules->limits) > 0;
+    for (size_t i = 0; i < record->result_count; i++) {
         const result *each = record->results[i];
-        if (lacks_baseline(record, each, rules))
+        if (has_criteria && each->status == RESULT_SKIPPED &&
+            !props_bool(each->details, KEY_BELOW_LARGEST))
+            run_add_finding(record, VERDICT_INCOMPLETE, "missing", NULL,
+                            "%s is judged at its largest size, and %s was skipped; free some "
+                            "memory, or end --bytes at a smaller size",
+                            props_text(each->params, KEY_OP),
+                            format_bytes(props_real(each->params, KEY_SIZE_BYTES)).text);
+        if (rules->baseline_count > 0 && lacks_baseline(record, each, rules))
             run_add_finding(record, VERDICT_INCOMPLETE, "config", NULL,
-                            "the baseline has no %s of %s on as many ranks and hosts of this "
-                            "model, so that was not compared",
+                            "the baseline has no %s of %s by the same engine, on as many ranks and "
+                            "hosts of this model, so that was not compared",
                             props_text(each->params, KEY_OP),
                             format_bytes(props_real(each->params, KEY_SIZE_BYTES)).text);
     }

@@ -82,7 +82,7 @@ static status normalise_collective(json_t *row) {
 static status normalise_unit(json_t *row) {
     const char *benchmark = cell_of(row, KEY_BENCHMARK), *unit = cell_of(row, KEY_UNIT);
     if (!benchmark && !cell_of(row, KEY_DTYPE) && !unit)
-        return fail(STATUS_USAGE, "name a benchmark (%s) or a dtype", BENCHMARKS);
+        return fail(STATUS_USAGE, "name a benchmark (%s), a dtype or an op", BENCHMARKS);
     bool counts_flops = unit && text_find(FLOP_UNITS, unit) >= 0;
     bool is_product = benchmark ? text_find(PRODUCTS, benchmark) >= 0
                                 : cell_of(row, KEY_DTYPE) != NULL || counts_flops;
@@ -109,7 +109,7 @@ status limits_normalise(const char *file, json_t *rows) {
 }
 
 bool limit_narrow_to_collectives(json_t *row) {
-    if (!cell_of(row, KEY_BENCHMARK) && props_is(row, KEY_UNIT, UNIT_GBS))
+    if (props_text(row, KEY_OPTION))
         props_set_text(row, KEY_BENCHMARK, BENCHMARK_COLLECTIVE);
     return props_is(row, KEY_BENCHMARK, BENCHMARK_COLLECTIVE);
 }

@@ -9,8 +9,7 @@ extern const table_column limit_columns[];
 /* Refuses an unknown benchmark, type, regime or unit, and gives the known ones their standard
  * spelling. Each row gains the `file` that it came from. */
 MUST_CHECK status limits_normalise(const char *file, json_t *rows);
-/* Makes a limit in GB/s that names no benchmark one for collectives. Returns whether the row is now
- * for them. */
+/* Makes a limit from the command line one for collectives. Returns whether the row is for them. */
 bool limit_narrow_to_collectives(json_t *row);
 /* Tells whether a limit is for this result. `entry` is that of the result's device. */
 bool limit_applies(const json_t *row, const json_t *entry, const result *measured);

@@ -58,7 +58,8 @@ static void assert_sums(bool overlapped) {
     }
 
     rank_threads *threads = NULL;
-    assert_int_equal(rank_threads_create(slots, RANKS, &threads), STATUS_OK);
+    assert_int_equal(rank_threads_create(slots, RANKS, collective_pass_on_logs, &threads),
+                     STATUS_OK);
     assert_int_equal(rank_threads_run_together(threads, take_part), STATUS_OK);
     assert_true(rank_threads_destroy(threads));
 

@@ -25,8 +25,16 @@ class Sweeps(harness.Case):
         self.assertEqual([each["params"]["size_bytes"] for each in record["results"]
                           if each["details"]["judged"]], [1 << 20] * 2)
 
-    def test_a_skipped_size_is_not_the_largest(self):
-        self.gemmbench("collective", *FEW, "--min-gbs", 4.1, sim=gpus(2, memory_mib=1), code=1)
+    def test_a_gpu_that_is_short_of_memory_is_not_failed_by_a_small_size(self):
+        record = self.record("collective", *FEW, "--min-gbs", 4.1, code=4,
+                             sim=gpus(2, 1, used_mib=125))
+        self.assertIn("1 GiB was skipped", str(record["findings"]))
+        self.assertEqual(max(each["params"]["size_bytes"] for each in record["results"]
+                             if each["status"] == "ok"), 1 << 20)
+
+    def test_a_limit_for_transfers_in_general_is_not_for_collectives(self):
+        self.gemmbench(*SWEEP, *self.limits("benchmark,unit,min\n,GB/s,99\ncollective,,1\n"),
+                       sim=gpus(2))
 
     def test_a_sweep_that_was_cut_short_is_not_failed_by_a_small_size(self):
         sim = gpus(2, 1, changes=[{"at_collective": 8, "nccl_fault": "error"}])
@@ -78,7 +86,9 @@ class Check(harness.Case):
 
     def test_without_a_figure_only_a_crawl_fails(self):
         self.assertEqual(failed_cases(self.check("L40S", 2, 0.01, code=1)), {"all-reduce"})
-        self.check("L40S", 2, 0.16, "--min-gbs", 0.17, code=0)
+        record = self.check("L40S", 2, 0.16, "--min-gbs", 0.17, code=0)
+        self.assertEqual([each["details"]["transport"] for each in record["results"]
+                          if each["benchmark"] == "collective"], [["P2P"]])
 
 
 if __name__ == "__main__":

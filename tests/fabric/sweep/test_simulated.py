@@ -79,6 +79,14 @@ class Faults(harness.Case):
                 self.gemmbench("collective", "--bytes", 64, "--warmup", 0, "--iterations", 100,
                                sim=gpus(2, 1, changes=changes), code=3)
 
+    def test_one_wrong_sum_blames_no_rank(self):
+        changes = [{"at_collective": 1, "nccl_fault": "corrupt"},
+                   {"at_collective": 3, "nccl_fault": ""}]
+        record = self.record("collective", "--bytes", 64, code=3, sim=gpus(4, 1, changes=changes))
+        [found] = record["findings"]
+        self.assertEqual(found["device"], "gpu")
+        self.assertIn("a second round did not", found["message"])
+
     def test_a_checking_kernel_that_does_nothing_passes_nothing(self):
         self.gemmbench(*SMALL, code=3,
                        sim=gpus(2, kernel_fault="nothing", kernel_fault_in="payload_compare"))
@@ -138,6 +146,11 @@ class Transport(harness.Case):
                       self.gemmbench(*SMALL, sim=gpus(2), env={"NCCL_DEBUG": "INFO"}).stderr)
         self.assertEqual(self.transport({"NCCL_DEBUG": "INFO", "NCCL_DEBUG_FILE": "own.log"}), [])
         self.assertIn("via P2P", (self.folder / "own.log").read_text())
+
+    def test_that_log_arrives_while_a_rank_hangs(self):
+        process = self.start(*SMALL, "--hang-timeout", "1h", env={"NCCL_DEBUG": "INFO"},
+                             sim=gpus(2, 1, nccl_fault="hang"))
+        self.assertIn("NCCL version", process.stderr.readline())
 
     def warnings_with_card(self, state, env):
         """Runs in a mount namespace of its own, whose /sys/class has one RDMA card."""
