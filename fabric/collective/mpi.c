@@ -29,9 +29,10 @@ static status mpi_all_reduce(const endpoint *own, collective_buffer buffer) {
 }
 
 static status mpi_run(const endpoint *own, const collective_batch *batch) {
-    (void)own;
     const char *call = "";
     int code = mpi_calls()->run(batch, &call);
+    if (code)
+        rank_status_report_network_error(own->slot->statuses, own->slot->rank);
     return mpi_check(code, call);
 }
 

@@ -86,6 +86,12 @@ void rank_status_report_unresponsive(rank_status *self, int rank, bool unrespons
     lock_drop(&self->lock);
 }
 
+void rank_status_report_network_error(rank_status *self, int rank) {
+    lock_take(&self->lock);
+    self->entries[rank].entry.has_network_error = true;
+    lock_drop(&self->lock);
+}
+
 void rank_status_receive(rank_status *self, int rank, const rank_status_entry *entry) {
     lock_take(&self->lock);
     tracked_entry *other = &self->entries[rank];

@@ -10,8 +10,9 @@
 typedef struct rank_status_entry {
     char host[72], device[24], step[64];
     bool waiting;
-    bool unresponsive; /* it is waiting, and its GPU does not answer pings */
-    uint64_t reports;  /* how many it has made */
+    bool unresponsive;      /* it is waiting, and its GPU does not answer pings */
+    bool has_network_error; /* its exchange failed in a way that either end may have caused */
+    uint64_t reports;       /* how many it has made */
 } rank_status_entry;
 
 enum { NOBODY = -1 };
@@ -32,10 +33,11 @@ typedef struct rank_status rank_status;
 rank_status *rank_status_create(int size, bool tracks_all_ranks);
 void rank_status_destroy(rank_status *self); /* NULL is fine */
 
-/* These three are for a rank in this process. `device_id` may be "". */
+/* These four are for a rank in this process. `device_id` may be "". */
 void rank_status_register(rank_status *self, int rank, const char *device_id);
 void rank_status_report(rank_status *self, int rank, bool waiting, const char *step);
 void rank_status_report_unresponsive(rank_status *self, int rank, bool unresponsive);
+void rank_status_report_network_error(rank_status *self, int rank);
 /* Records a heartbeat from a rank in another process, and counts its silence from now. A NULL
  * `entry` keeps what is known of the rank. */
 void rank_status_receive(rank_status *self, int rank, const rank_status_entry *entry);

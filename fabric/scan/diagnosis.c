@@ -3,30 +3,12 @@
 #include "base/alloc.h"
 #include "base/sizes.h"
 #include "base/stats.h"
+#include "fabric/scan/inquiry.h"
 #include "judge/thresholds.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* What is counted for each group on the way to its state. */
-typedef struct group_tally {
-    int members, passed, witnessed; /* of its hosts that do not corrupt */
-    /* These count the links from its hosts that passed to such hosts of other groups. */
-    int fast_exits, slow_exits;
-    int witnessed_exits; /* slow ones, to groups that are fast with a third */
-    bool is_repeated;    /* a slow one was measured again */
-} group_tally;
-
-typedef struct inquiry {
-    const rail_evidence *evidence;
-    rail_diagnosis found;
-    group_tally *tallies;
-} inquiry;
-
-static const link_diagnosis *links_end(const rail_diagnosis *found) {
-    return found->links + found->link_count;
-}
 
 static int link_order(const void *left, const void *right) {
     const link_diagnosis *one = left, *other = right;
@@ -66,11 +48,16 @@ static void gather_links(inquiry *self) {
                                      .first_gbs = each->gbs,
                                      .loaded_gbs = NAN,
                                      .quiet_gbs = NAN};
+            found->hosts[each->one].partners++;
+            found->hosts[each->other].partners++;
         }
         link_add_sample(last, each);
         host_diagnosis *ends[] = {&found->hosts[each->one], &found->hosts[each->other]};
         for (size_t i = 0; i < COUNT_OF(ends); i++) {
             ends[i]->best_gbs = fmax(ends[i]->best_gbs, each->gbs);
+            ends[i]->worst_gbs = fmin(ends[i]->worst_gbs, each->gbs);
+            if (each->kind == ROUND_QUIET)
+                ends[i]->quiet_gbs = fmax(ends[i]->quiet_gbs, each->gbs);
             ends[i]->follow_ups += each->kind != ROUND_SURVEY;
         }
     }
@@ -91,74 +78,35 @@ double diagnosis_upper_rate(const double *rates, size_t count, size_t least_host
     return rate;
 }
 
+static double median_of_links_from(const rail_diagnosis *found, double least) {
+    double *rates = xcalloc(found->link_count + 1, sizeof *rates);
+    size_t count = 0;
+    for (const link_diagnosis *each = found->links; each < links_end(found); each++)
+        if (each->best_gbs >= least)
+            rates[count++] = each->best_gbs;
+    double median = stats_median(rates, count);
+    free(rates);
+    return median;
+}
+
 /* The usual rate is the median of the pairs that come near what the faster hosts reach. If it is
- * under the user's demand, the whole rail is at fault, and hosts are only compared with it. */
+ * under the user's demand, the pairs that meet the demand set it instead, however few they are. If
+ * only noise lifts them over it, the whole rail is at fault, and hosts are only compared with it.
+ */
 static void set_limit(inquiry *self) {
     rail_diagnosis *found = &self->found;
-    size_t hosts = (size_t)self->evidence->hosts, count = 0;
-    double *rates = xcalloc(hosts + found->link_count, sizeof *rates);
+    size_t hosts = (size_t)self->evidence->hosts;
+    double *rates = xcalloc(hosts, sizeof *rates), demand = self->evidence->least_gbs;
     for (size_t i = 0; i < hosts; i++)
         rates[i] = found->hosts[i].best_gbs;
-    double upper = diagnosis_upper_rate(rates, hosts, 2);
-    for (const link_diagnosis *each = found->links; each < links_end(found); each++)
-        if (each->best_gbs >= SCAN_SLOW_SHARE * upper)
-            rates[count++] = each->best_gbs;
-    found->usual_gbs = stats_median(rates, count);
-    found->limit_gbs = SCAN_SLOW_SHARE * found->usual_gbs;
-    if (found->usual_gbs >= self->evidence->least_gbs)
-        found->limit_gbs = fmax(found->limit_gbs, self->evidence->least_gbs);
+    double usual =
+        median_of_links_from(found, SCAN_SLOW_SHARE * diagnosis_upper_rate(rates, hosts, 2));
     free(rates);
-}
-
-static bool has_corrupting_end(const rail_diagnosis *found, const link_diagnosis *link) {
-    return found->hosts[link->one].state == HOST_CORRUPTING ||
-           found->hosts[link->other].state == HOST_CORRUPTING;
-}
-
-/* A host that always corrupts is wrong with hosts that are correct with others. */
-static void blame_constant_corruption(inquiry *self) {
-    host_diagnosis *hosts = self->found.hosts;
-    int *witnesses = xcalloc((size_t)self->evidence->hosts, sizeof *witnesses);
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++) {
-        if (!each->was_wrong)
-            continue;
-        hosts[each->one].wrong_partners++;
-        hosts[each->other].wrong_partners++;
-        witnesses[each->one] += !isnan(hosts[each->other].best_gbs);
-        witnesses[each->other] += !isnan(hosts[each->one].best_gbs);
-    }
-    for (int host = 0; host < self->evidence->hosts; host++)
-        if (isnan(hosts[host].best_gbs) && witnesses[host] >= SCAN_WITNESSES)
-            hosts[host].state = HOST_CORRUPTING;
-    free(witnesses);
-}
-
-/* A host that corrupts now and then is the common end of wrong pairs whose other hosts were wrong
- * with nobody else. */
-static void blame_occasional_corruption(inquiry *self) {
-    size_t hosts = (size_t)self->evidence->hosts;
-    int *unexplained = xcalloc(2 * hosts, sizeof *unexplained), *witnesses = unexplained + hosts;
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++)
-        if (each->was_wrong && !has_corrupting_end(&self->found, each)) {
-            unexplained[each->one]++;
-            unexplained[each->other]++;
-        }
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++)
-        if (each->was_wrong && !has_corrupting_end(&self->found, each)) {
-            const host_diagnosis *all = self->found.hosts;
-            witnesses[each->one] +=
-                unexplained[each->other] == 1 && !isnan(all[each->other].best_gbs);
-            witnesses[each->other] +=
-                unexplained[each->one] == 1 && !isnan(all[each->one].best_gbs);
-        }
-    for (size_t host = 0; host < hosts; host++)
-        if (witnesses[host] >= SCAN_WITNESSES)
-            self->found.hosts[host].state = HOST_CORRUPTING;
-    free(unexplained);
-}
-
-static group_tally *tally_of(const inquiry *self, int host) {
-    return &self->tallies[rail_group_of(self->evidence, host)];
+    double meeting = usual < demand ? median_of_links_from(found, demand) : NAN;
+    found->usual_gbs = usual < SCAN_NOISE_SHARE * meeting ? meeting : usual;
+    found->limit_gbs = SCAN_SLOW_SHARE * found->usual_gbs;
+    if (found->usual_gbs >= demand)
+        found->limit_gbs = fmax(found->limit_gbs, demand);
 }
 
 static void clear_fast_hosts(inquiry *self) {
@@ -173,141 +121,90 @@ static void clear_fast_hosts(inquiry *self) {
     }
 }
 
+static double tier_limit(const inquiry *self) {
+    return fmax(SCAN_SLOW_SHARE * self->found.tier_gbs, self->evidence->least_gbs);
+}
+
+static double slower_tier_of(const inquiry *self) {
+    const rail_diagnosis *found = &self->found;
+    bool has_groups = rail_group_count(self->evidence) > 1;
+    double *rates = xcalloc(found->link_count + 1, sizeof *rates);
+    size_t slow = 0, all = 0;
+    for (const link_diagnosis *each = found->links; each < links_end(found); each++) {
+        if (!has_sound_ends(found, each) || each->was_wrong ||
+            (has_groups && !leaves_group(self, each)))
+            continue;
+        all++;
+        if (each->best_gbs < found->limit_gbs)
+            rates[slow++] = each->best_gbs;
+    }
+    bool is_tier =
+        has_groups ? slow == all : slow >= SCAN_LEAST_RECOVERED && slow * SCAN_TIER_ONE_IN >= all;
+    double gbs = is_tier ? stats_median(rates, slow) : NAN;
+    free(rates);
+    return gbs;
+}
+
+/* A slower tier is accepted if it meets every reference that speaks of it. A host that is alone in
+ * its group can then reach no more than that tier's rate. */
+static void find_tier(inquiry *self) {
+    const rail_evidence *evidence = self->evidence;
+    rail_diagnosis *found = &self->found;
+    found->tier_gbs = slower_tier_of(self);
+    double demand = fmax(evidence->least_gbs, SCAN_SLOW_SHARE * evidence->baseline_tier_gbs);
+    found->accepts_tier = demand > 0 && found->tier_gbs >= demand;
+    for (int host = 0; found->accepts_tier && host < evidence->hosts; host++)
+        if (found->hosts[host].state == HOST_UNDECIDED && tally_of(self, host)->members == 1 &&
+            found->hosts[host].best_gbs >= tier_limit(self)) {
+            found->hosts[host].state = HOST_PASSED;
+            tally_of(self, host)->passed++;
+        }
+}
+
 /* A host that passed narrowly has pairs on both sides of the limit. So a link is also held against
  * what its own hosts reach, unless it misses the user's demand. */
 static double link_limit(const inquiry *self, const link_diagnosis *link) {
     const rail_diagnosis *found = &self->found;
+    if (found->accepts_tier && (leaves_group(self, link) || rail_group_count(self->evidence) == 1))
+        return tier_limit(self);
     double ends = fmin(found->hosts[link->one].best_gbs, found->hosts[link->other].best_gbs);
     return fmin(found->limit_gbs, fmax(SCAN_SLOW_SHARE * ends, self->evidence->least_gbs));
 }
 
+static link_state state_of_wrong(const inquiry *self, const link_diagnosis *link) {
+    if (has_corrupting_end(&self->found, link))
+        return LINK_OF_HOST;
+    bool is_of_group = group_of(self, link->one)->state == GROUP_CORRUPTING_UPLINK ||
+                       group_of(self, link->other)->state == GROUP_CORRUPTING_UPLINK;
+    return is_of_group && leaves_group(self, link) ? LINK_OF_GROUP : LINK_WRONG;
+}
+
 static link_state first_state_of(const inquiry *self, const link_diagnosis *link) {
-    const host_diagnosis *hosts = self->found.hosts;
     if (link->was_wrong)
-        return has_corrupting_end(&self->found, link) ? LINK_OF_HOST : LINK_WRONG;
-    if (hosts[link->one].state != HOST_PASSED || hosts[link->other].state != HOST_PASSED)
+        return state_of_wrong(self, link);
+    if (!has_sound_ends(&self->found, link))
         return LINK_OF_HOST;
     double limit = link_limit(self, link);
     if (link->loaded_gbs >= limit)
         return link->first_gbs >= limit ? LINK_FAST : LINK_RECOVERED;
-    return link->quiet_gbs >= limit ? LINK_CONGESTED : LINK_SUSPECT;
-}
-
-static bool leaves_group(const inquiry *self, const link_diagnosis *link) {
-    return tally_of(self, link->one) != tally_of(self, link->other);
+    if (link->quiet_gbs >= limit)
+        return isnan(link->loaded_gbs) ? LINK_FAST : LINK_CONGESTED;
+    return LINK_SUSPECT;
 }
 
 static void sort_links(inquiry *self) {
     for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++) {
         each->state = first_state_of(self, each);
-        if (!leaves_group(self, each) || each->state == LINK_OF_HOST || each->state == LINK_WRONG)
+        if (!leaves_group(self, each) || each->state == LINK_OF_HOST || each->was_wrong)
             continue;
         group_tally *ends[] = {tally_of(self, each->one), tally_of(self, each->other)};
         for (size_t i = 0; i < COUNT_OF(ends); i++) {
             ends[i]->fast_exits += each->state != LINK_SUSPECT;
             ends[i]->slow_exits += each->state == LINK_SUSPECT;
-            ends[i]->is_repeated |= each->state == LINK_SUSPECT && each->tries > 1;
         }
+        group_of(self, each->one)->quiet_exits += !isnan(each->quiet_gbs);
+        group_of(self, each->other)->quiet_exits += !isnan(each->quiet_gbs);
     }
-}
-
-/* A host of another group is no witness if its own way out is in doubt. */
-static void hear_witness(inquiry *self, int suspect, int witness, bool *met_a_passed_host) {
-    host_diagnosis *accused = &self->found.hosts[suspect];
-    if (accused->state != HOST_UNDECIDED || self->found.hosts[witness].state != HOST_PASSED)
-        return;
-    const group_tally *theirs = tally_of(self, witness);
-    bool is_neighbour = theirs == tally_of(self, suspect);
-    accused->witnesses += is_neighbour || theirs->fast_exits || !theirs->slow_exits;
-    accused->needs_own_group &= !is_neighbour;
-    met_a_passed_host[suspect] = true;
-}
-
-static void blame_hosts(inquiry *self) {
-    host_diagnosis *hosts = self->found.hosts;
-    bool *met = xcalloc((size_t)self->evidence->hosts, sizeof *met);
-    for (int host = 0; host < self->evidence->hosts; host++)
-        hosts[host].needs_own_group =
-            hosts[host].state == HOST_UNDECIDED && tally_of(self, host)->passed;
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++)
-        if (!isnan(each->best_gbs)) {
-            hear_witness(self, each->one, each->other, met);
-            hear_witness(self, each->other, each->one, met);
-        }
-    for (int host = 0; host < self->evidence->hosts; host++) {
-        host_diagnosis *each = &hosts[host];
-        tally_of(self, host)->witnessed += met[host] && each->follow_ups;
-        /* One more witness stands in for the follow-up of a scan that was cut short. */
-        if (each->witnesses >= SCAN_WITNESSES + !each->follow_ups && !each->needs_own_group)
-            each->state = HOST_SLOW;
-    }
-    free(met);
-}
-
-static void blame_whole_groups(inquiry *self) {
-    for (int host = 0; host < self->evidence->hosts; host++) {
-        const group_tally *tally = tally_of(self, host);
-        host_diagnosis *each = &self->found.hosts[host];
-        if (tally->members < 2 || tally->passed || each->state == HOST_CORRUPTING)
-            continue;
-        bool is_proven = tally->witnessed == tally->members;
-        each->state = is_proven ? HOST_IN_SLOW_GROUP : HOST_UNDECIDED;
-        group_diagnosis *group = &self->found.groups[rail_group_of(self->evidence, host)];
-        group->state = is_proven ? GROUP_SLOW : GROUP_SOUND;
-        group->best_gbs = fmax(group->best_gbs, each->best_gbs);
-    }
-}
-
-static bool has_slow_uplink(const group_tally *tally) {
-    return !tally->fast_exits && tally->witnessed_exits >= SCAN_WITNESSES && tally->is_repeated;
-}
-
-static void blame_uplinks(inquiry *self) {
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++)
-        if (each->state == LINK_SUSPECT && leaves_group(self, each)) {
-            group_tally *one = tally_of(self, each->one), *other = tally_of(self, each->other);
-            one->witnessed_exits += other->fast_exits > 0;
-            other->witnessed_exits += one->fast_exits > 0;
-        }
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++) {
-        if (each->state != LINK_SUSPECT || !leaves_group(self, each))
-            continue;
-        const int ends[] = {each->one, each->other};
-        for (size_t i = 0; i < COUNT_OF(ends); i++) {
-            group_diagnosis *group = &self->found.groups[rail_group_of(self->evidence, ends[i])];
-            if (!has_slow_uplink(tally_of(self, ends[i])))
-                continue;
-            group->state = GROUP_SLOW_UPLINK;
-            group->best_gbs = fmax(group->best_gbs, each->best_gbs);
-            each->state = LINK_OF_GROUP;
-        }
-    }
-}
-
-/* Uplinks that are shared by design are fast in a quiet round, so it takes one to blame them. */
-static void blame_all_uplinks(inquiry *self) {
-    double best = NAN;
-    int slow = 0;
-    bool was_quiet = false;
-    for (int group = 0; group < rail_group_count(self->evidence); group++)
-        if (self->tallies[group].fast_exits)
-            return;
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++)
-        if (each->state == LINK_SUSPECT && leaves_group(self, each)) {
-            best = fmax(best, each->best_gbs);
-            was_quiet = was_quiet || !isnan(each->quiet_gbs);
-            slow++;
-        }
-    if (slow < SCAN_WITNESSES || !was_quiet)
-        return;
-    self->found.between_groups_gbs = best;
-    for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++)
-        if (each->state == LINK_SUSPECT && leaves_group(self, each))
-            each->state = LINK_OF_GROUP;
-    for (int host = 0; host < self->evidence->hosts; host++)
-        if (self->found.hosts[host].state == HOST_UNDECIDED && tally_of(self, host)->members == 1 &&
-            self->found.hosts[host].best_gbs >= SCAN_SLOW_SHARE * best)
-            self->found.hosts[host].state = HOST_IN_SLOW_GROUP;
 }
 
 /* There is time to measure only the slowest links in quiet rounds, and they speak for the rest. */
@@ -336,19 +233,17 @@ rail_diagnosis diagnosis_of(const rail_evidence *evidence) {
         .tallies = xcalloc(groups, sizeof *self.tallies),
     };
     for (size_t i = 0; i < hosts; i++)
-        self.found.hosts[i].best_gbs = NAN;
+        self.found.hosts[i] = (host_diagnosis){.best_gbs = NAN, .worst_gbs = NAN, .quiet_gbs = NAN};
     for (size_t i = 0; i < groups; i++)
         self.found.groups[i].best_gbs = NAN;
     gather_links(&self);
     set_limit(&self);
-    blame_constant_corruption(&self);
-    blame_occasional_corruption(&self);
+    blame_corruption(&self);
     clear_fast_hosts(&self);
+    find_tier(&self);
     sort_links(&self);
     blame_hosts(&self);
-    blame_whole_groups(&self);
     blame_uplinks(&self);
-    blame_all_uplinks(&self);
     blame_links(&self);
     for (size_t i = 0; i < groups; i++)
         self.found.groups[i].has_fast_exit = self.tallies[i].fast_exits > 0;
@@ -366,6 +261,10 @@ void diagnosis_clear(rail_diagnosis *self) {
 const link_diagnosis *diagnosis_link(const rail_diagnosis *self, int one, int other) {
     link_diagnosis key = {.one = one < other ? one : other, .other = one < other ? other : one};
     return bsearch(&key, self->links, self->link_count, sizeof key, link_order);
+}
+
+bool diagnosis_is_faster(const rail_diagnosis *self, int host) {
+    return self->usual_gbs < SCAN_SLOW_SHARE * self->hosts[host].best_gbs;
 }
 
 size_t diagnosis_count_links(const rail_diagnosis *self, link_state state) {

@@ -35,3 +35,7 @@ int rail_group_of(const rail_evidence *self, int host) {
 int rail_group_count(const rail_evidence *self) {
     return rail_group_of(self, self->hosts - 1) + 1;
 }
+
+bool rail_leaves_group(const rail_evidence *self, int one, int other) {
+    return rail_group_of(self, one) != rail_group_of(self, other);
+}

@@ -8,7 +8,7 @@
 typedef enum round_kind {
     ROUND_SURVEY,    /* all hosts take part */
     ROUND_FOLLOW_UP, /* suspects meet hosts that passed, and slow pairs are repeated */
-    ROUND_QUIET,     /* a slow pair is repeated while no other pair uses its groups' switches */
+    ROUND_QUIET,     /* a pair works while no other pair uses its groups' switches */
     ROUND_KINDS,
 } round_kind;
 
@@ -20,12 +20,13 @@ typedef struct pair_sample {
     double gbs; /* in each direction; NaN if the data arrived wrong */
 } pair_sample;
 
-/* Set the first three members, and leave the rest zeroed. */
+/* Set the first four members, and leave the rest zeroed. */
 typedef struct rail_evidence {
     int hosts;
     /* Each host's rack or switch, counted from 0 and never falling. NULL puts all in one. */
     const int *groups;
-    double least_gbs; /* what the user demands of every pair, or 0 */
+    double least_gbs;         /* what the user demands of every pair, or 0 */
+    double baseline_tier_gbs; /* the rate of a baseline's slower tier, or 0 */
     pair_sample *samples;
     size_t sample_count;
     int rounds_of[ROUND_KINDS];
@@ -40,3 +41,4 @@ void rail_clear(rail_evidence *self);
 int rail_rounds(const rail_evidence *self);
 int rail_group_of(const rail_evidence *self, int host);
 int rail_group_count(const rail_evidence *self);
+bool rail_leaves_group(const rail_evidence *self, int one, int other);

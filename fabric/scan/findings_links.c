@@ -90,14 +90,52 @@ static bool report_each(const rail_case *self, link_state state,
     return true;
 }
 
+static bool is_slow_link(const link_diagnosis *link) {
+    return link->state == LINK_SLOW || link->state == LINK_SUSPECT;
+}
+
+static size_t slow_links_of(const rail_diagnosis *found, int host) {
+    size_t count = 0;
+    for (const link_diagnosis *each = found->links; each < found->links + found->link_count; each++)
+        count += is_slow_link(each) && (each->one == host || each->other == host);
+    return count;
+}
+
+/* Returns false, and reports nothing, unless several links are slow and all have the same host. */
+static bool report_shared_host(const rail_case *self) {
+    const rail_diagnosis *found = &self->rail->found;
+    size_t confirmed = diagnosis_count_links(found, LINK_SLOW);
+    size_t count = confirmed + diagnosis_count_links(found, LINK_SUSPECT);
+    if (!confirmed || count < SCAN_WITNESSES)
+        return false;
+    const link_diagnosis *worst = worst_link(found, LINK_SLOW);
+    int host = slow_links_of(found, worst->one) == count ? worst->one : worst->other;
+    if (slow_links_of(found, host) != count)
+        return false;
+    const char *name = self->rail->hosts[host]->name;
+    finding *added = wording_add(
+        self->survey, self->into, VERDICT_FAIL, "links", self->number,
+        "%s is slow with %zu of its %d partners, at worst %s the usual %s, and all slow pairs have "
+        "this host; it is fast with another, so check its cards, its routes and its switch port",
+        name, count, found->hosts[host].partners,
+        wording_shortfall(worst->best_gbs, found->usual_gbs).text,
+        format_number(found->usual_gbs).text);
+    props_set(added->details, KEY_MEMBERS, json_pack("[o]", value_text(name)));
+    summary_set_brief(added, "%s is slow with %zu of its %d partners", name, count,
+                      found->hosts[host].partners);
+    return true;
+}
+
 static void report_links(const rail_case *self) {
     const rail_diagnosis *found = &self->rail->found;
     if (!report_each(self, LINK_WRONG, report_wrong_link))
         report_together(self, LINK_WRONG, VERDICT_WRONG, "links", "got wrong data",
                         "the evidence cannot decide which hosts are at fault");
-    if (!report_each(self, LINK_SLOW, report_slow_link))
-        report_together(self, LINK_SLOW, VERDICT_FAIL, "links", "are slow",
-                        "their hosts are fast with others, so check the switches between them");
+    if (!report_shared_host(self) && !report_each(self, LINK_SLOW, report_slow_link))
+        report_together(
+            self, LINK_SLOW, VERDICT_FAIL, "links", "are slow",
+            "their hosts are fast with others, so check the switches between them, or give a "
+            "--min-gbs that they meet if they are slower by design");
     report_together(self, LINK_CONGESTED, VERDICT_WARN, "congestion", "slowed down beside others",
                     "a pair alone is fast, so they share a link that is too narrow for all");
     size_t recovered = diagnosis_count_links(found, LINK_RECOVERED);
@@ -109,15 +147,12 @@ static void report_links(const rail_case *self) {
                         "no round was left to measure them alone, so scan again");
 }
 
-static void report_group(const rail_case *self, int group, int first, int end) {
-    const group_diagnosis *found = &self->rail->found.groups[group];
-    const char *name = self->rail->hosts[first]->group;
+static finding *report_slow_group(const rail_case *self, const group_diagnosis *found,
+                                  const char *name, const char *hosts) {
     double usual = self->rail->found.usual_gbs;
-    json_t *members = json_array();
-    for (int host = first; host < end; host++)
-        list_add(members, value_text(self->rail->hosts[host]->name));
-    char *hosts = hosts_phrase(members, MOST_HOSTS_NAMED);
     bool is_uplink = found->state == GROUP_SLOW_UPLINK;
+    if (is_uplink && self->rail->found.accepts_tier)
+        usual = self->rail->found.tier_gbs;
     finding *added = wording_add(
         self->survey, self->into, VERDICT_FAIL, is_uplink ? "uplink" : "group", self->number,
         "%s %s is slow: its hosts reach at best %s the usual %s, %s; they are %s",
@@ -126,11 +161,52 @@ static void report_group(const rail_case *self, int group, int first, int end) {
         is_uplink ? "with those of other groups; check the cables and ports above its switch"
                   : "with every partner; check its switch before any host",
         hosts);
-    props_set_text(added->details, KEY_GROUP, name);
-    props_set(added->details, KEY_MEMBERS, members);
     wording_set_shortfall(added, found->best_gbs, usual);
     summary_set_brief(added, "%s%s is %.0f%% slow", is_uplink ? "the uplink of " : "group ", name,
                       wording_percent_under(found->best_gbs, usual));
+    return added;
+}
+
+static finding *report_narrow_uplink(const rail_case *self, const group_diagnosis *found,
+                                     const char *name, const char *hosts) {
+    finding *added = wording_add(
+        self->survey, self->into, VERDICT_FAIL, "uplink", self->number,
+        "the uplink of group %s is narrow: all its pairs with other groups together reach at best "
+        "%s "
+        "the usual group's %s; check the cables and ports above its switch; its hosts are %s",
+        name, wording_shortfall(found->best_gbs, found->others_gbs).text,
+        format_number(found->others_gbs).text, hosts);
+    wording_set_shortfall(added, found->best_gbs, found->others_gbs);
+    summary_set_brief(added, "the uplink of %s is %.0f%% slow under load", name,
+                      wording_percent_under(found->best_gbs, found->others_gbs));
+    return added;
+}
+
+static finding *report_corrupting_uplink(const rail_case *self, const char *name,
+                                         const char *hosts) {
+    finding *added = wording_add(
+        self->survey, self->into, VERDICT_WRONG, "uplink", self->number,
+        "the uplink of group %s corrupts data: it arrived wrong between its hosts and several "
+        "other "
+        "groups, and never inside it; check its switch and the cables above it; its hosts are %s",
+        name, hosts);
+    summary_set_brief(added, "the uplink of %s corrupts data", name);
+    return added;
+}
+
+static void report_group(const rail_case *self, int group, int first, int end) {
+    const group_diagnosis *found = &self->rail->found.groups[group];
+    const char *name = self->rail->hosts[first]->group;
+    json_t *members = json_array();
+    for (int host = first; host < end; host++)
+        list_add(members, value_text(self->rail->hosts[host]->name));
+    char *hosts = hosts_phrase(members, MOST_HOSTS_NAMED);
+    finding *added =
+        found->state == GROUP_CORRUPTING_UPLINK ? report_corrupting_uplink(self, name, hosts)
+        : found->state == GROUP_NARROW_UPLINK   ? report_narrow_uplink(self, found, name, hosts)
+                                                : report_slow_group(self, found, name, hosts);
+    props_set_text(added->details, KEY_GROUP, name);
+    props_set(added->details, KEY_MEMBERS, members);
     free(hosts);
 }
 
@@ -140,7 +216,8 @@ static void report_between_groups(const rail_case *self, const json_t *names) {
     finding *added = wording_add(
         self->survey, self->into, VERDICT_FAIL, "between_groups", self->number,
         "every pair between the groups %s is slow, even alone: at best %s the usual %s; the "
-        "evidence cannot decide whose uplink is at fault, or whether a switch above them is",
+        "evidence cannot decide whose uplink is at fault, or whether a switch above them is; "
+        "if they are slower by design, give a --min-gbs that they meet",
         groups, wording_shortfall(found->between_groups_gbs, found->usual_gbs).text,
         format_number(found->usual_gbs).text);
     wording_set_shortfall(added, found->between_groups_gbs, found->usual_gbs);

@@ -8,21 +8,38 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* A reference that a rail's usual rate has missed. */
 typedef struct missed {
     verdict verdict;
-    double gbs;
+    double gbs, share; /* a rate under that share of it fails */
     const char *against, *title, *remedy;
 } missed;
 
-static missed miss_of_card(const network_card *card, double usual) {
+/* MPI often runs over TCP on a card that has RDMA. NCCL does so only if its RDMA is broken. */
+static bool should_use_rdma(const survey *self, const network_card *card) {
+    if (!card->has_rdma || self->is_on_gpus)
+        return card->has_rdma;
+    const json_t *names =
+        self->transport ? json_object_get(self->transport->details, KEY_TRANSPORT) : NULL;
+    for (size_t i = 0; self->sockets && i < json_array_size(names); i++)
+        if (strcmp(json_string_value(json_array_get(names, i)), self->sockets) == 0)
+            return false;
+    return json_array_size(names) > 0;
+}
+
+static missed miss_of_card(const survey *self, double usual) {
+    const network_card *card = references_card_to_reach(self);
     if (!card || usual >= LINE_RATE_WARN_SHARE * card->gbs)
         return (missed){VERDICT_PASS};
-    bool may_fail = card->has_rdma || card->gbs <= FASTEST_SOCKET_GBS;
+    bool may_fail = should_use_rdma(self, card) || card->gbs <= FASTEST_SOCKET_GBS;
     return (missed){may_fail && usual < LINE_RATE_FAIL_SHARE * card->gbs ? VERDICT_FAIL
                                                                          : VERDICT_WARN,
-                    card->gbs, "line_rate", "the cards' line rate of",
+                    card->gbs,
+                    LINE_RATE_FAIL_SHARE,
+                    "line_rate",
+                    "the cards' line rate of",
                     card->has_rdma ? "check that the library uses RDMA, and then the cards' PCIe "
                                      "links and the switches"
                                    : "check the MTU and the switches; without RDMA, one core may "
@@ -43,7 +60,11 @@ static missed miss_of_other_rails(const survey *self, double usual) {
     if (!(usual < (self->is_on_gpus ? SCAN_SLOW_SHARE : SCAN_CPU_WARN_SHARE) * upper))
         return (missed){VERDICT_PASS};
     bool is_odd = self->is_on_gpus && slow * SCAN_ODD_RAIL_ONE_IN <= self->rail_count;
-    return (missed){is_odd ? VERDICT_FAIL : VERDICT_WARN, upper, "rails", "the faster rails'",
+    return (missed){is_odd ? VERDICT_FAIL : VERDICT_WARN,
+                    upper,
+                    SCAN_SLOW_SHARE,
+                    "rails",
+                    "the faster rails'",
                     "check that rail's switch, unless its ranks are further from a card by design"};
 }
 
@@ -51,10 +72,11 @@ static missed worst_miss(const survey *self, const survey_rail *rail) {
     double usual = rail->found.usual_gbs;
     const char *remedy = "check the switches, and the settings that all hosts share";
     if (usual < self->least_gbs)
-        return (missed){VERDICT_FAIL, self->least_gbs, "limit", "--min-gbs", remedy};
+        return (missed){VERDICT_FAIL, self->least_gbs, 1, "limit", "--min-gbs", remedy};
     if (usual < SCAN_SLOW_SHARE * rail->baseline_gbs)
-        return (missed){VERDICT_FAIL, rail->baseline_gbs, "baseline", "the baseline's", remedy};
-    missed of_card = miss_of_card(references_card_to_reach(self), usual);
+        return (missed){VERDICT_FAIL, rail->baseline_gbs, SCAN_SLOW_SHARE,
+                        "baseline",   "the baseline's",   remedy};
+    missed of_card = miss_of_card(self, usual);
     missed of_rails = miss_of_other_rails(self, usual);
     return of_rails.verdict >= of_card.verdict ? of_rails : of_card;
 }
@@ -85,6 +107,7 @@ static void report_miss(const survey *self, int number, missed miss, run *into) 
     }
     props_set_text(added->details, KEY_AGAINST, miss.against);
     wording_set_shortfall(added, usual, miss.gbs);
+    wording_set_limit(added, SCOPE_PAIRS, miss.share * miss.gbs);
 }
 
 static void report_lone_pair(const survey *self, int number, run *into) {
@@ -112,10 +135,13 @@ static void report_undecided(const survey *self, int number, run *into) {
     }
     if (json_array_size(names)) {
         char *hosts = hosts_phrase(names, MOST_HOSTS_NAMED);
-        finding *added = wording_add(self, into, VERDICT_INCOMPLETE, "undecided", number,
-                                     "the evidence cannot decide about %s: no pair was fast, but "
-                                     "too few sound partners were left to tell whose fault it is",
-                                     hosts);
+        finding *added =
+            wording_add(self, into, VERDICT_INCOMPLETE, "undecided", number,
+                        "the evidence cannot decide about %s: no pair was fast, but %s", hosts,
+                        rail->found.has_slow_paths && !rail->hosts[0]->group
+                            ? "many pairs of sound hosts were slow too, so a shared link may be "
+                              "the reason; scan again with --topology"
+                            : "too few sound partners were left to tell whose fault it is");
         props_set(added->details, KEY_MEMBERS, json_incref(names));
         summary_set_brief(added, "the evidence cannot decide about %s", hosts);
         free(hosts);
@@ -123,20 +149,22 @@ static void report_undecided(const survey *self, int number, run *into) {
     json_decref(names);
 }
 
-/* Too few hosts are fast to set the usual rate, but they show what the others might reach. */
+/* Too few hosts are fast to set the usual rate, but they show what the others might reach. That
+ * only warns if the user's demand or a baseline vouches for the usual rate. */
 static void report_faster_hosts(const survey *self, int number, run *into) {
     const survey_rail *rail = &self->rails[number];
     json_t *names = json_array();
     double best = 0;
     for (int host = 0; host < rail->evidence.hosts; host++)
-        if (rail->found.usual_gbs < SCAN_UNEVEN_SHARE * rail->found.hosts[host].best_gbs) {
+        if (diagnosis_is_faster(&rail->found, host)) {
             list_add(names, value_text(rail->hosts[host]->name));
             best = fmax(best, rail->found.hosts[host].best_gbs);
         }
     if (best > 0) {
         char *hosts = hosts_phrase(names, MOST_HOSTS_NAMED);
+        bool has_reference = self->least_gbs > 0 || !isnan(rail->baseline_gbs);
         finding *added = wording_add(
-            self, into, VERDICT_WARN, "undecided", number,
+            self, into, has_reference ? VERDICT_WARN : VERDICT_INCOMPLETE, "undecided", number,
             "the usual pair reaches %s the %s of %s; the evidence cannot decide whether most hosts "
             "are slow or these few have a faster path; --min-gbs says which rate is right",
             wording_shortfall(rail->found.usual_gbs, best).text, format_number(best).text, hosts);
@@ -163,6 +191,28 @@ static void report_unpaired_ranks(const survey *self, run *into) {
     }
 }
 
+/* A host that has lost a GPU gets fewer ranks, and all its other rails may be sound. */
+static void report_missing_ranks(const survey *self, run *into) {
+    const roster *all = &self->roster;
+    int usual = 0;
+    while (usual < self->rail_count && 2 * self->rails[usual].evidence.hosts >= all->host_count)
+        usual++;
+    for (const roster_host *each = all->hosts; each < all->hosts + all->host_count; each++) {
+        if (each->rank_count >= usual)
+            continue;
+        finding *added = wording_add(
+            self, into, VERDICT_WARN, "fewer_ranks", NO_RAIL,
+            "%s has only %d of the %d ranks that most hosts have, so its other links were not "
+            "measured; check that it has not lost a %s",
+            each->name, each->rank_count, usual,
+            self->is_on_gpus ? "GPU" : "slot in the launcher's list");
+        xreplace(&added->kind, "config");
+        wording_blame(self, added, each, NO_RAIL);
+        summary_set_brief(added, "%s has only %d of the usual %d ranks", each->name,
+                          each->rank_count, usual);
+    }
+}
+
 void findings_of_rails(const survey *self, run *into) {
     for (int number = 0; number < self->rail_count; number++) {
         const survey_rail *rail = &self->rails[number];
@@ -177,4 +227,5 @@ void findings_of_rails(const survey *self, run *into) {
         report_faster_hosts(self, number, into);
     }
     report_unpaired_ranks(self, into);
+    report_missing_ranks(self, into);
 }

@@ -1,9 +1,11 @@
 #include "base/alloc.h"
 #include "base/stats.h"
 #include "fabric/scan/findings.h"
+#include "fabric/scan/references.h"
 #include "fabric/scan/wording.h"
 #include "judge/node/summary.h"
 #include "judge/thresholds.h"
+#include "record/hosts.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -32,7 +34,7 @@ static bool hosts_miss_baseline(const survey *self) {
 }
 
 bool findings_doubt_host_sums(const survey *self) {
-    double *references = survey_host_references(self);
+    double *references = survey_host_references(self, true);
     bool is_doubtful = hosts_miss_baseline(self);
     for (int host = 0; host < self->roster.host_count; host++)
         is_doubtful |= self->host_sums.best_gbs[host] < slow_share(self) * references[host];
@@ -40,17 +42,36 @@ bool findings_doubt_host_sums(const survey *self) {
     return is_doubtful;
 }
 
+static size_t part_bytes(const survey *self) {
+    return self->job_bytes / json_array_size(self->roster.ranks);
+}
+
+/* Rails add up only if each has a card of its own, and the message is long. */
+static int rails_at_once(const survey *self) {
+    const network_card *card = references_usual_card(self);
+    if (!self->is_on_gpus || !card || part_bytes(self) < WHOLE_JOB_LONG_PART_BYTES)
+        return 1;
+    int rails = self->rail_count;
+    for (const roster_host *each = self->roster.hosts;
+         each < self->roster.hosts + self->roster.host_count; each++) {
+        rails = each->rank_count < rails ? each->rank_count : rails;
+        rails = each->card.count < rails ? each->card.count : rails;
+    }
+    return rails > 1 ? rails : 1;
+}
+
 /* Returns the least rate of any part that the whole job's all-reduce goes through, or NaN if the
  * message is so short that latency sets its pace. */
 static double slowest_part(const survey *self) {
-    if (self->bytes / json_array_size(self->roster.ranks) < WHOLE_JOB_LEAST_PART_BYTES)
+    if (part_bytes(self) < WHOLE_JOB_LEAST_PART_BYTES)
         return NAN;
     double least = NAN;
-    for (int host = 0; host < self->roster.host_count; host++)
-        least = fmin(least, self->host_sums.best_gbs[host]);
     for (const survey_rail *rail = self->rails; rail < self->rails + self->rail_count; rail++)
         for (size_t i = 0; i < rail->found.link_count; i++)
             least = fmin(least, rail->found.links[i].loaded_gbs);
+    least *= rails_at_once(self);
+    for (int host = 0; host < self->roster.host_count; host++)
+        least = fmin(least, self->host_sums.best_gbs[host]);
     return least;
 }
 
@@ -82,6 +103,7 @@ static void report_slow_host(const survey *self, int number, double reference, r
         host->name, wording_shortfall(gbs, reference).text, format_number(reference).text);
     wording_blame(self, added, host, NO_RAIL);
     wording_set_shortfall(added, gbs, reference);
+    wording_set_limit(added, SCOPE_HOST, slow_share(self) * reference);
     summary_set_brief(added, "%s is %.0f%% slow among its own ranks", host->name,
                       wording_percent_under(gbs, reference));
 }
@@ -97,15 +119,45 @@ static finding *report_slow_sum(const survey *self, verdict outcome, const char 
     return added;
 }
 
+/* Too few hosts are fast to set the reference, but they show what the others might reach. */
+static void report_slow_majority(const survey *self, const double *references, run *into) {
+    double *best = survey_host_references(self, true), usual = NAN, fastest = NAN;
+    json_t *names = json_array();
+    for (int host = 0; host < self->host_sums.count; host++)
+        if (references[host] < slow_share(self) * best[host] &&
+            self->host_sums.best_gbs[host] >= slow_share(self) * best[host]) {
+            list_add(names, value_text(self->roster.hosts[host].name));
+            usual = references[host];
+            fastest = best[host];
+        }
+    if (json_array_size(names)) {
+        char *hosts = hosts_phrase(names, MOST_HOSTS_NAMED);
+        bool only_warns = !self->is_on_gpus || !isnan(self->host_sums.baseline_gbs);
+        finding *added = wording_add(
+            self, into, only_warns ? VERDICT_WARN : VERDICT_INCOMPLETE, "undecided", NO_RAIL,
+            "among their own ranks, most hosts reach at best %s the %s of %s; the evidence cannot "
+            "decide whether most are slow or these few are wired differently, so run gemmbench "
+            "check --level standard on one of the others",
+            wording_shortfall(usual, fastest).text, format_number(fastest).text, hosts);
+        summary_set_brief(added, "most hosts are %.0f%% slower inside than %s",
+                          wording_percent_under(usual, fastest), hosts);
+        free(hosts);
+    }
+    json_decref(names);
+    free(best);
+}
+
 static void report_host_sums(const survey *self, run *into) {
     const survey_sum *sums = &self->host_sums;
-    double *references = survey_host_references(self);
+    double *references = survey_host_references(self, false);
     for (int host = 0; host < sums->count; host++) {
         if (sums->was_wrong[host])
             report_wrong_host(self, &self->roster.hosts[host], into);
         else if (sums->is_finished && sums->best_gbs[host] < slow_share(self) * references[host])
             report_slow_host(self, host, references[host], into);
     }
+    if (sums->is_finished)
+        report_slow_majority(self, references, into);
     free(references);
     if (sums->is_finished && hosts_miss_baseline(self))
         props_set_text(report_slow_sum(self, slow_verdict(self), "the usual host's all-reduce",
@@ -121,6 +173,17 @@ static bool has_finding(const run *record, verdict least) {
     return false;
 }
 
+static void report_unjudged_job(const survey *self, run *into) {
+    finding *added = wording_add(self, into, VERDICT_WARN, "unjudged", NO_RAIL,
+                                 "the speed of the whole job's all-reduce was not checked: %s is "
+                                 "too short a message for %zu "
+                                 "ranks; give --baseline, or a larger --bytes",
+                                 format_bytes((double)self->job_bytes).text,
+                                 json_array_size(self->roster.ranks));
+    xreplace(&added->kind, "config");
+    summary_set_brief(added, "the speed of the whole job's all-reduce was not checked");
+}
+
 /* One faulty part spoils the whole job, so the job gets a finding only if no part has one. */
 static void report_job_sum(const survey *self, run *into) {
     const survey_sum *sum = &self->job_sum;
@@ -132,7 +195,11 @@ static void report_job_sum(const survey *self, run *into) {
                         "cannot decide who is at fault, so scan each half of the hosts",
                         subject),
             "%s gave wrong sums", subject);
-    if (!sum->is_finished || has_finding(into, VERDICT_FAIL) || !findings_doubt_job_sum(self))
+    if (!sum->is_finished || has_finding(into, VERDICT_FAIL))
+        return;
+    if (isnan(sum->baseline_gbs) && part_bytes(self) < WHOLE_JOB_LEAST_PART_BYTES)
+        report_unjudged_job(self, into);
+    if (!findings_doubt_job_sum(self))
         return;
     if (job_misses_baseline(self))
         props_set_text(report_slow_sum(self, VERDICT_FAIL, subject, sum->best_gbs[0],
@@ -141,7 +208,9 @@ static void report_job_sum(const survey *self, run *into) {
                        KEY_AGAINST, "baseline");
     else
         report_slow_sum(self, VERDICT_WARN, subject, sum->best_gbs[0],
-                        "its slowest pair's or host's", slowest_part(self), into);
+                        rails_at_once(self) > 1 ? "its slowest host's, or its rails' together,"
+                                                : "its slowest pair's or host's",
+                        slowest_part(self), into);
 }
 
 void findings_of_sums(const survey *self, run *into) {

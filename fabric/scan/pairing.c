@@ -2,34 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/random.h"
-#include "fabric/scan/diagnosis.h"
-#include "judge/thresholds.h"
+#include "fabric/scan/round_plan.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-enum {
-    LARGE_SURVEY_ROUNDS = 3,
-    MOST_QUIET_ROUNDS = 2,
-    MOST_LINK_REPEAT_ROUNDS = MOST_FURTHER_ROUNDS - MOST_QUIET_ROUNDS,
-};
-
-typedef struct round_plan {
-    const rail_evidence *evidence;
-    const rail_diagnosis *found;
-    int *partners;
-    int pairs;
-} round_plan;
-
-static void join(round_plan *self, int one, int other) {
-    self->partners[one] = other;
-    self->partners[other] = one;
-    self->pairs++;
-}
-
-static bool is_free(const round_plan *self, int host) {
-    return self->partners[host] == NO_PARTNER;
-}
+enum { LARGE_SURVEY_ROUNDS = 3, MOST_QUIET_ROUNDS = 3, MOST_LINK_REPEAT_ROUNDS = 2 };
 
 /* Two hosts meet twice, so that one stall cannot decide. */
 static int survey_rounds(int hosts) {
@@ -75,55 +52,27 @@ static void pair_at_random(round_plan *self, uint64_t seed) {
         order[i] = order[place];
         order[place] = i;
     }
-    for (int i = 1; i < hosts; i += 2)
-        join(self, order[i - 1], order[i]);
+    for (int i = 0, waiting = NO_PARTNER; i < hosts; i++) {
+        if (!is_free(self, order[i]))
+            continue;
+        if (waiting != NO_PARTNER)
+            join(self, waiting, order[i]);
+        waiting = is_free(self, order[i]) ? order[i] : NO_PARTNER;
+    }
     free(order);
 }
 
-/* Returns the nearest free host that passed, or NO_PARTNER. A host that the suspect has not met is
- * preferred. The search changes its direction with each follow-up, so that a host at the edge of a
- * rack meets one of its own rack. */
-static int find_witness(const round_plan *self, int suspect, bool must_be_new) {
-    const rail_evidence *evidence = self->evidence;
-    const host_diagnosis *hosts = self->found->hosts;
-    int step = hosts[suspect].follow_ups % 2 ? evidence->hosts - 1 : 1, known = NO_PARTNER;
-    for (int host = (suspect + step) % evidence->hosts; host != suspect;
-         host = (host + step) % evidence->hosts) {
-        bool is_neighbour = rail_group_of(evidence, host) == rail_group_of(evidence, suspect);
-        if (!is_free(self, host) || hosts[host].state != HOST_PASSED ||
-            (hosts[suspect].needs_own_group && !is_neighbour))
-            continue;
-        if (!diagnosis_link(self->found, suspect, host))
-            return host;
-        known = known == NO_PARTNER && !must_be_new ? host : known;
-    }
-    return known;
-}
-
-static void pair_with_witness(round_plan *self, int suspect, bool must_be_new) {
-    int witness = is_free(self, suspect) ? find_witness(self, suspect, must_be_new) : NO_PARTNER;
-    if (witness != NO_PARTNER)
-        join(self, suspect, witness);
-}
-
-/* Witnesses may be scarce, so undecided hosts come before those whose blame is only confirmed. */
-static void pair_suspects(round_plan *self) {
-    const rail_diagnosis *found = self->found;
-    for (int host = 0; host < self->evidence->hosts; host++)
-        if (found->hosts[host].state == HOST_UNDECIDED)
-            pair_with_witness(self, host, false);
-    for (int host = 0; host < self->evidence->hosts; host++) {
-        const host_diagnosis *each = &found->hosts[host];
-        if ((each->state == HOST_SLOW || each->state == HOST_IN_SLOW_GROUP) &&
-            each->follow_ups < SCAN_WITNESSES)
-            pair_with_witness(self, host, false);
-    }
-    for (size_t i = 0; i < found->link_count; i++) {
-        const int ends[] = {found->links[i].one, found->links[i].other};
-        for (size_t j = 0; found->links[i].state == LINK_WRONG && j < COUNT_OF(ends); j++)
-            if (found->hosts[ends[j]].follow_ups < SCAN_WITNESSES)
-                pair_with_witness(self, ends[j], true);
-    }
+/* If half the hosts are slow, each pair may by chance have one of them, and all pairs look alike.
+ * That cannot be once three hosts have all met, so this pairs two earlier partners of one host. */
+static void close_triangle(round_plan *self) {
+    const pair_sample *samples = self->evidence->samples;
+    const pair_sample *end = samples + self->evidence->sample_count;
+    for (const pair_sample *first = samples; first < end && first->round == 0; first++)
+        for (const pair_sample *second = first + 1; second < end; second++)
+            if (second->one == first->one && second->other != first->other) {
+                join(self, first->other, second->other);
+                return;
+            }
 }
 
 /* Returns a free host that passed, among the groups that `is_wanted` marks, or NO_PARTNER. The
@@ -175,51 +124,39 @@ static void repeat_slow_links(round_plan *self) {
     }
 }
 
-static bool awaits_quiet_round(const link_diagnosis *link) {
-    return isnan(link->quiet_gbs) && (link->state == LINK_SUSPECT || link->state == LINK_OF_GROUP ||
-                                      link->state == LINK_SLOW || link->state == LINK_CONGESTED);
+static bool has_suspect_behind_uplink(const round_plan *self) {
+    for (int host = 0; host < self->evidence->hosts; host++)
+        if (may_be_behind_uplink(&self->found->hosts[host]) && !is_free(self, host))
+            return true;
+    return false;
 }
 
-static int slowest_first(const void *left, const void *right) {
-    const link_diagnosis *one = left, *other = right;
-    if (one->best_gbs != other->best_gbs)
-        return one->best_gbs < other->best_gbs ? -1 : 1;
-    return one->one != other->one ? one->one - other->one : one->other - other->other;
-}
-
-/* Takes the slowest links, of which no two may touch the same group. */
-static void pair_quietly(round_plan *self) {
-    link_diagnosis *links = xcalloc(self->found->link_count + 1, sizeof *links);
-    bool *is_used = xcalloc((size_t)rail_group_count(self->evidence), sizeof *is_used);
-    size_t count = 0;
-    for (size_t i = 0; i < self->found->link_count; i++)
-        if (awaits_quiet_round(&self->found->links[i]))
-            links[count++] = self->found->links[i];
-    qsort(links, count, sizeof *links, slowest_first);
-    for (const link_diagnosis *each = links; each < links + count; each++) {
-        bool *one = &is_used[rail_group_of(self->evidence, each->one)];
-        bool *other = &is_used[rail_group_of(self->evidence, each->other)];
-        if (*one || *other)
-            continue;
-        *one = *other = true;
-        join(self, each->one, each->other);
-    }
-    free(is_used);
-    free(links);
-}
-
-static round_kind plan_further_round(round_plan *self) {
-    const int *rounds_of = self->evidence->rounds_of;
-    pair_suspects(self);
-    if (self->pairs || rounds_of[ROUND_FOLLOW_UP] < MOST_LINK_REPEAT_ROUNDS) {
+/* Slow links are not repeated beside suspects for which they might crowd an uplink. */
+static void follow_up(round_plan *self) {
+    pairing_follow_hosts(self);
+    if (self->found->has_slow_paths && has_suspect_behind_uplink(self))
+        return;
+    if (self->pairs || self->evidence->rounds_of[ROUND_FOLLOW_UP] < MOST_LINK_REPEAT_ROUNDS) {
         pair_doubtful_groups(self);
         repeat_slow_links(self);
     }
+}
+
+/* Follow-ups come first, since they measure many pairs. But blame needs a quiet round, so the last
+ * round is one if there has been none. */
+static round_kind plan_further_round(round_plan *self, bool is_last) {
+    int quiet_rounds = self->evidence->rounds_of[ROUND_QUIET];
+    bool is_quiet_due = is_last && !quiet_rounds;
+    if (!is_quiet_due)
+        follow_up(self);
     if (self->pairs)
         return ROUND_FOLLOW_UP;
-    if (rounds_of[ROUND_QUIET] < MOST_QUIET_ROUNDS)
-        pair_quietly(self);
-    return ROUND_QUIET;
+    if (quiet_rounds < MOST_QUIET_ROUNDS)
+        pairing_choose_quiet(self);
+    if (self->pairs || !is_quiet_due)
+        return ROUND_QUIET;
+    follow_up(self);
+    return ROUND_FOLLOW_UP;
 }
 
 bool pairing_next(const rail_evidence *evidence, uint64_t seed, int *partners, round_kind *kind) {
@@ -233,11 +170,12 @@ bool pairing_next(const rail_evidence *evidence, uint64_t seed, int *partners, r
     } else if (round == 0) {
         pair_neighbours(&self);
     } else if (round < survey) {
+        close_triangle(&self);
         pair_at_random(&self, random_draw(seed, (uint64_t)round));
     } else if (round < survey + MOST_FURTHER_ROUNDS) {
         rail_diagnosis found = diagnosis_of(evidence);
         self.found = &found;
-        *kind = plan_further_round(&self);
+        *kind = plan_further_round(&self, round + 1 == survey + MOST_FURTHER_ROUNDS);
         diagnosis_clear(&found);
     }
     return self.pairs > 0;

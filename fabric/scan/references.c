@@ -17,13 +17,14 @@ static bool is_alike(const result *saved, const char *engine, json_t *params) {
 }
 
 /* Of several saved scans, the fastest counts. Takes ownership of `params`. */
-static double saved_rate(const run_list *runs, const char *engine, json_t *params) {
+static double saved_rate(const run_list *runs, const char *engine, json_t *params,
+                         const char *metric) {
     double rate = NAN;
     for (size_t i = 0; i < runs->count; i++)
         for (size_t j = 0; j < runs->items[i]->result_count; j++) {
             const result *each = runs->items[i]->results[j];
-            if (is_alike(each, engine, params) && result_metric(each, KEY_USUAL) > 0)
-                rate = fmax(rate, result_metric(each, KEY_USUAL));
+            if (is_alike(each, engine, params) && result_metric(each, metric) > 0)
+                rate = fmax(rate, result_metric(each, metric));
         }
     json_decref(params);
     return rate;
@@ -31,12 +32,16 @@ static double saved_rate(const run_list *runs, const char *engine, json_t *param
 
 status references_take_baseline(survey *self, const run_list *runs, const char *path,
                                 const char *engine) {
-    self->host_sums.baseline_gbs = saved_rate(runs, engine, survey_params(self, SCOPE_HOST, 0));
-    self->job_sum.baseline_gbs = saved_rate(runs, engine, survey_params(self, SCOPE_JOB, 0));
+    self->host_sums.baseline_gbs =
+        saved_rate(runs, engine, survey_params(self, SCOPE_HOST, 0), KEY_USUAL);
+    self->job_sum.baseline_gbs =
+        saved_rate(runs, engine, survey_params(self, SCOPE_JOB, 0), KEY_USUAL);
     bool matches = !self->rail_count && !isnan(self->host_sums.baseline_gbs);
     for (int rail = 0; rail < self->rail_count; rail++) {
-        double rate = saved_rate(runs, engine, survey_params(self, SCOPE_PAIRS, rail));
+        double rate = saved_rate(runs, engine, survey_params(self, SCOPE_PAIRS, rail), KEY_USUAL);
         self->rails[rail].baseline_gbs = rate;
+        self->rails[rail].evidence.baseline_tier_gbs = fmax(
+            0, saved_rate(runs, engine, survey_params(self, SCOPE_PAIRS, rail), KEY_SLOWER_TIER));
         matches = matches || !isnan(rate);
     }
     if (!matches)

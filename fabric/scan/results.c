@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/stats.h"
+#include "base/units.h"
 #include "fabric/collective/operation.h"
 #include "fabric/job/blame.h"
 #include "fabric/scan/references.h"
@@ -22,15 +23,16 @@ static result *add_blank(const survey *self, const result *form, const char *sco
     return added;
 }
 
-/* The rate is the median of `rates`, which are sorted here. Each is one sample of the result. */
-static void settle(result *into, double *rates, size_t count, double work) {
+/* Each of `rates` is one sample of the result. They are sorted here. */
+static void settle(result *into, double *rates, size_t count, double usual, double work) {
+    stats_sort(rates, count);
     into->status = RESULT_OK;
     into->verified = true;
     xreplace(&into->reason, NULL);
     (void)json_object_del(into->details, KEY_CULPRIT);
     into->work = work;
     into->samples = (int64_t)count;
-    into->rate.median = stats_median(rates, count);
+    into->rate.median = usual;
     into->rate.worst = rates[0];
     into->rate.best = rates[count - 1];
     into->seconds.median = work / into->rate.median * 1e-9;
@@ -52,6 +54,14 @@ static void label_rail(const survey *self, int number, result *into) {
     char *names = list_join(references, ", ");
     result_label(into, "%zu of %lld pairs in %d rounds", rail->found.link_count,
                  (long long)(hosts * (hosts - 1) / 2), rail_rounds(&rail->evidence));
+    size_t slower = 0;
+    for (size_t i = 0; i < rail->found.link_count; i++)
+        slower += rail->found.links[i].best_gbs < rail->found.limit_gbs;
+    if (slower)
+        result_label(into, "the rate is the usual pair's, and %zu are slower", slower);
+    if (rail->found.accepts_tier)
+        result_label(into, "a slower tier at %s GB/s meets the reference",
+                     format_number(rail->found.tier_gbs).text);
     if (names)
         result_label(into, "held against %s", names);
     else
@@ -74,8 +84,10 @@ static void add_rail(const survey *self, int number, const result *form, run *in
     if (wrong) {
         reject_as_wrong(added, wrong, found->link_count, "pairs");
     } else if (self->rails[number].is_finished) {
-        settle(added, rates, found->link_count, (double)self->bytes);
+        settle(added, rates, found->link_count, found->usual_gbs, (double)self->bytes);
         result_set_metric(added, KEY_USUAL, found->usual_gbs, UNIT_GBS);
+        if (!isnan(found->tier_gbs))
+            result_set_metric(added, KEY_SLOWER_TIER, found->tier_gbs, UNIT_GBS);
         added->iterations = self->rails[number].operations;
         label_rail(self, number, added);
         if (self->transport)
@@ -99,8 +111,8 @@ static void add_sum(const survey *self, const survey_sum *sum, const char *scope
         reject_as_wrong(added, wrong, (size_t)sum->count, "hosts");
     } else if (sum->is_finished && count) {
         int ranks = (int)props_int(added->params, KEY_RANKS, 2);
-        settle(added, rates, count,
-               (double)self->bytes * operation_bus_factor(OP_ALL_REDUCE, ranks));
+        settle(added, rates, count, stats_median(rates, count),
+               (double)survey_bytes_of(self, sum) * operation_bus_factor(OP_ALL_REDUCE, ranks));
         added->iterations = sum->operations;
         result_set_metric(added, KEY_USUAL, added->rate.median, UNIT_GBS);
     }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define KEY_CARD_NAME "card_name"
+#define KEY_CARD_COUNT "card_count"
 #define KEY_CARD_GBS "card_gbs"
 #define KEY_CARD_HAS_RDMA "card_has_rdma"
 
@@ -19,6 +20,7 @@ static json_t *describe_own_rank(const device *own) {
     props_set_text(rank, KEY_MODEL, own->name);
     props_set_text(rank, KEY_CARD_NAME, card.name);
     props_set_real(rank, KEY_CARD_GBS, card.gbs);
+    props_set_int(rank, KEY_CARD_COUNT, card.count);
     props_set_bool(rank, KEY_CARD_HAS_RDMA, card.has_rdma);
     return rank;
 }
@@ -26,7 +28,8 @@ static json_t *describe_own_rank(const device *own) {
 static roster_host host_of_rank(const json_t *rank, const char *name) {
     roster_host host = {.name = name,
                         .card = {.gbs = props_real(rank, KEY_CARD_GBS),
-                                 .has_rdma = props_bool(rank, KEY_CARD_HAS_RDMA)}};
+                                 .has_rdma = props_bool(rank, KEY_CARD_HAS_RDMA),
+                                 .count = (int)props_int(rank, KEY_CARD_COUNT, 0)}};
     snprintf(host.card.name, sizeof host.card.name, "%s", props_text(rank, KEY_CARD_NAME));
     return host;
 }

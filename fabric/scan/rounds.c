@@ -24,7 +24,7 @@ struct rounds {
     collective_op op;
     traffic_group group;
     bool changes_group;
-    size_t repeats;
+    size_t bytes, repeats;
 
     bool is_wanted;
     int *partners;
@@ -66,13 +66,13 @@ static status connect_and_prepare(void *argument) {
     if (outcome != STATUS_OK)
         return outcome;
     traffic_describe(self->traffic, self->notes);
-    outcome =
-        traffic_prepare(self->traffic, self->op, self->asked.bytes, self->notes, &self->repeats);
+    outcome = traffic_prepare(self->traffic, self->op, self->bytes, self->notes, &self->repeats);
     self->repeats = size_min(self->repeats, MOST_REPEATS);
     return outcome;
 }
 
-status rounds_begin(rounds *self, collective_op op, traffic_group group) {
+status rounds_begin(rounds *self, collective_op op, size_t bytes, traffic_group group) {
+    self->bytes = bytes;
     self->op = op;
     self->changes_group = group.members != self->group.members;
     self->group = group;

@@ -7,7 +7,6 @@
 typedef struct rounds_request {
     const placement *placed;
     uint64_t seed;
-    size_t bytes;
     int warmup;
     int samples; /* 0 leaves it to the speed of each round */
 } rounds_request;
@@ -17,7 +16,7 @@ typedef struct rounds rounds;
 /* `notes` gets the library's details and the ranks that fail, and must outlive the rounds. */
 rounds *rounds_create(rounds_request asked, result *notes);
 /* Connects the ranks of `group`, in place of any earlier ones, and prepares them for `op`. */
-MUST_CHECK status rounds_begin(rounds *self, collective_op op, traffic_group group);
+MUST_CHECK status rounds_begin(rounds *self, collective_op op, size_t bytes, traffic_group group);
 /* Returns the partner of each rank, which rank 0 fills in before a round of send and receive. */
 int *rounds_partners(rounds *self);
 /* Runs a round if *is_wanted is true on rank 0, and sets it to that value on the others. */

@@ -11,6 +11,7 @@
 #include "fabric/scan/stages.h"
 #include "fabric/scan/stall.h"
 #include "input/host_groups.h"
+#include "judge/thresholds.h"
 #include "measure/journal.h"
 #include "record/baseline.h"
 #include "thread/watchdog.h"
@@ -21,6 +22,9 @@
 /* A message of the default size lasts long enough to hide the latency of the fastest links, and
  * short enough for a scan of slow ones. On a small GPU it is one of MEMORY_PARTS of the memory. */
 enum { CPU_BYTES = 4 << 20, GPU_BYTES = 64 << 20, MEMORY_PARTS = 64 };
+/* The whole job's message grows with its ranks, up to these limits. */
+enum { MOST_CPU_JOB_BYTES = 256 << 20, JOB_MEMORY_PARTS = 16 };
+#define MOST_GPU_JOB_BYTES 0x1p33
 
 typedef struct scan {
     measure_context *context;
@@ -52,12 +56,20 @@ static status meet_ranks(void *argument) {
     const device *own = self->placed.devices.items[0];
     bool is_gpu = own->kind != DEVICE_CPU;
     double usual = is_gpu ? fmin(GPU_BYTES, (double)own->memory_bytes / MEMORY_PARTS) : CPU_BYTES;
-    double negated = -(self->asked->bytes ? (double)self->asked->bytes : usual);
-    status outcome = job_max(&negated, 1);
+    double most = is_gpu ? fmin(MOST_GPU_JOB_BYTES, (double)own->memory_bytes / JOB_MEMORY_PARTS)
+                         : MOST_CPU_JOB_BYTES;
+    double negated[] = {-(self->asked->bytes ? (double)self->asked->bytes : usual), -most};
+    status outcome = job_max(negated, (int)COUNT_OF(negated));
     self->survey.is_on_gpus = is_gpu;
-    self->survey.bytes = operation_size(OP_SEND_RECEIVE, (size_t)-negated, 2);
+    self->survey.bytes = operation_size(OP_SEND_RECEIVE, (size_t)-negated[0], 2);
     self->survey.least_gbs = fmax(self->asked->min_gbs, 0);
-    return outcome == STATUS_OK ? roster_gather(own, &self->survey.roster) : outcome;
+    if (outcome == STATUS_OK)
+        outcome = roster_gather(own, &self->survey.roster);
+    size_t part =
+        is_gpu && !self->asked->bytes ? WHOLE_JOB_LONG_PART_BYTES : WHOLE_JOB_LEAST_PART_BYTES;
+    self->survey.job_bytes = operation_size(
+        OP_ALL_REDUCE, survey_job_bytes(&self->survey, part, (size_t)-negated[1]), job_size());
+    return outcome;
 }
 
 static status lay_out(scan *self) {
@@ -69,6 +81,7 @@ static status lay_out(scan *self) {
     if (outcome != STATUS_OK)
         return outcome;
     survey_lay_out(&self->survey);
+    self->survey.sockets = collective_for(own)->sockets;
     self->notes = result_create(BENCHMARK_SCAN, own->kind == DEVICE_CPU ? own->id : "gpu", NULL);
     self->form = result_copy(self->notes);
     xreplace(&self->form->engine, collective_for(own)->name);
@@ -144,7 +157,7 @@ static bool report_failure(const scan *self, bool was_in_pairs) {
 static status measure(scan *self, bool *is_explained) {
     const sampling_overrides *chosen = &self->context->sampling;
     uint64_t seed = (uint64_t)props_int(self->context->settings, SETTING_SEED, 1);
-    self->rounds = rounds_create((rounds_request){&self->placed, seed, self->survey.bytes,
+    self->rounds = rounds_create((rounds_request){&self->placed, seed,
                                                   chosen->has_warmup ? (int)chosen->warmup : 1,
                                                   (int)chosen->iterations},
                                  self->notes);

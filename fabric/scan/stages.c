@@ -91,8 +91,8 @@ static status keep_sums(const stages *self, survey_sum *sum, const traffic_group
                         status outcome) {
     for (int i = 0; i < sum->count; i++) {
         const traffic_group *each = &groups[i];
-        double bytes =
-            (double)self->survey->bytes * operation_bus_factor(OP_ALL_REDUCE, each->size);
+        double bytes = (double)survey_bytes_of(self->survey, sum) *
+                       operation_bus_factor(OP_ALL_REDUCE, each->size);
         double gbs = NAN;
         if (outcome == STATUS_OK && each->size > 1) {
             outcome = rate_of(self, each->members, each->size, bytes, &gbs);
@@ -107,7 +107,8 @@ static status keep_sums(const stages *self, survey_sum *sum, const traffic_group
 
 static status measure_sum(const stages *self, survey_sum *sum, traffic_group own,
                           const traffic_group *groups, bool (*is_doubtful)(const survey *)) {
-    status outcome = rounds_begin(self->rounds, OP_ALL_REDUCE, own);
+    status outcome =
+        rounds_begin(self->rounds, OP_ALL_REDUCE, survey_bytes_of(self->survey, sum), own);
     for (bool is_wanted = true; outcome == STATUS_OK && is_wanted;) {
         if (is_planner()) {
             is_wanted =
@@ -149,7 +150,8 @@ static status measure_job(const stages *self) {
 }
 
 static status measure_pairs(stages *self) {
-    status outcome = rounds_begin(self->rounds, OP_SEND_RECEIVE, (traffic_group){0});
+    status outcome =
+        rounds_begin(self->rounds, OP_SEND_RECEIVE, self->survey->bytes, (traffic_group){0});
     for (int rail = 0; outcome == STATUS_OK && rail < self->survey->rail_count; rail++) {
         outcome = measure_rail(self, rail);
         self->is_in_pairs = outcome != STATUS_OK;

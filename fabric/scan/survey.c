@@ -1,6 +1,7 @@
 #include "fabric/scan/survey.h"
 
 #include "base/alloc.h"
+#include "base/sizes.h"
 #include "judge/fleet/fleet.h"
 
 #include <math.h>
@@ -87,7 +88,8 @@ json_t *survey_params(const survey *self, const char *scope, int rail) {
     if (is_of_pairs)
         props_set_int(params, KEY_RAIL, rail);
     props_set_text(params, KEY_OP, is_of_pairs ? "sendrecv" : "allreduce");
-    props_set_int(params, KEY_SIZE_BYTES, (int64_t)self->bytes);
+    props_set_int(params, KEY_SIZE_BYTES,
+                  (int64_t)(strcmp(scope, SCOPE_JOB) == 0 ? self->job_bytes : self->bytes));
     props_set_int(params, KEY_RANKS, is_of_pairs ? 2 : (int64_t)ranks);
     props_set_int(params, KEY_HOSTS, self->roster.host_count);
     return params;
@@ -101,7 +103,7 @@ bool survey_has_job_sum(const survey *self) {
     return self->roster.host_count > 1;
 }
 
-double *survey_host_references(const survey *self) {
+double *survey_host_references(const survey *self, bool of_best) {
     const roster *all = &self->roster;
     size_t hosts = (size_t)all->host_count;
     double *references = xcalloc(hosts, sizeof *references), *rates = xcalloc(hosts, sizeof *rates);
@@ -115,11 +117,21 @@ double *survey_host_references(const survey *self) {
                 rates[count] = self->host_sums.best_gbs[other];
                 alike[count++] = other;
             }
-        double upper = count > 1 ? diagnosis_upper_rate(rates, count, count > 2 ? 2 : 1) : NAN;
+        double upper = count > 1 ? diagnosis_upper_rate(rates, count, 1) : NAN;
+        for (size_t i = 0; of_best && count > 1 && i < count; i++)
+            upper = fmax(upper, rates[i]);
         for (size_t i = 0; i < count; i++)
             references[alike[i]] = upper;
     }
     free(alike);
     free(rates);
     return references;
+}
+
+size_t survey_bytes_of(const survey *self, const survey_sum *sum) {
+    return sum == &self->job_sum ? self->job_bytes : self->bytes;
+}
+
+size_t survey_job_bytes(const survey *self, size_t part, size_t most) {
+    return size_max(self->bytes, size_min(part * json_array_size(self->roster.ranks), most));
 }

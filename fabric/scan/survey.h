@@ -6,8 +6,10 @@
 #include "fabric/scan/roster.h"
 #include "record/run.h"
 
-/* A scan's results say in this parameter which ranks worked together. */
-#define KEY_SCOPE "scope"
+/* This metric of a rail's result is the rate of its slower tier, if it has one. */
+#define KEY_SLOWER_TIER "slower_tier"
+
+/* A scan's results say in KEY_SCOPE which ranks worked together. */
 #define SCOPE_PAIRS "pairs"
 #define SCOPE_HOST "host"
 #define SCOPE_JOB "job"
@@ -37,15 +39,17 @@ typedef struct survey {
     roster roster;
     bool is_on_gpus;
     size_t bytes;
+    size_t job_bytes; /* of the whole job's all-reduce, which grows with its ranks */
     double least_gbs; /* --min-gbs, or 0 */
     survey_rail *rails;
     int rail_count; /* of those that two hosts or more have */
     survey_sum host_sums, job_sum;
     result
         *transport; /* its labels, warnings and details say what carried the pairs' data; or NULL */
+    const char *sockets; /* the library's name for a transport through sockets, or NULL */
 } survey;
 
-/* Makes room for the measurements, once the first four members are set. */
+/* Makes room for the measurements, once the first five members are set. */
 void survey_lay_out(survey *self);
 void survey_clear(survey *self);
 /* Adds a round to a rail's evidence, and diagnoses it afresh. */
@@ -56,5 +60,11 @@ json_t *survey_params(const survey *self, const char *scope, int rail);
 bool survey_has_host_sums(const survey *self);
 bool survey_has_job_sum(const survey *self);
 /* Returns a new array with the bus bandwidth that each host is held against, which is what the
- * faster hosts like it reach. It is NaN if no other host is like it. */
-double *survey_host_references(const survey *self);
+ * fastest third of the hosts like it reach, or with `of_best` the fastest one. It is NaN if no
+ * other host is like it. */
+double *survey_host_references(const survey *self, bool of_best);
+size_t survey_bytes_of(const survey *self, const survey_sum *sum);
+/* Returns the message for the whole job's all-reduce, in which each rank's part is at least `part`
+ * bytes long if that takes no more than `most` in all. It is never shorter than that of the pairs.
+ */
+size_t survey_job_bytes(const survey *self, size_t part, size_t most);

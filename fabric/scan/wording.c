@@ -51,3 +51,8 @@ short_text wording_shortfall(double gbs, double reference) {
 void wording_set_shortfall(finding *added, double gbs, double reference) {
     props_set_real(added->details, KEY_SHORTFALL_PERCENT, wording_percent_under(gbs, reference));
 }
+
+void wording_set_limit(finding *added, const char *scope, double gbs) {
+    props_set_text(added->details, KEY_SCOPE, scope);
+    props_set_real(added->details, KEY_LIMIT_GBS, gbs);
+}

@@ -17,4 +17,7 @@ void wording_blame_link(finding *added, const roster_host *host, const roster_ho
 /* Returns a phrase such as "12.0 GB/s, 75% under". */
 short_text wording_shortfall(double gbs, double reference);
 void wording_set_shortfall(finding *added, double gbs, double reference);
+/* Records the rate that a later scan must reach in that scope, for a comparison to drop the
+ * finding. */
+void wording_set_limit(finding *added, const char *scope, double gbs);
 double wording_percent_under(double gbs, double reference);

@@ -60,7 +60,7 @@ status transport_note(const communicator *shared, const transport_evidence *seen
             list_add_once(all, json_string_value(json_array_get(names, j)));
     }
     char *text = list_join(all, ", ");
-    props_set(into->details, "transport", all);
+    props_set(into->details, KEY_TRANSPORT, all);
     if (shared->size > 1)
         result_label(into, "transport: %s", text ? text : "unknown");
     warn_of_sockets(shared, everyone, into);

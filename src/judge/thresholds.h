@@ -136,8 +136,17 @@
 #define SCAN_FAST_ONE_IN 3
 /* A host or a group is blamed only if this many sound partners have shown the fault. */
 #define SCAN_WITNESSES 2
-/* If the usual rate is under this share of the best host's, the usual hosts may all be slow. */
-#define SCAN_UNEVEN_SHARE 0.75
+/* Two kinds of pairs differ by more than noise if one is under this share of the other. That is
+ * four deviations of 2%, which is more than the 1.5% that the all-reduce of 31 B200 nodes showed.
+ */
+#define SCAN_NOISE_SHARE 0.92
+/* A group's uplink stands out if it carries less than this share of what the others do. It lies
+ * half way between a sound uplink and one that has lost every other cable. */
+#define SCAN_NARROW_SHARE 0.75
+/* Without a topology, slow pairs may be a tier of the fabric if they are one in this many. Two
+ * racks of equal size put a third of a survey's pairs between them, and this leaves room for
+ * chance. */
+#define SCAN_TIER_ONE_IN 5
 /* Stalls make a few pairs slow once. If this many were, and one pair in this many, they are taken
  * to have held one another up. */
 #define SCAN_LEAST_RECOVERED 4
@@ -161,6 +170,10 @@
  * rank's part of the message is at least this long. */
 #define WHOLE_JOB_WARN_SHARE 0.25
 #define WHOLE_JOB_LEAST_PART_BYTES (64 << 10)
+/* With parts this long, the job is expected to use all of a host's cards at once. At 8 GiB, 64
+ * H100s reached 387 GB/s and 1,440 GB200s 381 GB/s, with parts of 128 and 5.7 MiB, which is several
+ * times one card's rate (github.com/coreweave/nccl-tests). No source shows it for shorter parts. */
+#define WHOLE_JOB_LONG_PART_BYTES (6 << 20)
 
 /* ---- A fleet's spread ---- */
 

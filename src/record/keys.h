@@ -41,7 +41,8 @@
     KEY(KEY_SHARDS, "shards", "")                                                        \
     KEY(KEY_PANELS, "panels", "")                                                        \
     KEY(KEY_HOSTS, "hosts", "")                                                          \
-    KEY(KEY_RAIL, "rail", "") /* a local rank */                                         \
+    KEY(KEY_SCOPE, "scope", "") /* which ranks of a scan worked together */              \
+    KEY(KEY_RAIL, "rail", "")   /* a local rank */                                       \
     KEY(KEY_SRC, "src", "")                                                              \
     KEY(KEY_DST, "dst", "")                                                              \
     KEY(KEY_METHOD, "method", "")                                                        \
@@ -142,39 +143,41 @@
     KEY(KEY_LEFT_OUT_ALGORITHM, "left_out_algorithm", "") /* the rank dropped a wrong one */
 
 /* These appear in a run's details, tables and findings, and in the rows of a table of limits. */
-#define RUN_KEYS(KEY)                                                                   \
-    KEY(KEY_HOST, "host", "")                                                           \
-    KEY(KEY_DEVICES, "devices", "")                                                     \
-    KEY(KEY_COMMAND, "command", "")                                                     \
-    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */    \
-    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */                \
-    KEY(KEY_JOB_HOSTS, "job_hosts", "")   /* the hosts of all the ranks */              \
-    KEY(KEY_PEER, "peer", "") /* the other end of the link that a finding is against */ \
-    KEY(KEY_GROUP, "group", "")                                                         \
-    KEY(KEY_LINKS, "links", "") /* of a scan; see record/links.h */                     \
-    KEY(KEY_RAILS, "rails", "")                                                         \
-    KEY(KEY_PAIRS, "pairs", "")                                                         \
-    KEY(KEY_VERSION, "version", "")                                                     \
-    KEY(KEY_VERDICT, "verdict", "")                                                     \
-    KEY(KEY_MESSAGE, "message", "")                                                     \
-    KEY(KEY_SEVERITY, "severity", "")                                                   \
-    KEY(KEY_CAUSE, "cause", "")       /* a finding's cause, as one word for scripts */  \
-    KEY(KEY_AGAINST, "against", "")   /* the reference that a slow result missed */     \
-    KEY(KEY_BRIEF, "brief", "")       /* a finding's short form, for the summary */     \
-    KEY(KEY_IDENTITY, "identity", "") /* see fleet_place */                             \
-    KEY(KEY_SHORTFALL_PERCENT, "shortfall_percent", "%")                                \
-    KEY(KEY_ERROR, "error", "")                                                         \
-    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */     \
-    KEY(KEY_FILE, "file", "")                                                           \
-    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                       \
-    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */         \
-    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */            \
-    KEY(KEY_TITLE, "title", "")                                                         \
-    KEY(KEY_WARN_BELOW, "warn_below", "")                                               \
-    KEY(KEY_FAIL_BELOW, "fail_below", "")                                               \
-    KEY(KEY_MEMBERS, "members", "")                                                     \
-    KEY(KEY_SEED, "seed", "")                                                           \
-    KEY(KEY_DRY_RUN, "dry_run", "")                                                     \
+#define RUN_KEYS(KEY)                                                                        \
+    KEY(KEY_HOST, "host", "")                                                                \
+    KEY(KEY_DEVICES, "devices", "")                                                          \
+    KEY(KEY_COMMAND, "command", "")                                                          \
+    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */         \
+    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */                     \
+    KEY(KEY_JOB_HOSTS, "job_hosts", "")   /* the hosts of all the ranks */                   \
+    KEY(KEY_PEER, "peer", "") /* the other end of the link that a finding is against */      \
+    KEY(KEY_GROUP, "group", "")                                                              \
+    KEY(KEY_LINKS, "links", "") /* of a scan; see record/links.h */                          \
+    KEY(KEY_TRANSPORT, "transport", "")                                                      \
+    KEY(KEY_RAILS, "rails", "")                                                              \
+    KEY(KEY_PAIRS, "pairs", "")                                                              \
+    KEY(KEY_VERSION, "version", "")                                                          \
+    KEY(KEY_VERDICT, "verdict", "")                                                          \
+    KEY(KEY_MESSAGE, "message", "")                                                          \
+    KEY(KEY_SEVERITY, "severity", "")                                                        \
+    KEY(KEY_CAUSE, "cause", "")             /* a finding's cause, as one word for scripts */ \
+    KEY(KEY_AGAINST, "against", "")         /* the reference that a slow result missed */    \
+    KEY(KEY_BRIEF, "brief", "")             /* a finding's short form, for the summary */    \
+    KEY(KEY_IDENTITY, "identity", "")       /* see fleet_place */                            \
+    KEY(KEY_LIMIT_GBS, "limit_gbs", "GB/s") /* what clears a scan's finding */               \
+    KEY(KEY_SHORTFALL_PERCENT, "shortfall_percent", "%")                                     \
+    KEY(KEY_ERROR, "error", "")                                                              \
+    KEY(KEY_CASE, "case", "") /* the title of the result that a finding is about */          \
+    KEY(KEY_FILE, "file", "")                                                                \
+    KEY(KEY_OPTION, "option", "") /* the flag that set a limit */                            \
+    KEY(KEY_HEALTH, "health", "") /* a report of health_stop for each device */              \
+    KEY(KEY_GROUPS, "groups", "") /* of a comparison; see record/groups.h */                 \
+    KEY(KEY_TITLE, "title", "")                                                              \
+    KEY(KEY_WARN_BELOW, "warn_below", "")                                                    \
+    KEY(KEY_FAIL_BELOW, "fail_below", "")                                                    \
+    KEY(KEY_MEMBERS, "members", "")                                                          \
+    KEY(KEY_SEED, "seed", "")                                                                \
+    KEY(KEY_DRY_RUN, "dry_run", "")                                                          \
     KEY(KEY_STARTUP_SECONDS, "startup_seconds", "s")
 
 PARAMETER_KEYS(DECLARE_KEY)

@@ -160,6 +160,9 @@ static status ping(const nccl_endpoint *self, bool *pending) {
     return CUDA_CALL(cuEventRecord, self->ping, cuda_stream_handle(self->idle));
 }
 
+/* NCCL reports the errors of its network, such as exhausted retries, with these codes. */
+enum { NCCL_SYSTEM_ERROR = 2, NCCL_REMOTE_ERROR = 6 };
+
 static status event_await(const nccl_endpoint *self, CUevent event, bool pings) {
     bool pending = false;
     for (double since = clock_now(), pinged = since;; backoff_pause(BACKOFF_USUAL, since)) {
@@ -168,6 +171,8 @@ static status event_await(const nccl_endpoint *self, CUevent event, bool pings) 
             return cuda_check(code, "cuEventQuery");
         int trouble = 0;
         status outcome = NCCL_CALL(ncclCommGetAsyncError, self->comm, &trouble);
+        if (trouble == NCCL_SYSTEM_ERROR || trouble == NCCL_REMOTE_ERROR)
+            rank_status_report_network_error(self->base.slot->statuses, self->base.slot->rank);
         if (outcome == STATUS_OK)
             outcome = nccl_check(trouble, self->awaited);
         if (outcome == STATUS_OK)

@@ -44,10 +44,14 @@ static bool is_whole_pci_card(const char *folder) {
 }
 
 static void consider(network_card *fastest, const char *folder, double gigabits, bool has_rdma) {
-    if (!(gigabits > 0 && isfinite(gigabits)) || gigabits / 8 <= fastest->gbs ||
+    if (!(gigabits > 0 && isfinite(gigabits)) || gigabits / 8 < fastest->gbs ||
         !is_whole_pci_card(folder))
         return;
-    *fastest = (network_card){.gbs = gigabits / 8, .has_rdma = has_rdma};
+    if (gigabits / 8 == fastest->gbs) {
+        fastest->count++;
+        return;
+    }
+    *fastest = (network_card){.gbs = gigabits / 8, .has_rdma = has_rdma, .count = 1};
     snprintf(fastest->name, sizeof fastest->name, "%s", strrchr(folder, '/') + 1);
 }
 

@@ -8,6 +8,7 @@ typedef struct network_card {
     char name[64];
     double gbs; /* in each direction; NaN if no card has a rate that can be trusted */
     bool has_rdma;
+    int count; /* of the active ports that have this rate */
 } network_card;
 
 /* Returns the fastest card whose port is up. A card with RDMA is preferred to any without, since

@@ -17,6 +17,7 @@ fleet *fleet_create(void) {
 
 static void fault_clear(fleet_fault *self) {
     free(self->tests);
+    free(self->least_rates);
     json_decref(self->finding.details);
 }
 
@@ -92,25 +93,30 @@ static int attempt_key_order(const void *left, const void *right) {
                          (one->test > other->test) - (one->test < other->test));
 }
 
+/* Of two attempts that are equally new, the slower comes first and is kept. */
 static int attempt_age_order(const void *left, const void *right) {
     const fleet_attempt *one = left, *other = right;
     int order = attempt_key_order(left, right);
-    return order ? order : newest_first(one->started, other->started);
+    return order ? order
+                 : first_nonzero(newest_first(one->started, other->started),
+                                 (one->rate > other->rate) - (one->rate < other->rate));
 }
 
-static bool tried_later(const fleet *self, const char *subject, uint64_t test,
-                        const char *started) {
+static bool tried_later(const fleet *self, const char *subject, uint64_t test, const char *started,
+                        double least_rate) {
     const fleet_attempt *newest =
         subject && self->attempt_count
-            ? bsearch(&(fleet_attempt){subject, NULL, test}, self->attempts, self->attempt_count,
+            ? bsearch(&(fleet_attempt){subject, NULL, test, 0}, self->attempts, self->attempt_count,
                       sizeof *self->attempts, attempt_key_order)
             : NULL;
-    return newest && newest_first(newest->started, started) < 0;
+    return newest && newest_first(newest->started, started) < 0 &&
+           (!(least_rate > 0) || newest->rate >= least_rate);
 }
 
-static bool is_repeated_later(const fleet *self, const fleet_place *place, uint64_t test) {
-    return tried_later(self, place->identity, test, place->started) ||
-           tried_later(self, place->slot, test, place->started);
+static bool is_repeated_later(const fleet *self, const fleet_place *place, uint64_t test,
+                              double least_rate) {
+    return tried_later(self, place->identity, test, place->started, least_rate) ||
+           tried_later(self, place->slot, test, place->started, least_rate);
 }
 
 static int sample_key_order(const void *left, const void *right) {
@@ -176,7 +182,8 @@ static void drop_cleared_faults(fleet *self) {
         fleet_fault *fault = &self->faults[i];
         bool cleared = true;
         for (size_t j = 0; j < fault->test_count; j++)
-            cleared = cleared && is_repeated_later(self, &fault->place, fault->tests[j]);
+            cleared = cleared && is_repeated_later(self, &fault->place, fault->tests[j],
+                                                   fault->least_rates[j]);
         if (cleared)
             fault_clear(fault);
         else
@@ -190,9 +197,9 @@ static void drop_cleared_faults(fleet *self) {
  * since. */
 static bool is_retired(const fleet *self, const fleet_place *place) {
     const fleet_attempt *own =
-        bsearch(&(fleet_attempt){place->identity, NULL, FLEET_ANY_TEST}, self->attempts,
+        bsearch(&(fleet_attempt){place->identity, NULL, FLEET_ANY_TEST, 0}, self->attempts,
                 self->attempt_count, sizeof *self->attempts, attempt_key_order);
-    return own && tried_later(self, place->slot, FLEET_ANY_TEST, own->started);
+    return own && tried_later(self, place->slot, FLEET_ANY_TEST, own->started, 0);
 }
 
 void fleet_finish(fleet *self) {

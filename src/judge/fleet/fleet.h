@@ -57,6 +57,7 @@ typedef struct fleet_product {
 typedef struct fleet_fault {
     fleet_place place;
     uint64_t *tests;
+    double *least_rates; /* what a repeat of each test must reach; 0 or NaN demands nothing */
     size_t test_count;
     finding finding; /* Its texts are interned, but the fault owns its details. */
 } fleet_fault;
@@ -68,6 +69,7 @@ enum { FLEET_ANY_TEST = 0 }; /* This test stands for any case at all. */
 typedef struct fleet_attempt {
     const char *subject, *started;
     uint64_t test;
+    double rate; /* what its subject reached in a job, or NaN */
 } fleet_attempt;
 
 typedef struct fleet {

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "judge/fleet/digests.h"
+#include "judge/fleet/scan_rates.h"
 #include "judge/likeness.h"
 #include "judge/node/algorithm.h"
 #include "judge/node/evidence.h"
@@ -75,7 +76,8 @@ static const char *peer_of(const run *record, const result *measured) {
 
 /* Returns the hash that stands for a result's case, whatever its outcome. The regime is left out,
  * because a case that failed early has none. The threads and the shape's name do not count
- * either. Nor does the size of a scan, which asks the same of a host among any number of others. */
+ * either. Nor does the size of a scan, which asks the same of a host among any number of others,
+ * or the message of its all-reduce, which grows with them. */
 static uint64_t test_of(const result *measured) {
     uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
     const char *key;
@@ -84,8 +86,10 @@ static uint64_t test_of(const result *measured) {
         const char *text = json_string_value(value);
         bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
                              strcmp(key, KEY_NAME) == 0;
-        is_incidental |= strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 &&
-                         (strcmp(key, KEY_HOSTS) == 0 || strcmp(key, KEY_RANKS) == 0);
+        is_incidental |=
+            strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 &&
+            (strcmp(key, KEY_HOSTS) == 0 || strcmp(key, KEY_RANKS) == 0 ||
+             (strcmp(key, KEY_SIZE_BYTES) == 0 && !json_object_get(measured->params, KEY_RAIL)));
         if (!is_incidental && !result_is_on(measured, text))
             test += fleet_hash(
                 fleet_hash((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
@@ -135,26 +139,37 @@ static fleet_place place_of_job(const intake *self, const char *id) {
     return (fleet_place){self->job, intern(self->fleet, id), self->job, NULL, self->started, true};
 }
 
-static void add_attempt(const intake *self, const char *subject, uint64_t test) {
+static void add_rated_attempt(const intake *self, const char *subject, uint64_t test, double rate) {
     fleet *all = self->fleet;
     if (!subject)
         return;
     all->attempts = xgrow(all->attempts, all->attempt_count, sizeof *all->attempts);
-    all->attempts[all->attempt_count++] = (fleet_attempt){subject, self->started, test};
+    all->attempts[all->attempt_count++] = (fleet_attempt){subject, self->started, test, rate};
+}
+
+static void add_attempt(const intake *self, const char *subject, uint64_t test) {
+    add_rated_attempt(self, subject, test, NAN);
 }
 
 /* A job tries a test on each of its hosts, but only if it could have found one of them at fault. It
- * could not if it was cut short, or if it was a scan of two hosts that did not pass. */
-static void add_job_attempt(const intake *self, uint64_t test) {
+ * could not if it was cut short, or if it was a scan of two hosts that did not pass. A host without
+ * a rate of its own has reached at least the worst one. `measured` is NULL for the whole command.
+ */
+static void add_job_attempt(const intake *self, uint64_t test, const result *measured) {
     const run *record = self->record;
     bool cannot_decide = json_object_get(record->details, KEY_LINKS) &&
                          json_array_size(self->job_hosts) < 3 && record->verdict != VERDICT_PASS;
     if (record->verdict == VERDICT_INCOMPLETE || cannot_decide)
         return;
-    add_attempt(self, self->job, test);
-    for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
-        add_attempt(
-            self, intern(self->fleet, json_string_value(json_array_get(self->job_hosts, i))), test);
+    add_rated_attempt(self, self->job, test, measured ? measured->rate.median : NAN);
+    json_t *rates = measured ? scan_rates_by_host(record, measured) : NULL;
+    double worst = measured && !json_object_size(rates) ? measured->rate.worst : NAN;
+    for (size_t i = 0; i < json_array_size(self->job_hosts); i++) {
+        const char *host = json_string_value(json_array_get(self->job_hosts, i));
+        add_rated_attempt(self, intern(self->fleet, host), test,
+                          fmax(props_real(rates, host), worst));
+    }
+    json_decref(rates);
 }
 
 static void add_setting(const intake *self, const fleet_place *place, const char *model,
@@ -262,8 +277,11 @@ static void aim_at_job(const intake *self, const finding *found, fleet_fault *fa
         fault->place = place_of_job(self, NULL);
     }
     for (size_t i = 0; i < self->record->result_count; i++)
-        if (self->record->results[i]->status != RESULT_SKIPPED)
+        if (self->record->results[i]->status != RESULT_SKIPPED) {
+            fault->least_rates[fault->test_count] =
+                scan_rate_to_clear(self->record, self->record->results[i], found);
             fault->tests[fault->test_count++] = self->analyses[i].test;
+        }
 }
 
 /* With `test`, the fault of a lone host is about that case alone. */
@@ -273,6 +291,7 @@ static void add_fault(intake *self, const finding *found, const uint64_t *test) 
     fleet_fault fault = {
         .place = place_of(self, host, found->device),
         .tests = xcalloc(self->record->result_count + 1, sizeof *fault.tests),
+        .least_rates = xcalloc(self->record->result_count + 1, sizeof *fault.least_rates),
         .finding = {.verdict = found->verdict,
                     .kind = (char *)intern(all, found->kind),
                     .host = (char *)host,
@@ -344,7 +363,7 @@ static bool add_results(intake *self) {
             add_attempt(self, place.identity, analysed->test);
             add_attempt(self, place.slot, analysed->test);
         } else if (each->status == RESULT_OK) {
-            add_job_attempt(self, analysed->test);
+            add_job_attempt(self, analysed->test, each);
         }
         if (!props_bool(seen, place.id))
             add_device(self, &place);
@@ -439,7 +458,7 @@ static void name_job(intake *self) {
 
 static void add_command_attempt(const intake *self, uint64_t test) {
     if (self->job)
-        add_job_attempt(self, test);
+        add_job_attempt(self, test, NULL);
     else
         add_attempt(self, self->host, test);
 }

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "record/groups.h"
+#include "record/hosts.h"
 #include "report/writers.h"
 
 #include <ctype.h>
@@ -78,11 +79,20 @@ static char *labels_of(const char *host, const char *device_id) {
     return labels;
 }
 
+/* What a job of several hosts measured is not about the host that saved it, so that host gets
+ * another label, which only tells the jobs apart. */
+static char *run_labels(const run *record, const char *device_id) {
+    char *labels = NULL;
+    add_label(&labels, run_spans_hosts(record) ? "first_host" : "host", run_host(record));
+    add_label(&labels, "device", device_id);
+    return labels;
+}
+
 /* Turns a parameter's name into a label's. It gets a prefix if it would clash with one of this
  * file's labels, or with one that Prometheus reserves. */
 static char *label_name(const char *name) {
     static const char taken[] =
-        "host,device,benchmark,engine,metric,unit,repeat,job,instance,le,quantile";
+        "host,first_host,device,benchmark,engine,metric,unit,repeat,job,instance,le,quantile";
     char *label = xformat("param_%s", name), *own = label + strlen("param_");
     for (char *at = own; *at; at++)
         *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '_';
@@ -123,7 +133,7 @@ static void add_params(char **labels, json_t *params) {
 
 /* `seen` counts the cases of one run, which may measure the same one twice. */
 static char *result_labels(const run *record, const result *item, json_t *seen) {
-    char *labels = labels_of(run_host(record), item->device), number[24];
+    char *labels = run_labels(record, item->device), number[24];
     add_label(&labels, "benchmark", *item->benchmark ? item->benchmark : "unknown");
     add_label(&labels, "engine", item->engine);
     add_params(&labels, item->params);
@@ -192,7 +202,7 @@ static void add_groups(sample_set *self, const json_t *groups) {
  * that command has given one. */
 static bool add_verdict(sample_set *self, const run *record) {
     const char *command = props_text(record->details, KEY_SUBCOMMAND);
-    char *labels = labels_of(run_host(record), NULL);
+    char *labels = run_labels(record, NULL);
     add_label(&labels, "command", command);
     bool newest = !json_object_get(self->samples[STARTED], labels ? labels : "");
     if (newest)

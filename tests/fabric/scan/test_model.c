@@ -15,8 +15,11 @@ enum { MOST_HOSTS = 4097 };
 typedef struct model {
     int hosts, group_size;
     bool hides_groups;
+    bool is_shuffled;     /* the hosts' numbers do not follow the hidden groups */
+    double tier;          /* the speed of each pair between groups */
+    int corrupting_group; /* from 1; all pairs that leave it are wrong */
     uint64_t seed, draws;
-    double least_gbs;
+    double least_gbs, baseline_tier_gbs;
     double speeds[MOST_HOSTS];
     double uplinks[MOST_HOSTS];  /* by group; its pairs share it, and 0 is no limit */
     double corrupts[MOST_HOSTS]; /* the chance that one of its pairs is wrong */
@@ -59,6 +62,11 @@ static double rate_of(model *self, int one, int other, const int *exits) {
     for (int i = 0; i < 2 && ends[0] != ends[1]; i++)
         if (self->uplinks[ends[i]])
             share = fmin(share, self->uplinks[ends[i]] / exits[ends[i]]);
+    if (ends[0] != ends[1] && self->tier)
+        share = fmin(share, self->tier);
+    if (ends[0] != ends[1] &&
+        (ends[0] + 1 == self->corrupting_group || ends[1] + 1 == self->corrupting_group))
+        return NAN;
     if (one == self->link[0] && other == self->link[1])
         share *= self->link_speed;
     if (one == 0 && rail_rounds(&self->evidence) + 1 == self->stalled_round)
@@ -72,9 +80,15 @@ static void scan(model *self) {
     static double rates[MOST_HOSTS];
     for (int host = 0; self->group_size && host < self->hosts; host++)
         self->groups[host] = host / self->group_size;
+    for (int host = 0; self->is_shuffled && host < self->hosts; host++) {
+        int other = (int)(uniform(self) * (host + 1)), group = self->groups[other];
+        self->groups[other] = self->groups[host];
+        self->groups[host] = group;
+    }
     self->evidence = (rail_evidence){.hosts = self->hosts,
                                      .groups = self->hides_groups ? NULL : self->groups,
-                                     .least_gbs = self->least_gbs};
+                                     .least_gbs = self->least_gbs,
+                                     .baseline_tier_gbs = self->baseline_tier_gbs};
     for (round_kind kind; pairing_next(&self->evidence, self->seed, partners, &kind);) {
         memset(exits, 0, sizeof exits);
         for (int host = 0; host < self->hosts; host++) {
@@ -359,6 +373,210 @@ static void uplinks_that_are_shared_by_design_are_no_fault(void **state) {
     }
 }
 
+static model *model_of_racks(int count, int size, double uplink, int seed) {
+    model *self = model_of_size(count * size, (uint64_t)seed);
+    self->group_size = size;
+    for (int group = 0; group < count; group++)
+        self->uplinks[group] = uplink;
+    return self;
+}
+
+static int hosts_in_state(const model *self, host_state due) {
+    int count = 0;
+    for (int host = 0; host < self->hosts; host++)
+        count += self->found.hosts[host].state == due;
+    return count;
+}
+
+static void crowded_uplinks_blame_no_host_whatever_its_name(void **state) {
+    (void)state;
+    const int cases[][3] = {{4, 16, 8}, {4, 16, 4}, {8, 32, 16}, {8, 32, 8}, {3, 4, 1}};
+    for (size_t i = 0; i < 100 * COUNT_OF(cases); i++) {
+        const int *shape = cases[i / 100];
+        model *self = model_of_racks(shape[0], shape[1], shape[2], (int)i);
+        self->hides_groups = self->is_shuffled = true;
+        scan(self);
+        assert_int_equal(hosts_in_state(self, HOST_SLOW), 0);
+        assert_int_equal(blamed_links(self), 0);
+        if (i < 100)
+            assert_int_equal(hosts_in_state(self, HOST_PASSED), self->hosts);
+    }
+}
+
+static void a_slow_uplink_blames_no_host_whatever_its_name(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 200; seed++) {
+        model *self = model_of_racks(8, 7 + seed % 2, 0, seed);
+        self->hides_groups = self->is_shuffled = true;
+        self->uplinks[1] = 0.5;
+        scan(self);
+        assert_int_equal(hosts_in_state(self, HOST_SLOW), 0);
+        assert_true(blamed_links(self) > 0);
+    }
+}
+
+static void a_slow_host_among_crowded_uplinks_never_passes(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 200; seed++) {
+        model *self = model_of_racks(8, 8, 4, seed);
+        self->hides_groups = seed % 2;
+        self->speeds[seed % 64] = 0.7;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+    }
+}
+
+static void an_odd_number_of_crowded_racks_is_no_fault(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 400; seed++) {
+        model *self = model_of_racks(3 + 2 * (seed % 4), 8, 2, seed);
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_only_group(self, -1, GROUP_SOUND);
+    }
+}
+
+static void a_slow_uplink_is_named_among_crowded_ones(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 350; seed++) {
+        model *self = model_of_racks(3 + seed % 7, 8, 2, seed);
+        self->uplinks[1] = 0.3;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_only_group(self, 1, GROUP_SLOW_UPLINK);
+    }
+}
+
+static void a_rack_that_has_lost_uplinks_is_named(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 200; seed++) {
+        model *self = model_of_racks(16, 16, seed % 2 ? 16 : 8, seed);
+        self->uplinks[3] = 1 + seed % 4;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_only_group(self, 3, GROUP_NARROW_UPLINK);
+    }
+}
+
+static void racks_of_unequal_size_have_no_narrow_uplink(void **state) {
+    (void)state;
+    const int sizes[] = {16, 2, 3, 16, 4, 2, 8};
+    for (int seed = 0; seed < 200; seed++) {
+        model *self = model_of_size(0, (uint64_t)seed);
+        for (int group = 0; group < 3 + seed % 5; group++) {
+            self->uplinks[group] = 4;
+            for (int i = 0; i < sizes[group]; i++)
+                self->groups[self->hosts++] = group;
+        }
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_only_group(self, -1, GROUP_SOUND);
+    }
+}
+
+static void names_every_other_host_if_those_are_slow(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 600; seed++) {
+        model *self = model_of_size(10 + 6 * (seed % 3), (uint64_t)seed);
+        for (int host = 0; host < self->hosts; host += 2)
+            self->speeds[host] = 0.5;
+        scan(self);
+        assert_only_hosts_are_blamed(self);
+    }
+}
+
+static void a_few_hosts_that_meet_the_demand_make_it_the_limit(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 50; seed++) {
+        model *self = model_of_size(64, (uint64_t)seed);
+        self->least_gbs = 40;
+        for (int host = 16; host < 64; host++)
+            self->speeds[host] = 0.5;
+        scan(self);
+        for (int host = 0; host < 64; host++)
+            assert_int_equal(self->found.hosts[host].state == HOST_PASSED, host < 16);
+        assert_true(hosts_in_state(self, HOST_SLOW) > 24);
+    }
+}
+
+static void noise_that_meets_the_demand_blames_no_host(void **state) {
+    (void)state;
+    model *self = model_of_size(4096, 1);
+    self->least_gbs = 1.04 * FULL_GBS;
+    scan(self);
+    assert_true(self->found.usual_gbs < self->least_gbs);
+    assert_only_hosts_are_blamed(self);
+}
+
+static void a_corrupting_uplink_blames_no_host(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 200; seed++) {
+        model *self = model_of_racks(8, 7 + seed % 2, 0, seed);
+        self->corrupting_group = 2;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_only_group(self, 1, GROUP_CORRUPTING_UPLINK);
+
+        self = model_of_racks(8, 8, 0, seed);
+        self->corrupting_group = 2;
+        self->hides_groups = true;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+        assert_true(diagnosis_count_links(&self->found, LINK_WRONG) > 0);
+    }
+}
+
+static void two_corrupting_hosts_of_one_rack_are_not_its_uplink(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 100; seed++) {
+        model *self = model_of_racks(8, 8, 0, seed);
+        self->corrupts[8] = self->corrupts[9 + seed % 7] = 1;
+        scan(self);
+        assert_only_hosts_are_blamed(self);
+    }
+}
+
+static void a_reference_accepts_a_slower_tier(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 80; seed++) {
+        model *self = model_of_racks(4, 18, 0, seed);
+        self->tier = 0.07;
+        self->hides_groups = seed & 1;
+        *(seed & 2 ? &self->least_gbs : &self->baseline_tier_gbs) = 0.06 * FULL_GBS;
+        if (!self->hides_groups) {
+            self->hosts++; /* It is alone in its rack. */
+            self->speeds[5] = 0.5;
+        }
+        scan(self);
+        assert_true(self->found.accepts_tier);
+        assert_only_hosts_are_blamed(self);
+    }
+}
+
+static void a_tier_that_misses_its_reference_fails(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 30; seed++) {
+        model *self = model_of_racks(4, 18, 0, seed);
+        self->tier = 0.07;
+        self->least_gbs = seed % 3 * 0.05 * FULL_GBS;
+        self->baseline_tier_gbs = seed % 3 == 1 ? 0.1 * FULL_GBS : 0;
+        scan(self);
+        assert_false(isnan(self->found.between_groups_gbs));
+    }
+}
+
+static void a_met_demand_does_not_excuse_one_slow_uplink(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 40; seed++) {
+        model *self = model_of_racks(4, 18, 0, seed);
+        self->tier = seed % 2 ? 0.5 : 0;
+        self->uplinks[1] = 0.3;
+        self->least_gbs = 0.001 * FULL_GBS;
+        scan(self);
+        assert_int_not_equal(self->found.groups[1].state, GROUP_SOUND);
+    }
+}
+
 static int clear_model(void **state) {
     (void)state;
     model_of_size(0, 0);
@@ -384,6 +602,21 @@ int main(void) {
         cmocka_unit_test(two_groups_are_never_told_apart),
         cmocka_unit_test(without_a_topology_a_slow_uplink_blames_links_and_no_host),
         cmocka_unit_test(uplinks_that_are_shared_by_design_are_no_fault),
+        cmocka_unit_test(crowded_uplinks_blame_no_host_whatever_its_name),
+        cmocka_unit_test(a_slow_uplink_blames_no_host_whatever_its_name),
+        cmocka_unit_test(a_slow_host_among_crowded_uplinks_never_passes),
+        cmocka_unit_test(an_odd_number_of_crowded_racks_is_no_fault),
+        cmocka_unit_test(a_slow_uplink_is_named_among_crowded_ones),
+        cmocka_unit_test(a_rack_that_has_lost_uplinks_is_named),
+        cmocka_unit_test(racks_of_unequal_size_have_no_narrow_uplink),
+        cmocka_unit_test(names_every_other_host_if_those_are_slow),
+        cmocka_unit_test(a_few_hosts_that_meet_the_demand_make_it_the_limit),
+        cmocka_unit_test(noise_that_meets_the_demand_blames_no_host),
+        cmocka_unit_test(a_corrupting_uplink_blames_no_host),
+        cmocka_unit_test(two_corrupting_hosts_of_one_rack_are_not_its_uplink),
+        cmocka_unit_test(a_reference_accepts_a_slower_tier),
+        cmocka_unit_test(a_tier_that_misses_its_reference_fails),
+        cmocka_unit_test(a_met_demand_does_not_excuse_one_slow_uplink),
     };
     return cmocka_run_group_tests(tests, NULL, clear_model);
 }

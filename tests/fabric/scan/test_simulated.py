@@ -1,4 +1,5 @@
 """scan by NCCL, on simulated GPUs of several hosts. Their rates are the scenario's, and exact."""
+import json
 import shutil
 
 import harness
@@ -70,6 +71,46 @@ class Blame(scans.Case):
         record = self.scan_gpus(members, "--hang-timeout", "4s", code=4)
         self.assertEqual(findings(record), [("incomplete", "link", "n2", "n3")])
         self.assertEqual(self.excluded(), "")
+
+    def test_a_network_error_is_the_links_and_not_its_reporters(self):
+        errs = {"changes": [{"at_collective": 1, "nccl_fault": "error"}]}
+        members = gpu_hosts(4, n2={0: errs}, n3={0: {"rail_fault": "hang"}})
+        record = self.scan_gpus(members, "--hang-timeout", "4s", code=4)
+        self.assertEqual(findings(record), [("incomplete", "link", "n2", "n3")])
+        self.assertEqual(self.excluded(), "")
+
+    def test_a_port_that_is_down_decides_a_hung_exchange(self):
+        members = with_cards(gpu_hosts(4, n3={0: {"rail_fault": "hang"}}), 32)
+        members[2].sysfs["infiniband/mlx5_0/ports/1/state"] = "1: DOWN"
+        record = self.scan_gpus(members, "--hang-timeout", "4s", code=4)
+        self.assertEqual(findings(record), [("incomplete", "port", "n3", None)])
+        self.assertEqual(self.excluded(), "n3")
+
+    def test_the_whole_jobs_message_grows_until_it_can_be_judged(self):
+        record = self.scan_gpus(gpu_hosts(4, n2={0: {"nccl_gbs": 0.02, "rail_gbs": 4}}))
+        self.assertEqual(findings(record), [("warn", "all_reduce", None, None)])
+        self.assertEqual([r["params"]["size_bytes"] for r in record["results"]], [2**16, 2**18])
+
+    def test_a_rescan_clears_slow_hosts_only_once_they_are_fast(self):
+        board = {0: {"nccl_gbs": 2, "rail_gbs": 4}}
+        slow = gpu_hosts(6, 2, **dict.fromkeys(["n3", "n4", "n5"], {1: SLOW}))
+        boards = gpu_hosts(6, 2, **dict.fromkeys(["n3", "n4", "n5"], board))
+        for first in slow, boards:
+            record = self.scan_gpus(first, code=1)
+            record["started"] = "2020-01-01T00:00:00Z"
+            (self.folder / "old.json").write_text(json.dumps(record))
+            for later, code in (first, 1), (gpu_hosts(6, 2), 0):
+                self.scan_gpus(later[2:5])
+                self.assertEqual(self.gemmbench("compare", "old.json", "scan.json", "--output",
+                                                "hosts", code=code).stdout.strip(),
+                                 "n3,n4,n5" if code else "")
+
+    def test_prometheus_gives_the_jobs_verdict_to_no_host(self):
+        self.scan_gpus(gpu_hosts(4, n3={0: SLOW}), "--save", "scan.prom", code=1)
+        text = (self.folder / "scan.prom").read_text("utf-8")
+        self.assertIn('gemmbench_verdict{first_host="n1",command="scan",verdict="fail"} 1', text)
+        self.assertNotIn('gemmbench_verdict{host=', text)
+        self.assertIn('gemmbench_findings{host="n3",', text)
 
     def test_two_hosts_cannot_decide(self):
         members = gpu_hosts(2, n2={0: {"rail_gbs": 1}})
