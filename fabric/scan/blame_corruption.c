@@ -14,28 +14,30 @@ typedef struct wrong_exits {
     bool has_two_hosts, has_two_groups;
 } wrong_exits;
 
+static bool is_often_wrong_and_once_right(const host_diagnosis *host) {
+    return host->wrong_partners >= SCAN_WITNESSES && !isnan(host->best_gbs);
+}
+
 /* Returns a new array that tells for each host whether a path that it shares with another host may
  * explain its wrong data. That is so if it was never wrong in its own group, and another host of
- * the group was wrong outside it too. Without groups, it is so if it was correct with a host that
- * was also wrong with several. */
+ * the group was wrong too. Without groups, it is so if both were wrong with only some partners. */
 static bool *find_shared_paths(const inquiry *self) {
     const rail_evidence *evidence = self->evidence;
     const host_diagnosis *hosts = self->found.hosts;
     bool has_groups = rail_group_count(evidence) > 1;
     bool *is_shared = xcalloc((size_t)evidence->hosts, sizeof *is_shared);
-    int *wrong_hosts = xcalloc((size_t)rail_group_count(evidence), sizeof *wrong_hosts);
+    int *alike = xcalloc((size_t)rail_group_count(evidence), sizeof *alike);
+    for (int host = 0; host < evidence->hosts; host++) {
+        is_shared[host] = has_groups ? hosts[host].wrong_partners > 0
+                                     : is_often_wrong_and_once_right(&hosts[host]);
+        alike[rail_group_of(evidence, host)] += is_shared[host];
+    }
     for (int host = 0; host < evidence->hosts; host++)
-        wrong_hosts[rail_group_of(evidence, host)] += hosts[host].wrong_partners > 0;
-    for (int host = 0; has_groups && host < evidence->hosts; host++)
-        is_shared[host] = wrong_hosts[rail_group_of(evidence, host)] > 1;
+        is_shared[host] &= alike[rail_group_of(evidence, host)] > 1;
     for (link_diagnosis *each = self->found.links; each < links_end(&self->found); each++)
         if (has_groups && each->was_wrong && !leaves_group(self, each))
             is_shared[each->one] = is_shared[each->other] = false;
-        else if (!has_groups && !each->was_wrong &&
-                 hosts[each->one].wrong_partners >= SCAN_WITNESSES &&
-                 hosts[each->other].wrong_partners >= SCAN_WITNESSES)
-            is_shared[each->one] = is_shared[each->other] = true;
-    free(wrong_hosts);
+    free(alike);
     return is_shared;
 }
 

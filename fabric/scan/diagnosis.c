@@ -78,6 +78,21 @@ double diagnosis_upper_rate(const double *rates, size_t count, size_t least_host
     return rate;
 }
 
+static void note_faster_rounds(inquiry *self) {
+    const rail_evidence *evidence = self->evidence;
+    double *best = xcalloc((size_t)evidence->hosts, sizeof *best);
+    for (size_t i = 0; i < evidence->sample_count; i++) {
+        const pair_sample *each = &evidence->samples[i];
+        const int ends[] = {each->one, each->other};
+        for (size_t j = 0; j < COUNT_OF(ends); j++) {
+            if (best[ends[j]] < SCAN_SLOW_SHARE * each->gbs)
+                self->found.hosts[ends[j]].faster_round = each->round;
+            best[ends[j]] = fmax(best[ends[j]], each->gbs);
+        }
+    }
+    free(best);
+}
+
 static double median_of_links_from(const rail_diagnosis *found, double least) {
     double *rates = xcalloc(found->link_count + 1, sizeof *rates);
     size_t count = 0;
@@ -237,6 +252,7 @@ rail_diagnosis diagnosis_of(const rail_evidence *evidence) {
     for (size_t i = 0; i < groups; i++)
         self.found.groups[i].best_gbs = NAN;
     gather_links(&self);
+    note_faster_rounds(&self);
     set_limit(&self);
     blame_corruption(&self);
     clear_fast_hosts(&self);

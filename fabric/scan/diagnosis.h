@@ -20,6 +20,7 @@ typedef struct host_diagnosis {
     double worst_gbs; /* the same */
     double quiet_gbs; /* its best in a quiet round; NaN if it had none */
     int partners;
+    int faster_round;     /* the last round in which it was clearly faster than ever before */
     int slow_paths;       /* hosts that passed, with which it was slow although it passed too */
     int witnesses;        /* hosts that passed, with which it was slow */
     int wrong_partners;   /* hosts with which its data arrived wrong */

@@ -5,9 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A host that sound partners have found slow gets this many follow-ups, or the second number where
- * paths are slow too. */
-enum { USUAL_FOLLOW_UPS = 2, MOST_FOLLOW_UPS = 3 };
+/* A host that sound partners have found slow gets this many follow-ups. */
+enum { USUAL_FOLLOW_UPS = 2 };
 
 typedef struct rated_host {
     int host;
@@ -48,11 +47,25 @@ static int rate_order(const void *left, const void *right) {
     return one->host - other->host;
 }
 
-static bool wants_like_host(const round_plan *self, int host) {
-    const host_diagnosis *each = &self->found->hosts[host];
-    int most = self->found->has_slow_paths ? MOST_FOLLOW_UPS : USUAL_FOLLOW_UPS;
-    return may_be_behind_uplink(each) && each->witnesses >= SCAN_WITNESSES && each->follow_ups &&
-           each->follow_ups < most;
+/* Where paths are slow, a suspect gets one more follow-up. It gets another while the rounds make
+ * hosts faster, since each host that passes leaves the next round less crowded. */
+static int most_follow_ups(const round_plan *self) {
+    if (!self->found->has_slow_paths)
+        return USUAL_FOLLOW_UPS;
+    int last_round = rail_rounds(self->evidence) - 1;
+    for (int host = 0; host < self->evidence->hosts; host++)
+        if (self->found->hosts[host].faster_round == last_round)
+            return USUAL_FOLLOW_UPS + 2;
+    return USUAL_FOLLOW_UPS + 1;
+}
+
+/* Tells whether a host has enough witnesses, and only a shared uplink may still excuse it. */
+static bool is_all_but_blamed(const host_diagnosis *host) {
+    return may_be_behind_uplink(host) && host->witnesses >= SCAN_WITNESSES && host->follow_ups;
+}
+
+static bool wants_like_host(const host_diagnosis *host, int most) {
+    return is_all_but_blamed(host) && host->follow_ups < most;
 }
 
 /* Joins the host at one place of a list with the nearest free one that it has not met. */
@@ -71,32 +84,31 @@ static void pair_with_nearest(round_plan *self, const rated_host *list, int coun
 
 /* Hosts behind one slow or crowded uplink are slow alike, and fast with one another. So a suspect
  * meets the host whose lowest rate is nearest its own, among those that were slow with several. */
-static void pair_like_hosts(round_plan *self) {
+static void pair_like_hosts(round_plan *self, int most) {
     rated_host *list = xcalloc((size_t)self->evidence->hosts, sizeof *list);
     int count = 0;
     for (int host = 0; host < self->evidence->hosts; host++) {
         const host_diagnosis *each = &self->found->hosts[host];
-        if (wants_like_host(self, host) || each->slow_paths >= SCAN_WITNESSES)
+        if (wants_like_host(each, most) || each->slow_paths >= SCAN_WITNESSES)
             list[count++] = (rated_host){host, each->worst_gbs};
     }
     qsort(list, (size_t)count, sizeof *list, rate_order);
     for (int place = 0; place < count; place++)
-        if (is_free(self, list[place].host) && wants_like_host(self, list[place].host))
+        if (is_free(self, list[place].host) &&
+            wants_like_host(&self->found->hosts[list[place].host], most))
             pair_with_nearest(self, list, count, place);
     free(list);
 }
 
-static bool lacks_witnesses(const host_diagnosis *host) {
-    return host->state == HOST_UNDECIDED &&
-           !(may_be_behind_uplink(host) && host->witnesses >= SCAN_WITNESSES &&
-             host->follow_ups >= MOST_FOLLOW_UPS);
+static bool wants_witness(const host_diagnosis *host, int most) {
+    return host->state == HOST_UNDECIDED && (!is_all_but_blamed(host) || host->follow_ups < most);
 }
 
 /* Witnesses may be scarce, so undecided hosts come before those whose blame is only confirmed. */
-static void pair_suspects(round_plan *self) {
+static void pair_suspects(round_plan *self, int most) {
     const rail_diagnosis *found = self->found;
     for (int host = 0; host < self->evidence->hosts; host++)
-        if (lacks_witnesses(&found->hosts[host]))
+        if (wants_witness(&found->hosts[host], most))
             pair_with_witness(self, host, false);
     for (int host = 0; host < self->evidence->hosts; host++) {
         const host_diagnosis *each = &found->hosts[host];
@@ -137,7 +149,8 @@ static void pair_with_faster_hosts(round_plan *self) {
 }
 
 void pairing_follow_hosts(round_plan *self) {
-    pair_like_hosts(self);
-    pair_suspects(self);
+    int most = most_follow_ups(self);
+    pair_like_hosts(self, most);
+    pair_suspects(self, most);
     pair_with_faster_hosts(self);
 }
