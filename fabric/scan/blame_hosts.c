@@ -12,6 +12,18 @@ typedef struct path_evidence {
     bool is_fast_alone;    /* one was slow only beside others */
 } path_evidence;
 
+/* Tells whether a host that sound partners found slow has passed after all, once it had less
+ * company. That shows how others may have come under suspicion. */
+static bool has_acquitted_host(const inquiry *self) {
+    for (int host = 0; host < self->evidence->hosts; host++) {
+        const host_diagnosis *each = &self->found.hosts[host];
+        if (each->faster_round >= self->evidence->rounds_of[ROUND_SURVEY] &&
+            each->slow_paths >= (isnan(each->quiet_gbs) ? SCAN_WITNESSES : 1))
+            return true;
+    }
+    return false;
+}
+
 static path_evidence examine_paths(inquiry *self) {
     rail_diagnosis *found = &self->found;
     path_evidence paths = {NAN, NAN, false};
@@ -33,7 +45,7 @@ static path_evidence examine_paths(inquiry *self) {
             paths.slow_alone_gbs = fmin(paths.slow_alone_gbs, each->best_gbs);
     }
     found->has_slow_paths =
-        slow >= SCAN_LEAST_RECOVERED || paths.is_fast_alone ||
+        slow >= SCAN_LEAST_RECOVERED || paths.is_fast_alone || has_acquitted_host(self) ||
         (recovered >= SCAN_LEAST_RECOVERED && recovered * SCAN_RECOVERED_ONE_IN >= sound);
     return paths;
 }

@@ -390,7 +390,7 @@ static int hosts_in_state(const model *self, host_state due) {
 
 static void crowded_uplinks_blame_no_host_whatever_its_name(void **state) {
     (void)state;
-    const int cases[][3] = {{4, 16, 8}, {4, 16, 4}, {8, 32, 16}, {8, 32, 8}, {3, 4, 1}};
+    const int cases[][3] = {{4, 16, 8}, {4, 16, 4}, {8, 32, 16}, {8, 32, 8}, {3, 4, 1}, {16, 4, 1}};
     for (size_t i = 0; i < 100 * COUNT_OF(cases); i++) {
         const int *shape = cases[i / 100];
         model *self = model_of_racks(shape[0], shape[1], shape[2], (int)i);
