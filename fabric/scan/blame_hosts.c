@@ -17,13 +17,16 @@ typedef struct path_evidence {
 static bool has_acquitted_host(const inquiry *self) {
     for (int host = 0; host < self->evidence->hosts; host++) {
         const host_diagnosis *each = &self->found.hosts[host];
+        if (each->loaded_gbs < SCAN_SLOW_SHARE * each->quiet_gbs && each->state == HOST_PASSED)
+            return true;
         if (each->faster_round >= self->evidence->rounds_of[ROUND_SURVEY] &&
-            each->slow_paths >= (isnan(each->quiet_gbs) ? SCAN_WITNESSES : 1))
+            each->slow_paths >= SCAN_WITNESSES)
             return true;
     }
     return false;
 }
 
+/* One slow pair never counts as slow paths, since a stall can cause it. */
 static path_evidence examine_paths(inquiry *self) {
     rail_diagnosis *found = &self->found;
     path_evidence paths = {NAN, NAN, false};
@@ -45,7 +48,8 @@ static path_evidence examine_paths(inquiry *self) {
             paths.slow_alone_gbs = fmin(paths.slow_alone_gbs, each->best_gbs);
     }
     found->has_slow_paths =
-        slow >= SCAN_LEAST_RECOVERED || paths.is_fast_alone || has_acquitted_host(self) ||
+        slow >= SCAN_LEAST_RECOVERED || (paths.is_fast_alone && slow >= SCAN_WITNESSES) ||
+        has_acquitted_host(self) ||
         (recovered >= SCAN_LEAST_RECOVERED && recovered * SCAN_RECOVERED_ONE_IN >= sound);
     return paths;
 }

@@ -56,8 +56,9 @@ static void gather_links(inquiry *self) {
         for (size_t i = 0; i < COUNT_OF(ends); i++) {
             ends[i]->best_gbs = fmax(ends[i]->best_gbs, each->gbs);
             ends[i]->worst_gbs = fmin(ends[i]->worst_gbs, each->gbs);
-            if (each->kind == ROUND_QUIET)
-                ends[i]->quiet_gbs = fmax(ends[i]->quiet_gbs, each->gbs);
+            double *best_of_kind =
+                each->kind == ROUND_QUIET ? &ends[i]->quiet_gbs : &ends[i]->loaded_gbs;
+            *best_of_kind = fmax(*best_of_kind, each->gbs);
             ends[i]->follow_ups += each->kind != ROUND_SURVEY;
         }
     }
@@ -248,7 +249,8 @@ rail_diagnosis diagnosis_of(const rail_evidence *evidence) {
         .tallies = xcalloc(groups, sizeof *self.tallies),
     };
     for (size_t i = 0; i < hosts; i++)
-        self.found.hosts[i] = (host_diagnosis){.best_gbs = NAN, .worst_gbs = NAN, .quiet_gbs = NAN};
+        self.found.hosts[i] = (host_diagnosis){
+            .best_gbs = NAN, .worst_gbs = NAN, .loaded_gbs = NAN, .quiet_gbs = NAN};
     for (size_t i = 0; i < groups; i++)
         self.found.groups[i].best_gbs = NAN;
     gather_links(&self);

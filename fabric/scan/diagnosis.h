@@ -16,9 +16,10 @@ typedef enum host_state {
 
 typedef struct host_diagnosis {
     host_state state;
-    double best_gbs;  /* NaN if none of its pairs was correct */
-    double worst_gbs; /* the same */
-    double quiet_gbs; /* its best in a quiet round; NaN if it had none */
+    double best_gbs;   /* NaN if none of its pairs was correct */
+    double worst_gbs;  /* the same */
+    double loaded_gbs; /* its best beside other pairs */
+    double quiet_gbs;  /* its best in a quiet round; NaN if it had none */
     int partners;
     int faster_round;     /* the last round in which it was clearly faster than ever before */
     int slow_paths;       /* hosts that passed, with which it was slow although it passed too */

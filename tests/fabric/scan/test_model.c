@@ -245,6 +245,18 @@ static void a_stall_blames_nothing(void **state) {
         }
 }
 
+static void a_stall_excuses_no_slow_host(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 3000; seed++) {
+        model *self = model_of_size(9 + seed % 56, (uint64_t)seed);
+        for (int i = 0; i <= seed % (self->hosts / 3); i++)
+            self->speeds[(int)(uniform(self) * self->hosts)] = 0.75;
+        self->stalled_round = 1 + seed % 5;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+    }
+}
+
 static void a_host_at_the_limit_does_not_pass_its_blame_to_links(void **state) {
     (void)state;
     for (int seed = 0; seed < 200; seed++) {
@@ -391,8 +403,8 @@ static int hosts_in_state(const model *self, host_state due) {
 static void crowded_uplinks_blame_no_host_whatever_its_name(void **state) {
     (void)state;
     const int cases[][3] = {{4, 16, 8}, {4, 16, 4}, {8, 32, 16}, {8, 32, 8}, {3, 4, 1}, {16, 4, 1}};
-    for (size_t i = 0; i < 100 * COUNT_OF(cases); i++) {
-        const int *shape = cases[i / 100];
+    for (size_t i = 0; i < 300 * COUNT_OF(cases); i++) {
+        const int *shape = cases[i / 300];
         model *self = model_of_racks(shape[0], shape[1], shape[2], (int)i);
         self->hides_groups = self->is_shuffled = true;
         scan(self);
@@ -593,6 +605,7 @@ int main(void) {
         cmocka_unit_test(one_host_has_no_rounds),
         cmocka_unit_test(a_bad_link_blames_neither_host),
         cmocka_unit_test(a_stall_blames_nothing),
+        cmocka_unit_test(a_stall_excuses_no_slow_host),
         cmocka_unit_test(a_host_at_the_limit_does_not_pass_its_blame_to_links),
         cmocka_unit_test(rare_corruption_is_never_lost_or_put_on_a_sound_host),
         cmocka_unit_test(when_all_pairs_are_wrong_no_host_is_blamed),
