@@ -26,7 +26,15 @@ static bool has_acquitted_host(const inquiry *self) {
     return false;
 }
 
-/* One slow pair never counts as slow paths, since a stall can cause it. */
+static bool has_suspect_slow_alone(const inquiry *self) {
+    for (int host = 0; host < self->evidence->hosts; host++)
+        if (self->found.hosts[host].state == HOST_UNDECIDED &&
+            !isnan(self->found.hosts[host].quiet_gbs))
+            return true;
+    return false;
+}
+
+/* A stall can make one pair seem crowded, so that counts only until a suspect is slow alone. */
 static path_evidence examine_paths(inquiry *self) {
     rail_diagnosis *found = &self->found;
     path_evidence paths = {NAN, NAN, false};
@@ -48,7 +56,8 @@ static path_evidence examine_paths(inquiry *self) {
             paths.slow_alone_gbs = fmin(paths.slow_alone_gbs, each->best_gbs);
     }
     found->has_slow_paths =
-        slow >= SCAN_LEAST_RECOVERED || (paths.is_fast_alone && slow >= SCAN_WITNESSES) ||
+        slow >= SCAN_LEAST_RECOVERED ||
+        (paths.is_fast_alone && (slow >= SCAN_WITNESSES || !has_suspect_slow_alone(self))) ||
         has_acquitted_host(self) ||
         (recovered >= SCAN_LEAST_RECOVERED && recovered * SCAN_RECOVERED_ONE_IN >= sound);
     return paths;
