@@ -1,8 +1,12 @@
 """A burn's rate is true to the time taken, and a device that slows for a while does not pass."""
+import fcntl
 import json
 import os
+import re
+import select
 import signal
 import time
+from pathlib import Path
 
 import harness
 from gemm.burn.burns import CPU, GPU, done_rate, metric, slow
@@ -107,21 +111,23 @@ class OnSimulatedGpus(harness.Case):
                          [False, True])
 
     def test_memory_use_is_flat_through_72_hours(self):
-        def peak_kib(duration):
-            """A product lasts 4 s, and the speed keeps changing."""
-            gpu = {**speeds(*((600 * i, 1 - i % 2 / 8) for i in range(1, 400))), "efficiency": 2e-7}
+        def peak_kib(hours):
+            """A product lasts 1.6 s, and the speed keeps changing. The store of 65,536 samples is
+            full after 31 hours."""
+            gpu = {**speeds(*((600 * i, 1 - i % 2 / 8) for i in range(1, 400))), "efficiency": 5e-7}
             quarantine = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
-            process = self.start(*GPU, "--duration", duration, "--save", "burn.json",
-                                 sim=slow(gpu), env={"ASAN_OPTIONS": quarantine})
-            process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-            self.assertEqual(process.returncode, 0, process.stderr.read())
-            return usage.ru_maxrss
+            process = self.start(*GPU, "--duration", f"{hours}h", "--save", "burn.json", "--output",
+                                 "json", sim=slow(gpu), env={"ASAN_OPTIONS": quarantine})
+            # The report does not fit in the pipe, so the process lives until it has been read.
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 4096)
+            select.select([process.stdout], [], [])
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            [result] = self.load(process.stdout.read())["results"]
+            self.assertEqual(process.wait(), 0, process.stderr.read())
+            self.assertGreaterEqual(result["details"]["elapsed_seconds"], hours * 3600)
+            return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
-        short, long = peak_kib("6h"), peak_kib("72h")
-        [result] = self.load((self.folder / "burn.json").read_text())["results"]
-        self.assertGreaterEqual(result["details"]["elapsed_seconds"], 72 * 3600)
+        short, long = peak_kib(36), peak_kib(72)
         self.assertLess(long - short, 2048)
 
 
