@@ -8,6 +8,7 @@
 
 #define SUBCOMMAND_CHECK "check"
 #define SUBCOMMAND_COMPARE "compare"
+#define SUBCOMMAND_SHARD "shard"
 
 #define BENCHMARK_GEMM "gemm"
 #define BENCHMARK_BURN "burn"

@@ -80,10 +80,13 @@ static char *labels_of(const char *host, const char *device_id) {
 }
 
 /* What a job of several hosts measured is not about the host that saved it, so that host gets
- * another label, which only tells the jobs apart. */
+ * another label, which only tells the jobs apart. `shard` keeps the label of release 0.1.0, on
+ * which queries may depend. */
 static char *run_labels(const run *record, const char *device_id) {
     char *labels = NULL;
-    add_label(&labels, run_spans_hosts(record) ? "first_host" : "host", run_host(record));
+    bool is_shard = props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_SHARD);
+    add_label(&labels, run_spans_hosts(record) && !is_shard ? "first_host" : "host",
+              run_host(record));
     add_label(&labels, "device", device_id);
     return labels;
 }

@@ -62,6 +62,8 @@ class Shaped(scans.Case):
         self.assertIsNone(record["results"][0]["details"]["straggler"])
         compared = self.record("compare", "shard.json", "--expect-hosts", "n[1-3]")
         self.assertEqual(compared["findings"], [])
+        self.assertIn('gemmbench_verdict{host="n1",command="shard"',
+                      self.gemmbench("report", "shard.json", "--output", "prom").stdout)
 
 
 class Silent(scans.Case):
