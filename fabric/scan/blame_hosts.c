@@ -38,7 +38,7 @@ static bool has_suspect_slow_alone(const inquiry *self) {
 static path_evidence examine_paths(inquiry *self) {
     rail_diagnosis *found = &self->found;
     path_evidence paths = {NAN, NAN, false};
-    size_t sound = 0, slow = 0, recovered = 0;
+    size_t sound = 0, slow = 0, confirmed = 0, recovered = 0;
     for (const link_diagnosis *each = found->links; each < links_end(found); each++) {
         if (!has_sound_ends(found, each) || each->was_wrong)
             continue;
@@ -48,6 +48,7 @@ static path_evidence examine_paths(inquiry *self) {
             continue;
         recovered += each->state == LINK_RECOVERED;
         slow += each->state != LINK_RECOVERED;
+        confirmed += each->state != LINK_RECOVERED && (is_of_tier || each->tries > 1);
         found->hosts[each->one].slow_paths++;
         found->hosts[each->other].slow_paths++;
         paths.worst_gbs = fmin(paths.worst_gbs, each->first_gbs);
@@ -56,7 +57,8 @@ static path_evidence examine_paths(inquiry *self) {
             paths.slow_alone_gbs = fmin(paths.slow_alone_gbs, each->best_gbs);
     }
     found->has_slow_paths =
-        slow >= SCAN_LEAST_RECOVERED ||
+        confirmed >= SCAN_LEAST_RECOVERED ||
+        (slow >= SCAN_LEAST_RECOVERED && slow * SCAN_UNCONFIRMED_ONE_IN >= sound) ||
         (paths.is_fast_alone && (slow >= SCAN_WITNESSES || !has_suspect_slow_alone(self))) ||
         has_acquitted_host(self) ||
         (recovered >= SCAN_LEAST_RECOVERED && recovered * SCAN_RECOVERED_ONE_IN >= sound);

@@ -116,7 +116,7 @@ static void set_limit(inquiry *self) {
     for (size_t i = 0; i < hosts; i++)
         rates[i] = found->hosts[i].best_gbs;
     double usual =
-        median_of_links_from(found, SCAN_SLOW_SHARE * diagnosis_upper_rate(rates, hosts, 2));
+        median_of_links_from(found, SCAN_NOISE_SHARE * diagnosis_upper_rate(rates, hosts, 2));
     free(rates);
     double meeting = usual < demand ? median_of_links_from(found, demand) : NAN;
     found->usual_gbs = usual < SCAN_NOISE_SHARE * meeting ? meeting : usual;

@@ -172,8 +172,7 @@ static finding *report_narrow_uplink(const rail_case *self, const group_diagnosi
     finding *added = wording_add(
         self->survey, self->into, VERDICT_FAIL, "uplink", self->number,
         "the uplink of group %s is narrow: all its pairs with other groups together reach at best "
-        "%s "
-        "the usual group's %s; check the cables and ports above its switch; its hosts are %s",
+        "%s the usual group's %s; check the cables and ports above its switch; its hosts are %s",
         name, wording_shortfall(found->best_gbs, found->others_gbs).text,
         format_number(found->others_gbs).text, hosts);
     wording_set_shortfall(added, found->best_gbs, found->others_gbs);
@@ -187,8 +186,8 @@ static finding *report_corrupting_uplink(const rail_case *self, const char *name
     finding *added = wording_add(
         self->survey, self->into, VERDICT_WRONG, "uplink", self->number,
         "the uplink of group %s corrupts data: it arrived wrong between its hosts and several "
-        "other "
-        "groups, and never inside it; check its switch and the cables above it; its hosts are %s",
+        "other groups, and never inside it; check its switch and the cables above it; its hosts "
+        "are %s",
         name, hosts);
     summary_set_brief(added, "the uplink of %s corrupts data", name);
     return added;

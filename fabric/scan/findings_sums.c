@@ -176,8 +176,8 @@ static bool has_finding(const run *record, verdict least) {
 static void report_unjudged_job(const survey *self, run *into) {
     finding *added = wording_add(self, into, VERDICT_WARN, "unjudged", NO_RAIL,
                                  "the speed of the whole job's all-reduce was not checked: %s is "
-                                 "too short a message for %zu "
-                                 "ranks; give --baseline, or a larger --bytes",
+                                 "too short a message for %zu ranks; give --baseline, or a larger "
+                                 "--bytes",
                                  format_bytes((double)self->job_bytes).text,
                                  json_array_size(self->roster.ranks));
     xreplace(&added->kind, "config");

@@ -13,18 +13,18 @@ typedef struct rated_host {
     double gbs;
 } rated_host;
 
-/* A host that the suspect has not met is
- * preferred. The search changes its direction with each follow-up, so that a host at the edge of a
- * rack meets one of its own rack. */
+/* A host that the suspect has not met is preferred. The search changes its direction with each
+ * follow-up, so that a host at the edge of a rack meets one of its own rack. */
 int pairing_find_witness(const round_plan *self, int suspect, bool must_be_new) {
     const rail_evidence *evidence = self->evidence;
     const host_diagnosis *hosts = self->found->hosts;
+    bool is_confined = hosts[suspect].needs_own_group && !hosts[suspect].wrong_partners;
     int step = hosts[suspect].follow_ups % 2 ? evidence->hosts - 1 : 1, known = NO_PARTNER;
     for (int host = (suspect + step) % evidence->hosts; host != suspect;
          host = (host + step) % evidence->hosts) {
         bool is_neighbour = rail_group_of(evidence, host) == rail_group_of(evidence, suspect);
         if (!is_free(self, host) || hosts[host].state != HOST_PASSED ||
-            (hosts[suspect].needs_own_group && !is_neighbour))
+            (is_confined && !is_neighbour))
             continue;
         if (!diagnosis_link(self->found, suspect, host))
             return host;

@@ -67,10 +67,13 @@ static bool is_exchanging(int rank) {
                   operation_facts_of(OP_SEND_RECEIVE)->step) == 0;
 }
 
+/* Only the ports at a host's highest rate are counted, so a host with faster cards may have fewer.
+ */
 static bool lacks_ports(const survey *self, const roster_host *host) {
     int with_more = 0;
     for (int other = 0; other < self->roster.host_count; other++)
-        with_more += self->roster.hosts[other].card.count > host->card.count;
+        with_more += self->roster.hosts[other].card.count > host->card.count &&
+                     !(self->roster.hosts[other].card.gbs < host->card.gbs);
     return 2 * with_more > self->roster.host_count;
 }
 
@@ -86,8 +89,8 @@ static int partners_of(const survey *self, int rank) {
 static void report_dead_port(const survey *self, const roster_host *host, const char *event,
                              run *into) {
     finding *added = wording_add(self, into, VERDICT_INCOMPLETE, "port", NO_RAIL,
-                                 "%s; %s has %d active ports, which is fewer than most hosts have, "
-                                 "so check its cards and cables",
+                                 "%s; %s has fewer ports at full rate (%d) than most hosts, so "
+                                 "check its cards and cables",
                                  event, host->name, host->card.count);
     wording_blame(self, added, host, NO_RAIL);
     summary_set_brief(added, "%s has a port down", host->name);

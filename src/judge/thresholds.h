@@ -151,6 +151,9 @@
  * to have held one another up. */
 #define SCAN_LEAST_RECOVERED 4
 #define SCAN_RECOVERED_ONE_IN 3
+/* Until they have been repeated, slow pairs may be such stalls, unless they are one in this many.
+ */
+#define SCAN_UNCONFIRMED_ONE_IN 5
 /* Rails differ by design where GPUs share a card. So a slow rail fails only if no more than one
  * rail in this many is slow, and otherwise warns. */
 #define SCAN_ODD_RAIL_ONE_IN 4

@@ -24,8 +24,9 @@ typedef struct model {
     double uplinks[MOST_HOSTS];  /* by group; its pairs share it, and 0 is no limit */
     double corrupts[MOST_HOSTS]; /* the chance that one of its pairs is wrong */
     int link[2];
-    double link_speed; /* NaN corrupts */
-    int stalled_round; /* from 1; the first host's pair runs at half its rate in it */
+    double link_speed;   /* NaN corrupts */
+    int stalled_round;   /* from 1; the first host's pair runs at half its rate in it */
+    double stall_chance; /* that any pair runs at 60% of its rate in a round */
     int groups[MOST_HOSTS];
     rail_evidence evidence;
     rail_diagnosis found;
@@ -71,6 +72,8 @@ static double rate_of(model *self, int one, int other, const int *exits) {
         share *= self->link_speed;
     if (one == 0 && rail_rounds(&self->evidence) + 1 == self->stalled_round)
         share /= 2;
+    if (self->stall_chance && uniform(self) < self->stall_chance)
+        share *= 0.6;
     bool is_wrong = uniform(self) < fmax(self->corrupts[one], self->corrupts[other]);
     return is_wrong ? NAN : FULL_GBS * share * noise(self);
 }
@@ -156,6 +159,40 @@ static void names_every_slow_host_of_thousands_and_no_other(void **state) {
         assert_true(fabs(self->found.usual_gbs / FULL_GBS - 1) < 0.01);
         if (!slow)
             assert_int_equal(rail_rounds(&self->evidence), 3);
+    }
+}
+
+static void scattered_stalls_excuse_no_slow_host(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 20; seed++) {
+        model *self = model_of_size(seed % 2 ? 1024 : 128, (uint64_t)seed);
+        self->stall_chance = 0.01;
+        for (int host = 7; host < self->hosts; host += 23)
+            self->speeds[host] = 0.75;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
+    }
+}
+
+static void a_mildly_slow_host_does_not_hide_a_slow_one(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 30; seed++) {
+        model *self = model_of_size(4, (uint64_t)seed);
+        self->speeds[1] = 0.87;
+        self->speeds[2] = 0.75;
+        scan(self);
+        assert_int_equal(self->found.hosts[2].state, HOST_SLOW);
+    }
+}
+
+static void a_corrupting_host_in_a_small_group_is_named(void **state) {
+    (void)state;
+    for (int seed = 0; seed < 900; seed++) {
+        model *self = model_of_size(9, (uint64_t)seed);
+        self->group_size = 2 + seed % 2;
+        self->corrupts[seed % 9] = 1;
+        scan(self);
+        assert_hosts_are_blamed_rightly(self);
     }
 }
 
@@ -598,6 +635,9 @@ static int clear_model(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_every_slow_host_of_thousands_and_no_other),
+        cmocka_unit_test(scattered_stalls_excuse_no_slow_host),
+        cmocka_unit_test(a_mildly_slow_host_does_not_hide_a_slow_one),
+        cmocka_unit_test(a_corrupting_host_in_a_small_group_is_named),
         cmocka_unit_test(a_small_survey_has_every_pair_once),
         cmocka_unit_test(names_any_half_of_a_few_hosts),
         cmocka_unit_test(names_slow_and_corrupting_hosts_at_every_size),

@@ -86,6 +86,15 @@ class Blame(scans.Case):
         self.assertEqual(findings(record), [("incomplete", "port", "n3", None)])
         self.assertEqual(self.excluded(), "n3")
 
+    def test_a_host_with_fewer_but_faster_cards_has_no_port_down(self):
+        members = with_cards(gpu_hosts(4, n3={0: {"rail_fault": "hang"}}), 32)
+        for host in members:
+            host.sysfs.update({path.replace("mlx5_0", "mlx5_1"): text
+                               for path, text in list(host.sysfs.items())})
+        members[1].sysfs = with_cards(gpu_hosts(1), 64)[0].sysfs
+        record = self.scan_gpus(members, "--hang-timeout", "4s", code=4)
+        self.assertEqual(findings(record), [("incomplete", "link", "n2", "n3")])
+
     def test_the_whole_jobs_message_grows_until_it_can_be_judged(self):
         record = self.scan_gpus(gpu_hosts(4, n2={0: {"nccl_gbs": 0.02, "rail_gbs": 4}}))
         self.assertEqual(findings(record), [("warn", "all_reduce", None, None)])
