@@ -3,6 +3,9 @@ import json
 
 from fabric import cluster
 
+# Real links are so slow that the CPU does not set the pace.
+MBITS = 48
+CPU = ("-b", "cpu", "--bytes", "256KiB")
 # Simulated GPUs keep their own time, so one short sample of a round is enough.
 BRIEF = ("--bytes", "64KiB", "--warmup", 0, "--iterations", 1)
 SMALL_GPUS = {"memory_mib": 8}

@@ -53,8 +53,8 @@ class Blame(scans.Case):
                                         code=3).stdout, "n2\n")
 
     def test_corruption_in_the_whole_job_alone_blames_no_host(self):
-        # Each of its two pairs is three operations.
-        late = {"changes": [{"at_collective": 7, "nccl_fault": "corrupt"}]}
+        # Each of its two pairs is two operations: one that starts the round, and a timed one.
+        late = {"changes": [{"at_collective": 5, "nccl_fault": "corrupt"}]}
         record = self.scan_gpus(gpu_hosts(3, n2={0: late}), code=3)
         self.assertEqual(findings(record), [("wrong", "all_reduce", None, None)])
         self.assertEqual(self.excluded(), "")
