@@ -50,7 +50,8 @@ class Threads(harness.Case):
 
     def test_a_size_that_does_not_fit_is_refused_and_the_rest_is_measured(self):
         huge, small = self.results(*CPU, "--bytes", "512TiB,8", *FEW, code=4)
-        self.assertRegex(huge["reason"], r"^needs \d+ bytes \(2 PiB\) of memory on cpu")
+        # The reason starts with a rank if the two saw different amounts of free memory.
+        self.assertRegex(huge["reason"], r"needs \d+ bytes \(2 PiB\) of memory on cpu")
         self.assert_measured(small)
 
     def test_one_rank_has_no_bus_bandwidth_and_cannot_meet_a_limit(self):
