@@ -32,7 +32,7 @@ static bool should_use_rdma(const survey *self, const network_card *card) {
 static missed miss_of_card(const survey *self, double usual) {
     const network_card *card = references_card_to_reach(self);
     if (!card || usual >= LINE_RATE_WARN_SHARE * card->gbs)
-        return (missed){VERDICT_PASS};
+        return (missed){.verdict = VERDICT_PASS};
     bool may_fail = should_use_rdma(self, card) || card->gbs <= FASTEST_SOCKET_GBS;
     return (missed){may_fail && usual < LINE_RATE_FAIL_SHARE * card->gbs ? VERDICT_FAIL
                                                                          : VERDICT_WARN,
@@ -58,7 +58,7 @@ static missed miss_of_other_rails(const survey *self, double usual) {
         slow += rates[rail] < SCAN_SLOW_SHARE * upper;
     free(rates);
     if (!(usual < (self->is_on_gpus ? SCAN_SLOW_SHARE : SCAN_CPU_WARN_SHARE) * upper))
-        return (missed){VERDICT_PASS};
+        return (missed){.verdict = VERDICT_PASS};
     bool is_odd = self->is_on_gpus && slow * SCAN_ODD_RAIL_ONE_IN <= self->rail_count;
     return (missed){is_odd ? VERDICT_FAIL : VERDICT_WARN,
                     upper,
