@@ -7,7 +7,6 @@
 #include "gemm/burn/plan.h"
 #include "gemm/plan.h"
 #include "judge/node/expectation.h"
-#include "measure/sampler.h"
 #include "sharding/benchmark.h"
 #include "transfer/copy/plan.h"
 #include "transfer/destinations.h"
@@ -58,10 +57,6 @@ typedef struct planner {
     /* These are never measured at once, since the threads that drive GPUs would slow the CPU. */
     device_list gpus, cpus;
 } planner;
-
-bool accept_case_is_sustained(const bench_case *spec) {
-    return sampler_is_sustained(&spec->sampling);
-}
 
 static int most_threads(const planner *self) {
     const json_t *counts = measure_threads(self->context);
@@ -175,10 +170,7 @@ static void add_transfers(const planner *self) {
     for (size_t i = first; i < self->cases->count; i++) {
         bench_case *spec = self->cases->cases[i];
         spec->sampling = transfer_sampling[self->thorough];
-        json_t *shared = spec->settings;
-        spec->settings = json_copy(shared);
-        json_decref(shared);
-        props_set_bool(spec->settings, SETTING_CHECK_EVERY_COPY, true);
+        props_set_bool(plan_own_settings(spec), SETTING_CHECK_EVERY_COPY, true);
     }
 }
 

@@ -6,5 +6,3 @@
 
 /* The short cases come first, while the devices are cool, and the sustained ones last. */
 MUST_CHECK status accept_plan(measure_context *context, const check_request *asked, plan *cases);
-/* Whether a case's warm-up is long enough for its rate to be the sustained one. */
-bool accept_case_is_sustained(const bench_case *spec);

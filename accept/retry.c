@@ -1,8 +1,8 @@
 #include "accept/retry.h"
 
-#include "accept/plan.h"
 #include "base/alloc.h"
 #include "judge/node/algorithm.h"
+#include "measure/sampler.h"
 #include "thread/watchdog.h"
 
 #include <math.h>
@@ -140,7 +140,7 @@ static void measure_next_group(measuring *self, const plan *cases) {
 }
 
 static bool next_group_is_sustained(const measuring *self, const plan *cases) {
-    return accept_case_is_sustained(plan_group(cases, self->group_count).cases[0]);
+    return sampler_is_sustained(&plan_group(cases, self->group_count).cases[0]->sampling);
 }
 
 /* A stage is a series of groups that are all short or all sustained. Its slow results are confirmed

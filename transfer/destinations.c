@@ -47,7 +47,7 @@ static status open_on_gpu(destinations *self) {
 }
 
 /* The host keeps to one destination, since pinning memory is slow. Its threads keep the pause
- * between two batches to milliseconds, which is too short for a GPU to lower its clocks or its
+ * between two batches to milliseconds, so that a GPU has little time to lower its clocks or its
  * link's speed. */
 static status open_on_host(destinations *self) {
     const destinations_request *asked = &self->asked;

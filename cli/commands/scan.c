@@ -48,8 +48,7 @@ const command scan_command = {
         "pairs at once, one rail (local rank) at a time, and pairs suspects again with hosts that "
         "passed.\n"
         "Then it sums among each host's ranks and over the whole job. All data is verified, and "
-        "rank "
-        "0\n"
+        "rank 0\n"
         "alone prints, saves and reads the files.",
     .examples = "gemmbench scan --save scan.json --save scan.html --save exclude.hosts\n"
                 "gemmbench scan --min-gbs 40 --topology racks.csv\n"

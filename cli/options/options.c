@@ -133,11 +133,7 @@ const char *options_text(const options *self, const char *name) {
 }
 
 bool options_has(const options *self, const char *name, const char *choice) {
-    const json_t *values = options_list(self, name);
-    for (size_t i = 0; i < json_array_size(values); i++)
-        if (strcmp(json_string_value(json_array_get(values, i)), choice) == 0)
-            return true;
-    return false;
+    return list_has(options_list(self, name), choice);
 }
 
 status options_exclusive(const options *self, const char *one, const char *other) {

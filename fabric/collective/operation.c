@@ -18,20 +18,20 @@ const operation_facts *operation_facts_of(collective_op op) {
     return &facts[op];
 }
 
-static size_t most_blocks(collective_op op, int ranks) {
+size_t operation_blocks(collective_op op, int ranks) {
     const operation_facts *facts = operation_facts_of(op);
     return facts->sends_blocks || facts->receives_blocks ? (size_t)ranks : 1;
 }
 
 size_t operation_block_count(collective_op op, size_t bytes, int ranks) {
-    size_t blocks = most_blocks(op, ranks), count = bytes / sizeof(float) / blocks;
+    size_t blocks = operation_blocks(op, ranks), count = bytes / sizeof(float) / blocks;
     if (blocks > 1 && count > ALIGNED_ELEMENTS)
         count -= count % ALIGNED_ELEMENTS;
     return size_max(count, 1);
 }
 
 size_t operation_size(collective_op op, size_t bytes, int ranks) {
-    return operation_block_count(op, bytes, ranks) * sizeof(float) * most_blocks(op, ranks);
+    return operation_block_count(op, bytes, ranks) * sizeof(float) * operation_blocks(op, ranks);
 }
 
 double operation_bus_factor(collective_op op, int ranks) {

@@ -24,6 +24,8 @@ typedef struct operation_facts {
 } operation_facts;
 
 const operation_facts *operation_facts_of(collective_op op);
+/* Returns how many blocks the larger of a rank's input and output has. */
+size_t operation_blocks(collective_op op, int ranks);
 /* Returns the elements of one block, for an operation of about `bytes`. There is at least one. */
 size_t operation_block_count(collective_op op, size_t bytes, int ranks);
 /* Returns the size that the operation really has: that of the larger of its input and output. */

@@ -67,10 +67,7 @@ static void gather_links(inquiry *self) {
 
 double diagnosis_upper_rate(const double *rates, size_t count, size_t least_hosts) {
     double *known = xcalloc(count + 1, sizeof *known);
-    size_t size = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(rates[i]))
-            known[size++] = rates[i];
+    size_t size = stats_copy_known(rates, count, known);
     stats_sort(known, size);
     size_t faster = (size + SCAN_FAST_ONE_IN - 1) / SCAN_FAST_ONE_IN;
     faster = size_min(faster > least_hosts ? faster : least_hosts, size);

@@ -89,6 +89,10 @@ typedef struct rail_diagnosis {
     double between_groups_gbs;
 } rail_diagnosis;
 
+static inline const link_diagnosis *links_end(const rail_diagnosis *found) {
+    return found->links + found->link_count;
+}
+
 rail_diagnosis diagnosis_of(const rail_evidence *evidence);
 void diagnosis_clear(rail_diagnosis *self);
 /* Returns NULL if the two hosts have not met. */

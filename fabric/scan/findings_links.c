@@ -50,7 +50,7 @@ static void report_wrong_link(const rail_case *self, const link_diagnosis *link)
 /* Returns the link in that state whose rate was lowest beside other pairs. There must be one. */
 static const link_diagnosis *worst_link(const rail_diagnosis *found, link_state state) {
     const link_diagnosis *worst = NULL;
-    for (const link_diagnosis *each = found->links; each < found->links + found->link_count; each++)
+    for (const link_diagnosis *each = found->links; each < links_end(found); each++)
         if (each->state == state && (!worst || each->first_gbs < worst->first_gbs))
             worst = each;
     return worst;
@@ -96,7 +96,7 @@ static bool is_slow_link(const link_diagnosis *link) {
 
 static size_t slow_links_of(const rail_diagnosis *found, int host) {
     size_t count = 0;
-    for (const link_diagnosis *each = found->links; each < found->links + found->link_count; each++)
+    for (const link_diagnosis *each = found->links; each < links_end(found); each++)
         count += is_slow_link(each) && (each->one == host || each->other == host);
     return count;
 }

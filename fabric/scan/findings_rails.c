@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* A reference that a rail's usual rate has missed. */
 typedef struct missed {
@@ -23,10 +22,7 @@ static bool should_use_rdma(const survey *self, const network_card *card) {
         return card->has_rdma;
     const json_t *names =
         self->transport ? json_object_get(self->transport->details, KEY_TRANSPORT) : NULL;
-    for (size_t i = 0; self->sockets && i < json_array_size(names); i++)
-        if (strcmp(json_string_value(json_array_get(names, i)), self->sockets) == 0)
-            return false;
-    return json_array_size(names) > 0;
+    return json_array_size(names) > 0 && !(self->sockets && list_has(names, self->sockets));
 }
 
 static missed miss_of_card(const survey *self, double usual) {

@@ -20,10 +20,7 @@ static verdict slow_verdict(const survey *self) {
 
 static double median_of(const survey_sum *sum) {
     double *rates = xcalloc((size_t)sum->count, sizeof *rates);
-    size_t count = 0;
-    for (int i = 0; i < sum->count; i++)
-        if (!isnan(sum->best_gbs[i]))
-            rates[count++] = sum->best_gbs[i];
+    size_t count = stats_copy_known(sum->best_gbs, (size_t)sum->count, rates);
     double median = stats_median(rates, count);
     free(rates);
     return median;

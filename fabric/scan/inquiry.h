@@ -19,10 +19,6 @@ typedef struct inquiry {
     group_tally *tallies;
 } inquiry;
 
-static inline const link_diagnosis *links_end(const rail_diagnosis *found) {
-    return found->links + found->link_count;
-}
-
 static inline group_tally *tally_of(const inquiry *self, int host) {
     return &self->tallies[rail_group_of(self->evidence, host)];
 }

@@ -28,6 +28,16 @@ static void pair_in_turn(round_plan *self, int round) {
     }
 }
 
+/* Joins a free host with the one that is waiting for a partner. Returns who is waiting then. */
+static int join_or_wait(round_plan *self, int waiting, int host) {
+    if (!is_free(self, host))
+        return waiting;
+    if (waiting == NO_PARTNER)
+        return host;
+    join(self, waiting, host);
+    return NO_PARTNER;
+}
+
 /* Neighbours are likely to share a switch, even where no topology says so. Their pairs clear hosts
  * whose rack has a slow uplink. */
 static void pair_neighbours(round_plan *self) {
@@ -36,13 +46,8 @@ static void pair_neighbours(round_plan *self) {
         if (is_free(self, host - 1) &&
             rail_group_of(evidence, host - 1) == rail_group_of(evidence, host))
             join(self, host - 1, host);
-    for (int host = 0, waiting = NO_PARTNER; host < evidence->hosts; host++) {
-        if (!is_free(self, host))
-            continue;
-        if (waiting != NO_PARTNER)
-            join(self, waiting, host);
-        waiting = is_free(self, host) ? host : NO_PARTNER;
-    }
+    for (int host = 0, waiting = NO_PARTNER; host < evidence->hosts; host++)
+        waiting = join_or_wait(self, waiting, host);
 }
 
 static void pair_at_random(round_plan *self, uint64_t seed) {
@@ -52,13 +57,8 @@ static void pair_at_random(round_plan *self, uint64_t seed) {
         order[i] = order[place];
         order[place] = i;
     }
-    for (int i = 0, waiting = NO_PARTNER; i < hosts; i++) {
-        if (!is_free(self, order[i]))
-            continue;
-        if (waiting != NO_PARTNER)
-            join(self, waiting, order[i]);
-        waiting = is_free(self, order[i]) ? order[i] : NO_PARTNER;
-    }
+    for (int i = 0, waiting = NO_PARTNER; i < hosts; i++)
+        waiting = join_or_wait(self, waiting, order[i]);
     free(order);
 }
 

@@ -87,7 +87,7 @@ static void pair_suspect(round_plan *self, bool *is_used) {
 }
 
 static bool has_quiet_link(const rail_diagnosis *found) {
-    for (const link_diagnosis *each = found->links; each < found->links + found->link_count; each++)
+    for (const link_diagnosis *each = found->links; each < links_end(found); each++)
         if (each->state != LINK_OF_HOST && !isnan(each->quiet_gbs) && !isnan(each->loaded_gbs))
             return true;
     return false;

@@ -101,12 +101,9 @@ static void add_sum(const survey *self, const survey_sum *sum, const char *scope
     result *added = add_blank(self, form, scope, 0, into);
     added->work_counts = xstrdup("bus bytes");
     double *rates = xcalloc((size_t)sum->count, sizeof *rates);
-    size_t count = 0, wrong = 0;
-    for (int i = 0; i < sum->count; i++) {
+    size_t count = stats_copy_known(sum->best_gbs, (size_t)sum->count, rates), wrong = 0;
+    for (int i = 0; i < sum->count; i++)
         wrong += sum->was_wrong[i];
-        if (!isnan(sum->best_gbs[i]))
-            rates[count++] = sum->best_gbs[i];
-    }
     if (wrong) {
         reject_as_wrong(added, wrong, (size_t)sum->count, "hosts");
     } else if (sum->is_finished && count) {

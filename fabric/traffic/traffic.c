@@ -141,8 +141,7 @@ status traffic_run(traffic *self, size_t repeats, const int *partners, result *n
     config->key = random_draw(self->seed, self->rounds++);
     for (int i = 0; i < self->count; i++)
         choose_peers(config->communicator, partners, &self->ranks[i]);
-    const operation_facts *facts = operation_facts_of(config->op);
-    double blocks = facts->sends_blocks || facts->receives_blocks ? config->communicator->size : 1;
+    double blocks = (double)operation_blocks(config->op, config->communicator->size);
     double bytes = (double)repeats * blocks * (double)config->count * sizeof(float);
     rank_status_allow(self->statuses, bytes / SLOWEST_BYTES_PER_SECOND +
                                           CONNECT_SECONDS_PER_RANK * config->placed->shards);

@@ -4,21 +4,13 @@
 #include "fabric/job/job.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-static bool lists(const json_t *names, const char *name) {
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (strcmp(json_string_value(json_array_get(names, i)), name) == 0)
-            return true;
-    return false;
-}
 
 /* A process that uses sockets although its host has RDMA also gives its host and the card. */
 static json_t *describe_own(const communicator *shared, const transport_evidence *seen) {
     json_t *own = json_object(), *names = json_array();
     shared->ops->list_transports(seen, names);
     char *card =
-        shared->ops->sockets && lists(names, shared->ops->sockets) ? host_rdma_card("") : NULL;
+        shared->ops->sockets && list_has(names, shared->ops->sockets) ? host_rdma_card("") : NULL;
     if (card) {
         props_set_text(own, "card", card);
         props_set_text(own, KEY_HOST, rank_status_read(shared->statuses, job_rank()).host);

@@ -19,11 +19,9 @@ static void configure(bench_case *spec, burn_load load) {
                                 .min_iters = 1,
                                 .min_seconds = load.seconds - settling,
                                 .is_duration = true};
-    json_t *settings = spec->settings ? json_copy(spec->settings) : json_object();
+    json_t *settings = plan_own_settings(spec);
     props_set_real(settings, SETTING_FILL, load.fill_percent);
     props_set_bool(settings, SETTING_ROTATES_SEEDS, load.rotates);
-    json_decref(spec->settings);
-    spec->settings = settings;
     if (load.pulse_seconds > 0)
         props_set_real(spec->params, KEY_PULSE, load.pulse_seconds);
 }

@@ -52,6 +52,13 @@ void props_set_text(json_t *props, const char *key, const char *value) {
     props_set(props, key, value_text(value));
 }
 
+bool list_has(const json_t *list, const char *text) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (strcmp(json_string_value(json_array_get(list, i)), text) == 0)
+            return true;
+    return false;
+}
+
 void list_add_once(json_t *list, const char *text) {
     json_t *line = value_text(text);
     for (size_t i = 0; i < json_array_size(list); i++)

@@ -24,6 +24,8 @@ void props_set_int(json_t *props, const char *key, int64_t value);
 void props_set_real(json_t *props, const char *key, double value);
 void props_set_bool(json_t *props, const char *key, bool value);
 void props_set_text(json_t *props, const char *key, const char *value);
+/* Tells whether a list of texts has this one. */
+bool list_has(const json_t *list, const char *text);
 /* Adds a line of text to a list, unless it is there already. */
 void list_add_once(json_t *list, const char *text);
 /* Joins the texts of a list with `separator`, for the caller to free. Gives NULL for an empty

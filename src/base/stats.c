@@ -8,6 +8,14 @@ static int compare(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+size_t stats_copy_known(const double *values, size_t count, double *known) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i]))
+            known[kept++] = values[i];
+    return kept;
+}
+
 void stats_sort(double *values, size_t count) {
     if (count > 1)
         qsort(values, count, sizeof *values, compare);

@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+/* Copies the values that are not NaN to `known`, and returns how many they are. */
+size_t stats_copy_known(const double *values, size_t count, double *known);
 void stats_sort(double *values, size_t count);
 /* Sorts `values` in place, and gives their median. */
 double stats_median(double *values, size_t count);

@@ -137,8 +137,8 @@
 /* A host or a group is blamed only if this many sound partners have shown the fault. */
 #define SCAN_WITNESSES 2
 /* Two kinds of pairs differ by more than noise if one is under this share of the other. That is
- * four deviations of 2%, which is more than the 1.5% that the all-reduce of 31 B200 nodes showed.
- */
+ * four deviations of 2%, which is more than the 1.5% that the all-reduce of 31 B200 nodes showed
+ * (mghpcc/aicr-benchmarks). */
 #define SCAN_NOISE_SHARE 0.92
 /* A group's uplink stands out if it carries less than this share of what the others do. It lies
  * half way between a sound uplink and one that has lost every other cable. */

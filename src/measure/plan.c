@@ -38,6 +38,13 @@ void *plan_keep(plan *self, const void *data, size_t bytes) {
     return self->kept[self->kept_count++] = memcpy(xmalloc(bytes), data, bytes);
 }
 
+json_t *plan_own_settings(bench_case *spec) {
+    json_t *shared = spec->settings;
+    spec->settings = shared ? json_copy(shared) : json_object();
+    json_decref(shared);
+    return spec->settings;
+}
+
 void plan_join(plan *self, size_t first) {
     while (self->group_count > 0 && self->group_starts[self->group_count - 1] > first)
         self->group_count--;

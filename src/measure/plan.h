@@ -27,6 +27,8 @@ bench_case *plan_add(plan *self, const benchmark *kind, device *target, const js
 /* Appends a copy of a case, in a group of its own. The copy shares the original's `context`, so the
  * original's plan must outlive it. */
 bench_case *plan_add_copy(plan *self, const bench_case *original);
+/* Gives the case a copy of the settings that it shares, and returns it to be changed. */
+json_t *plan_own_settings(bench_case *spec);
 /* Returns a copy of the bytes that lasts as long as the plan's cases, to serve as a `context`. */
 void *plan_keep(plan *self, const void *data, size_t bytes);
 /* Makes one group of all the cases that were added since `count` was `first`. */

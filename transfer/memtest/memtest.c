@@ -193,10 +193,8 @@ const benchmark memtest_benchmark = {
 
 bench_case *memtest_plan_add(plan *cases, device *target, int threads, double fill_percent,
                              json_t *settings) {
-    json_t *own = settings ? json_copy(settings) : json_object();
-    props_set_real(own, SETTING_FILL_PERCENT, fill_percent);
-    bench_case *added = plan_add(cases, &memtest_benchmark, target, NULL, own);
-    json_decref(own);
+    bench_case *added = plan_add(cases, &memtest_benchmark, target, NULL, settings);
+    props_set_real(plan_own_settings(added), SETTING_FILL_PERCENT, fill_percent);
     if (target->kind == DEVICE_CPU)
         props_set_int(added->params, KEY_THREADS, threads);
     return added;

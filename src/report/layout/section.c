@@ -74,13 +74,6 @@ static void split_fields(section *self) {
     json_decref(seen);
 }
 
-static bool list_has(const json_t *list, const json_t *text) {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (json_equal(json_array_get(list, i), text))
-            return true;
-    return false;
-}
-
 static char *library_line(const result *item) {
     char *line = item->engine ? xformat("engine %s", item->engine) : NULL;
     text_append(&line, ": ", item->library);
@@ -134,7 +127,7 @@ static void fill_notes(section *self) {
 
 static bool note_is_shared(const section *self, const json_t *note) {
     for (const section_row *row = self->rows; row < self->rows + self->count; row++)
-        if (row->result->status == RESULT_OK && !list_has(row->notes, note))
+        if (row->result->status == RESULT_OK && !list_has(row->notes, json_string_value(note)))
             return false;
     return true;
 }
@@ -151,7 +144,7 @@ static void move_shared_notes(section *self) {
     for (section_row *row = self->rows; row < self->rows + self->count; row++) {
         json_t *own = json_array();
         json_array_foreach (row->notes, position, note)
-            if (!list_has(shared, note))
+            if (!list_has(shared, json_string_value(note)))
                 list_add(own, json_incref(note));
         json_decref(row->notes);
         row->notes = own;
