@@ -189,6 +189,14 @@
 /* The fast cluster needs one member in this many to become the reference. */
 #define FAST_CLUSTER_ONE_IN 4
 
+/* ---- The history of a fleet ---- */
+
+/* A node's clock may be this far ahead of ours. It is what Kerberos allows by default (`clockskew`
+ * in krb5.conf). */
+#define CLOCK_SKEW_SECONDS 300.0
+/* This is the start of 2010. A clock that was never set starts in 1970, 1980 or 2000. */
+#define EARLIEST_CREDIBLE_DATE 1262304000.0
+
 /* ---- The cause of a low rate ---- */
 
 /* A clock must fall this far to explain a low rate. */

@@ -9,6 +9,8 @@
 #define SUBCOMMAND_CHECK "check"
 #define SUBCOMMAND_COMPARE "compare"
 #define SUBCOMMAND_SHARD "shard"
+#define SUBCOMMAND_TREND "trend"
+#define SUBCOMMAND_VERSUS "versus"
 
 #define BENCHMARK_GEMM "gemm"
 #define BENCHMARK_MODEL "model" /* shown, but never saved; see report/totals.h */

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/fleet/digests.h"
-#include "judge/fleet/fleet.h"
 #include "judge/likeness.h"
 #include "judge/node/algorithm.h"
 #include "judge/node/evidence.h"
@@ -13,31 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Returns the hash that stands for a result's case, whatever its outcome. The regime is left out,
- * because a case that failed early has none. The threads and the shape's name do not count
- * either. Nor does the size of a scan, which asks the same of a host among any number of others,
- * or the message of its all-reduce, which grows with them. */
-static uint64_t test_of(const result *measured) {
-    uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
-    const char *key;
-    json_t *value;
-    json_object_foreach (measured->params, key, value) {
-        const char *text = json_string_value(value);
-        bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
-                             strcmp(key, KEY_NAME) == 0;
-        is_incidental |=
-            strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 &&
-            (strcmp(key, KEY_HOSTS) == 0 || strcmp(key, KEY_RANKS) == 0 ||
-             (strcmp(key, KEY_SIZE_BYTES) == 0 && !json_object_get(measured->params, KEY_RAIL)));
-        if (!is_incidental && !result_is_on(measured, text))
-            test += fleet_hash(
-                fleet_hash((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
-    }
-    return test;
-}
-
 analysis analysis_of(const run *record, const result *measured) {
-    analysis self = {.test = test_of(measured)};
+    analysis self = {0};
     if (!result_has_rate(measured) || !result_is_speed_test(measured))
         return self;
     self.digests = digests_list(measured);
@@ -48,15 +24,19 @@ analysis analysis_of(const run *record, const result *measured) {
     self.group = xformat("%s %.0f", self.likeness,
                          props_real(likeness_device(record, measured), KEY_POWER_LIMIT_W));
     self.expected = expectation_by_model(record, measured);
-    self.by_model = expectation_judge(&self.expected, measured);
-    self.may_differ = algorithm_was_left_out(measured) ||
-                      likeness_pair_may_be_slower(record, measured) ||
-                      props_bool(measured->details, KEY_BELOW_LARGEST);
-    self.cause = self.expected.is_of_all_reduce
-                     ? cause_of_slow_all_reduce(record).cause
-                     : cause_find(record, measured, result_speed(measured), NAN).cause;
+    self.facts.clock_mhz = cause_clock_mhz(measured);
+    self.facts.expected = self.expected.rate;
+    self.facts.all_reduce_gbs =
+        self.expected.is_of_all_reduce ? expectation_measured(&self.expected, measured) : NAN;
+    self.facts.by_model = expectation_judge(&self.expected, measured);
+    self.facts.may_differ = algorithm_was_left_out(measured) ||
+                            likeness_pair_may_be_slower(record, measured) ||
+                            props_bool(measured->details, KEY_BELOW_LARGEST);
+    self.facts.cause = self.expected.is_of_all_reduce
+                           ? cause_of_slow_all_reduce(record).cause
+                           : cause_find(record, measured, result_speed(measured), NAN).cause;
     if (result_spans_hosts(measured))
-        self.cause = CAUSE_FABRIC;
+        self.facts.cause = CAUSE_FABRIC;
     return self;
 }
 
@@ -64,4 +44,20 @@ void analysis_clear(analysis *self) {
     free(self->likeness);
     free(self->group);
     free(self->digests);
+}
+
+json_t *analysis_describe_group(const run *record, const result *measured) {
+    const json_t *entry = likeness_device(record, measured);
+    json_t *group = json_object(), *params = likeness_params(record, measured);
+    props_set_text(group, KEY_MODEL, props_text(entry, KEY_NAME));
+    props_set_text(group, KEY_BENCHMARK, measured->benchmark);
+    props_set(group, KEY_PARAMS, params);
+    props_set_text(group, KEY_ENGINE, measured->engine);
+    props_set_text(group, KEY_PATH, props_text(measured->details, KEY_PATH));
+    props_set_text(group, KEY_UNIT, measured->unit);
+    props_set_real(group, KEY_POWER_LIMIT_W, props_real(entry, KEY_POWER_LIMIT_W));
+    char *title = likeness_group_title(measured);
+    props_set_text(group, KEY_CASE, title);
+    free(title);
+    return group;
 }

@@ -81,7 +81,7 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
     props_set_real(row, "change_percent", 100 * (moved->share - 1));
     props_set_text(row, "was", was);
     if (moved->verdict != VERDICT_PASS) {
-        const cause_text *why = cause_describe(moved->now->cause);
+        const cause_text *why = cause_describe(moved->now->facts.cause);
         finding *added = fleet_report(
             into, here->host, here->id, moved->verdict, "drift",
             "%s: %s %s is %.1f%% under its own %s of %s%s%s: %s; %s", props_text(group, KEY_CASE),

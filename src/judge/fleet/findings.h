@@ -16,8 +16,6 @@ void fleet_report_settings(const fleet *self, run *into);
 /* Reports each device whose output's bits differ from those of most devices that computed the same
  * product in the same way, and each model whose devices disagree without a majority. */
 void fleet_report_bits(const fleet *self, run *into);
-/* Reports the expected hosts for which there is no run. A short name matches a full one. */
-void fleet_report_missing(const fleet *self, const json_t *expected, run *into);
 /* Reports the devices that have slowed since the baseline, or are gone. Returns a new list with a
  * row for each device that both have, the greatest loss first. Reorders the baseline's samples. */
 json_t *fleet_report_drift(const fleet *self, fleet *baseline, margins allowed, run *into);

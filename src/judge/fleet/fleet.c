@@ -1,6 +1,7 @@
 #include "judge/fleet/fleet.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/random.h"
 
 #include <stdlib.h>
@@ -27,6 +28,7 @@ void fleet_destroy(fleet *self) {
     for (size_t i = 0; i < self->fault_count; i++)
         fault_clear(&self->faults[i]);
     free(self->samples);
+    free(self->repeats);
     free(self->settings);
     free(self->products);
     free(self->faults);
@@ -202,11 +204,25 @@ static bool is_retired(const fleet *self, const fleet_place *place) {
     return own && tried_later(self, place->slot, FLEET_ANY_TEST, own->started, 0);
 }
 
+static void gather_repeats(fleet *self) {
+    fleet_sample *samples = self->samples;
+    sort(samples, self->sample_count, sizeof *samples, sample_age_order);
+    self->repeats = xcalloc(self->sample_count, sizeof *self->repeats);
+    for (size_t i = 0, first = 0; i < self->sample_count; i++) {
+        if (sample_key_order(&samples[first], &samples[i]) != 0)
+            first = i;
+        self->repeats[i] = (fleet_repeat){samples[i].rate, clock_parse(samples[i].place.started)};
+        samples[first].repeats = &self->repeats[first];
+        samples[first].repeat_count++;
+    }
+}
+
 void fleet_finish(fleet *self) {
     self->attempt_count = keep_first(self->attempts, self->attempt_count, sizeof *self->attempts,
                                      attempt_age_order, attempt_key_order);
     drop_cleared_faults(self);
 
+    gather_repeats(self);
     size_t count = keep_first(self->samples, self->sample_count, sizeof *self->samples,
                               sample_age_order, sample_key_order);
     self->sample_count = 0;

@@ -3,8 +3,7 @@
  * pointers. */
 #pragma once
 
-#include "judge/node/cause.h"
-#include "record/run.h"
+#include "judge/fleet/analysis.h"
 
 #include <pthread.h>
 
@@ -19,22 +18,24 @@ typedef struct fleet_place {
     bool is_job;         /* If so, the host and the identity are a phrase that names its hosts. */
 } fleet_place;
 
-/* A sample is a result that has a rate. */
+/* A repeat is the rate that one run measured for a device and a case. */
+typedef struct fleet_repeat {
+    double rate;
+    double started; /* in seconds since 1970, or NaN if the run's date is not credible */
+} fleet_repeat;
+
+/* A sample is the rate that counts for a device and a case. */
 typedef struct fleet_sample {
     fleet_place place;
     const char *likeness; /* see likeness_key */
-    const char *group;    /* the likeness and the power limit */
+    const char *group;    /* Samples are compared with the others of their group. */
     const char *peer;     /* the identity of a peer copy's destination, or "" */
-    double rate, clock_mhz;
-    double expected; /* the model's figure, or NaN if there is none */
-    /* If true, the machine's wiring or the algorithm may explain a lower rate, so the comparison
-     * with its group can only warn. */
-    bool may_differ;
-    /* This is the bus bandwidth if `expected` is for an all-reduce, and otherwise NaN. */
-    double all_reduce_gbs;
-    const char *basis; /* where `expected` comes from */
-    verdict by_model;
-    cause cause;  /* the cause to report if it turns out to be slow */
+    double rate;
+    /* These are all the runs of this device and case, with the sample's own among them. The newest
+     * comes first, and those without a credible date come last. */
+    const fleet_repeat *repeats;
+    size_t repeat_count;
+    sample_facts facts;
     verdict mark; /* the comparison's own verdict on it */
 } fleet_sample;
 
@@ -75,6 +76,7 @@ typedef struct fleet_attempt {
 
 typedef struct fleet {
     fleet_sample *samples;
+    fleet_repeat *repeats; /* The samples point into this. */
     fleet_setting *settings;
     fleet_product *products;
     fleet_fault *faults;

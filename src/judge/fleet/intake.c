@@ -95,27 +95,11 @@ static void add_library(const intake *self, const fleet_place *place, const resu
         added->is_wrong_kernel = props_bool(measured->details, KEY_OLD_BLAS_KERNEL);
 }
 
-static json_t *describe_group(const run *record, const result *measured) {
-    const json_t *entry = likeness_device(record, measured);
-    json_t *group = json_object(), *params = likeness_params(record, measured);
-    props_set_text(group, KEY_MODEL, props_text(entry, KEY_NAME));
-    props_set_text(group, KEY_BENCHMARK, measured->benchmark);
-    props_set(group, KEY_PARAMS, params);
-    props_set_text(group, KEY_ENGINE, measured->engine);
-    props_set_text(group, KEY_PATH, props_text(measured->details, KEY_PATH));
-    props_set_text(group, KEY_UNIT, measured->unit);
-    props_set_real(group, KEY_POWER_LIMIT_W, props_real(entry, KEY_POWER_LIMIT_W));
-    char *title = likeness_group_title(measured);
-    props_set_text(group, KEY_CASE, title);
-    free(title);
-    return group;
-}
-
 static void add_sample(const intake *self, const fleet_place *place, const result *measured,
                        const analysis *analysed) {
     fleet *all = self->fleet;
     if (!json_object_get(all->groups, analysed->group))
-        props_set(all->groups, analysed->group, describe_group(self->record, measured));
+        props_set(all->groups, analysed->group, analysis_describe_group(self->record, measured));
     all->samples = xgrow(all->samples, all->sample_count, sizeof *all->samples);
     all->samples[all->sample_count++] = (fleet_sample){
         .place = *place,
@@ -123,16 +107,9 @@ static void add_sample(const intake *self, const fleet_place *place, const resul
         .group = intern(all, analysed->group),
         .peer = intern(all, peer_of(self->record, measured)),
         .rate = result_speed(measured),
-        .clock_mhz = cause_clock_mhz(measured),
-        .expected = analysed->expected.rate,
-        .basis = intern(all, analysed->expected.basis),
-        .all_reduce_gbs = analysed->expected.is_of_all_reduce
-                              ? expectation_measured(&analysed->expected, measured)
-                              : NAN,
-        .by_model = analysed->by_model,
-        .may_differ = analysed->may_differ,
-        .cause = analysed->cause,
+        .facts = analysed->facts,
     };
+    all->samples[all->sample_count - 1].facts.basis = intern(all, analysed->expected.basis);
 }
 
 static void add_product(const intake *self, const fleet_place *place, const result *measured,
@@ -164,10 +141,10 @@ static bool add_results(intake *self) {
         measured_any = true;
         fleet_place place = place_of(self, self->host, each->device ? each->device : "?");
         if (!self->job) {
-            add_attempt(self, place.identity, analysed->test);
-            add_attempt(self, place.slot, analysed->test);
+            add_attempt(self, place.identity, test_of(each));
+            add_attempt(self, place.slot, test_of(each));
         } else if (each->status == RESULT_OK) {
-            add_job_attempt(self, analysed->test, each);
+            add_job_attempt(self, test_of(each), each);
         }
         if (!props_bool(seen, place.id))
             add_device(self, &place);
@@ -249,13 +226,10 @@ static void add_run(intake *self) {
 }
 
 void fleet_add(fleet *self, const run *record, const char *source) {
-    if (props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_COMPARE))
-        return; /* This is an earlier comparison that was saved among the inputs. */
-    char *valid_source = text_valid(source);
     intake state = {
         .fleet = self,
         .record = record,
-        .source = valid_source,
+        .source = source,
         .job_hosts = run_spans_hosts(record) ? run_job_hosts(record) : NULL,
         .analyses = xcalloc(record->result_count, sizeof *state.analyses),
         .command = fleet_hash(0, props_text(record->details, KEY_SUBCOMMAND)),
@@ -271,5 +245,4 @@ void fleet_add(fleet *self, const run *record, const char *source) {
         analysis_clear(&state.analyses[i]);
     free(state.analyses);
     json_decref(state.job_hosts);
-    free(valid_source);
 }

@@ -66,3 +66,4 @@ void intake_add_result_faults(intake *self, json_t *warned, const result *measur
                               const analysis *analysed);
 /* Adds the run's findings, or else its verdict if no fault accounts for that. */
 void intake_add_findings(intake *self);
+uint64_t test_of(const result *measured);

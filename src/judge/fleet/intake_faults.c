@@ -1,5 +1,6 @@
 #include "judge/fleet/intake.h"
 #include "judge/fleet/scan_rates.h"
+#include "judge/likeness.h"
 #include "judge/node/algorithm.h"
 #include "judge/node/hardware.h"
 #include "judge/node/speed.h"
@@ -7,13 +8,36 @@
 
 #include <string.h>
 
+/* Returns the hash that stands for a result's case, whatever its outcome. The regime is left out,
+ * because a case that failed early has none. The threads and the shape's name do not count
+ * either. Nor does the size of a scan, which asks the same of a host among any number of others,
+ * or the message of its all-reduce, which grows with them. */
+uint64_t test_of(const result *measured) {
+    uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
+    const char *key;
+    json_t *value;
+    json_object_foreach (measured->params, key, value) {
+        const char *text = json_string_value(value);
+        bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
+                             strcmp(key, KEY_NAME) == 0;
+        is_incidental |=
+            strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 &&
+            (strcmp(key, KEY_HOSTS) == 0 || strcmp(key, KEY_RANKS) == 0 ||
+             (strcmp(key, KEY_SIZE_BYTES) == 0 && !json_object_get(measured->params, KEY_RAIL)));
+        if (!is_incidental && !result_is_on(measured, text))
+            test += fleet_hash(
+                fleet_hash((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
+    }
+    return test;
+}
+
 /* A fault is about every case that ran on its device, or, if none did, about the command on the
  * run's host. */
 static void aim_at_device(const intake *self, const finding *found, fleet_fault *fault) {
     for (size_t i = 0; fault->place.host == self->host && i < self->record->result_count; i++)
         if (result_is_on(self->record->results[i], found->device) &&
             self->record->results[i]->status != RESULT_SKIPPED)
-            fault->tests[fault->test_count++] = self->analyses[i].test;
+            fault->tests[fault->test_count++] = test_of(self->record->results[i]);
     if (fault->test_count == 0) {
         fault->place.identity = self->host;
         fault->place.slot = NULL;
@@ -33,7 +57,7 @@ static void aim_at_job(const intake *self, const finding *found, fleet_fault *fa
         if (self->record->results[i]->status != RESULT_SKIPPED) {
             fault->least_rates[fault->test_count] =
                 scan_rate_to_clear(self->record, self->record->results[i], found);
-            fault->tests[fault->test_count++] = self->analyses[i].test;
+            fault->tests[fault->test_count++] = test_of(self->record->results[i]);
         }
 }
 
@@ -72,7 +96,7 @@ static bool has_wrong_finding(const run *record, const result *measured) {
     return false;
 }
 
-static void add_failure(intake *self, const result *measured, const analysis *analysed) {
+static void add_failure(intake *self, const result *measured) {
     bool wrong = measured->status == RESULT_WRONG;
     finding found = {.verdict = wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
                      .kind = wrong ? "wrong" : "missing",
@@ -83,7 +107,7 @@ static void add_failure(intake *self, const result *measured, const analysis *an
         return;
     found.message = xformat("%s: %s", measured->benchmark,
                             measured->reason ? measured->reason : "no reason given");
-    add_fault(self, &found, &analysed->test);
+    add_fault(self, &found, &(uint64_t){test_of(measured)});
     free(found.message);
 }
 
@@ -104,7 +128,7 @@ static void warn_once(intake *self, json_t *given, const result *measured, const
 void intake_add_result_faults(intake *self, json_t *warned, const result *measured,
                               const analysis *analysed) {
     if (measured->status != RESULT_OK)
-        add_failure(self, measured, analysed);
+        add_failure(self, measured);
     if (analysed->is_doubtful)
         warn_once(self, warned, measured,
                   "a rate is above the device's peak, so its rates are kept apart from those "
@@ -130,7 +154,7 @@ static bool is_overruled(const intake *self, const finding *found) {
     if (!props_is(found->details, KEY_AGAINST, SPEED_MODEL))
         return false;
     for (size_t i = 0; i < self->record->result_count; i++)
-        if (self->analyses[i].by_model == VERDICT_FAIL &&
+        if (self->analyses[i].facts.by_model == VERDICT_FAIL &&
             result_is_on(self->record->results[i], found->device))
             return false;
     return true;

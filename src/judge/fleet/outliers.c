@@ -17,7 +17,7 @@ typedef struct shortfall {
 } shortfall;
 
 static double rate_of(const shortfall *self) {
-    return self->is_of_all_reduce ? self->sample->all_reduce_gbs : self->sample->rate;
+    return self->is_of_all_reduce ? self->sample->facts.all_reduce_gbs : self->sample->rate;
 }
 
 static double share_of(const shortfall *self) {
@@ -36,7 +36,7 @@ static int shortfall_order(const void *left, const void *right) {
 static void report_device(const fleet *self, const shortfall *worst, size_t cases, run *into) {
     const fleet_sample *sample = worst->sample;
     const json_t *group = json_object_get(self->groups, sample->group);
-    const cause_text *why = cause_describe(sample->cause);
+    const cause_text *why = cause_describe(sample->facts.cause);
     const char *unit = worst->is_of_all_reduce ? UNIT_GBS : props_text(group, KEY_UNIT);
     const char *title = worst->is_of_all_reduce ? "all-reduce" : props_text(group, KEY_CASE);
     double lost = 100 * (1 - share_of(worst));
@@ -69,11 +69,12 @@ static shortfall mark_sample(fleet_sample *sample, const spread *found, size_t c
     verdict by_group = sample->rate < found->fail_below   ? VERDICT_FAIL
                        : sample->rate < found->warn_below ? VERDICT_WARN
                                                           : VERDICT_PASS;
-    if (sample->may_differ && by_group == VERDICT_FAIL)
+    if (sample->facts.may_differ && by_group == VERDICT_FAIL)
         by_group = VERDICT_WARN;
-    sample->mark = by_group > sample->by_model ? by_group : sample->by_model;
-    if (sample->by_model > by_group)
-        return (shortfall){sample, sample->expected, sample->basis, !isnan(sample->all_reduce_gbs)};
+    sample->mark = by_group > sample->facts.by_model ? by_group : sample->facts.by_model;
+    if (sample->facts.by_model > by_group)
+        return (shortfall){sample, sample->facts.expected, sample->facts.basis,
+                           !isnan(sample->facts.all_reduce_gbs)};
     return (shortfall){sample, found->reference,
                        count == 2                          ? "the other of its kind"
                        : found->reference == found->median ? "its group's median"

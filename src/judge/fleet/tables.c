@@ -52,7 +52,7 @@ static void add_worst(const fleet_sample *members, size_t count, double median, 
         props_set_text(row, KEY_DEVICE, next->place.id);
         props_set_real(row, KEY_RATE, next->rate);
         props_set_real(row, "of_median_percent", 100 * next->rate / median);
-        props_set_real(row, KEY_CLOCK_MHZ, next->clock_mhz);
+        props_set_real(row, KEY_CLOCK_MHZ, next->facts.clock_mhz);
         props_set_text(row, KEY_VERDICT, verdict_name(next->mark));
         list_add(rows, row);
         last = next;

@@ -1,0 +1,10 @@
+/* Decides whether the date of a saved run can be believed. */
+#pragma once
+
+#include "record/run.h"
+
+/* Returns when the run started, in seconds since 1970. Returns NaN if it has no date, if the date
+ * is after `now`, or if it is that of a clock that was never set. */
+double dates_credible_start(const run *record, double now);
+/* Returns the present time in the same form. */
+double dates_now(void);
