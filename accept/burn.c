@@ -54,6 +54,8 @@ static void warn_of_missed_pulses(const run *record, double period) {
 }
 
 status burn_measure(measure_context *context, const burn_request *asked) {
+    if (!context->sampling.iterations)
+        props_set_real(context->record->details, KEY_ASKED_SECONDS, asked->seconds);
     static const criteria rules = {0};
     plan cases = {0};
     context->refreshes = true;

@@ -16,14 +16,12 @@
 
 #include <stdlib.h>
 
-static void note_times(run *record, check_level level, double seconds) {
-    char *name = text_entry(CHECK_LEVEL_NAMES, (int)level);
+static void note_times(run *record, double seconds) {
     json_t *row = json_object();
-    props_set_text(row, "level", name);
+    props_set_text(row, KEY_LEVEL, props_text(record->details, KEY_LEVEL));
     props_set_real(row, "driver_start_seconds", props_real(record->details, KEY_STARTUP_SECONDS));
     props_set_real(row, "check_seconds", seconds);
     props_set(record->tables, KEY_TIME, json_pack("[o]", row));
-    free(name);
 }
 
 /* The GPUs are counted even if the selection fails, since a GPU that the user named and that is not
@@ -36,7 +34,7 @@ static status select_and_count(measure_context *context, int64_t expected_gpus) 
     return status_kept(&first);
 }
 
-static status measure_and_judge(measure_context *context, check_level level, const plan *cases,
+static status measure_and_judge(measure_context *context, const plan *cases,
                                 const criteria *rules) {
     node_watch *watch = accept_health_begin(context, rules);
     double started = clock_now();
@@ -47,13 +45,24 @@ static status measure_and_judge(measure_context *context, check_level level, con
     sharded_add_findings(context->record);
     if (!context->dry_run)
         coverage_note(context->record);
-    note_times(context->record, level, clock_now() - started);
+    note_times(context->record, clock_now() - started);
     return status_kept(&first);
+}
+
+static void note_demands(const check_request *asked, run *record) {
+    char *level = text_entry(CHECK_LEVEL_NAMES, (int)asked->level);
+    props_set_text(record->details, KEY_LEVEL, level);
+    free(level);
+    if (asked->level == LEVEL_FULL)
+        props_set_real(record->details, KEY_ASKED_SECONDS, asked->burn_seconds);
+    if (asked->expected_gpus >= 0)
+        props_set_int(record->details, KEY_EXPECTED_GPUS, asked->expected_gpus);
 }
 
 status check_measure(measure_context *context, const check_request *asked) {
     acceptance_criteria required = {0};
     plan cases = {0};
+    note_demands(asked, context->record);
     context->refreshes = asked->level != LEVEL_QUICK;
     if (asked->level != LEVEL_QUICK)
         collective_listen_for_transports();
@@ -70,7 +79,7 @@ status check_measure(measure_context *context, const check_request *asked) {
     if (outcome == STATUS_OK && verdict_of(context->record, false) != VERDICT_FAIL)
         outcome = acceptance_criteria_fit_plan(&required, context->record, &cases);
     if (outcome == STATUS_OK)
-        outcome = measure_and_judge(context, asked->level, &cases, &required.rules);
+        outcome = measure_and_judge(context, &cases, &required.rules);
     collective_pass_on_logs();
     plan_clear(&cases);
     acceptance_criteria_clear(&required);

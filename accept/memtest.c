@@ -29,6 +29,8 @@ static void plan_cases(measure_context *context, const memtest_request *asked, p
 }
 
 status memtest_measure(measure_context *context, const memtest_request *asked) {
+    if (!context->sampling.iterations)
+        props_set_real(context->record->details, KEY_ASKED_SECONDS, asked->seconds);
     static const criteria rules = {0};
     context->refreshes = true;
     status outcome = measure_select_devices(context);

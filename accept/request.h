@@ -4,7 +4,6 @@
 #include "gemm/products.h"
 
 typedef enum check_level { LEVEL_QUICK, LEVEL_STANDARD, LEVEL_FULL } check_level;
-#define CHECK_LEVEL_NAMES "quick,standard,full"
 
 typedef struct check_request {
     check_level level;

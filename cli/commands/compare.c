@@ -12,6 +12,8 @@ static const axis compare_options[] = {
      .help = "hosts that must have answered: one a line, or as node[001-064]"},
     {"baseline", 0, AXIS_TEXT, .many = true, .value = "PATH",
      .help = "earlier runs, to find each device's drift"},
+    {"max-age", 0, AXIS_DURATION, .value = "DURATION",
+     .help = "fail a host or a GPU whose newest run is older than this, such as 7d"},
     {"warn-below", 0, AXIS_PERCENT, .zero = true, .max = 99,
      .fallback = PERCENT_TEXT(LIKE_WARN_PERCENT), .value = "PERCENT",
      .help = "warn this far under the group or the baseline, if that is clear of the noise"},
@@ -37,6 +39,7 @@ static status run_compare(session *self) {
         .paths = given->operands,
         .baseline_paths = options_list(given, "baseline"),
         .expected_hosts = options_text(given, "expect-hosts"),
+        .max_age = options_real(given, "max-age"),
     };
     status outcome = margins_of(given, &asked.allowed);
     return outcome == STATUS_OK ? fleet_compare(&self->context, &asked) : outcome;

@@ -42,7 +42,7 @@ static status open_outputs(trial *self) {
         outcome = ring_open(&state->outputs, &state->product, bytes);
     const ring_span *span = &state->outputs.span;
     self->max_batch = (int64_t)size_min(span->slot_count, RING_MAX_OUTPUTS);
-    props_set_int(self->result->details, "filled_bytes",
+    props_set_int(self->result->details, KEY_FILLED_BYTES,
                   (int64_t)(span->slot_count * span->stride));
     return outcome;
 }

@@ -196,6 +196,13 @@
 #define CLOCK_SKEW_SECONDS 300.0
 /* This is the start of 2010. A clock that was never set starts in 1970, 1980 or 2000. */
 #define EARLIEST_CREDIBLE_DATE 1262304000.0
+/* A later run is as hard as an earlier one if it has this share of its time and of its memory. The
+ * same command gets a little less of either when the free memory has changed. */
+#define AS_HARD_SHARE 0.95
+/* A host's newest run is far older than the rest if it is this long before the newest runs of one
+ * host in this many. */
+#define FAR_OLDER_SECONDS (30 * 86400.0)
+#define RECENT_HOSTS_ONE_IN 4
 
 /* ---- The cause of a low rate ---- */
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "measure/journal.h"
+#include "measure/sampler.h"
 #include "measure/trial.h"
 
 #include <math.h>
@@ -37,8 +38,7 @@ static double planned_seconds(const measure_context *self, case_group group) {
     for (size_t i = 0; i < group.count; i++) {
         bench_case spec = *group.cases[i];
         override_sampling(&self->sampling, &spec);
-        const sampling *rule = &spec.sampling;
-        longest = fmax(longest, rule->warmup_seconds + (rule->iterations ? 0 : rule->min_seconds));
+        longest = fmax(longest, sampler_least_seconds(&spec.sampling));
     }
     return longest;
 }

@@ -11,6 +11,11 @@ static inline bool sampler_is_sustained(const sampling *rule) {
     return rule->warmup_seconds >= SUSTAINED_AFTER_SECONDS;
 }
 
+/* Returns the least time for which a case keeps its device at work. */
+static inline double sampler_least_seconds(const sampling *rule) {
+    return rule->warmup_seconds + (rule->iterations ? 0 : rule->min_seconds);
+}
+
 /* Samples a case that has been set up, and writes its times, rate and sensors. It starts with the
  * rest of its group, and keeps the device loaded until the last of them has finished. */
 MUST_CHECK status sampler_run(trial *self);

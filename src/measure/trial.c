@@ -24,6 +24,10 @@ result *trial_blank_result(const bench_case *spec) {
     blank->unit = xstrdup(spec->benchmark->unit);
     blank->work_counts = xstrdup(spec->benchmark->work_counts);
     blank->reason = xstrdup("unfinished");
+    const sampling *rule = &spec->sampling;
+    props_set_real(blank->details, KEY_ASKED_SECONDS, sampler_least_seconds(rule));
+    props_set_int(blank->details, KEY_ASKED_ITERATIONS,
+                  rule->iterations ? rule->iterations : rule->min_iters);
     return blank;
 }
 

@@ -25,6 +25,7 @@
 #define BENCHMARK_REMOTE "remote"
 #define BENCHMARK_TIMER "timer"
 
+#define CHECK_LEVEL_NAMES "quick,standard,full"
 #define COLLECTIVE_OP_NAMES "allreduce,allgather,reducescatter,alltoall,sendrecv"
 
 /* These are the parameters of a case. */
@@ -188,6 +189,17 @@
     KEY(KEY_DRY_RUN, "dry_run", "")                                                          \
     KEY(KEY_STARTUP_SECONDS, "startup_seconds", "s")
 
+/* These say how hard a run or a case was asked to try, and what it was held against. */
+#define DEMAND_KEYS(KEY)                                                               \
+    KEY(KEY_ASKED_SECONDS, "asked_seconds", "s") /* the least time under load */       \
+    KEY(KEY_ASKED_ITERATIONS, "asked_iterations", "")                                  \
+    KEY(KEY_LEVEL, "level", "") /* of a check */                                       \
+    KEY(KEY_EXPECTED_GPUS, "expected_gpus", "")                                        \
+    KEY(KEY_FILLED_BYTES, "filled_bytes", "B") /* by a burn's outputs */               \
+    KEY(KEY_TESTED_BYTES, "tested_bytes", "B") /* by a memory test */                  \
+    KEY(KEY_JUDGED, "judged", "")              /* the references of a rate, by name */ \
+    KEY(KEY_UNJUDGED, "unjudged", "")          /* The rate needed a reference, and had none. */
+
 /* These say what limits a product, and make the totals of `gemm --model`. */
 #define PRODUCT_KEYS(KEY)                                                                        \
     KEY(KEY_WORKING_SET_BYTES, "working_set_bytes", "B") /* a parameter: the operands' copies */ \
@@ -205,6 +217,7 @@ PARAMETER_KEYS(DECLARE_KEY)
 RESULT_KEYS(DECLARE_KEY)
 FIGURE_KEYS(DECLARE_KEY)
 RUN_KEYS(DECLARE_KEY)
+DEMAND_KEYS(DECLARE_KEY)
 PRODUCT_KEYS(DECLARE_KEY)
 
 /* Returns the unit that is declared for a key, or "" if it has none or is not declared. */

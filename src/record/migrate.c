@@ -4,7 +4,9 @@
 #include "record/migrate.h"
 
 #include "base/text.h"
+#include "base/units.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,6 +80,92 @@ static bool selects_whole_host(const json_t *words) {
     return !has_option;
 }
 
+/* Returns the last value that the command line gives a long option, or `fallback`. */
+static const char *option_of(const run *record, const char *name, const char *fallback) {
+    const char *value = NULL;
+    for (size_t i = 1; i < json_array_size(record->command); i++) {
+        const char *rest =
+            after_prefix(json_string_value(json_array_get(record->command, i)), name);
+        if (rest && (*rest == '=' || !*rest))
+            value = *rest ? rest + 1 : json_string_value(json_array_get(record->command, i + 1));
+    }
+    return value ? value : fallback;
+}
+
+/* Returns 0 if the option was not given. */
+static int64_t count_of_option(const run *record, const char *name) {
+    int64_t count = 0;
+    return parse_count(option_of(record, name, ""), &count) ? count : 0;
+}
+
+/* Returns how long the run's burns were to last, or 0 if it has none that goes by time. */
+static double burn_seconds_of(const run *record) {
+    bool is_full_check = props_is(record->details, KEY_LEVEL, "full");
+    bool is_timed_burn = props_is(record->details, KEY_SUBCOMMAND, BENCHMARK_BURN) &&
+                         !count_of_option(record, "--iterations");
+    double seconds = 0;
+    return (is_full_check || is_timed_burn) &&
+                   parse_duration(option_of(record, "--duration", is_full_check ? "13m" : "60s"),
+                                  &seconds)
+               ? seconds
+               : 0;
+}
+
+static bool is_burn(const result *item) {
+    return strcmp(item->benchmark, BENCHMARK_BURN) == 0;
+}
+
+/* The burns of one device in a check shared its duration. */
+static double turns_of(const run *record) {
+    const char *device = NULL;
+    double turns = 0;
+    for (size_t i = 0; json_object_get(record->details, KEY_LEVEL) && i < record->result_count;
+         i++) {
+        const result *item = record->results[i];
+        if (!device && is_burn(item))
+            device = item->device;
+        turns += is_burn(item) && result_is_on(item, device);
+    }
+    return fmax(turns, 1);
+}
+
+static void migrate_demands(run *record) {
+    if (props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK)) {
+        add_fact(record->details, KEY_LEVEL, value_text(option_of(record, "--level", "quick")));
+        if (count_of_option(record, "--expect-gpus"))
+            add_fact(record->details, KEY_EXPECTED_GPUS,
+                     json_integer(count_of_option(record, "--expect-gpus")));
+    }
+    double burn_seconds = burn_seconds_of(record), turns = turns_of(record), least_ms = 0;
+    if (burn_seconds > 0)
+        add_fact(record->details, KEY_ASKED_SECONDS, value_real(burn_seconds));
+    if (!parse_number(option_of(record, "--min-time-ms", ""), &least_ms))
+        least_ms = 0;
+    int64_t iterations = count_of_option(record, "--iterations");
+    iterations = iterations ? iterations : count_of_option(record, "--min-iters");
+    for (size_t i = 0; i < record->result_count; i++) {
+        result *item = record->results[i];
+        bool goes_by_time = is_burn(item) && burn_seconds > 0;
+        if (goes_by_time || least_ms > 0)
+            add_fact(item->details, KEY_ASKED_SECONDS,
+                     value_real(goes_by_time ? burn_seconds / turns : least_ms / 1000));
+        if (iterations && !goes_by_time)
+            add_fact(item->details, KEY_ASKED_ITERATIONS, json_integer(iterations));
+    }
+}
+
+/* The labels say which results were unjudged. Without any, the run's finding is about them all. */
+static void migrate_unjudged(run *record) {
+    bool has_label = false, has_finding = false;
+    for (size_t i = 0; i < record->result_count; i++)
+        has_label |= any_line_has(record->results[i]->labels, "unjudged");
+    for (size_t i = 0; i < record->finding_count; i++)
+        has_finding |= strstr(record->findings[i]->message, "unjudged") != NULL;
+    for (size_t i = 0; i < record->result_count; i++)
+        if (has_label ? any_line_has(record->results[i]->labels, "unjudged") : has_finding)
+            add_fact(record->results[i]->details, KEY_UNJUDGED, json_true());
+}
+
 void migrate_run(run *record) {
     if (json_object_get(record->details, KEY_SUBCOMMAND))
         return;
@@ -85,4 +173,6 @@ void migrate_run(run *record) {
     add_fact(record->details, KEY_WHOLE_HOST, json_boolean(selects_whole_host(record->command)));
     for (size_t i = 0; i < record->result_count; i++)
         migrate_result(record->results[i]);
+    migrate_demands(record);
+    migrate_unjudged(record);
 }

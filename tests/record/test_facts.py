@@ -55,7 +55,7 @@ class Rewording(FactsCase):
         for name in FILES:
             if len(runs_of(saved(name))) > 1:
                 continue
-            names = "check-missing-gpu", name  # Only a later check of the whole host clears that.
+            names = "check-missing-gpu", name  # A later run is held against that fault.
             meant = self.meaning(*map(path_of, names))
             for texts in BLAND, MISLEADING:
                 with self.subTest(name, texts=texts):

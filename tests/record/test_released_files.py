@@ -172,10 +172,15 @@ class FactsThatWereOnlyText(ReleasedCase):
         for name in "check-in-cache", "check-partly-in-cache":
             self.assertEqual(self.roofline_bandwidths(name), [], name)
 
-    def test_the_command_line_says_whether_a_check_covered_the_whole_host(self):
-        # Both later checks passed. One ran with --device=gpu, and the other with -b cuda:0.
-        self.assertEqual(self.compare("check-missing-gpu", "check")["findings"], [])
-        comparison = self.compare("check-missing-gpu", "check-one-device", code=1)
+    def test_the_command_line_says_what_a_check_was_asked(self):
+        for name, facts in (("check", [True, "quick", None]),
+                            ("check-one-device", [False, "quick", None]),
+                            ("check-missing-gpu", [True, "quick", 2])):
+            details = self.record("report", path_of(name), code=None)["details"]
+            self.assertEqual([details.get(key) for key in ("whole_host", "level", "expected_gpus")],
+                             facts)
+        # The later check passed, but it too found only one GPU.
+        comparison = self.compare("check-missing-gpu", "check", code=1)
         self.assertEqual([each["kind"] for each in comparison["findings"]], ["missing"])
 
     def test_the_command_line_says_that_a_later_run_was_no_check(self):

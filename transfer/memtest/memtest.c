@@ -54,7 +54,7 @@ static void note_coverage(trial *subject) {
     set_figure(measured, KEY_COVERED, value_real(percent_of(self, subject->device->memory_bytes)),
                "%");
     set_figure(measured, "covered_of_free", value_real(percent_of(self, self->free_bytes)), "%");
-    set_figure(measured, "tested_bytes", json_integer((json_int_t)self->memory.bytes), "B");
+    set_figure(measured, KEY_TESTED_BYTES, json_integer((json_int_t)self->memory.bytes), "B");
     set_figure(measured, "passes", json_integer(self->passes), "");
 }
 

@@ -1,8 +1,12 @@
 #include "judge/fleet/compare.h"
 
+#include "judge/fleet/ages.h"
 #include "judge/fleet/expected_hosts.h"
+#include "judge/fleet/history.h"
+#include "judge/fleet/machines.h"
 #include "judge/fleet/reading.h"
 #include "judge/fleet/tables.h"
+#include "judge/fleet/unjudged.h"
 
 #include <stdlib.h>
 
@@ -12,12 +16,13 @@ static void add_run(void *into, const run *record, const char *file) {
 
 static status read_fleet(const measure_context *context, const path_list *files, fleet *into) {
     status outcome = reading_visit(context, files, add_run, into);
-    fleet_finish(into);
+    history_settle(into);
     return outcome;
 }
 
-static void judge(fleet *runs, fleet *baseline, const json_t *expected, margins allowed,
-                  run *record) {
+static void judge(fleet *runs, fleet *baseline, const json_t *expected,
+                  const compare_request *asked, run *record) {
+    margins allowed = asked->allowed;
     if (runs->run_count == 0)
         fleet_report(record, NULL, NULL, VERDICT_INCOMPLETE, "missing",
                      "none of the files holds a measurement");
@@ -27,6 +32,11 @@ static void judge(fleet *runs, fleet *baseline, const json_t *expected, margins 
     free(spreads);
     if (baseline)
         compare_show_drift(fleet_report_drift(runs, baseline, allowed, record), record);
+    else
+        unjudged_report(runs, record);
+    machines_report(runs, record);
+    ages_report(runs, asked->max_age, record);
+    history_show(runs, record);
     fleet_report_bits(runs, record);
     fleet_report_settings(runs, record);
     expected_hosts_report(runs, expected, record);
@@ -49,7 +59,7 @@ status fleet_compare(const measure_context *context, const compare_request *aske
     if (outcome == STATUS_OK && baseline)
         outcome = read_fleet(context, &earlier, baseline);
     if (outcome == STATUS_OK)
-        judge(runs, baseline, expected, asked->allowed, context->record);
+        judge(runs, baseline, expected, asked, context->record);
     fleet_destroy(baseline);
     fleet_destroy(runs);
     path_list_clear(&earlier);

@@ -9,6 +9,7 @@ typedef struct compare_request {
     const json_t *paths;          /* a list of files and folders */
     const json_t *baseline_paths; /* the same for earlier runs, or NULL */
     const char *expected_hosts;   /* a file of host names, or a list such as node[1-4], or NULL */
+    double max_age;               /* of the newest run of each host and GPU, in seconds, or NaN */
     margins allowed;
 } compare_request;
 

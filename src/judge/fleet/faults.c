@@ -15,14 +15,14 @@ static bool same_detail(const finding *one, const finding *other, const char *ke
 }
 
 /* Tells whether two findings about one device can be merged. They can if their messages are equal,
- * or if one run found both cases slow, or could not measure them, for the same cause. */
+ * or if both cases were slow, or could not be measured, for the same cause. */
 static bool can_merge(const finding *one, const finding *other) {
     if (one->verdict != other->verdict || one->kind != other->kind ||
         !same_detail(one, other, KEY_RANK))
         return false;
     return one->message == other->message ||
-           (one->device && text_find("slow,missing", one->kind) >= 0 &&
-            same_detail(one, other, KEY_FILE) && same_detail(one, other, KEY_CAUSE));
+           (one->device && text_find("slow,drift,missing", one->kind) >= 0 &&
+            same_detail(one, other, KEY_CAUSE));
 }
 
 static void report_device_faults(const fleet_fault *faults, size_t count, run *into) {
@@ -38,10 +38,17 @@ static void report_device_faults(const fleet_fault *faults, size_t count, run *i
                 others += faults[j].finding.message != faults[j - 1].finding.message;
             }
         char *more = others ? xformat(" (and %zu more like it)", others) : xstrdup("");
+        char *why = faults[i].why_it_stands
+                        ? xformat(". A later run does not clear this, because it %s",
+                                  faults[i].why_it_stands)
+                        : xstrdup("");
         finding *added = fleet_report(into, saved->host, saved->device, saved->verdict, saved->kind,
-                                      "%s%s", saved->message, more);
+                                      "%s%s%s", saved->message, more, why);
+        if (faults[i].place.slot)
+            props_set_text(added->details, KEY_IDENTITY, faults[i].place.identity);
         require_zero(json_object_update(added->details, saved->details), "json_object_update");
         fleet_share_blame(added, &faults[i].place);
+        free(why);
         free(more);
     }
     free(merged);
@@ -52,7 +59,8 @@ void fleet_report_faults(const fleet *self, run *into) {
     for (size_t first = 0, end; first < self->fault_count; first = end) {
         for (end = first + 1; end < self->fault_count && end - first < MOST_MERGED &&
                               faults[end].place.host == faults[first].place.host &&
-                              faults[end].place.id == faults[first].place.id;)
+                              faults[end].place.id == faults[first].place.id &&
+                              faults[end].place.identity == faults[first].place.identity;)
             end++;
         report_device_faults(faults + first, end - first, into);
     }

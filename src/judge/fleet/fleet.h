@@ -4,8 +4,23 @@
 #pragma once
 
 #include "judge/fleet/analysis.h"
+#include "judge/fleet/effort.h"
 
 #include <pthread.h>
+
+/* This is what the fleet knows of one run as a whole. */
+typedef struct fleet_run {
+    const char *host, *file;
+    const char *date;         /* as the file gives it, or NULL */
+    double started, finished; /* in seconds since 1970; `started` is NaN unless it is credible */
+    const char *cpu;          /* the model, or NULL if the run does not list it */
+    uint64_t command;         /* the test that stands for its subcommand */
+    size_t gpus;
+    bool is_whole_host; /* It was asked to measure all the GPUs of one host. */
+    /* The runs that are known to be of one machine share this number. It is 0 for a run that saw no
+     * card. See machines.h. */
+    size_t machine;
+} fleet_run;
 
 /* A place is a device as one run saw it, or a job of several hosts. */
 typedef struct fleet_place {
@@ -14,9 +29,35 @@ typedef struct fleet_place {
     /* The slot is the host and the PCI address, which a replacement card takes over. It may be
      * NULL. */
     const char *slot;
-    const char *started; /* when the run started */
+    const char *started; /* when the run started, or "" if that is not credible */
+    uint32_t run;        /* an index into the fleet's runs */
     bool is_job;         /* If so, the host and the identity are a phrase that names its hosts. */
 } fleet_place;
+
+/* A test is a hash that stands for one case, or for a whole command. A task is a test with an
+ * effort. The engine is NULL if any will do. */
+typedef struct fleet_task {
+    uint64_t test;
+    const char *engine;
+    effort effort;
+} fleet_task;
+
+/* A demand is a task that a later run must pass. Either the `subject` passes it, or else another
+ * card in `slot` does. One of the two may be NULL. */
+typedef struct fleet_demand {
+    const char *subject, *slot;
+    fleet_task task;
+} fleet_demand;
+
+/* An attempt records that a subject passed a task. A subject is a device's identity, a slot, a host
+ * or a job. */
+typedef struct fleet_attempt {
+    const char *subject;
+    fleet_task task;
+    uint32_t run;
+    /* The subject is a name that two machines may share, which a UUID and a job are not. */
+    bool is_by_name;
+} fleet_attempt;
 
 /* A repeat is the rate that one run measured for a device and a case. */
 typedef struct fleet_repeat {
@@ -36,7 +77,9 @@ typedef struct fleet_sample {
     const fleet_repeat *repeats;
     size_t repeat_count;
     sample_facts facts;
-    verdict mark; /* the comparison's own verdict on it */
+    fleet_task task;  /* what a later run must pass to take its place */
+    bool is_unjudged; /* Its run had no reference for it, and this release has none either. */
+    verdict mark;     /* the comparison's own verdict on it */
 } fleet_sample;
 
 /* A setting is the version of a driver, a library or a VBIOS, a power limit or a count of GPUs. */
@@ -54,38 +97,43 @@ typedef struct fleet_product {
     const char *model, *title, *file;
 } fleet_product;
 
-/* A fault is something that a run found wrong. It is cleared once later runs have repeated all of
- * its tests. A test is a hash that stands for one case, or for a whole command. */
+/* A fault is something that a run found wrong. It stands until later runs meet all its demands. */
 typedef struct fleet_fault {
     fleet_place place;
-    uint64_t *tests;
-    double *least_rates; /* what a repeat of each test must reach; 0 or NaN demands nothing */
-    size_t test_count;
-    finding finding; /* Its texts are interned, but the fault owns its details. */
+    fleet_demand *demands;
+    size_t demand_count;
+    finding finding;           /* Its texts are interned, but the fault owns its details. */
+    const char *why_it_stands; /* how a later run fell short, or NULL */
+    /* Once it no longer stands, this is the newest run that helped to clear it. */
+    uint32_t cleared_by;
+    bool is_of_replaced_card;
 } fleet_fault;
 
-enum { FLEET_ANY_TEST = 0 }; /* This test stands for any case at all. */
-
-/* An attempt records that a run tried a test. Its subject is a device's identity or a slot for a
- * case, and a host for a command. */
-typedef struct fleet_attempt {
-    const char *subject, *started;
-    uint64_t test;
-    double rate; /* what its subject reached in a job, or NaN */
-} fleet_attempt;
+/* A replacement says that a card's slot now holds another card. */
+typedef struct fleet_replacement {
+    fleet_place old, new;
+} fleet_replacement;
 
 typedef struct fleet {
+    fleet_run *runs; /* those that measured something or said why they could not */
+    /* A sighting is the place of a host or of a GPU in one run. Once the fleet is settled, there is
+     * one for each host and each GPU that is still there, from its newest run. */
+    fleet_place *sightings;
     fleet_sample *samples;
     fleet_repeat *repeats; /* The samples point into this. */
     fleet_setting *settings;
     fleet_product *products;
-    fleet_fault *faults;
+    fleet_fault *faults, *cleared;
     fleet_attempt *attempts;
-    size_t sample_count, setting_count, product_count, fault_count, attempt_count;
-    size_t run_count;
-    /* Maps each group to {model, benchmark, params, engine, path, unit, power_limit_w, case}. */
+    fleet_replacement *replacements;
+    size_t run_count, sighting_count, sample_count, setting_count, product_count;
+    size_t fault_count, cleared_count, attempt_count, replacement_count;
+    double now; /* in seconds since 1970 */
+    /* Maps each group to what analysis_describe_group returns. */
     json_t *groups;
     json_t *hosts; /* Its keys are the hosts that measured something or said why they could not. */
+    /* Maps each host name that several machines share to two cards that had one slot there. */
+    json_t *shared_names;
     json_t *texts; /* Its keys are the interned texts. */
     pthread_mutex_t lock;
 } fleet;
@@ -94,11 +142,17 @@ fleet *fleet_create(void);
 void fleet_destroy(fleet *self); /* NULL is allowed. */
 /* Copies what the fleet needs from a run. Any thread may call it. `source` names the run's file. */
 void fleet_add(fleet *self, const run *record, const char *source);
-/* Call this after the last fleet_add. It drops what newer runs have replaced, and sorts the samples
- * by group, the settings by model, name and value, and the products by recipe. Older products stay,
- * since they may have other seeds. The outcome does not depend on the order in which the runs were
- * added. */
-void fleet_finish(fleet *self);
+
+/* Returns the fleet's own copy of the text, or NULL for NULL. */
+const char *fleet_intern(fleet *self, const char *text);
+const char *fleet_intern_and_free(fleet *self, char *text);
+/* Appends a fault with the finding's verdict and texts, and a copy of its details. It has no demand
+ * yet. The pointer is valid until the next fault is added. */
+fleet_fault *fleet_add_fault(fleet *self, fleet_place place, const finding *found);
+void fleet_add_demand(fleet_fault *fault, fleet_demand demand);
+void fleet_clear_fault(fleet_fault *fault);
+/* Tells whether one run credibly started after the other had ended. */
+bool fleet_is_later(const fleet *self, uint32_t one, uint32_t other);
 
 /* Returns the index after the last sample of the group that starts at `first`. */
 size_t fleet_group_end(const fleet *self, size_t first);

@@ -1,8 +1,8 @@
-/* Copies what the fleet keeps of one run: its samples, products, settings and attempts. */
+/* Copies what the fleet keeps of one run: its samples, products, settings and sightings. */
 #include "judge/fleet/intake.h"
 
 #include "base/clock.h"
-#include "judge/fleet/scan_rates.h"
+#include "judge/fleet/dates.h"
 #include "judge/likeness.h"
 #include "record/hosts.h"
 #include "thread/lock.h"
@@ -20,39 +20,6 @@ static const char *peer_of(const run *record, const result *measured) {
     return uuid ? uuid : id;
 }
 
-static void add_rated_attempt(const intake *self, const char *subject, uint64_t test, double rate) {
-    fleet *all = self->fleet;
-    if (!subject)
-        return;
-    all->attempts = xgrow(all->attempts, all->attempt_count, sizeof *all->attempts);
-    all->attempts[all->attempt_count++] = (fleet_attempt){subject, self->started, test, rate};
-}
-
-static void add_attempt(const intake *self, const char *subject, uint64_t test) {
-    add_rated_attempt(self, subject, test, NAN);
-}
-
-/* A job tries a test on each of its hosts, but only if it could have found one of them at fault. It
- * could not if it was cut short, or if it was a scan of two hosts that did not pass. A host without
- * a rate of its own has reached at least the worst one. `measured` is NULL for the whole command.
- */
-static void add_job_attempt(const intake *self, uint64_t test, const result *measured) {
-    const run *record = self->record;
-    bool cannot_decide = json_object_get(record->details, KEY_LINKS) &&
-                         json_array_size(self->job_hosts) < 3 && record->verdict != VERDICT_PASS;
-    if (record->verdict == VERDICT_INCOMPLETE || cannot_decide)
-        return;
-    add_rated_attempt(self, self->job, test, measured ? measured->rate.median : NAN);
-    json_t *rates = measured ? scan_rates_by_host(record, measured) : NULL;
-    double worst = measured && !json_object_size(rates) ? measured->rate.worst : NAN;
-    for (size_t i = 0; i < json_array_size(self->job_hosts); i++) {
-        const char *host = json_string_value(json_array_get(self->job_hosts, i));
-        add_rated_attempt(self, intern(self->fleet, host), test,
-                          fmax(props_real(rates, host), worst));
-    }
-    json_decref(rates);
-}
-
 /* Returns the new setting, or NULL if the model or the value is unknown. */
 static fleet_setting *add_setting(const intake *self, const fleet_place *place, const char *model,
                                   const char *name, const char *value) {
@@ -60,8 +27,8 @@ static fleet_setting *add_setting(const intake *self, const fleet_place *place, 
     if (!value || !model)
         return NULL;
     all->settings = xgrow(all->settings, all->setting_count, sizeof *all->settings);
-    all->settings[all->setting_count++] =
-        (fleet_setting){*place, intern(all, model), intern(all, name), intern(all, value), false};
+    all->settings[all->setting_count++] = (fleet_setting){
+        *place, fleet_intern(all, model), fleet_intern(all, name), fleet_intern(all, value), false};
     return &all->settings[all->setting_count - 1];
 }
 
@@ -76,8 +43,6 @@ static void add_device(const intake *self, const fleet_place *place) {
     char *limit = isnan(watts) ? NULL : xformat("%.0f W", watts);
     add_setting(self, place, model, "power limit", limit);
     free(limit);
-    add_attempt(self, place->identity, FLEET_ANY_TEST);
-    add_attempt(self, place->slot, FLEET_ANY_TEST);
 }
 
 /* The built-in engine's "library" is its kernel, which follows from the type. So does a part of
@@ -96,20 +61,23 @@ static void add_library(const intake *self, const fleet_place *place, const resu
 }
 
 static void add_sample(const intake *self, const fleet_place *place, const result *measured,
-                       const analysis *analysed) {
+                       const analysis *analysed, const fleet_task *task) {
     fleet *all = self->fleet;
     if (!json_object_get(all->groups, analysed->group))
         props_set(all->groups, analysed->group, analysis_describe_group(self->record, measured));
     all->samples = xgrow(all->samples, all->sample_count, sizeof *all->samples);
     all->samples[all->sample_count++] = (fleet_sample){
         .place = *place,
-        .likeness = intern(all, analysed->likeness),
-        .group = intern(all, analysed->group),
-        .peer = intern(all, peer_of(self->record, measured)),
+        .likeness = fleet_intern(all, analysed->likeness),
+        .group = fleet_intern(all, analysed->group),
+        .peer = fleet_intern(all, peer_of(self->record, measured)),
         .rate = result_speed(measured),
         .facts = analysed->facts,
+        .task = *task,
+        .is_unjudged =
+            props_bool(measured->details, KEY_UNJUDGED) && isnan(analysed->expected.rate),
     };
-    all->samples[all->sample_count - 1].facts.basis = intern(all, analysed->expected.basis);
+    all->samples[all->sample_count - 1].facts.basis = fleet_intern(all, analysed->expected.basis);
 }
 
 static void add_product(const intake *self, const fleet_place *place, const result *measured,
@@ -122,46 +90,36 @@ static void add_product(const intake *self, const fleet_place *place, const resu
     all->products[all->product_count++] = (fleet_product){
         .place = *place,
         .recipe = analysed->recipe,
-        .digests = intern(all, analysed->digests),
-        .model = intern(all, model),
-        .title = intern_and_free(all, likeness_title(measured)),
-        .file = intern(all, self->source),
+        .digests = fleet_intern(all, analysed->digests),
+        .model = fleet_intern(all, model),
+        .title = fleet_intern_and_free(all, likeness_title(measured)),
+        .file = fleet_intern(all, self->source),
     };
 }
 
-/* Returns whether the run tried to measure anything. */
-static bool add_results(intake *self) {
+static void add_results(intake *self) {
     json_t *seen = json_object(), *warned = json_object(); /* Both are keyed by device. */
-    bool measured_any = false;
     for (size_t i = 0; i < self->record->result_count; i++) {
         const result *each = self->record->results[i];
         const analysis *analysed = &self->analyses[i];
         if (each->status == RESULT_SKIPPED)
             continue;
-        measured_any = true;
-        fleet_place place = place_of(self, self->host, each->device ? each->device : "?");
-        if (!self->job) {
-            add_attempt(self, place.identity, test_of(each));
-            add_attempt(self, place.slot, test_of(each));
-        } else if (each->status == RESULT_OK) {
-            add_job_attempt(self, test_of(each), each);
-        }
+        fleet_place place = place_of_result(self, each);
         if (!props_bool(seen, place.id))
             add_device(self, &place);
         props_set_bool(seen, place.id, true);
-        intake_add_result_faults(self, warned, each, analysed);
+        intake_add_result_faults(self, warned, i);
         if (analysed->group ||
             (result_has_rate(each) && props_bool(each->details, KEY_BESIDE_NATIVE)))
             add_library(self, &place, each);
         if (!analysed->group)
             continue;
         fleet_place measured_on = self->job ? place_of_job(self, place.id) : place;
-        add_sample(self, &measured_on, each, analysed);
+        add_sample(self, &measured_on, each, analysed, &self->tasks[i]);
         add_product(self, &place, each, analysed);
     }
     json_decref(warned);
     json_decref(seen);
-    return measured_any;
 }
 
 /* A GPU that has vanished leaves no result and no error, only a smaller count. */
@@ -187,62 +145,104 @@ static void name_job(intake *self) {
     for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
         hash = fleet_hash(hash, json_string_value(json_array_get(self->job_hosts, i)));
     char *hosts = hosts_phrase(self->job_hosts, MOST_HOSTS_NAMED);
-    self->job = intern_and_free(self->fleet, json_array_size(self->job_hosts) > MOST_HOSTS_NAMED
-                                                 ? xformat("job %08x on %s", (unsigned)hash, hosts)
-                                                 : xformat("the job on %s", hosts));
+    self->job =
+        fleet_intern_and_free(self->fleet, json_array_size(self->job_hosts) > MOST_HOSTS_NAMED
+                                               ? xformat("job %08x on %s", (unsigned)hash, hosts)
+                                               : xformat("the job on %s", hosts));
     free(hosts);
 }
 
-static void add_command_attempt(const intake *self, uint64_t test) {
-    if (self->job)
-        add_job_attempt(self, test, NULL);
-    else
-        add_attempt(self, self->host, test);
+static void add_sighting(fleet *all, fleet_place place) {
+    all->sightings = xgrow(all->sightings, all->sighting_count, sizeof *all->sightings);
+    all->sightings[all->sighting_count++] = place;
+    props_set_bool(all->hosts, place.host, true);
 }
 
-static void add_run(intake *self) {
-    const run *record = self->record;
-    const char *host = run_host(record);
-    self->host = intern(self->fleet, host ? host : self->source);
-    double started = clock_parse(record->started); /* A run of unknown age replaces no other. */
-    self->started = intern(self->fleet, isnan(started) ? "" : clock_utc_of(started).text);
-    if (self->job_hosts)
-        name_job(self);
-    bool answered = add_results(self) || record->verdict > VERDICT_WARN;
-    intake_add_findings(self);
-    if (answered && self->is_check && self->is_whole_host)
-        add_gpu_count(self);
-    if (answered) {
-        add_command_attempt(self, self->command);
-        /* A run on part of a host does not clear a fault of the whole host. */
-        if (self->is_whole_host)
-            add_command_attempt(self, self->command + 1);
-        props_set_bool(self->fleet->hosts, self->host, true);
-        for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
-            props_set_bool(self->fleet->hosts,
-                           json_string_value(json_array_get(self->job_hosts, i)), true);
-        self->fleet->run_count++;
+static void add_sightings(const intake *self) {
+    fleet *all = self->fleet;
+    add_sighting(all, place_of(self, self->host, NULL));
+    for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
+        add_sighting(
+            all,
+            place_of(self, fleet_intern(all, json_string_value(json_array_get(self->job_hosts, i))),
+                     NULL));
+    for (size_t i = 0; i < json_array_size(self->record->devices); i++) {
+        const json_t *entry = json_array_get(self->record->devices, i);
+        if (props_text(entry, KEY_UUID) && props_text(entry, KEY_ID))
+            add_sighting(all, place_of(self, self->host, props_text(entry, KEY_ID)));
     }
 }
 
+static void begin_run(intake *self) {
+    fleet *all = self->fleet;
+    const run *record = self->record;
+    const char *host = run_host(record);
+    double started = dates_credible_start(record, all->now);
+    self->host = fleet_intern(all, host ? host : self->source);
+    self->started = fleet_intern(all, isnan(started) ? "" : clock_utc_of(started).text);
+    self->run = (uint32_t)all->run_count;
+    all->runs = xgrow(all->runs, all->run_count, sizeof *all->runs);
+    all->runs[all->run_count++] = (fleet_run){
+        .host = self->host,
+        .file = fleet_intern(all, self->source),
+        .date = fleet_intern(all, record->started),
+        .started = started,
+        .finished = clock_parse(record->finished),
+        .cpu = fleet_intern(all, props_text(run_device(record, "cpu"), KEY_NAME)),
+        .command = self->command,
+        .gpus = effort_count_gpus(record),
+        .is_whole_host = self->is_whole_host && !self->job_hosts,
+    };
+    for (size_t i = 0; i < record->result_count; i++)
+        self->tasks[i].engine = fleet_intern(all, record->results[i]->engine);
+    if (self->job_hosts)
+        name_job(self);
+}
+
+static void add_run(intake *self) {
+    size_t first_fault = self->fleet->fault_count;
+    begin_run(self);
+    add_sightings(self);
+    add_results(self);
+    intake_add_findings(self);
+    intake_add_attempts(self, first_fault);
+    if (self->is_check && self->is_whole_host)
+        add_gpu_count(self);
+}
+
+/* Tells whether the run measured something, or said why it could not. */
+static bool has_answered(const run *record) {
+    for (size_t i = 0; i < record->result_count; i++)
+        if (record->results[i]->status != RESULT_SKIPPED)
+            return true;
+    return record->verdict > VERDICT_WARN;
+}
+
 void fleet_add(fleet *self, const run *record, const char *source) {
+    if (!has_answered(record))
+        return;
     intake state = {
         .fleet = self,
         .record = record,
         .source = source,
         .job_hosts = run_spans_hosts(record) ? run_job_hosts(record) : NULL,
         .analyses = xcalloc(record->result_count, sizeof *state.analyses),
+        .tasks = xcalloc(record->result_count, sizeof *state.tasks),
         .command = fleet_hash(0, props_text(record->details, KEY_SUBCOMMAND)),
         .is_check = props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK),
         .is_whole_host = props_bool(record->details, KEY_WHOLE_HOST),
     };
-    for (size_t i = 0; i < record->result_count; i++)
+    for (size_t i = 0; i < record->result_count; i++) {
         state.analyses[i] = analysis_of(record, record->results[i]);
+        state.tasks[i] = (fleet_task){effort_test_of(record->results[i]), NULL,
+                                      effort_asked(record->results[i])};
+    }
     lock_take(&self->lock);
     add_run(&state);
     lock_drop(&self->lock);
     for (size_t i = 0; i < record->result_count; i++)
         analysis_clear(&state.analyses[i]);
     free(state.analyses);
+    free(state.tasks);
     json_decref(state.job_hosts);
 }

@@ -1,5 +1,5 @@
-/* One run on its way into the fleet. intake.c copies what it measured, and intake_faults.c what it
- * found wrong. */
+/* One run on its way into the fleet. intake.c copies what it measured, intake_faults.c what it
+ * found wrong, and intake_attempts.c what it passed. */
 #pragma once
 
 #include "base/alloc.h"
@@ -13,9 +13,11 @@ typedef struct intake {
     fleet *fleet;
     const run *record;
     const char *source, *host, *started;
+    uint32_t run;      /* its index among the fleet's runs */
     json_t *job_hosts; /* NULL unless the run is that of a job on several hosts */
     const char *job;   /* names that job by its hosts */
     analysis *analyses;
+    fleet_task *tasks; /* what was asked of each result */
     /* This is the test that stands for the run's subcommand. The same value plus 1 stands for that
      * subcommand on the whole host. */
     uint64_t command;
@@ -24,46 +26,33 @@ typedef struct intake {
     bool explained;     /* Some fault or overruled finding accounts for the run's verdict. */
 } intake;
 
-/* Returns the fleet's own copy of the text. */
-static inline const char *intern(fleet *self, const char *text) {
-    if (!text)
-        return NULL;
-    void *found = json_object_iter_at(self->texts, text);
-    if (!found) {
-        require_zero(json_object_set_new_nocheck(self->texts, text, json_null()),
-                     "json_object_set");
-        found = json_object_iter_at(self->texts, text);
-    }
-    return json_object_iter_key(found);
-}
-
-static inline const char *intern_and_free(fleet *self, char *text) {
-    const char *copy = intern(self, text);
-    free(text);
-    return copy;
-}
-
 static inline fleet_place place_of(const intake *self, const char *host, const char *id) {
     fleet *all = self->fleet;
     const json_t *entry = host == self->host ? run_device(self->record, id) : NULL;
     const char *uuid = props_text(entry, KEY_UUID), *pci = props_text(entry, KEY_PCI);
-    fleet_place place = {host, intern(all, id), host, NULL, self->started, false};
+    fleet_place place = {host, fleet_intern(all, id), host, NULL, self->started, self->run, false};
     if (id)
         place.identity =
-            uuid ? intern(all, uuid) : intern_and_free(all, xformat("%s %s", host, id));
+            uuid ? fleet_intern(all, uuid) : fleet_intern_and_free(all, xformat("%s %s", host, id));
     /* MIG slices share their PCI address, so they get no slot. */
     if (uuid && pci && !props_bool(entry, KEY_MIG))
-        place.slot = intern_and_free(all, xformat("%s %s", host, pci));
+        place.slot = fleet_intern_and_free(all, xformat("%s %s", host, pci));
     return place;
 }
 
+static inline fleet_place place_of_result(const intake *self, const result *measured) {
+    return place_of(self, self->host, measured->device ? measured->device : "?");
+}
+
 static inline fleet_place place_of_job(const intake *self, const char *id) {
-    return (fleet_place){self->job, intern(self->fleet, id), self->job, NULL, self->started, true};
+    return (fleet_place){
+        self->job, fleet_intern(self->fleet, id), self->job, NULL, self->started, self->run, true};
 }
 
 /* Adds the faults that one result shows. `warned` holds the warnings so far. */
-void intake_add_result_faults(intake *self, json_t *warned, const result *measured,
-                              const analysis *analysed);
+void intake_add_result_faults(intake *self, json_t *warned, size_t index);
 /* Adds the run's findings, or else its verdict if no fault accounts for that. */
 void intake_add_findings(intake *self);
-uint64_t test_of(const result *measured);
+/* Adds what the run passed. Its faults, which are those from `first_fault` on, must have been
+ * added, because a device passes nothing in a run that failed it. */
+void intake_add_attempts(const intake *self, size_t first_fault);

@@ -1,6 +1,5 @@
 #include "judge/fleet/intake.h"
 #include "judge/fleet/scan_rates.h"
-#include "judge/likeness.h"
 #include "judge/node/algorithm.h"
 #include "judge/node/hardware.h"
 #include "judge/node/speed.h"
@@ -8,83 +7,100 @@
 
 #include <string.h>
 
-/* Returns the hash that stands for a result's case, whatever its outcome. The regime is left out,
- * because a case that failed early has none. The threads and the shape's name do not count
- * either. Nor does the size of a scan, which asks the same of a host among any number of others,
- * or the message of its all-reduce, which grows with them. */
-uint64_t test_of(const result *measured) {
-    uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
-    const char *key;
-    json_t *value;
-    json_object_foreach (measured->params, key, value) {
-        const char *text = json_string_value(value);
-        bool is_incidental = strcmp(key, KEY_REGIME) == 0 || strcmp(key, KEY_THREADS) == 0 ||
-                             strcmp(key, KEY_NAME) == 0;
-        is_incidental |=
-            strcmp(measured->benchmark, BENCHMARK_SCAN) == 0 &&
-            (strcmp(key, KEY_HOSTS) == 0 || strcmp(key, KEY_RANKS) == 0 ||
-             (strcmp(key, KEY_SIZE_BYTES) == 0 && !json_object_get(measured->params, KEY_RAIL)));
-        if (!is_incidental && !result_is_on(measured, text))
-            test += fleet_hash(
-                fleet_hash((uint64_t)json_integer_value(value) + json_is_true(value), key), text);
-    }
-    return test;
+static void demand_command(const intake *self, fleet_fault *fault) {
+    fleet_task task = {self->command + self->is_whole_host, NULL,
+                       effort_asked_by_run(self->record)};
+    if (self->job)
+        task.effort.of[EFFORT_GPUS] = 0; /* The run lists only those of rank 0's host. */
+    const char *subject = self->job ? fault->place.identity : self->host;
+    fleet_add_demand(fault, (fleet_demand){subject, NULL, task});
 }
 
-/* A fault is about every case that ran on its device, or, if none did, about the command on the
- * run's host. */
-static void aim_at_device(const intake *self, const finding *found, fleet_fault *fault) {
-    for (size_t i = 0; fault->place.host == self->host && i < self->record->result_count; i++)
-        if (result_is_on(self->record->results[i], found->device) &&
-            self->record->results[i]->status != RESULT_SKIPPED)
-            fault->tests[fault->test_count++] = test_of(self->record->results[i]);
-    if (fault->test_count == 0) {
-        fault->place.identity = self->host;
-        fault->place.slot = NULL;
+/* A device must pass every case that ran on it, at the rates that it missed, and with as much of
+ * its health read. */
+static void demand_of_device(const intake *self, const finding *found, fleet_fault *fault) {
+    float health = props_is(found->details, KEY_CAUSE, HARDWARE_UNREAD)
+                       ? EFFORT_ALL_HEALTH
+                       : effort_health_read(self->record, found->device);
+    for (size_t i = 0; i < self->record->result_count; i++) {
+        const result *each = self->record->results[i];
+        if (!result_is_on(each, found->device) || each->status == RESULT_SKIPPED)
+            continue;
+        fleet_demand demand = {fault->place.identity, fault->place.slot, self->tasks[i]};
+        demand.task.effort.of[EFFORT_HEALTH] = health;
+        demand.task.effort.of[EFFORT_RATE] =
+            found->verdict > VERDICT_WARN ? effort_missed_rate(each) : 0;
+        fleet_add_demand(fault, demand);
     }
+}
+
+/* A host must pass the command, and every case of it, with whichever cards are in its slots. */
+static void demand_of_host(const intake *self, fleet_fault *fault) {
+    demand_command(self, fault);
+    for (size_t i = 0; i < self->record->result_count; i++) {
+        if (self->record->results[i]->status == RESULT_SKIPPED)
+            continue;
+        fleet_place place = place_of_result(self, self->record->results[i]);
+        fleet_add_demand(
+            fault, (fleet_demand){place.slot ? NULL : place.identity, place.slot, self->tasks[i]});
+    }
+}
+
+/* Only --expect-gpus fails a whole host for what is missing. Any run of the command that finds
+ * enough GPUs meets that demand. */
+static bool is_about_gpu_count(const finding *found) {
+    return !found->device && found->verdict == VERDICT_FAIL && strcmp(found->kind, "missing") == 0;
+}
+
+static void demand_gpus(const intake *self, fleet_fault *fault) {
+    double expected = props_real(self->record->details, KEY_EXPECTED_GPUS);
+    fleet_task task = {.test = self->command};
+    task.effort.of[EFFORT_GPUS] =
+        (float)fmax(expected, (double)effort_count_gpus(self->record) + 1);
+    fleet_add_demand(fault, (fleet_demand){self->host, NULL, task});
 }
 
 /* A job's fault is about all its cases, on the host that it blames or else on the job's hosts
  * together. */
-static void aim_at_job(const intake *self, const finding *found, fleet_fault *fault) {
+static void demand_of_job(const intake *self, const finding *found, fleet_fault *fault) {
     if (finding_blamed_host(self->record, found)) {
         fault->place.identity = fault->place.host;
         fault->place.slot = NULL;
     } else {
         fault->place = place_of_job(self, NULL);
     }
-    for (size_t i = 0; i < self->record->result_count; i++)
-        if (self->record->results[i]->status != RESULT_SKIPPED) {
-            fault->least_rates[fault->test_count] =
-                scan_rate_to_clear(self->record, self->record->results[i], found);
-            fault->tests[fault->test_count++] = test_of(self->record->results[i]);
-        }
+    for (size_t i = 0; i < self->record->result_count; i++) {
+        const result *each = self->record->results[i];
+        if (each->status == RESULT_SKIPPED)
+            continue;
+        fleet_demand demand = {fault->place.identity, NULL, self->tasks[i]};
+        double missed =
+            fault->place.is_job && found->verdict > VERDICT_WARN ? effort_missed_rate(each) : 0;
+        demand.task.effort.of[EFFORT_RATE] =
+            (float)fmax(missed, scan_rate_to_clear(self->record, each, found));
+        fleet_add_demand(fault, demand);
+    }
+    if (fault->demand_count == 0)
+        demand_command(self, fault);
 }
 
-/* With `test`, the fault of a lone host is about that case alone. */
-static void add_fault(intake *self, const finding *found, const uint64_t *test) {
-    fleet *all = self->fleet;
-    const char *host = found->host ? intern(all, found->host) : self->host;
-    fleet_fault fault = {
-        .place = place_of(self, host, found->device),
-        .tests = xcalloc(self->record->result_count + 1, sizeof *fault.tests),
-        .least_rates = xcalloc(self->record->result_count + 1, sizeof *fault.least_rates),
-        .finding = {.verdict = found->verdict,
-                    .kind = (char *)intern(all, found->kind),
-                    .host = (char *)host,
-                    .device = (char *)intern(all, found->device),
-                    .message = (char *)intern(all, found->message),
-                    .details = found->details ? json_deep_copy(found->details) : json_object()},
-    };
-    props_set_text(fault.finding.details, KEY_FILE, self->source);
+/* With `task`, the fault of a lone host is about that case alone. */
+static void add_fault(intake *self, const finding *found, const fleet_task *task) {
+    const char *host = found->host ? fleet_intern(self->fleet, found->host) : self->host;
+    fleet_fault *fault = fleet_add_fault(self->fleet, place_of(self, host, found->device), found);
     if (self->job)
-        aim_at_job(self, found, &fault);
-    else if (!test)
-        aim_at_device(self, found, &fault);
-    if (fault.test_count == 0)
-        fault.tests[fault.test_count++] = test ? *test : self->command + self->is_whole_host;
-    all->faults = xgrow(all->faults, all->fault_count, sizeof *all->faults);
-    all->faults[all->fault_count++] = fault;
+        demand_of_job(self, found, fault);
+    else if (task)
+        fleet_add_demand(fault, (fleet_demand){fault->place.identity, fault->place.slot, *task});
+    else if (is_about_gpu_count(found))
+        demand_gpus(self, fault);
+    else if (host == self->host)
+        demand_of_device(self, found, fault);
+    if (fault->demand_count == 0) {
+        fault->place.identity = self->host;
+        fault->place.slot = NULL;
+        demand_of_host(self, fault);
+    }
     self->explained = self->explained || found->verdict >= self->record->verdict;
 }
 
@@ -96,7 +112,7 @@ static bool has_wrong_finding(const run *record, const result *measured) {
     return false;
 }
 
-static void add_failure(intake *self, const result *measured) {
+static void add_failure(intake *self, const result *measured, const fleet_task *task) {
     bool wrong = measured->status == RESULT_WRONG;
     finding found = {.verdict = wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
                      .kind = wrong ? "wrong" : "missing",
@@ -107,7 +123,7 @@ static void add_failure(intake *self, const result *measured) {
         return;
     found.message = xformat("%s: %s", measured->benchmark,
                             measured->reason ? measured->reason : "no reason given");
-    add_fault(self, &found, &(uint64_t){test_of(measured)});
+    add_fault(self, &found, task);
     free(found.message);
 }
 
@@ -125,11 +141,11 @@ static void warn_once(intake *self, json_t *given, const result *measured, const
     free(key);
 }
 
-void intake_add_result_faults(intake *self, json_t *warned, const result *measured,
-                              const analysis *analysed) {
+void intake_add_result_faults(intake *self, json_t *warned, size_t index) {
+    const result *measured = self->record->results[index];
     if (measured->status != RESULT_OK)
-        add_failure(self, measured);
-    if (analysed->is_doubtful)
+        add_failure(self, measured, &self->tasks[index]);
+    if (self->analyses[index].is_doubtful)
         warn_once(self, warned, measured,
                   "a rate is above the device's peak, so its rates are kept apart from those "
                   "of sound devices; gemmbench timer tests its timer");

@@ -14,7 +14,8 @@
 /* If two references give the same verdict, the finding quotes the first. */
 typedef enum reference { BY_LIMIT, BY_SIBLINGS, BY_BASELINE, BY_MODEL, REFERENCE_COUNT } reference;
 
-static const char *const reference_names[] = {"limit", SPEED_BY_SIBLINGS, "baseline", SPEED_MODEL};
+static const char *const reference_names[] = {SPEED_LIMIT, SPEED_BY_SIBLINGS, "baseline",
+                                              SPEED_MODEL};
 
 typedef struct assessment {
     expectation by[REFERENCE_COUNT];
@@ -76,6 +77,7 @@ static void record_references(result *measured, const assessment *found) {
         json_t *row = json_object();
         props_set_real(row, KEY_RATE, target->rate);
         props_set_text(row, KEY_UNIT, expectation_unit(target, measured));
+        props_set_real(row, KEY_FAIL_BELOW, target->fail_below);
         props_set_text(row, "basis", target->basis);
         props_set_text(row, KEY_VERDICT, verdict_name(expectation_judge(target, measured)));
         props_set(judged, reference_names[each], row);
@@ -84,7 +86,7 @@ static void record_references(result *measured, const assessment *found) {
                           100 * expectation_measured(target, measured) / target->rate, "%");
         free(metric);
     }
-    props_set(measured->details, "judged", judged);
+    props_set(measured->details, KEY_JUDGED, judged);
 }
 
 static void report_slow(run *record, const result *measured, const assessment *found) {
@@ -137,6 +139,7 @@ static void report_first_attempt(run *record, const result *second) {
 }
 
 static void label_unjudged(result *measured, const assessment *found) {
+    props_set_bool(measured->details, KEY_UNJUDGED, true);
     result_label(measured, "unjudged%s",
                  isnan(found->by[BY_SIBLINGS].rate) ? "" : " but for its siblings");
 }

@@ -18,9 +18,10 @@ typedef struct criteria {
     bool warn_unjudged;
 } criteria;
 
-/* These are values of a finding's `against`: the result missed its model's figure or its siblings',
- * it was too slow in its first attempt only, or it was slow for a part of its time (see
+/* These are values of a finding's `against`: the result missed a limit, its model's figure or its
+ * siblings', it was too slow in its first attempt only, or it was slow for a part of its time (see
  * slowdown.h). */
+#define SPEED_LIMIT "limit"
 #define SPEED_MODEL "model"
 #define SPEED_BY_SIBLINGS "siblings"
 #define SPEED_OWN_PAST "own_past"

@@ -61,8 +61,8 @@ class Votes(Fleet):
                          [("different_bits", "b", "cuda:0")])
 
     def test_a_replaced_gpu_has_no_vote(self):
-        new = digested("b", USUAL, started=LATER, uuids=["GPU-new"])
-        self.assertEqual(self.compare(digested("a", USUAL, USUAL), digested("b", ODD), new), [])
+        new = digested("b", USUAL, USUAL, started=LATER, uuids=["GPU-new", "GPU-b-1"])
+        self.assertEqual(self.compare(digested("a", USUAL), digested("b", ODD, USUAL), new), [])
 
     def test_a_device_that_differs_from_itself(self):
         record = digested("a", USUAL, USUAL)

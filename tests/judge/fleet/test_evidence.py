@@ -37,11 +37,6 @@ class Evidence(Fleet):
         other["results"][0]["params"]["dtype"] = "f32"
         self.compare(spoil(node("a", [RATE]), "wrong"), other, code=3)
 
-    def test_a_replaced_gpu_no_longer_counts_against_its_host(self):
-        old = spoil(node("a", [RATE, RATE / 2]), "wrong")
-        self.assertEqual(self.compare(*healthy(), old, node("a", [RATE] * 2, LATER, uuids="xy")),
-                         set())
-
     def test_a_host_whose_driver_was_mended(self):
         self.compare(*healthy(), {**node("a", []), "verdict": "incomplete"}, code=4)
         self.assertEqual(self.compare(node("a", [RATE], LATER)), set())
