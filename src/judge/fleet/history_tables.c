@@ -2,16 +2,33 @@
 #include "judge/fleet/history.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "judge/fleet/order.h"
 
 enum { MOST_SHOWN = 32 };
+
+#define KEY_CLEARED_IN "cleared_in"
+#define KEY_REPLACED_BY "replaced_by"
+
+/* These columns would make a table too wide to read. */
+static json_t *without_long_columns(json_t *row) {
+    static const char *const keys[] = {KEY_IDENTITY, KEY_FILE, KEY_CLEARED_IN, KEY_REPLACED_BY};
+    json_t *copy = json_copy(row);
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        (void)json_object_del(copy, keys[i]); /* It may be absent. */
+    return copy;
+}
+
+static void set_day(json_t *row, const char *key, const fleet_place *place) {
+    props_set(row, key, json_stringn(place->started, strcspn(place->started, "T")));
+}
 
 /* `details` gets all the rows, and a table gets the first of them. Takes ownership of `rows`. */
 static void show(run *into, const char *key, const char *title, json_t *rows) {
     size_t count = json_array_size(rows);
     json_t *shown = json_array();
     for (size_t i = 0; i < count && i < MOST_SHOWN; i++)
-        list_add(shown, json_incref(json_array_get(rows, i)));
+        list_add(shown, without_long_columns(json_array_get(rows, i)));
     char *whole = count > MOST_SHOWN ? xformat("%s, the first %d of %zu", title, MOST_SHOWN, count)
                                      : xstrdup(title);
     if (count > 0)
@@ -23,19 +40,20 @@ static void show(run *into, const char *key, const char *title, json_t *rows) {
 
 static json_t *cleared_row(const fleet *self, const fleet_fault *fault) {
     const fleet_place *place = &fault->place;
-    char *outcome = xformat(
-        "%s %s", fault->is_of_replaced_card ? "another card passed in its slot in" : "passed in",
-        self->runs[fault->cleared_by].file);
-    char *what = place->slot ? xformat("%s (%s)", fault->finding.message, place->identity)
-                             : xstrdup(fault->finding.message);
+    const fleet_run *clearing = &self->runs[fault->cleared_by];
+    char *outcome =
+        xformat("%s on %.10s", fault->is_of_replaced_card ? "a new card passed" : "passed",
+                clock_utc_of(clearing->started).text);
     json_t *row = json_object();
     props_set_text(row, KEY_HOST, place->host);
     props_set_text(row, KEY_DEVICE, place->id);
+    set_day(row, "date", place);
     props_set_text(row, "was", verdict_name(fault->finding.verdict));
-    props_set_text(row, KEY_FILE, self->runs[place->run].file);
-    props_set_text(row, "fault", what);
+    props_set_text(row, KEY_FAULT, fault->finding.message);
     props_set_text(row, "since", outcome);
-    free(what);
+    props_set_text(row, KEY_IDENTITY, place->identity);
+    props_set_text(row, KEY_FILE, self->runs[place->run].file);
+    props_set_text(row, KEY_CLEARED_IN, clearing->file);
     free(outcome);
     return row;
 }
@@ -80,8 +98,8 @@ static json_t *replaced_rows(const fleet *self) {
         props_set_text(row, KEY_HOST, each->old.host);
         props_set_text(row, KEY_DEVICE, each->old.id);
         props_set_text(row, KEY_UUID, each->old.identity);
-        props_set_text(row, "last_seen", each->old.started);
-        props_set_text(row, "replaced_by", each->new.identity);
+        set_day(row, "last_seen", &each->old);
+        props_set_text(row, KEY_REPLACED_BY, each->new.identity);
         list_add(rows, row);
     }
     free(sorted);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "judge/fleet/dates.h"
 #include "judge/likeness.h"
+#include "judge/node/references/references.h"
 #include "record/hosts.h"
 #include "thread/lock.h"
 
@@ -60,6 +61,13 @@ static void add_library(const intake *self, const fleet_place *place, const resu
         added->is_wrong_kernel = props_bool(measured->details, KEY_OLD_BLAS_KERNEL);
 }
 
+/* This release may have a figure that the run lacked, or may know that the case needs none. */
+static bool is_unjudged(const run *record, const result *measured, const expectation *by_model) {
+    return props_bool(measured->details, KEY_UNJUDGED) &&
+           (by_model->is_floor ||
+            (isnan(by_model->rate) && !expectation_depends_on_machine(record, measured)));
+}
+
 static void add_sample(const intake *self, const fleet_place *place, const result *measured,
                        const analysis *analysed, const fleet_task *task) {
     fleet *all = self->fleet;
@@ -74,8 +82,7 @@ static void add_sample(const intake *self, const fleet_place *place, const resul
         .rate = result_speed(measured),
         .facts = analysed->facts,
         .task = *task,
-        .is_unjudged =
-            props_bool(measured->details, KEY_UNJUDGED) && isnan(analysed->expected.rate),
+        .is_unjudged = is_unjudged(self->record, measured, &analysed->expected),
     };
     all->samples[all->sample_count - 1].facts.basis = fleet_intern(all, analysed->expected.basis);
 }

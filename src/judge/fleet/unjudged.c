@@ -21,7 +21,8 @@ void unjudged_report(const fleet *self, run *into) {
         char *names = list_join(cases, ", ");
         finding *added = fleet_report(
             into, NULL, NULL, VERDICT_WARN, "config",
-            "the speed of %s on %s is unjudged: there is no reference for it, so the devices were "
+            "the speed of %s on %s is unjudged: gemmbench has no figure for it, so the devices "
+            "were "
             "held only against one another, and all may be slow. Give earlier runs as --baseline, "
             "or run check with --limits",
             names, model);

@@ -165,8 +165,10 @@ static void collect_gaps(const run *record, result *measured, const assessment *
     if (!isnan(found->by[BY_BASELINE].rate) || !isnan(found->by[BY_LIMIT].rate))
         return;
     const expectation *by_model = &found->by[BY_MODEL];
-    if (by_model->is_floor)
+    if (by_model->is_floor) {
         list_add_once(self->models, props_text(run_device(record, measured->device), KEY_NAME));
+        props_set_bool(measured->details, KEY_UNJUDGED, true);
+    }
     if (!isnan(by_model->rate))
         return;
     if (expectation_depends_on_machine(record, measured)) {

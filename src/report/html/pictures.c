@@ -46,7 +46,7 @@ static char *case_title(const result *item, const char *left_out, json_t *known)
     return title;
 }
 
-/* Marks the members that are far under the median. The group is flagged "unjudged", because these
+/* Marks the members that are far under the median. The group is flagged KEY_UNJUDGED, because these
  * marks are not a verdict. */
 static void mark_outliers(json_t *group) {
     json_t *members = json_object_get(group, KEY_MEMBERS), *member;
@@ -58,7 +58,7 @@ static void mark_outliers(json_t *group) {
     double median = stats_median(rates, count);
     free(rates);
     props_set_real(group, KEY_MEDIAN, median);
-    props_set_bool(group, "unjudged", true);
+    props_set_bool(group, KEY_UNJUDGED, true);
     if (count < 3)
         return;
     props_set_real(group, KEY_WARN_BELOW, LIKE_WARN_SHARE * median);

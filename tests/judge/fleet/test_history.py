@@ -79,10 +79,9 @@ class Machines(History):
         self.assertEqual(self.judge(old, new), [])
         self.assertEqual([(row["uuid"], row["replaced_by"]) for row in self.listed("replaced")],
                          [("GPU-bad", "GPU-new")])
-        self.assertEqual([(row["was"], row["fault"], row["since"])
+        self.assertEqual([(row["was"], row["fault"], row["identity"], row["since"])
                           for row in self.listed("cleared")],
-                         [("wrong", "gemm: spoilt (GPU-bad)",
-                           "another card passed in its slot in 1.json")])
+                         [("wrong", "gemm: spoilt", "GPU-bad", "a new card passed on 2026-12-20")])
         self.assertIn("GPU-bad", self.gemmbench("compare", "0.json", "1.json").stdout)
 
     def test_the_new_card_must_meet_the_demands_since_the_slot_may_be_at_fault(self):
@@ -150,7 +149,7 @@ class Demands(History):
         self.assertIn("does not clear this, because it was shorter", self.messages())
         for duration in "720m", "1d":
             self.assertEqual(self.judge(wrong, burn(node("n", [RATE], LATER), duration)), [])
-            self.assertEqual(self.listed("cleared")[0]["since"], "passed in 1.json")
+            self.assertEqual(self.listed("cleared")[0]["cleared_in"], "1.json")
 
     def test_a_low_rate_stands_like_a_fault_and_is_listed_once_cleared(self):
         fleet = [burn(each, "1h") for each in (*healthy(), node("n", [RATE / 2]))]
@@ -242,6 +241,10 @@ class RealRuns(History):
         self.assertIn(("warn", None, None, "unjudged"), self.judge(record))
         self.assertIn("unjudged", self.messages())
         self.assertEqual(self.judge(record, args=["--baseline", "0.json"]), [])
+        unlisted = self.run_on(LATER, "check", "--size", 256, "--dtype", "f32", *QUICK,
+                               gpus=[{"name": "Unheard-of GPU"}])
+        unlisted["results"] = unlisted["results"][:1]
+        self.assertEqual(self.judge(unlisted), [("warn", None, None, "unjudged")])
 
 
 class Properties(History):
