@@ -6,9 +6,11 @@
 #include "gemm/engines/engine.h"
 #include "gemm/yardstick.h"
 #include "input/shapes.h"
+#include "input/table.h"
 #include "judge/node/algorithm.h"
 #include "measure/axis.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const dimensions[] = {KEY_M, KEY_N, KEY_K};
@@ -37,14 +39,26 @@ static json_t *axes_of(const measure_context *context, const gemm_products *aske
     return axes;
 }
 
-status gemm_prepare(measure_context *context, const gemm_products *asked) {
-    if (asked->shapes_path) {
-        json_t *shapes = NULL;
-        status outcome = shapes_read(asked->shapes_path, GEMM_MAX_DIMENSION, &shapes);
-        if (outcome != STATUS_OK)
-            return outcome;
+static status read_shapes(measure_context *context, const gemm_products *asked) {
+    json_t *shapes = NULL, *notes = json_array();
+    char *text = NULL;
+    status outcome = table_read_text(asked->shapes_path, &text);
+    if (outcome == STATUS_OK)
+        outcome =
+            shapes_parse(asked->shapes_path, text, asked->axes, GEMM_MAX_DIMENSION, &shapes, notes);
+    if (outcome == STATUS_OK)
         props_set(context->settings, KEY_SHAPES, shapes);
-    }
+    for (size_t i = 0; i < json_array_size(notes) && !asked->is_quiet; i++)
+        context->observer.notify("%s: %s", asked->shapes_path,
+                                 json_string_value(json_array_get(notes, i)));
+    json_decref(notes);
+    free(text);
+    return outcome;
+}
+
+status gemm_prepare(measure_context *context, const gemm_products *asked) {
+    if (asked->shapes_path && read_shapes(context, asked) != STATUS_OK)
+        return STATUS_USAGE;
     if (asked->blas) /* a path need not be UTF-8 */
         props_set(context->settings, SETTING_BLAS, json_string_nocheck(asked->blas));
     json_t *axes = axes_of(context, asked, NULL), *combinations = NULL;
@@ -85,6 +99,10 @@ static void add_accumulation_modes(json_t *chosen, const json_t *modes, json_t *
     }
 }
 
+static bool has_type_of_its_row(const json_t *chosen) {
+    return json_object_get(json_object_get(chosen, KEY_SHAPE), KEY_DTYPE) != NULL;
+}
+
 static status combinations_for(const measure_context *context, const gemm_products *asked,
                                const gemm_defaults *defaults, vendor_id owner, json_t *list) {
     bool on_cpu = owner == VENDOR_CPU;
@@ -96,6 +114,11 @@ static status combinations_for(const measure_context *context, const gemm_produc
     status outcome = axes_expand(axes, &all);
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *chosen = json_array_get(all, i);
+        /* A row's own type takes the place of all the default ones, so the row is measured once. */
+        if (has_type_of_its_row(chosen) &&
+            !json_equal(json_object_get(chosen, KEY_DTYPE),
+                        json_array_get(json_object_get(axes, KEY_DTYPE), 0)))
+            continue;
         int64_t side =
             text_find("f32,f64", props_text(chosen, KEY_DTYPE)) >= 0 ? defaults->gpu_wide_size : 0;
         resolve_shape(chosen, on_cpu ? defaults->cpu_shape
@@ -127,7 +150,8 @@ static void add_case(const planner *self, device *target, size_t index) {
     json_t *params = gemm_params(target, chosen), *settings = json_copy(self->context->settings);
     if (props_text(chosen, KEY_ENGINE))
         props_set_text(settings, SETTING_ENGINE, props_text(chosen, KEY_ENGINE));
-    plan_add(self->cases, self->kind, target, params, settings)->origin = self->origin;
+    plan_add(self->cases, self->kind, target, params, settings)->origin =
+        has_type_of_its_row(chosen) ? CASE_ASKED : self->origin;
     json_decref(settings);
     json_decref(params);
 }

@@ -17,8 +17,9 @@ typedef struct gemm_defaults {
     bool cpu_alone; /* the CPU is measured after the GPUs, even when they are measured at once */
 } gemm_defaults;
 
-/* Reads the table of shapes, and refuses too many combinations, before any driver starts. It puts
- * the shapes and the BLAS library in the context's settings. */
+/* Reads the table of shapes, and refuses too many combinations, before any driver starts. It tells
+ * the user what it leaves out of the table, and puts the shapes and the BLAS library in the
+ * context's settings. */
 MUST_CHECK status gemm_prepare(measure_context *context, const gemm_products *asked);
 /* Adds a case of `kind` for every combination on each of `devices`, with the parameters of
  * gemm_params. The devices of one combination are one group, unless the user asked for them in

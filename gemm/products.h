@@ -11,4 +11,5 @@ typedef struct gemm_products {
     const json_t *axes;
     const char *shapes_path; /* a table of shapes in place of size, m, n and k, or NULL */
     const char *blas;        /* a CBLAS library in place of OpenBLAS, or NULL */
+    bool is_quiet;           /* Another rank tells the user what is left out of the table. */
 } gemm_products;

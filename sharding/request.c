@@ -69,6 +69,9 @@ static status plan_cases(const measure_context *context, const shard_request *as
             placement placed;
             outcome = place(&context->devices, launched, json_array_get(asked->shards, j),
                             props_int(problem->params, KEY_K, 0), &placed);
+            if (outcome == STATUS_OK && json_object_get(problem->params, KEY_BATCH))
+                outcome = fail(STATUS_USAGE, "shard splits single products, but a row of --shapes "
+                                             "has a batch; delete that row or its column");
             if (outcome == STATUS_OK)
                 plan_variants(context, asked->panels, problem, &placed, cases);
             if (outcome == STATUS_OK)
@@ -98,8 +101,10 @@ static void measure_cases(measure_context *context, const plan *cases, bool comp
 /* The ranks may keep a table of shapes under different paths, so its rows are what they compare. */
 static status agree_on_request(measure_context *context, const shard_request *asked) {
     status outcome = status_kept(&asked->refusal);
+    gemm_products products = asked->products;
+    products.is_quiet = agreement_is_silent();
     if (outcome == STATUS_OK)
-        outcome = gemm_prepare(context, &asked->products);
+        outcome = gemm_prepare(context, &products);
     outcome = agreement_reach(outcome);
     if (outcome != STATUS_OK)
         return outcome;

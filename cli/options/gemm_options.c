@@ -11,7 +11,7 @@ const axis gemm_options[] = {
     {"n", 'n', DIMENSION, .help = "columns of B and C"},
     {"k", 'k', DIMENSION, .help = "columns of A and rows of B"},
     {"shapes", 0, AXIS_TEXT, .value = "FILE",
-     .help = "a table with the columns m, n, k and, if wanted, name"},
+     .help = "a table with the columns m, n, k and, if wanted, name, dtype, layout, batch"},
     {"dtype", 0, AXIS_DTYPE, .many = true, .value = "TYPE", .help = "of A and B"},
     {"layout", 0, AXIS_CHOICE, .many = true, .choices = GEMM_LAYOUT_NAMES, .value = "LAYOUT",
      .help =

@@ -17,7 +17,7 @@ typedef struct pass_product {
 pass_product *pass_products(const language_model *model, int64_t tokens, size_t *count);
 /* Returns a text that only products of this shape have. */
 short_text pass_shape_key(int64_t m, int64_t n, int64_t k);
-/* Returns a new list with each shape in the passes of a list of token counts, as shapes_read gives
+/* Returns a new list with each shape in the passes of a list of token counts, as shapes_parse gives
  * them. A shape is named after all the projections that have it. The list ends early once it is
  * longer than MAX_CASES. */
 json_t *pass_shapes(const language_model *model, const json_t *token_counts);

@@ -1,14 +1,13 @@
 #include "input/hostlist.h"
 
 #include "base/alloc.h"
-#include "input/table.h"
-#include "input/table_text.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define SEPARATORS " \t,;\"'"
+#define SEPARATORS " \t\n,;\"'"
 #define DIGITS "0123456789"
 
 enum { LONGEST_NAME = 253, MOST_DIGITS = 18 };
@@ -46,7 +45,7 @@ static status expand(const char *stem, const char *rest, json_t *names) {
         int width = 0, last_width;
         at = take_number(at + 1, &first, &width);
         last = first;
-        if (at && *at == '-')
+        if (at && (*at == '-' || *at == ':')) /* Ansible writes node[01:64] */
             at = take_number(at + 1, &last, &last_width);
         if (!at || (*at != ',' && at != close) || last < first)
             return fail(STATUS_USAGE,
@@ -60,46 +59,57 @@ static status expand(const char *stem, const char *rest, json_t *names) {
     return outcome;
 }
 
-/* The length of the entry at `text`. A comma between brackets does not end it. */
-static size_t entry_length(const char *text) {
+size_t hostlist_entry_length(const char *text, const char *separators) {
     size_t length = 0;
-    for (bool inside = false; text[length] && (inside || !strchr(SEPARATORS, text[length]));
+    for (bool inside = false; text[length] && (inside || !strchr(separators, text[length]));
          length++)
         inside = text[length] == '[' || (inside && text[length] != ']');
     return length;
 }
 
-static status parse_line(char *line, json_t *names) {
-    line[strcspn(line, "#")] = '\0';
-    while (*(line += strspn(line, SEPARATORS))) {
-        size_t length = entry_length(line);
-        char *entry = xformat("%.*s", (int)length, line);
-        status outcome = expand("", entry, names);
-        if (outcome != STATUS_OK)
-            error_set("'%.80s' %s", entry, error_text());
-        free(entry);
-        if (outcome != STATUS_OK)
-            return outcome;
-        line += length;
-    }
-    return STATUS_OK;
+status hostlist_add_entry(const char *entry, json_t *names) {
+    const char *user_end = strchr(entry, '@'), *name = user_end ? user_end + 1 : entry;
+    if (strncmp(name, "node/", strlen("node/")) == 0)
+        name += strlen("node/");
+    /* A colon brings in a count of ranks, a port, or a setting such as ppn=8. */
+    size_t length = hostlist_entry_length(name, ":");
+    bool has_suffix =
+        name[length] && (isdigit((unsigned char)name[length + 1]) || strchr(name + length, '='));
+    char *bare = has_suffix ? xformat("%.*s", (int)length, name) : xstrdup(name);
+    status outcome = *bare ? expand("", bare, names) : fail(STATUS_USAGE, "names no host");
+    free(bare);
+    return outcome == STATUS_OK ? outcome : fail(STATUS_USAGE, "'%.80s' %s", entry, error_text());
 }
 
-status hostlist_parse(const char *title, const char *bytes, size_t size, json_t **names) {
-    char *text;
-    if (table_text_decode(title, bytes, size, &text) != STATUS_OK)
-        return STATUS_USAGE;
+status hostlist_parse(const char *text, json_t **names) {
     json_t *list = json_array();
     status outcome = STATUS_OK;
-    char *rest = text;
-    for (int64_t line = 1; rest && outcome == STATUS_OK; line++)
-        if (parse_line(strsep(&rest, "\n"), list) != STATUS_OK)
-            outcome = table_blame(title, line);
+    for (size_t length; outcome == STATUS_OK && *(text += strspn(text, SEPARATORS));
+         text += length) {
+        length = hostlist_entry_length(text, SEPARATORS);
+        char *entry = xformat("%.*s", (int)length, text);
+        outcome = hostlist_add_entry(entry, list);
+        free(entry);
+    }
     if (outcome == STATUS_OK && json_array_size(list) == 0)
-        outcome = fail(STATUS_USAGE, "%s names no host", title);
+        outcome = fail(STATUS_USAGE, "the list names no host");
     if (outcome == STATUS_OK)
         *names = json_incref(list);
     json_decref(list);
-    free(text);
     return outcome;
+}
+
+host_key host_key_of(const char *name) {
+    char *whole = text_lower_case(name);
+    if (text_ends_with(whole, ".")) /* DNS ends a full name with a dot */
+        whole[strlen(whole) - 1] = '\0';
+    bool is_address = !whole[strspn(whole, DIGITS ".")];
+    size_t length = is_address ? strlen(whole) : strcspn(whole, ".");
+    return (host_key){whole, xformat("%.*s", (int)length, whole), whole + length};
+}
+
+void host_key_clear(host_key *self) {
+    free(self->whole);
+    free(self->label);
+    *self = (host_key){0};
 }

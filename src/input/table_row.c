@@ -89,3 +89,68 @@ status row_split(row_cursor *self, json_t *cells) {
         require_zero(json_array_remove(cells, count - 1), "json_array_remove");
     return outcome;
 }
+
+/* The offsets of a word in its line. Past the last word, the two are equal. */
+typedef struct word_span {
+    size_t start, end;
+} word_span;
+
+/* A unit in brackets belongs to the name before it, as in "time (usec)". */
+static word_span word_after(const char *line, size_t offset, bool is_header) {
+    size_t start = offset + strspn(line + offset, " \t");
+    size_t end = line[start] == '#' ? start : start + strcspn(line + start, " \t\n");
+    if (is_header && end > start && strncmp(line + end, " (", 2) == 0)
+        end += 1 + strcspn(line + end + 1, " \t\n");
+    return (word_span){start, end};
+}
+
+static bool is_word(word_span span) {
+    return span.end > span.start;
+}
+
+/* Counts a line's words, up to `most`, and notes whether any of them is padded to line up. */
+static size_t count_words(const char *line, bool is_header, size_t most, bool *is_padded) {
+    size_t count = 0, last_end = 0;
+    for (word_span word = word_after(line, 0, is_header); is_word(word) && count < most;
+         word = word_after(line, last_end, is_header), count++) {
+        *is_padded |= count > 0 && word.start > last_end + 1;
+        last_end = word.end;
+    }
+    return count;
+}
+
+static json_t *cell_of(const char *line, word_span word) {
+    return json_stringn_nocheck(line + word.start, word.end - word.start);
+}
+
+static void add_lined_up(const char *line, const char *header, bool is_padded, json_t *cells) {
+    word_span word = word_after(line, 0, false);
+    for (word_span name = word_after(header, 0, true); is_word(name);
+         name = word_after(header, name.end, true)) {
+        bool is_first = json_array_size(cells) == 0;
+        while (!is_first && is_word(word) && word.end <= name.start)
+            word = word_after(line, word.end, false);
+        if (is_padded && !is_word(word))
+            return;
+        bool lines_up = is_padded && (word.start == name.start || word.end == name.end);
+        if (is_padded && word.start >= name.end)
+            list_add(cells, json_string(""));
+        else
+            list_add(cells, is_first || lines_up ? cell_of(line, word) : json_null());
+    }
+}
+
+void row_split_words(row_cursor *self, const char *header, json_t *cells) {
+    const char *line = row_is_comment(self) ? "" : self->at;
+    row_skip_line(self);
+    bool is_padded = false;
+    size_t words = count_words(line, !header, SIZE_MAX, &is_padded);
+    size_t names = header ? count_words(header, true, words + 1, &is_padded) : words;
+    if (words > names || (words < names && is_padded)) {
+        add_lined_up(line, header, is_padded, cells);
+        return;
+    }
+    for (word_span word = word_after(line, 0, !header); is_word(word);
+         word = word_after(line, word.end, !header))
+        list_add(cells, cell_of(line, word));
+}

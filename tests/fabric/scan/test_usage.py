@@ -14,7 +14,7 @@ class Alone(harness.Case):
 
     def test_bad_topologies(self):
         for text, saying in [("", ["empty"]), ("host\nn1\n", ["'group' is missing"]),
-                             ("host,rack\nn1,a\n", ["unknown column 'rack'"]),
+                             ("host,gruop\nn1,a\n", ["'group' is missing", "gruop"]),
                              ("host,group\nn1,\n", ["line 2", "no value for group"]),
                              ("host,group\nn[2-1,a\n", ["line 2", "n[2-1"]),
                              ("host,group\nn[1-3],a\nN2,b\n", ["line 3", "both 'a' and 'b'"])]:
