@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define DIGITS "0123456789"
+#define SPACES " \t\n"
 
 enum { HOST_COLUMN, COUNT_COLUMN };
 static const table_column columns[] = {
@@ -32,23 +33,37 @@ static bool is_title(const json_t *row) {
 
 /* Whether a cell has several words, of which one has no digit, as "n1 spare" and "not there" do. */
 static bool has_remark(const char *cell) {
-    bool has_several = strchr(cell, ' ') && !strchr(cell, ',');
-    for (size_t length; has_several && *(cell += strspn(cell, " ")) && *cell != '#';
+    bool has_several = strpbrk(cell, SPACES) && !strchr(cell, ',');
+    for (size_t length; has_several && *(cell += strspn(cell, SPACES)) && *cell != '#';
          cell += length) {
-        length = strcspn(cell, " ");
+        length = strcspn(cell, SPACES);
         if (strcspn(cell, DIGITS) >= length)
             return true;
     }
     return false;
 }
 
-static status read_row(const json_t *row, const char *heading, host_lines *lines) {
+/* Whether the header is a phrase such as "My hosts". A program gives all its columns one style. */
+static bool is_phrase(const table_contents *table) {
+    const char *heading = cell_of(table->headings, HOST_COLUMN);
+    for (size_t i = 0; table->is_spaced && i < json_array_size(table->others); i++) {
+        unsigned char initial = (unsigned char)*json_string_value(json_array_get(table->others, i));
+        if (isupper((unsigned char)*heading) ? islower(initial) : isupper(initial))
+            return true;
+    }
+    return false;
+}
+
+static status read_row(const table_contents *table, const json_t *row, host_lines *lines) {
+    const char *heading = cell_of(table->headings, HOST_COLUMN);
     const char *cell = cell_of(row, HOST_COLUMN), *count = cell_of(row, COUNT_COLUMN);
     if (!cell && count && strcmp(count, "0") == 0) /* a partition of sinfo that has no nodes */
         return STATUS_OK;
     if (!cell)
         return fail(STATUS_USAGE,
-                    "there is no host under '%.40s'; name one, or start the line with #", heading);
+                    "there is no host under '%.40s' of line %lld; name one, or put # before the "
+                    "line that does not belong",
+                    heading, (long long)table->header_line);
     if (has_remark(cell) || !cell[strspn(cell, DIGITS "-*")])
         return fail(STATUS_USAGE,
                     "'%.40s', under '%.40s', is not a host name; correct it, or start the line "
@@ -61,12 +76,16 @@ static status read_row(const json_t *row, const char *heading, host_lines *lines
 static status read_table(const char *title, const char *text, host_lines *lines, char **column) {
     table_contents table;
     status outcome = table_pick(title, text, &(table_form){columns, is_title}, &table);
-    const char *heading = cell_of(table.headings, HOST_COLUMN);
+    if (is_phrase(&table)) {
+        error_set("this may be a title or a header; put # before a title, or commas between the "
+                  "names of columns");
+        outcome = table_blame(title, table.header_line);
+    }
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(table.rows); i++)
-        if (read_row(json_array_get(table.rows, i), heading, lines) != STATUS_OK)
+        if (read_row(&table, json_array_get(table.rows, i), lines) != STATUS_OK)
             outcome = table_blame(title, props_int(json_array_get(table.rows, i), KEY_LINE, 0));
     if (outcome == STATUS_OK && json_array_size(table.others) > 0)
-        *column = xstrdup(heading);
+        *column = xstrdup(cell_of(table.headings, HOST_COLUMN));
     table_contents_clear(&table);
     return outcome;
 }
@@ -83,8 +102,9 @@ static status read_lines(const char *title, const char *text, host_lines *lines)
 
 status host_file_parse(const char *title, const char *text, json_t **names, char **column) {
     host_lines lines = {.names = json_array()};
-    status outcome = table_has_header(text, columns) ? read_table(title, text, &lines, column)
-                                                     : read_lines(title, text, &lines);
+    bool is_table = !host_lines_is_inventory(text) && table_has_header(text, columns);
+    status outcome =
+        is_table ? read_table(title, text, &lines, column) : read_lines(title, text, &lines);
     if (outcome == STATUS_OK && json_array_size(lines.names) == 0)
         outcome = fail(STATUS_USAGE, "%.400s names no host", title);
     if (outcome == STATUS_OK)

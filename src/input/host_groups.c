@@ -26,8 +26,6 @@ static status add_host(json_t *groups, const char *host, const char *group) {
     if (earlier && strcmp(earlier, group) != 0)
         outcome = fail(STATUS_USAGE, "'%.80s' is in both '%.80s' and '%.80s'; a host has one group",
                        host, earlier, group);
-    else if (json_object_size(by_name) >= HOSTLIST_MAX_HOSTS)
-        outcome = fail(STATUS_USAGE, "there are more than %d hosts", HOSTLIST_MAX_HOSTS);
     props_set_text(by_name, key.whole, group);
     bool is_ambiguous =
         json_object_get(by_short_name, key.label) && !props_is(by_short_name, key.label, group);
@@ -36,11 +34,15 @@ static status add_host(json_t *groups, const char *host, const char *group) {
     return outcome;
 }
 
-static status add_row(json_t *groups, const json_t *row) {
+/* `total` counts the hosts of all the rows so far. */
+static status add_row(json_t *groups, const json_t *row, size_t *total) {
     const char *group = props_text(row, table_column_key(&columns[GROUP_COLUMN]).text);
     json_t *hosts = NULL;
     status outcome =
         hostlist_parse(props_text(row, table_column_key(&columns[HOST_COLUMN]).text), &hosts);
+    *total += json_array_size(hosts);
+    if (*total > HOSTLIST_MAX_HOSTS)
+        outcome = fail(STATUS_USAGE, "there are more than %d hosts", HOSTLIST_MAX_HOSTS);
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(hosts); i++)
         outcome = add_host(groups, json_string_value(json_array_get(hosts, i)), group);
     json_decref(hosts);
@@ -51,11 +53,12 @@ status host_groups_read(const char *path, json_t **groups) {
     json_t *found = json_pack("[{}{}]");
     table_contents table = {0};
     char *text = NULL;
+    size_t total = 0;
     status outcome = table_read_text(path, &text);
     if (outcome == STATUS_OK)
         outcome = table_pick(path, text, &(table_form){.columns = columns}, &table);
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(table.rows); i++)
-        if (add_row(found, json_array_get(table.rows, i)) != STATUS_OK)
+        if (add_row(found, json_array_get(table.rows, i), &total) != STATUS_OK)
             outcome = table_blame(path, props_int(json_array_get(table.rows, i), KEY_LINE, 0));
     if (outcome == STATUS_OK)
         *groups = json_incref(found);

@@ -74,12 +74,13 @@ static const char *after_setting(const char *text) {
 
 /* Lists the words of a line, without its settings, its comment, and bullets or rules. Returns
  * whether it has settings. */
-static bool split_words(const char *line, json_t *words) {
+static bool split_words(const char *line, const char *separators, json_t *words) {
+    char *ends = xformat("%s#", separators);
     bool has_settings = false;
-    while (*(line += strspn(line, SEPARATORS)) && *line != '#') {
+    while (*(line += strspn(line, separators)) && *line != '#') {
         const char *after = after_setting(line);
         has_settings |= after != NULL;
-        size_t length = hostlist_entry_length(line, SEPARATORS "#");
+        size_t length = hostlist_entry_length(line, ends);
         char *word = xformat("%.*s", (int)length, line);
         if (!after && word[strspn(word, "-*`")])
             list_add(words, value_text(word));
@@ -89,6 +90,7 @@ static bool split_words(const char *line, json_t *words) {
         line = after ? after : line + length;
         free(word);
     }
+    free(ends);
     return has_settings;
 }
 
@@ -115,15 +117,16 @@ static const char *host_of_known_form(const json_t *words) {
     return NULL;
 }
 
-/* sinfo's rows are PARTITION AVAIL TIMELIMIT ... NODES STATE NODELIST. Returns the position of the
- * first word of NODELIST, or 0 if the line is not such a row. */
-static size_t partition_hosts_start(const json_t *words) {
-    if (!is_among(PARTITION_STATES, word_at(words, 1)))
-        return 0;
-    for (size_t i = 4; i < json_array_size(words); i++)
-        if (is_number(word_at(words, i - 1)) && is_among(NODE_STATES, word_at(words, i)))
-            return i + 1;
-    return 0;
+/* sinfo's rows are PARTITION AVAIL TIMELIMIT NODES STATE NODELIST. Those of `sinfo -l` have four
+ * more columns before NODES, and perhaps a reservation after STATE. Gives NODELIST, which may be
+ * "", or NULL if the fields are not such a row. */
+static const char *hosts_of_partition(const json_t *fields) {
+    enum { STATE = 4, LONG_STATE = 8 };
+    size_t count = json_array_size(fields), state = count > LONG_STATE ? LONG_STATE : STATE;
+    if (!is_among(PARTITION_STATES, word_at(fields, 1)) || !is_number(word_at(fields, state - 1)) ||
+        !is_among(NODE_STATES, word_at(fields, state)) || count > state + 2 + (state == LONG_STATE))
+        return NULL;
+    return count > state + 1 ? word_at(fields, count - 1) : "";
 }
 
 /* Whether no other word of the line has the same letters before its number, as n1 and n2 have. */
@@ -159,48 +162,76 @@ static const char *sign_of_table(const json_t *words, const json_t *above) {
     return NULL;
 }
 
-static status add_from(const json_t *words, size_t first, json_t *names) {
-    status outcome = STATUS_OK;
-    for (size_t i = first; outcome == STATUS_OK && i < json_array_size(words); i++)
-        outcome = hostlist_add_entry(word_at(words, i), names);
-    return outcome;
+/* Whether the line above is a title, or a header with no column that is known for hosts. It has
+ * several words and no digit, and either capitals or a column for each of this line's words. */
+static bool follows_title(const json_t *words, const json_t *above) {
+    bool has_capital = false;
+    for (size_t i = 0; i < json_array_size(above); i++) {
+        if (has_digit(word_at(above, i)))
+            return false;
+        has_capital |= isupper((unsigned char)*word_at(above, i)) != 0;
+    }
+    return json_array_size(above) > 1 && has_digit(word_at(words, 0)) &&
+           (has_capital ||
+            (json_array_size(words) == json_array_size(above) && is_one_of_a_kind(words, 0)));
 }
 
-static status read_words(host_lines *self, json_t *words, bool has_settings) {
-    size_t count = json_array_size(words), start = partition_hosts_start(words);
-    if (has_settings && count != 1)
-        return fail(STATUS_USAGE, "a line with a setting such as slots=8 must name one host first");
-    if (count < 2 || start)
-        return add_from(words, start, self->names);
+static status refuse_word(const char *word, const char *where) {
+    return fail(STATUS_USAGE,
+                "'%.40s'%s does not look like a host, and no header says which column has the "
+                "hosts; add a header that calls it host, write one host a line, or put # before a "
+                "title",
+                word, where);
+}
+
+static status read_words(const host_lines *self, const json_t *words) {
+    if (follows_title(words, self->previous))
+        return refuse_word(word_at(self->previous, 0), ", above this line,");
     const char *host = host_of_known_form(words);
     if (host)
         return *host ? hostlist_add_entry(host, self->names) : STATUS_OK;
     const char *sign = sign_of_table(words, self->previous);
-    if (sign)
-        return fail(STATUS_USAGE,
-                    "'%.40s' does not look like a host, and no header says which column has the "
-                    "hosts; add a header that calls it host, write one host a line, or put # "
-                    "before a title",
-                    sign);
-    json_decref(self->previous);
-    self->previous = json_incref(words);
-    return add_from(words, 0, self->names);
+    status outcome = sign ? refuse_word(sign, "") : STATUS_OK;
+    for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(words); i++)
+        outcome = hostlist_add_entry(word_at(words, i), self->names);
+    return outcome;
+}
+
+/* An inventory has sections such as [gpus] and [gpus:vars]. */
+static bool starts_section(const char *line) {
+    if (*line != '[' || !isalpha((unsigned char)line[1]))
+        return false;
+    return line[strcspn(line, SEPARATORS "@]")] == ']';
+}
+
+bool host_lines_is_inventory(const char *text) {
+    while (*text && !starts_section(text += strspn(text, SPACES)))
+        text += strcspn(text, "\n");
+    return *text != '\0';
 }
 
 status host_lines_read(host_lines *self, const char *line) {
     line += strspn(line, SPACES);
-    /* An inventory has sections such as [gpus] and [gpus:vars], and comments after a semicolon. */
-    bool starts_section = *line == '[' && isalpha((unsigned char)line[1]) &&
-                          line[strcspn(line, SPACES "]")] == ']' && !strpbrk(line, ",$");
-    if (starts_section)
+    if (starts_section(line))
         self->is_in_other_section = line[strcspn(line, ":]")] == ':';
-    if (starts_section || self->is_in_other_section || strncmp(line, "; ", 2) == 0 ||
+    /* An inventory's comments may start with a semicolon. */
+    if (starts_section(line) || self->is_in_other_section || strncmp(line, "; ", 2) == 0 ||
         strncmp(line, "```", 3) == 0)
         return STATUS_OK;
-    json_t *words = json_array();
-    bool has_settings = split_words(line, words);
-    status outcome = read_words(self, words, has_settings);
+    json_t *fields = json_array(), *words = json_array();
+    (void)split_words(line, SPACES "|", fields); /* here, a list with commas is one field */
+    const char *partition = hosts_of_partition(fields);
+    bool has_settings = split_words(partition ? partition : line, SEPARATORS, words);
+    status outcome =
+        has_settings && json_array_size(words) != 1
+            ? fail(STATUS_USAGE, "a line with a setting such as slots=8 must name one host first")
+            : read_words(self, words);
+    if (json_array_size(words) > 0) {
+        host_lines_clear(self);
+        self->previous = partition || host_of_known_form(words) ? NULL : json_incref(words);
+    }
     json_decref(words);
+    json_decref(fields);
     return outcome;
 }
 

@@ -139,6 +139,8 @@ static status read_rows(reader *self, const char *text, json_t *rows) {
 }
 
 static void describe_header(const table_header *header, table_contents *contents) {
+    contents->header_line = header->start.line;
+    contents->is_spaced = header->start.separator == ' ';
     for (size_t i = 0; i < json_array_size(header->cells); i++) {
         const char *name = table_header_name(header, i);
         if (header->columns[i])
@@ -164,7 +166,8 @@ static status parse_text(const char *title, const char *text, const table_form *
 }
 
 table_contents table_contents_create(void) {
-    return (table_contents){json_array(), json_object(), json_array()};
+    return (table_contents){
+        .rows = json_array(), .headings = json_object(), .others = json_array()};
 }
 
 void table_contents_clear(table_contents *self) {

@@ -31,6 +31,8 @@ typedef struct table_contents {
     json_t *rows;     /* as table_parse gives them */
     json_t *headings; /* maps each column that was found to its name in the header */
     json_t *others;   /* the names of the other columns */
+    int64_t header_line;
+    bool is_spaced; /* Spaces separate the columns. */
 } table_contents;
 
 table_contents table_contents_create(void);

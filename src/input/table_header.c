@@ -8,6 +8,7 @@
 
 #define SEPARATORS ",;\t|"
 #define MOST_TITLE_LINES 50
+#define LONGEST_HEADER 16384
 
 /* hipblaslt-bench numbers its headers, as in "[0]:transA". */
 static const char *name_at(const json_t *cells, size_t index) {
@@ -66,7 +67,8 @@ static void search(const char *text, const table_column *columns, const char *se
                    table_header *best, size_t *most) {
     row_cursor line = {text, 1, 0};
     for (int tried = 0; *line.at && tried < MOST_TITLE_LINES; row_skip_line(&line)) {
-        if (row_is_comment(&line) || line.at[strspn(line.at, " " SEPARATORS)] == '\n')
+        if (row_is_comment(&line) || line.at[strspn(line.at, " " SEPARATORS)] == '\n' ||
+            strcspn(line.at, "\n") > LONGEST_HEADER)
             continue;
         tried++;
         for (const char *separator = separators; *separator; separator++) {

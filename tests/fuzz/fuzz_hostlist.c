@@ -1,8 +1,10 @@
-/* A list of hosts. Every name that comes out is fit for a scheduler's command line, and the names,
+/* A file of hosts. Every name that comes out is fit for a scheduler's command line, and the names,
  * written out in full, are the same list. */
 #include "fuzz.h"
 
+#include "input/host_file.h"
 #include "input/hostlist.h"
+#include "input/table_text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -26,7 +28,7 @@ static void check_names(const json_t *names) {
     }
     require(fclose(out) == 0);
     json_t *again = NULL;
-    require(hostlist_parse("again", text, size, &again) == STATUS_OK);
+    require(hostlist_parse(text, &again) == STATUS_OK);
     require(json_equal(again, names));
     json_decref(again);
     free(text);
@@ -34,7 +36,12 @@ static void check_names(const json_t *names) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     json_t *names = NULL;
-    status outcome = hostlist_parse("typed", (const char *)data, size, &names);
+    char *text = NULL, *column = NULL;
+    status outcome = table_text_decode("typed", (const char *)data, size, &text);
+    if (outcome == STATUS_OK)
+        outcome = host_file_parse("typed", text, &names, &column);
+    free(column);
+    free(text);
     if (outcome == STATUS_OK)
         check_names(names);
     else

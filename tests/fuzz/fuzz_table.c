@@ -1,7 +1,10 @@
 /* A typed table, as --limits and --shapes read it. Accepted rows obey their columns, and read the
- * same when they are saved again with every cell quoted. */
+ * same when they are saved again with every cell quoted. Accepted shapes can be planned. */
 #include "fuzz.h"
 
+#include "base/dtype.h"
+#include "base/text.h"
+#include "input/shapes.h"
 #include "input/table_text.h"
 #include "judge/node/limit.h"
 
@@ -98,10 +101,33 @@ static void check_table(const table_column *columns, const char *bytes, size_t s
     json_decref(rows);
 }
 
+static void check_shapes(const char *text) {
+    enum { MAX_COUNT = 1000000 };
+    json_t *shapes = NULL, *notes = json_array();
+    status outcome = shapes_parse("typed", text, NULL, MAX_COUNT, &shapes, notes);
+    if (outcome != STATUS_OK)
+        fuzz_require_refusal(outcome, "typed");
+    require((outcome == STATUS_OK) == (json_array_size(shapes) > 0));
+    for (size_t i = 0; i < json_array_size(shapes); i++) {
+        const json_t *shape = json_array_get(shapes, i);
+        const int64_t counts[] = {props_int(shape, "m", 0), props_int(shape, "n", 0),
+                                  props_int(shape, "k", 0), props_int(shape, "batch", 1)};
+        for (size_t j = 0; j < sizeof counts / sizeof *counts; j++)
+            require(counts[j] >= 1 && counts[j] <= MAX_COUNT);
+        const char *type = props_text(shape, "dtype"), *layout = props_text(shape, "layout");
+        require(!type || text_find(DTYPE_INPUT_NAMES, type) >= 0);
+        require(!layout || text_find("nn,nt,tn,tt", layout) >= 0);
+    }
+    json_decref(shapes);
+    json_decref(notes);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = NULL;
     if (table_text_decode("typed", (const char *)data, size, &text) == STATUS_OK)
         require(fuzz_is_utf8(text) && !strchr(text, '\r'));
+    if (text)
+        check_shapes(text);
     free(text);
     check_table(shape_columns, (const char *)data, size);
     check_table(limit_columns, (const char *)data, size);

@@ -121,7 +121,8 @@ class HostFiles(harness.Case):
         for text in ("n1 n2\nn3 n4\n", "n1,n2\nn1,n3\n", "alpha beta gamma\ndelta eta zeta\n",
                      "login,n1,n2\n", "server\nclient\n", "server n1 n2\n", "mix\ncomp\n",
                      "10.0.0.1 10.0.0.2\n", "gpu1 cpu1\ngpu2 cpu2\n", "101 102\n",
-                     "'n1', \"n2\"; n3\n", "01-node\n02-node\n"):
+                     "'n1', \"n2\"; n3\n", "01-node\n02-node\n", "login head\nn1 n2\n",
+                     "Zeus Hera\nAres Eos\n"):
             with self.subTest(text):
                 words = text.translate(str.maketrans(",;'\"", "    ")).split()
                 self.assertCountEqual(self.hosts_in(text), set(words))
@@ -139,6 +140,10 @@ class HostFiles(harness.Case):
                 ("batch idle n1\n", 1, ["'idle'", "add a header"]),
                 ("batch* n[1-4]\n", 1, ["'batch*'", "not a host name"]),
                 (DATE + "n1\n", 1, ["put # before a title"]),
+                ("Delivery from Acme\nn1\n", 2, ["'Delivery'", "put # before a title"]),
+                ("rack,gpus\nr1,8\n", 2, ["'rack'", "add a header"]),
+                ("My hosts\nn1 n2\n", 1, ["put # before a title"]),
+                ("batch up infinite 2 idle n[1-2] gpu:8\n", 1, ["add a header"]),
                 ("n1 slots=8\nslots=8\n", 2, ["one host"]),
                 ("n1 gpu slots=8\n", 1, ["one host"]),
                 ("host,rack\nn1,a\n,b\n", 3, ["no host under 'host'"]),
