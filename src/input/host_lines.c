@@ -20,7 +20,7 @@
     KUBERNETES_STATES ",allocated,alloc,blocked,block,completing,comp,down,drained,draining,"     \
                       "drain,drng,fail,failing,failg,future,futr,idle,inval,maint,mixed,mix,npc," \
                       "perfctrs,planned,plnd,pow_dn,pow_up,power_down,power_up,powered_down,"     \
-                      "powering_down,powering_up,reboot,boot,reserved,resv,unk,n/a"
+                      "powering_down,powering_up,reboot,boot,reserved,resv,unk,n/a,up"
 #define STATE_FLAGS "*~#!%$@^-+"
 
 enum { WIDEST_TABLE = 32 };
