@@ -42,7 +42,7 @@ static json_t *projection_rows(const language_model *model) {
         props_set_text(row, KEY_NAME, each->name);
         props_set_int(row, KEY_N, each->outputs);
         props_set_int(row, KEY_K, each->inputs);
-        props_set_int(row, "layers", each->layers);
+        props_set_int(row, KEY_LAYERS, each->layers);
         if (each->experts > 1) {
             props_set_int(row, "experts", each->experts);
             props_set_int(row, "experts_per_token", each->chosen);
@@ -53,6 +53,6 @@ static json_t *projection_rows(const language_model *model) {
 }
 
 void model_describe(const language_model *model, bool is_dtype_assumed, run *record) {
-    props_set(record->tables, "projections", projection_rows(model));
+    props_set(record->tables, KEY_PROJECTIONS, projection_rows(model));
     props_set(record->details, KEY_MODEL_NOTES, notes_of(model, is_dtype_assumed));
 }

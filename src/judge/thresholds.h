@@ -197,6 +197,15 @@
 /* This is the start of 2010. A clock that was never set starts in 1970, 1980 or 2000. */
 #define EARLIEST_CREDIBLE_DATE 1262304000.0
 
+/* ---- One side against another ---- */
+
+/* `versus` leaves a result out of its side's mean if it lies this many robust standard deviations
+ * from their median, and also further than LIKE_FAIL_PERCENT. The limit is this project's own. */
+#define VERSUS_OUTLIER_DEVIATIONS 5.0
+/* Transfers of at least this size, which no cache helps, measure the same bandwidth. It is the
+ * usual default size, which only grows with a device's cache. */
+#define VERSUS_LARGE_BYTES (256.0 * 1024 * 1024)
+
 /* ---- The cause of a low rate ---- */
 
 /* A clock must fall this far to explain a low rate. */

@@ -65,6 +65,8 @@
     KEY(KEY_NUM_BLOCKS, "num_blocks", "")                                                \
     KEY(KEY_BLOCKS_PER_BATCH, "blocks_per_batch", "")                                    \
     KEY(KEY_BOUNCE_BLOCKS, "bounce_blocks", "")                                          \
+    KEY(KEY_MEDIUM, "medium", "") /* what holds the file of `disk` */                    \
+    KEY(KEY_STAGED, "staged", "") /* which ends of `remote` pass through host memory */  \
     KEY(KEY_TYPE, "type", "")                                                            \
     KEY(KEY_OUT_TYPE, "out_type", "")                                                    \
     KEY(KEY_PULSE, "pulse", "s") /* the period of a burn's load */                       \
@@ -199,6 +201,8 @@
     KEY(KEY_WEIGHTS, "weights", "")                                                              \
     KEY(KEY_TOKENS_PER_SECOND, "tokens_per_second", "tokens/s")                                  \
     KEY(KEY_GFLOPS, "gflops", "GFLOP/s")                                                         \
+    KEY(KEY_PROJECTIONS, "projections", "") /* the table of a model's products */                \
+    KEY(KEY_LAYERS, "layers", "")           /* how many have that product */                     \
     KEY(KEY_MODEL_NOTES, "model_notes", "") /* lines that say what that table leaves out */
 
 PARAMETER_KEYS(DECLARE_KEY)

@@ -36,7 +36,7 @@ static disk_move nth_move(const disk_buffers *buffers, size_t number) {
 static void describe_file(const disk_buffers *buffers, size_t block_bytes, result *described) {
     static const char *const media[] = {
         [DISK_DIRECT] = "disk", [DISK_CACHED] = "cache", [DISK_MEMORY] = "memory"};
-    props_set_text(described->params, "medium", media[buffers->file.backing]);
+    props_set_text(described->params, KEY_MEDIUM, media[buffers->file.backing]);
     props_set_text(described->details, "file_system", buffers->file.file_system);
     if (buffers->stride != block_bytes)
         result_label(described, "blocks padded to whole sectors");

@@ -48,7 +48,7 @@ static json_t *request_of(const side_config *config, bool remote_gpu) {
 static void describe_staging(const initiator *self, result *described) {
     static const char *const names[2][2] = {{"none", "remote"}, {"local", "both"}};
     bool local = self->local->pool, remote = self->remote_is_staged;
-    props_set_text(described->params, "staged", names[local][remote]);
+    props_set_text(described->params, KEY_STAGED, names[local][remote]);
     if (local || remote)
         result_label(described, "staged through a host pool%s",
                      self->local->config.pool ? "" : " (UCX cannot move GPU memory)");

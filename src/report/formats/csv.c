@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "record/field.h"
+#include "record/versus.h"
 #include "report/writers.h"
 
 #include <math.h>
@@ -177,6 +178,26 @@ static void put_devices(FILE *out, const run *const *runs, size_t count) {
     json_decref(names);
 }
 
+static void put_versus(FILE *out, const run *const *runs, size_t count) {
+    json_t *names = json_object(), *row, *value;
+    const char *name;
+    size_t position;
+    for (size_t i = 0; i < count; i++)
+        json_array_foreach (json_object_get(runs[i]->tables, KEY_VERSUS), position, row)
+            add_names(names, row);
+    (void)json_object_del(names, KEY_BENCHMARK);
+    json_object_foreach (names, name, value)
+        put_text(out, name, ',');
+    put_text(out, KEY_BENCHMARK, '\n');
+    for (size_t i = 0; i < count; i++)
+        json_array_foreach (json_object_get(runs[i]->tables, KEY_VERSUS), position, row) {
+            json_object_foreach (names, name, value)
+                put_value(out, json_object_get(row, name));
+            put_text(out, props_text(row, KEY_BENCHMARK), '\n');
+        }
+    json_decref(names);
+}
+
 static void put_results(FILE *out, const run *const *runs, size_t count) {
     csv_columns columns = {json_object(), json_object(), json_object()};
     for (size_t i = 0; i < count; i++)
@@ -196,17 +217,21 @@ static void put_results(FILE *out, const run *const *runs, size_t count) {
     json_decref(columns.params);
 }
 
-/* If there are no results, the rows are the findings of a comparison, or the list of devices. */
+/* If there are no results, the rows are the cases of `versus`, the findings of a comparison, or the
+ * list of devices. */
 status write_csv(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     (void)style;
-    size_t results = 0, findings = 0, devices = 0;
+    size_t results = 0, findings = 0, devices = 0, ratios = 0;
     for (size_t i = 0; i < count; i++) {
         results += runs[i]->result_count;
         findings += runs[i]->finding_count;
         devices += json_array_size(runs[i]->devices);
+        ratios += json_array_size(json_object_get(runs[i]->tables, KEY_VERSUS));
     }
     if (results)
         put_results(out, runs, count);
+    else if (ratios)
+        put_versus(out, runs, count);
     else if (devices && !findings)
         put_devices(out, runs, count);
     else

@@ -3,12 +3,13 @@
 #include "report/html/pictures.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
+#include "report/layout/versus.h"
 #include "report/writers.h"
 
 #include <stdlib.h>
 
 extern const unsigned char html_style_css[], html_tables_js[], html_plot_js[], html_groups_js[],
-    html_pictures_js[];
+    html_versus_js[], html_pictures_js[];
 
 /* A table's further rows are written as JSON for the script, because a browser lays out a whole
  * fleet's table far too slowly. */
@@ -146,14 +147,14 @@ static void html_table(page *self, const grid *cells) {
     fputs("</div>\n", out);
 }
 
-static void put_head(FILE *out, verdict outcome) {
+static void put_head(FILE *out, const char *title) {
     fprintf(out,
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
             "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
             "<title>gemmbench: %s</title>\n<style>\n%s</style></head><body>\n",
-            verdict_name(outcome), (const char *)html_style_css);
+            title, (const char *)html_style_css);
 }
 
 static void put_command(page *self, const run *record) {
@@ -192,11 +193,14 @@ status write_html(FILE *out, const run *const *runs, size_t count, const report_
     (void)style;
     page self = {.ops = &ops, .out = out, .is_interactive = true};
     layout report = layout_open(&self, runs, count);
-    put_head(out, runs_verdict(runs, count));
+    put_head(out,
+             versus_run(&report) ? SUBCOMMAND_VERSUS : verdict_name(runs_verdict(runs, count)));
     layout_title(&report);
     layout_verdict(&report);
     if (count == 1)
         put_command(&self, runs[0]);
+    if (versus_run(&report))
+        versus_draw_sides(runs[0], &self);
     layout_findings(&report);
     put_errors_and_warnings(&report);
     fputs("<div id=\"pictures\"></div>\n", out);
@@ -208,9 +212,9 @@ status write_html(FILE *out, const run *const *runs, size_t count, const report_
     layout_runs(&report);
     fputs("<script type=\"application/json\" id=\"data\">", out);
     put_json(out, pictures_of(&report));
-    fprintf(out, "</script>\n<script>\n%s%s%s%s</script>\n</body></html>\n",
+    fprintf(out, "</script>\n<script>\n%s%s%s%s%s</script>\n</body></html>\n",
             (const char *)html_tables_js, (const char *)html_plot_js, (const char *)html_groups_js,
-            (const char *)html_pictures_js);
+            (const char *)html_versus_js, (const char *)html_pictures_js);
     layout_close(&report);
     return STATUS_OK;
 }

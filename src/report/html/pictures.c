@@ -7,8 +7,10 @@
 #include "judge/thresholds.h"
 #include "record/field.h"
 #include "record/groups.h"
+#include "record/versus.h"
 #include "report/layout/links.h"
 #include "report/layout/section.h"
+#include "report/layout/versus.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -231,6 +233,7 @@ json_t *pictures_of(const layout *report) {
     if (json_array_size(shares) > MAX_SHARES)
         require_zero(json_array_clear(shares), "json_array_clear");
     add_histories(data, report);
+    props_set(data, KEY_VERSUS, versus_picture(report));
     props_set(data, KEY_LINKS,
               links_run(report) ? links_matrices(links_run(report)) : json_array());
     props_set(data, "rooflines", rooflines_of(report));

@@ -185,6 +185,7 @@ const PICTURES = [
       'links', 'heat map of pairs', 'Each pair of hosts against the usual rate of its rail.',
       worstMatricesFirst(data.links), drawMatrix),
   () => drawGroups(data.groups),
+  () => drawVersus(data.versus),
   drawShares,
   () => figures('sweeps', 'rate against size', '', data.sweeps.flatMap(splitSweep), drawSweep),
   () => figures(

@@ -8,6 +8,7 @@
 #include "report/layout/model.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
+#include "report/layout/versus.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -136,6 +137,10 @@ void layout_devices(layout *self) {
 }
 
 void layout_tables(layout *self) {
+    if (versus_run(self)) {
+        versus_draw_cases(versus_run(self), self->page);
+        return;
+    }
     json_t *merged = json_object(), *rows, *row;
     const char *name;
     size_t position;
@@ -278,6 +283,10 @@ static char *tally_results(const layout *self) {
 void layout_verdict(layout *self) {
     const run *only = self->count == 1 ? self->runs[0] : NULL;
     verdict outcome = runs_verdict(self->runs, self->count);
+    if (versus_run(self)) {
+        versus_draw_closing(only, self->page);
+        return;
+    }
     if (only && run_is_dry(only)) {
         char *line = xformat("dry run: %zu case%s, nothing measured", only->result_count,
                              only->result_count == 1 ? "" : "s");
@@ -322,6 +331,8 @@ static void draw_verdict_first(layout *self) {
 void layout_whole(page *target, const run *const *runs, size_t count) {
     layout self = layout_open(target, runs, count);
     layout_title(&self);
+    if (versus_run(&self))
+        versus_draw_sides(runs[0], target);
     if (links_run(&self))
         draw_verdict_first(&self);
     else
