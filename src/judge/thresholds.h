@@ -202,6 +202,9 @@
 /* `versus` leaves a result out of its side's mean if it lies this many robust standard deviations
  * from their median, and also further than LIKE_FAIL_PERCENT. The limit is this project's own. */
 #define VERSUS_OUTLIER_DEVIATIONS 5.0
+/* A timer counts in ticks, so timings that are all equal do not make a rate exact. No interval is
+ * narrower than this share on either side. The limit is this project's own. */
+#define VERSUS_LEAST_MARGIN 1e-4
 /* Transfers of at least this size, which no cache helps, measure the same bandwidth. It is the
  * usual default size, which only grows with a device's cache. */
 #define VERSUS_LARGE_BYTES (256.0 * 1024 * 1024)

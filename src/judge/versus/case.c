@@ -73,10 +73,10 @@ static json_t *own_field(setup_field field, const run *record, const result *mea
     case SETUP_PATH:
         return value_text(props_text(measured->details, KEY_PATH));
     case SETUP_OPERANDS:
-        if (!json_object_get(params, KEY_WORKING_SET_BYTES))
-            return json_null();
-        return value_text(props_bool(measured->details, KEY_IN_CACHE) ? "weights in the cache"
-                                                                      : "weights in memory");
+        return json_object_get(params, KEY_WORKING_SET_BYTES) &&
+                       props_bool(measured->details, KEY_IN_CACHE)
+                   ? value_text("weights in the cache")
+                   : json_null();
     case SETUP_NAME:
         return value_text(props_text(params, KEY_NAME));
     default:

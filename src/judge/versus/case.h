@@ -27,7 +27,7 @@ typedef enum setup_field {
     SETUP_MEDIUM,
     SETUP_STAGED,
     SETUP_BOUNCE_BLOCKS,
-    SETUP_OPERANDS, /* where a model's product found them */
+    SETUP_OPERANDS, /* whether a model's weights fitted in the cache */
     SETUP_NAME,     /* from the shapes file or the model */
     SETUP_FIELDS,
 } setup_field;

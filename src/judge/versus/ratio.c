@@ -11,7 +11,10 @@
 
 #define NORMAL_975 1.96
 #define DEVIATIONS_PER_MAD 1.4826
-#define MANY_TIMINGS 1000.0
+/* A result's own interval is a 95% one from this many timings on, and then needs no widening. With
+ * fewer it is only their range. */
+#define ENOUGH_TIMINGS 6
+#define AMPLE_FREEDOM 1000.0
 
 static int compare_numbers(double a, double b) {
     return isnan(a) || isnan(b) ? !isnan(a) - !isnan(b) : (a > b) - (a < b);
@@ -96,6 +99,35 @@ static error_source spread_of_runs(residual *residuals, size_t count) {
     return runs;
 }
 
+/* The devices of a host share its cooling and its power. This is the spread of the hosts' means of
+ * `values`, less the part that the spread within a host explains. */
+static error_source spread_of_hosts(const device_mean *devices, const double *values,
+                                    size_t count) {
+    residual *sorted = xcalloc(count, sizeof *sorted);
+    double *own = xcalloc(count, sizeof *own), *means = xcalloc(count, sizeof *means);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (residual){.run = devices[i].run, .distance = values[i]};
+    qsort(sorted, count, sizeof *sorted, by_run);
+    size_t hosts = 0;
+    double squares = 0, shares = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && strcmp(sorted[end].run, sorted[first].run) == 0; end++)
+            own[end - first] = sorted[end].distance;
+        error_source within = spread_of(own, end - first);
+        squares += within.variance * within.freedom;
+        shares += 1 / within.draws;
+        means[hosts++] = mean_of(own, end - first);
+    }
+    error_source among = spread_of(means, hosts);
+    double explained =
+        hosts < count ? squares / (double)(count - hosts) * shares / among.draws : among.variance;
+    among.variance = fmax(among.variance - explained, 0);
+    free(means);
+    free(own);
+    free(sorted);
+    return among;
+}
+
 static error_source noise_of(const rate_sample *samples, size_t count) {
     error_source noise = {.draws = (double)count};
     double known = 0;
@@ -103,7 +135,8 @@ static error_source noise_of(const rate_sample *samples, size_t count) {
         if (!(each->noise >= 0 && isfinite(each->noise)) || each->timings == 1)
             continue;
         noise.variance += pow(fmin(each->noise, 1) / NORMAL_975, 2);
-        noise.freedom += each->timings > 1 ? each->timings - 1 : MANY_TIMINGS;
+        noise.freedom +=
+            each->timings > 1 && each->timings < ENOUGH_TIMINGS ? each->timings - 1 : AMPLE_FREEDOM;
         known++;
     }
     noise.variance /= fmax(known, 1);
@@ -142,10 +175,12 @@ rate_estimate rate_estimate_of(rate_sample *samples, size_t count) {
             residuals[i] =
                 (residual){samples[i].run, log(samples[i].rate / unit) - mean, 1 - 1 / own};
         scratch[self.device_count] = mean;
-        self.devices[self.device_count++] = (device_mean){samples[first].device, mean + log(unit)};
+        self.devices[self.device_count++] =
+            (device_mean){samples[first].device, samples[first].run, mean + log(unit)};
     }
     self.rate = unit * exp(mean_of(scratch, self.device_count));
     self.among_devices = spread_of(scratch, self.device_count);
+    self.among_hosts = spread_of_hosts(self.devices, scratch, self.device_count);
     self.among_runs = spread_of_runs(residuals, count);
     free(residuals);
     free(scratch);
@@ -157,8 +192,8 @@ void rate_estimate_clear(rate_estimate *self) {
     *self = (rate_estimate){0};
 }
 
-/* Returns the 97.5% point of Student's t. It is interpolated in 1 / freedom, which errs on the wide
- * side. */
+/* Returns the 97.5% point of Student's t. Its logarithm is interpolated in 1 / freedom, which errs
+ * on the wide side. */
 static double student_975(double freedom) {
     static const double known[][2] = {
         {1, 12.706}, {2, 4.303},  {3, 3.182},  {4, 2.776},
@@ -169,7 +204,7 @@ static double student_975(double freedom) {
         above++;
     const double *low = known[above - 1], *high = known[above];
     double share = (1 / low[0] - 1 / freedom) / (1 / low[0] - 1 / high[0]);
-    return low[1] + share * (high[1] - low[1]);
+    return low[1] * pow(high[1] / low[1], share);
 }
 
 /* Sums the variances of independent errors, with the Welch-Satterthwaite degrees of freedom. */
@@ -215,15 +250,19 @@ static void add_changes(error_sum *sum, const rate_estimate *a, const rate_estim
         changes[i] = b->devices[i].log_rate - a->devices[i].log_rate;
     error_source spread = spread_of(changes, a->device_count);
     add_error(sum, variance_of_mean(spread), spread.freedom);
+    spread = spread_of_hosts(a->devices, changes, a->device_count);
+    add_error(sum, variance_of_mean(spread), spread.freedom);
     free(changes);
 }
 
 double ratio_margin(const rate_estimate *a, const rate_estimate *b) {
     error_sum spread = {0}, noise = {0};
-    if (have_same_devices(a, b))
+    if (have_same_devices(a, b)) {
         add_changes(&spread, a, b);
-    else
+    } else {
         add_both(&spread, a->among_devices, b->among_devices);
+        add_both(&spread, a->among_hosts, b->among_hosts);
+    }
     add_both(&spread, a->among_runs, b->among_runs);
     add_error(&noise, variance_of_mean(a->within_results), a->within_results.freedom);
     add_error(&noise, variance_of_mean(b->within_results), b->within_results.freedom);
@@ -234,7 +273,7 @@ double ratio_margin(const rate_estimate *a, const rate_estimate *b) {
         return NAN;
     /* The spread already holds the results' noise, which therefore only sets a floor. */
     const error_sum sums[] = {spread, noise};
-    double margin = 0;
+    double margin = VERSUS_LEAST_MARGIN;
     for (const error_sum *sum = sums; sum < sums + COUNT_OF(sums); sum++)
         if (sum->squares_over_freedom > 0)
             margin = fmax(margin, sqrt(sum->variance) * student_975(sum->variance * sum->variance /

@@ -21,6 +21,7 @@ typedef struct error_source {
 
 typedef struct device_mean {
     const char *device;
+    const char *run; /* its first; the devices that share one are on one host */
     double log_rate;
 } device_mean;
 
@@ -30,7 +31,7 @@ typedef struct rate_estimate {
     device_mean *devices;
     size_t device_count, result_count;
     size_t outlier_count; /* results that were left out, and are not counted above */
-    error_source among_devices, among_runs, within_results;
+    error_source among_devices, among_hosts, among_runs, within_results;
 } rate_estimate;
 
 /* Reorders and overwrites the samples, of which there must be at least one. Their order does not

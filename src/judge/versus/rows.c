@@ -82,8 +82,7 @@ static void set_figures(json_t *row, const rate_estimate *a, const rate_estimate
     props_set_real(row, KEY_RATIO, ratio);
     props_set_real(row, KEY_RATIO_LOW, ratio * exp(-margin));
     props_set_real(row, KEY_RATIO_HIGH, ratio * exp(margin));
-    /* Saved rates have 15 digits, so a smaller difference than this is only their rounding. */
-    props_set_bool(row, KEY_IS_LEVEL, fabs(log(ratio)) <= fmax(margin, 1e-12));
+    props_set_bool(row, KEY_IS_LEVEL, fabs(log(ratio)) <= fmax(margin, 0));
     props_set_real(row, KEY_RATIO_PER_WATT, ratio * a->power_w / b->power_w);
     props_set_real(row, "a_power_w", a->power_w);
     props_set_real(row, "b_power_w", b->power_w);

@@ -60,9 +60,11 @@ static bool cases_disagree(const tally *self) {
     return self->highest_low - self->lowest_high > -log(LIKE_WARN_SHARE);
 }
 
-/* The cases were measured on the same devices, so their errors are not taken to cancel. */
+/* The cases were measured on the same devices, so their errors are not taken to cancel. One noisy
+ * case must not hide another that is clearly faster or slower. */
 static bool is_level(const tally *self) {
-    return fabs(self->ratios) <= self->margins + 1e-12 * self->count;
+    return fabs(self->ratios) <= self->margins &&
+           fmax(self->highest_low, -self->lowest_high) <= -log(LIKE_WARN_SHARE);
 }
 
 /* Gives 0.87, 1.03, 1.5, 2.0 or 340 for a ratio's logarithm. */
@@ -162,8 +164,7 @@ char *versus_sentence(const match_list *matches, const json_t *rows) {
         const json_t *figures = json_array_get(rows, row++);
         /* The totals come first, and already count a model's products. */
         has_totals |= pair->a->kind == CASE_WHOLE_MODEL;
-        if (has_totals && pair->a->kind == CASE_PRODUCT &&
-            !json_is_null(side_setup_field(pair->a, SETUP_OPERANDS)))
+        if (has_totals && pair->a->is_part_of_model)
             continue;
         tally_add(&all, pair, figures);
         tally_add(pair->a->kind <= CASE_PRODUCT ? &products : &transfers, pair, figures);

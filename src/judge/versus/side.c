@@ -97,6 +97,8 @@ static void add_result(side *self, const run *record, const char *run_name, cons
     side_entry *entry = entry_of(self, key, measured, position);
     entry->position = size_min(entry->position, position);
     entry->size_is_incidental |= size_is_incidental;
+    entry->is_part_of_model |=
+        entry->kind == CASE_PRODUCT && json_object_get(record->tables, KEY_MODEL);
     entry->samples = xgrow(entry->samples, entry->sample_count, sizeof *entry->samples);
     entry->samples[entry->sample_count++] = sample;
     lock_drop(&self->lock);

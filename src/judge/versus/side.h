@@ -16,7 +16,8 @@ typedef struct side_entry {
     case_kind kind;
     size_t position; /* the earliest that it has among a run's results */
     bool size_is_incidental;
-    rate_sample *samples; /* until side_finish turns them into the estimate */
+    bool is_part_of_model; /* it is one of the products behind a total */
+    rate_sample *samples;  /* until side_finish turns them into the estimate */
     size_t sample_count;
     rate_estimate estimate;
 } side_entry;

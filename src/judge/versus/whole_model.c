@@ -80,6 +80,17 @@ static bool add_up_parts(const run *record, const json_t *row, result *total) {
     return true;
 }
 
+/* Returns a new text such as "llama 8.03B". The file's path is no name, since it differs by host.
+ */
+static json_t *name_of(const json_t *row) {
+    const char *type = props_text(row, KEY_MODEL);
+    double millions = props_real(row, KEY_WEIGHTS) / 1e6;
+    if (!type || !(millions > 0))
+        return value_text(type);
+    return millions < 999.5 ? json_sprintf("%s %.3gM", type, millions)
+                            : json_sprintf("%s %.4gB", type, round(millions / 10) / 100);
+}
+
 result *whole_model_result(const run *record, const json_t *row) {
     static const char *const identity[] = {KEY_MODEL, KEY_WEIGHTS, KEY_TOKENS};
     json_t *params = shared_params(row);
@@ -98,6 +109,6 @@ result *whole_model_result(const run *record, const json_t *row) {
         if (json_object_get(row, identity[i]))
             props_set(total->params, identity[i],
                       json_deep_copy(json_object_get(row, identity[i])));
-    props_set_text(total->params, KEY_NAME, props_text(row, KEY_MODEL));
+    props_set(total->params, KEY_NAME, name_of(row));
     return total;
 }

@@ -3,8 +3,8 @@
 
 #include "report/layout/layout.h"
 
-/* Returns a new object of lists: groups (see record/groups.h), shares, sweeps, matrices, histories
- * and rooflines. */
+/* Returns a new object of lists: groups (see record/groups.h), shares, sweeps, matrices, histories,
+ * versus and rooflines. */
 json_t *pictures_of(const layout *report);
 
 /* Returns a new list with a roofline for each model that has both a measured product and a measured
