@@ -60,8 +60,12 @@ char *facts_device_name(const run *record, const char *device_id) {
                 : xformat("%s %s", or_unknown(run_host(record)), or_unknown(device_id));
 }
 
+/* Two runs may start in the same second, but only a copy of a run also has its rates. */
 char *facts_run_name(const run *record) {
-    return xformat("%s %s", or_unknown(run_host(record)), or_unknown(record->started));
+    double rates = 0;
+    for (size_t i = 0; i < record->result_count; i++)
+        rates += result_has_rate(record->results[i]) ? record->results[i]->rate.median : 0;
+    return xformat("%s %s %.12g", or_unknown(run_host(record)), or_unknown(record->started), rates);
 }
 
 static json_t *set_named(json_t *parent, const char *name) {

@@ -58,7 +58,8 @@ class Interval(sides.Case):
             with self.subTest(design):
                 rows = self.trials(seed, **design)
                 held = sum(row["ratio_low"] <= RATIO <= row["ratio_high"] for row in rows)
-                reach = statistics.median(math.log(row["ratio_high"] / row["ratio"]) for row in rows)
+                reach = statistics.median(math.log(row["ratio_high"] / row["ratio"])
+                                          for row in rows)
                 self.assertGreaterEqual(held / TRIALS, 0.917)
                 self.assertLess(reach, widest)
 
@@ -72,11 +73,17 @@ class Interval(sides.Case):
     def test_an_unknown_error_gives_no_interval(self):
         bare = {**measured(100), "seconds": {}}
         row, = self.versus(saved_run("a", bare), saved_run("b", measured(102)))
-        self.assertEqual((row["ratio_low"], row["ratio_high"], row["is_level"]), (None, None, False))
+        self.assertEqual((row["ratio_low"], row["ratio_high"], row["is_level"]),
+                         (None, None, False))
 
     def test_a_copy_of_a_file_does_not_narrow_the_interval(self):
         a, b = saved_run("a", measured(100, noise=0.02)), saved_run("b", measured(102))
         self.assertEqual(self.versus([a, a, a], b), self.versus(a, b))
+
+    def test_runs_that_start_in_the_same_second_are_separate_runs(self):
+        row, = self.versus([saved_run("a", measured(rate)) for rate in (97, 100, 103)],
+                           saved_run("b", measured(102)))
+        self.assertEqual((row["a_results"], row["is_level"]), (3, True))
 
     def test_one_sick_gpu_is_left_out_and_counted(self):
         rates = [100, 101, 99, 100, 50, 100, 101, 99]

@@ -78,7 +78,8 @@ class Matching(sides.Case):
         rows = self.versus(saved_run("a", measured(1, engine="x"), measured(2, engine="y")),
                            saved_run("b", measured(6, engine="y"), measured(5, engine="z"),
                                      measured(7, engine="x")))
-        self.assertEqual(picked(rows, "a_setup", "b_setup", "ratio"), [("x", "x", 7), ("y", "y", 3)])
+        self.assertEqual(picked(rows, "a_setup", "b_setup", "ratio"),
+                         [("x", "x", 7), ("y", "y", 3)])
         self.assertEqual(picked(self.tables["unmatched"], "side", "setup"), [("B", "z")])
         rows = self.versus(saved_run("a", measured(1, threads=1), measured(8, threads=8)),
                            saved_run("b", measured(2, threads=1), measured(64, threads=64)))
@@ -145,17 +146,24 @@ class Sentence(sides.Case):
             "B is 2.0× as fast as A on products (2.0× per watt), 1.00× on copies": ([2, 2], [1]),
             "B is 1.2-2.4× as fast as A on products (1.7× per watt), 0.50-1.00× on copies":
                 ([1.2, 2.4], [1, 0.5]),
-            "B is 1.5e-100× to 1.5e+100× as fast as A, depending on the case":
-                ([1.5e-100, 1.5e100], [1.5e-100, 1.5e100]),
         }
 
         def run(host, products, copies):
             return saved_run(host, *(measured(x, power=1, m=i + 1) for i, x in enumerate(products)),
                              *(upload(x, size=i + 1) for i, x in enumerate(copies)))
         for sentence, (products, copies) in sentences.items():
-            self.versus(run("a", [1] * len(products), [1] * len(copies)), run("b", products, copies))
+            self.versus(run("a", [1] * len(products), [1] * len(copies)),
+                        run("b", products, copies))
             self.assertLessEqual(len(self.outcome["summary"].encode()), 80)
             self.assertEqual(self.outcome["summary"], sentence)
+
+    def test_absurd_ratios_still_fit_the_line(self):
+        def run(host, low, high):
+            return saved_run(host, measured(low), measured(high, m=1), upload(low),
+                             measured(high, benchmark="kernel"))
+        self.versus(run("a", 1, 1), run("b", 1.5e-100, 1.5e100))
+        self.assertEqual(self.outcome["summary"],
+                         "B is 1.5e-100× to 1.5e+100× as fast as A, depending on the case")
 
     @harness.needs_sim
     def test_a_language_model_is_summed_up_by_its_totals(self):
