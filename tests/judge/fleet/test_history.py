@@ -241,7 +241,7 @@ class RealRuns(History):
         self.assertIn(("warn", None, None, "unjudged"), self.judge(record))
         self.assertIn("unjudged", self.messages())
         self.assertEqual(self.judge(record, args=["--baseline", "0.json"]), [])
-        unlisted = self.run_on(LATER, "check", "--size", 256, "--dtype", "f32", *QUICK,
+        unlisted = self.run_on(LATER, "check", "--size", 256, "--dtype", "bf16", *QUICK,
                                gpus=[{"name": "Unheard-of GPU"}])
         unlisted["results"] = unlisted["results"][:1]
         self.assertEqual(self.judge(unlisted), [("warn", None, None, "unjudged")])
