@@ -197,6 +197,49 @@
 /* This is the start of 2010. A clock that was never set starts in 1970, 1980 or 2000. */
 #define EARLIEST_CREDIBLE_DATE 1262304000.0
 
+/* ---- A device's trend ---- */
+
+/* With two runs, a loss cannot be told from one bad day. */
+#define TREND_LEAST_RUNS 3
+/* Noise alone may name some device with this probability in each of four families of tests, however
+ * many devices and cases there are. */
+#define TREND_CHANCE 0.005
+/* A smaller loss of rate, or a smaller rise in degrees, is not worth a warning. */
+#define TREND_LEAST_LOSS 0.02
+#define TREND_LEAST_DEGREES 5.0
+/* This noise from run to run is assumed until the runs show their own, and it weighs as much as
+ * this many of them. 1% is the spread among healthy B200s (mghpcc/aicr-benchmarks). */
+#define TREND_RATE_NOISE 0.01
+#define TREND_DEGREES_NOISE 1.5
+#define TREND_USUAL_WEIGHT 4.0
+/* The noise of like devices weighs no more than this many runs, and is never taken to be less than
+ * the next two figures. */
+#define TREND_MOST_POOLED_WEIGHT 12.0
+#define TREND_LEAST_RATE_NOISE 0.002
+#define TREND_LEAST_DEGREES_NOISE 0.5
+/* A poor fit looks like noise that wanders, so no more correlation than this is believed. */
+#define TREND_MOST_CORRELATION 0.8
+/* A run that lies this many deviations beyond its neighbours is one odd day. */
+#define TREND_SPIKE_DEVIATIONS 4.0
+/* A loss must fit the runs better than one bad day does, by this many deviations. */
+#define TREND_CONFIRMING_DEVIATIONS 2.0
+/* The latest part of a history is tested by itself if it has this many runs. */
+#define TREND_SHORTEST_WINDOW 8
+/* Runs count as one if they start within this share of the usual gap, and within this time. */
+#define TREND_SITTING_SHARE 0.25
+#define TREND_LONGEST_SITTING_SECONDS 43200.0
+/* Loads are alike if their power and their duration are within these factors. */
+#define TREND_LIKE_POWER 1.1
+#define TREND_LIKE_DURATION 2.0
+/* This many like devices show what a fleet has in common. A loss is not the fleet's if one device
+ * in this many is spared. */
+#define TREND_LEAST_FLEET 3
+#define TREND_SPARED_ONE_IN 4
+/* A counter's growth counts for 90 days. Corrected errors must have come more than once, and be
+ * this many, unless they are as many as would fail one run. */
+#define TREND_RECENT_SECONDS (90 * 86400.0)
+#define TREND_LEAST_CORRECTED 10
+
 /* ---- The cause of a low rate ---- */
 
 /* A clock must fall this far to explain a low rate. */

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "record/field.h"
+#include "report/layout/trend.h"
 #include "report/writers.h"
 
 #include <math.h>
@@ -196,6 +197,19 @@ static void put_results(FILE *out, const run *const *runs, size_t count) {
     json_decref(columns.params);
 }
 
+static void put_trend(FILE *out, const json_t *rows) {
+    static const char *const keys[] = {KEY_HOST, KEY_DEVICE, KEY_STATE, KEY_DATE, KEY_CASE, KEY_RATE, KEY_UNIT,
+        KEY_TEMPERATURE_C, KEY_ECC_CORRECTED, KEY_ECC_UNCORRECTED, KEY_REMAPPED_ROWS, KEY_RETIRED_PAGES, KEY_FAULT};
+    for (size_t j = 0; j < COUNT_OF(keys); j++)
+        put_text(out, keys[j], ',');
+    put_text(out, KEY_IDENTITY, '\n');
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        for (size_t j = 0; j < COUNT_OF(keys); j++)
+            put_value(out, json_object_get(json_array_get(rows, i), keys[j]));
+        put_text(out, props_text(json_array_get(rows, i), KEY_IDENTITY), '\n');
+    }
+}
+
 /* If there are no results, the rows are the findings of a comparison, or the list of devices. */
 status write_csv(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     (void)style;
@@ -207,6 +221,8 @@ status write_csv(FILE *out, const run *const *runs, size_t count, const report_s
     }
     if (results)
         put_results(out, runs, count);
+    else if (trend_run(runs, count))
+        put_trend(out, json_object_get(runs[0]->tables, KEY_TREND));
     else if (devices && !findings)
         put_devices(out, runs, count);
     else

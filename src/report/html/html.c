@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 extern const unsigned char html_style_css[], html_tables_js[], html_plot_js[], html_groups_js[],
-    html_pictures_js[];
+    html_trends_js[], html_pictures_js[];
 
 /* A table's further rows are written as JSON for the script, because a browser lays out a whole
  * fleet's table far too slowly. */
@@ -208,9 +208,9 @@ status write_html(FILE *out, const run *const *runs, size_t count, const report_
     layout_runs(&report);
     fputs("<script type=\"application/json\" id=\"data\">", out);
     put_json(out, pictures_of(&report));
-    fprintf(out, "</script>\n<script>\n%s%s%s%s</script>\n</body></html>\n",
+    fprintf(out, "</script>\n<script>\n%s%s%s%s%s</script>\n</body></html>\n",
             (const char *)html_tables_js, (const char *)html_plot_js, (const char *)html_groups_js,
-            (const char *)html_pictures_js);
+            (const char *)html_trends_js, (const char *)html_pictures_js);
     layout_close(&report);
     return STATUS_OK;
 }

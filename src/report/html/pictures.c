@@ -231,6 +231,7 @@ json_t *pictures_of(const layout *report) {
     if (json_array_size(shares) > MAX_SHARES)
         require_zero(json_array_clear(shares), "json_array_clear");
     add_histories(data, report);
+    props_set(data, "trends", trends_of(report));
     props_set(data, KEY_LINKS,
               links_run(report) ? links_matrices(links_run(report)) : json_array());
     props_set(data, "rooflines", rooflines_of(report));

@@ -7,6 +7,9 @@
  * and rooflines. */
 json_t *pictures_of(const layout *report);
 
+/* Returns a new list of the first devices of a trend, each with its rows by date. */
+json_t *trends_of(const layout *report);
+
 /* Returns a new list with a roofline for each model that has both a measured product and a measured
  * memory bandwidth. */
 json_t *rooflines_of(const layout *report);

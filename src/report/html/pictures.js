@@ -186,6 +186,9 @@ const PICTURES = [
       worstMatricesFirst(data.links), drawMatrix),
   () => drawGroups(data.groups),
   drawShares,
+  () => figures(
+      'trends', 'each device by date', 'The worst come first, and up to 64 are drawn. Dates are in UTC.',
+      data.trends, drawTrend),
   () => figures('sweeps', 'rate against size', '', data.sweeps.flatMap(splitSweep), drawSweep),
   () => figures(
       'matrices', 'peer matrix', 'Each copy between two GPUs against the median of them.',

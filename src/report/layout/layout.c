@@ -8,11 +8,13 @@
 #include "report/layout/model.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
+#include "report/layout/trend.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_WARNINGS = 10 }; /* A page of limited width lists no more than this. */
+/* A page of limited width lists no more than these. */
+enum { MAX_WARNINGS = 10, MAX_TREND_FINDINGS = 20 };
 
 static void number_warnings(json_t *numbers, const run *record) {
     for (size_t i = 0; i < record->result_count; i++)
@@ -136,6 +138,10 @@ void layout_devices(layout *self) {
 }
 
 void layout_tables(layout *self) {
+    if (trend_run(self->runs, self->count)) {
+        trend_draw_tables(self->runs[0], self->page);
+        return;
+    }
     json_t *merged = json_object(), *rows, *row;
     const char *name;
     size_t position;
@@ -203,6 +209,8 @@ void layout_findings(layout *self) {
     bool lone = self->count == 1 && json_array_size(self->runs[0]->devices) &&
                 !run_spans_hosts(self->runs[0]);
     bool show_hosts = false;
+    size_t left_out = 0;
+    bool is_limited = self->page->width && trend_run(self->runs, self->count);
     const char *own_host = lone ? run_host(self->runs[0]) : NULL;
     for (int level = VERDICT_WRONG; level >= VERDICT_PASS; level--)
         for (size_t i = 0; i < self->count; i++) {
@@ -211,6 +219,10 @@ void layout_findings(layout *self) {
                 const finding *item = record->findings[j];
                 if ((int)item->verdict != level)
                     continue;
+                if (is_limited && cells.row_count == MAX_TREND_FINDINGS) {
+                    left_out++;
+                    continue;
+                }
                 add_finding_row(&cells, record, item);
                 const char *host = cells.rows[cells.row_count - 1].cells[2].text;
                 show_hosts |= host && (!own_host || strcmp(item->host, own_host) != 0);
@@ -220,6 +232,9 @@ void layout_findings(layout *self) {
     if (cells.row_count)
         page_heading(self->page, 2, "findings", NULL);
     page_table(self->page, &cells);
+    char *rest = left_out ? xformat("and %zu more, which --output md lists", left_out) : NULL;
+    page_note(self->page, TONE_FAINT, NULL, rest);
+    free(rest);
 }
 
 char *layout_command(const run *record) {
@@ -313,7 +328,8 @@ static void draw_figures_first(layout *self) {
 static void draw_verdict_first(layout *self) {
     layout_verdict(self);
     layout_findings(self);
-    links_draw_matrix(links_run(self), self->page);
+    if (links_run(self))
+        links_draw_matrix(links_run(self), self->page);
     layout_results(self);
     layout_tables(self);
     draw_warnings(self);
@@ -322,7 +338,7 @@ static void draw_verdict_first(layout *self) {
 void layout_whole(page *target, const run *const *runs, size_t count) {
     layout self = layout_open(target, runs, count);
     layout_title(&self);
-    if (links_run(&self))
+    if (links_run(&self) || trend_run(runs, count))
         draw_verdict_first(&self);
     else
         draw_figures_first(&self);

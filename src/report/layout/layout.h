@@ -29,7 +29,7 @@ void layout_findings(layout *self);
 void layout_runs(layout *self); /* It draws nothing for a lone run. */
 void layout_verdict(layout *self);
 /* Draws all the parts in that order, with the list of warnings before the findings. A scan of
- * hosts starts with its verdict, its findings and its matrix. */
+ * hosts starts with its verdict, its findings and its matrix, and a trend with the first two. */
 void layout_whole(page *target, const run *const *runs, size_t count);
 
 /* Returns the run's command line as it would be typed, or NULL. The caller frees it. */

@@ -35,6 +35,10 @@ void rows_draw(page *target, int level, const char *name, const char *detail, co
     rows_draw_keyed(target, level, name, detail, rows, 1);
 }
 
+void rows_draw_bare(page *target, const json_t *rows) {
+    rows_draw_keyed(target, 0, NULL, NULL, rows, 1);
+}
+
 void rows_draw_keyed(page *target, int level, const char *name, const char *detail,
                      const json_t *rows, size_t keys) {
     grid cells = {0};
@@ -49,8 +53,9 @@ void rows_draw_keyed(page *target, int level, const char *name, const char *deta
                           field_text(key, value));
     }
     if (grid_width(&cells)) {
-        char *title = field_title(name);
-        page_heading(target, level, title, detail);
+        char *title = name ? field_title(name) : NULL;
+        if (title)
+            page_heading(target, level, title, detail);
         page_table(target, &cells);
         free(title);
     }
