@@ -24,7 +24,7 @@
     KEY(KEY_COMPUTE_CAPABILITY, "compute_capability", "")                                       \
     KEY(KEY_DRIVER, "driver", "")           /* its version */                                   \
     KEY(KEY_CUDA_DRIVER, "cuda_driver", "") /* the newest CUDA that the driver runs */          \
-    KEY(KEY_SERIAL, "serial", "") \
+    KEY(KEY_SERIAL, "serial", "")                                                               \
     KEY(KEY_VBIOS, "vbios", "")                                                                 \
     KEY(KEY_MODULE_ID, "module_id", "") /* the GPU's place on its board */                      \
     KEY(KEY_MIG, "mig", "")             /* whether the device is a slice of a GPU */            \

@@ -203,7 +203,7 @@
 #define TREND_LEAST_RUNS 3
 /* Noise alone may name some device with this probability in each of four families of tests, however
  * many devices and cases there are. */
-#define TREND_CHANCE 0.005
+#define TREND_CHANCE 0.002
 /* A smaller loss of rate, or a smaller rise in degrees, is not worth a warning. */
 #define TREND_LEAST_LOSS 0.02
 #define TREND_LEAST_DEGREES 5.0
@@ -214,7 +214,7 @@
 #define TREND_USUAL_WEIGHT 4.0
 /* The noise of like devices weighs no more than this many runs, and is never taken to be less than
  * the next two figures. */
-#define TREND_MOST_POOLED_WEIGHT 12.0
+#define TREND_MOST_POOLED_WEIGHT 8.0
 #define TREND_LEAST_RATE_NOISE 0.002
 #define TREND_LEAST_DEGREES_NOISE 0.5
 /* A poor fit looks like noise that wanders, so no more correlation than this is believed. */

@@ -8,7 +8,8 @@
 static const struct {
     const char *name, *unit;
 } keys[] = {DEVICE_KEYS(KEY_ROW) SENSOR_KEYS(KEY_ROW) HEALTH_KEYS(KEY_ROW) PARAMETER_KEYS(KEY_ROW)
-                RESULT_KEYS(KEY_ROW) FIGURE_KEYS(KEY_ROW) RUN_KEYS(KEY_ROW) PRODUCT_KEYS(KEY_ROW) TREND_KEYS(KEY_ROW)};
+                RESULT_KEYS(KEY_ROW) FIGURE_KEYS(KEY_ROW) RUN_KEYS(KEY_ROW) PRODUCT_KEYS(KEY_ROW)
+                    TREND_KEYS(KEY_ROW)};
 
 const char *key_unit(const char *key) {
     for (size_t i = 0; i < COUNT_OF(keys); i++)

@@ -202,16 +202,16 @@
     KEY(KEY_MODEL_NOTES, "model_notes", "") /* lines that say what that table leaves out */
 
 /* These are the tables and details of a trend, and their columns; see docs/trend.md. */
-#define TREND_KEYS(KEY) \
-    KEY(KEY_TREND, "trend", "") \
+#define TREND_KEYS(KEY)                         \
+    KEY(KEY_TREND, "trend", "")                 \
     KEY(KEY_TREND_DEVICES, "trend_devices", "") \
-    KEY(KEY_DATE, "date", "") \
-    KEY(KEY_STATE, "state", "") \
+    KEY(KEY_DATE, "date", "")                   \
+    KEY(KEY_STATE, "state", "")                 \
     KEY(KEY_REMAPPED_ROWS, "remapped_rows", "") \
-    KEY(KEY_RUN_COUNT, "run_count", "") \
-    KEY(KEY_FIRST_RUN, "first_run", "") \
-    KEY(KEY_LAST_RUN, "last_run", "") \
-    KEY(KEY_SINCE, "since", "") \
+    KEY(KEY_RUN_COUNT, "run_count", "")         \
+    KEY(KEY_FIRST_RUN, "first_run", "")         \
+    KEY(KEY_LAST_RUN, "last_run", "")           \
+    KEY(KEY_SINCE, "since", "")                 \
     KEY(KEY_NOTES, "notes", "")
 #define TREND_STATE_WORSE "worse"
 #define TREND_STATE_STEADY "steady"

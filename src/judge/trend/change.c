@@ -57,7 +57,8 @@ change_fit change_fit_to(const change *shape, const point *points, size_t count)
 /* Tries every step and every decline that has two points or more, by least squares. The sums run
  * from the end, so that each try takes constant time. */
 static change best_shape(const point *points, size_t count) {
-    change best = {.from = points[0].time, .last_good = points[0].time, .first_bad = points[1].time};
+    change best = {
+        .from = points[0].time, .last_good = points[0].time, .first_bad = points[1].time};
     double mean = mean_of(points, count), end = points[count - 1].time, most = 0;
     double values = 0, times = 0, squares = 0, products = 0;
     for (size_t first_bad = count - 1; first_bad > 0; first_bad--) {
@@ -130,8 +131,8 @@ static bool has_recovered(const change *shape, change_fit fit, const point *poin
     return false;
 }
 
-static change test_window(const point *points, size_t count, noise known, double least_loss,
-                          double chance) {
+static change test_window(const point *points, size_t count, noise known, double least_correlation,
+                          double least_loss, double chance) {
     change best = best_shape(points, count);
     change_fit fit = change_fit_to(&best, points, count);
     best.loss = fit.loss;
@@ -141,7 +142,7 @@ static change test_window(const point *points, size_t count, noise known, double
     double freedom = known.weight + (double)count - 2;
     double variance = (known.weight * square(known.deviation) + squares) / freedom;
     /* Noise that wanders says less than the same number of independent points. */
-    correlation = fmin(fmax(correlation, 0), TREND_MOST_CORRELATION);
+    correlation = fmin(fmax(correlation, least_correlation), TREND_MOST_CORRELATION);
     double error = fit.error * sqrt(variance * (1 + correlation) / (1 - correlation));
     /* The shapes overlap, so they amount to about this many separate tries. */
     double tries = log2((double)count);
@@ -153,15 +154,34 @@ static change test_window(const point *points, size_t count, noise known, double
     return best;
 }
 
+/* Returns the deviation of the noise, judged by points that are `lag` apart. */
+static double deviation_at_lag(const point *points, size_t count, size_t lag) {
+    size_t pairs = count - lag;
+    double *distances = xcalloc(pairs, sizeof *distances);
+    for (size_t i = 0; i < pairs; i++)
+        distances[i] = fabs(points[i + lag].value - points[i].value);
+    stats_sort(distances, pairs);
+    double middle = distances[(pairs - 1) / 2];
+    free(distances);
+    return middle / MEDIAN_DISTANCE;
+}
+
 /* An earlier gain or repair would hide a recent loss, so the later half is also tested alone, and
- * its later half, and so on. Each of those gets a smaller part of the chance. */
+ * its later half, and so on. Each of those gets a smaller part of the chance. They are too short to
+ * show how far the noise wanders, so that is taken from the whole series. */
 static change test_windows(const point *points, size_t count, noise known, double least_loss,
                            double chance) {
-    change whole = test_window(points, count, known, least_loss, chance);
-    for (size_t recent = count / 2; !whole.is_found && recent >= TREND_SHORTEST_WINDOW;
-         recent /= 2) {
+    change whole = test_window(points, count, known, 0, least_loss, chance);
+    if (whole.is_found || count / 2 < TREND_SHORTEST_WINDOW)
+        return whole;
+    double far = fmax(deviation_at_lag(points, count, TREND_SHORTEST_WINDOW / 2), known.deviation);
+    double near = fmax(deviation_at_lag(points, count, 1), known.deviation);
+    double correlation = fmax(1 - square(near / far), 0);
+    known = (noise){far, TREND_MOST_POOLED_WEIGHT};
+    for (size_t recent = count / 2; recent >= TREND_SHORTEST_WINDOW; recent /= 2) {
         chance /= 2;
-        change part = test_window(points + count - recent, recent, known, least_loss, chance / 2);
+        change part = test_window(points + count - recent, recent, known, correlation, least_loss,
+                                  chance / 2);
         if (part.is_found)
             return part;
     }
@@ -185,7 +205,7 @@ change change_find(const point *points, size_t count, noise known, double least_
 }
 
 double change_variance(const point *points, size_t count, noise known) {
-    change shape = test_window(points, count, known, 0, TREND_CHANCE);
+    change shape = test_window(points, count, known, 0, 0, TREND_CHANCE);
     /* The best of many shapes also fits some of the noise, which would then seem too small. */
     if (!shape.is_found)
         shape = (change){.from = points[0].time, .last_good = points[0].time};
@@ -196,21 +216,16 @@ double change_variance(const point *points, size_t count, noise known) {
 double change_local_noise(const point *points, size_t count, noise known) {
     if (count < TREND_LEAST_RUNS)
         return known.deviation;
-    size_t steps = count - 1;
-    double *distances = xcalloc(steps, sizeof *distances);
-    for (size_t i = 0; i < steps; i++)
-        distances[i] = fabs(points[i + 1].value - points[i].value);
-    stats_sort(distances, steps);
-    double own = distances[(steps - 1) / 2] / MEDIAN_DISTANCE;
-    free(distances);
-    return sqrt((known.weight * square(known.deviation) + (double)steps * square(own)) /
-                (known.weight + (double)steps));
+    double pairs = (double)count - 1, own = deviation_at_lag(points, count, 1);
+    return sqrt((known.weight * square(known.deviation) + pairs * square(own)) /
+                (known.weight + pairs));
 }
 
 size_t change_drop_spikes(point *points, size_t count, noise known) {
     if (count <= TREND_LEAST_RUNS)
         return count;
-    double reach = TREND_SPIKE_DEVIATIONS * change_local_noise(points, count, known);
+    double reach =
+        TREND_SPIKE_DEVIATIONS * fmax(change_local_noise(points, count, known), known.deviation);
     size_t kept = 1;
     for (size_t i = 1; i + 1 < count; i++) {
         double before = points[kept - 1].value, after = points[i + 1].value;

@@ -28,7 +28,9 @@ static double advance(double *level, double reading, counter_kind which) {
     if (!(reading >= 0))
         return 0;
     bool restarts = which == COUNTER_CORRECTED || which == COUNTER_UNCORRECTED;
-    double added = reading >= *level ? reading - *level : restarts && reading < *level ? reading : 0;
+    double added = reading >= *level              ? reading - *level
+                   : restarts && reading < *level ? reading
+                                                  : 0;
     *level = restarts ? reading : fmax(*level, reading);
     return added;
 }

@@ -14,7 +14,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NAMED = 3 }; /* devices in one message */
+enum {
+    MOST_NAMED = 3,        /* devices in one message */
+    MOST_FINDINGS = 50000, /* Like the bounds of the tables, this lets a saved trend load again. */
+};
 
 static const char *plural(size_t count) {
     return count == 1 ? "" : "s";
@@ -70,8 +73,9 @@ static char *describe_loss(const loss *lost, quantity which, bool is_own) {
                        ? xformat("(%s to %s %s)", format_number(exp(before)).text,
                                  format_number(exp(after)).text, lost->what->unit)
                        : xformat("(%.0f to %.0f C)", -before, -after);
-    char *when = xformat(lost->shape.is_step ? "in one step, first seen on %s" : "steadily since %s",
-                         day_of(start_of(lost)).text);
+    char *when =
+        xformat(lost->shape.is_step ? "in one step, first seen on %s" : "steadily since %s",
+                day_of(start_of(lost)).text);
     char *others = lost->cases > 1 ? xformat("and so did %zu more case%s", lost->cases - 1,
                                              plural(lost->cases - 1))
                                    : NULL;
@@ -138,22 +142,22 @@ static void report_loss(const trend_device *device, quantity which, run *into) {
     char *text = describe_loss(lost, which, true);
     append_circumstances(&text, device, lost);
     if (which == QUANTITY_RATE && why != CAUSE_UNKNOWN)
-        text_append(&text, "; the likely cause is: ", cause_describe(why)->words);
+        text_append(&text, "; likely cause: ", cause_describe(why)->words);
     text_append(&text, "; ",
                 why == CAUSE_UNKNOWN
                     ? "run gemmbench check --level full on it, and look for what changed then"
                     : cause_describe(why)->remedy);
-    set_loss_facts(warn(into, device->last, which == QUANTITY_RATE ? "drift" : "health", text), lost,
-                   which, why);
+    set_loss_facts(warn(into, device->last, which == QUANTITY_RATE ? "drift" : "health", text),
+                   lost, which, why);
 }
 
 static void report_growth(const trend_device *device, counter_kind which, run *into) {
     const growth *grown = &device->growths[which];
     const counter_text *text = counter_describe(which);
-    finding *added = warn(into, device->last, "health",
-                          xformat("its %s have grown by %.0f, starting with the run of %s; %s",
-                                  text->words, grown->amount, day_of(grown->since).text,
-                                  text->remedy));
+    finding *added =
+        warn(into, device->last, "health",
+             xformat("its %s have grown by %.0f, starting with the run of %s; %s", text->words,
+                     grown->amount, day_of(grown->since).text, text->remedy));
     set_facts(added, text->key, text->cause, grown->since);
     props_set_real(added->details, "growth", grown->amount);
 }
@@ -161,7 +165,8 @@ static void report_growth(const trend_device *device, counter_kind which, run *i
 static void report_faults(const trend_device *device, run *into) {
     const trend_visit *worst = device->worst;
     char *text = xformat(
-        "%s%sthe run of %s %s (%s): %s; %zu of its %zu run%s had a fault; gemmbench compare says "
+        "%s%sthe run of %s %s (%s): %.300s; %zu of its %zu run%s had a fault; gemmbench compare "
+        "says "
         "whether that still stands",
         worst->is_job ? worst->host : "", worst->is_job ? ": " : "", day_of(worst->started).text,
         worst->verdict == VERDICT_WRONG  ? "gave a wrong answer"
@@ -220,7 +225,7 @@ static void report_lack(const trend *self, run *into) {
 static void report_undated(const undated_run *left_out, run *into) {
     finding *added = warn(
         into, NULL, "config",
-        xformat("%s is left out, with its verdict of %s, because its date (%s) is not credible; "
+        xformat("%s is left out, with its verdict of %s, because its date (%.40s) is not credible; "
                 "check that host's clock",
                 left_out->file, verdict_name(left_out->verdict),
                 left_out->started ? left_out->started : "none"));
@@ -237,8 +242,13 @@ void trend_report(const trend *self, const history *runs, run *into) {
             set_loss_facts(added, &each->loss, QUANTITY_RATE, CAUSE_UNKNOWN);
             props_set_text(added->details, KEY_CAUSE, "shared");
         }
+    size_t left_out = 0;
     for (size_t i = 0; i < self->device_count; i++) {
         const trend_device *device = &self->devices[i];
+        if (into->finding_count >= MOST_FINDINGS) {
+            left_out += device_is_worse(device) || device->worst;
+            continue;
+        }
         for (quantity which = 0; which < QUANTITY_COUNT; which++)
             if (device->losses[which].shape.is_found)
                 report_loss(device, which, into);
@@ -250,9 +260,18 @@ void trend_report(const trend *self, const history *runs, run *into) {
     }
     report_lack(self, into);
     for (size_t i = 0; i < runs->undated_count; i++)
-        report_undated(&runs->undated[i], into);
+        if (into->finding_count < MOST_FINDINGS)
+            report_undated(&runs->undated[i], into);
+        else
+            left_out++;
+    if (left_out)
+        warn(into, NULL, "missing",
+             xformat("%zu more devices or undated runs have findings, past the limit of %d; give "
+                     "trend fewer hosts at a time",
+                     left_out, MOST_FINDINGS));
     if (!self->device_count)
-        warn(into, NULL, "missing", xstrdup("none of the files holds a dated measurement of a device"))
+        warn(into, NULL, "missing",
+             xstrdup("none of the files holds a dated measurement of a device"))
             ->verdict = VERDICT_INCOMPLETE;
 }
 

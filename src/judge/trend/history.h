@@ -9,7 +9,7 @@
 /* A case is what like results have in common; see likeness_key. */
 typedef struct trend_case {
     const char *key, *model, *unit;
-    char *title;    /* After trend_history_finish, it tells the case from the model's other cases. */
+    char *title; /* After trend_history_finish, it tells the case from the model's other cases. */
     json_t *fields; /* its parameters and engine, for display */
     size_t number;  /* its place among the cases, which trend_history_finish sorts */
 } trend_case;

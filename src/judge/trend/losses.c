@@ -43,8 +43,8 @@ static noise pooled_noise(const series *group, size_t count) {
             continue;
         double freedom = (double)each->count - 2;
         /* The divisor is the median of a chi-squared variable over its mean. */
-        variances[known++] = change_variance(each->points, each->count, scale.usual) /
-                             pow(1 - 2 / (9 * freedom), 3);
+        variances[known++] =
+            change_variance(each->points, each->count, scale.usual) / pow(1 - 2 / (9 * freedom), 3);
         weight += MEDIAN_EFFICIENCY * freedom;
     }
     double variance = stats_median(variances, known);
@@ -83,8 +83,9 @@ static void add_shared(trend *self, const series *common, const change *shape, c
     if (!last || last->quantity != common->quantity || last->model != common->model) {
         self->shared = xgrow(self->shared, self->shared_count, sizeof *self->shared);
         last = &self->shared[self->shared_count++];
-        *last = (shared_loss){
-            .quantity = common->quantity, .model = common->model, .host = group->device->last->host};
+        *last = (shared_loss){.quantity = common->quantity,
+                              .model = common->model,
+                              .host = group->device->last->host};
     }
     keep_greater(&last->loss, common, shape, change_fit_to(shape, common->points, common->count));
     last->devices = count > last->devices ? count : last->devices;

@@ -15,7 +15,7 @@ typedef struct member {
 } member;
 
 typedef struct rounds {
-    size_t quorum; /* how many devices make a round */
+    size_t quorum;   /* how many devices make a round */
     member *members; /* all the group's points, in order of time */
     size_t total;
     size_t *seen, stamp; /* A device has been seen in this sweep if its entry equals the stamp. */

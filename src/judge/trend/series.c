@@ -144,7 +144,8 @@ static void add_mean(series_list *self, size_t first) {
         if (!is_alongside(each, longest))
             continue;
         noise usual = series_scale(each->quantity).usual;
-        double deviation = fmax(change_local_noise(each->points, each->count, usual), usual.deviation);
+        double deviation =
+            fmax(change_local_noise(each->points, each->count, usual), usual.deviation);
         double level = median_value(each->points, each->count);
         for (size_t i = 0; i < each->count; i++) {
             all = xgrow(all, total, sizeof *all);
@@ -172,7 +173,8 @@ static void add_mean(series_list *self, size_t first) {
 
 static int by_case_and_time(const void *left, const void *right) {
     const dated_figure *one = left, *other = right;
-    int order = number_order((double)one->figure->what->number, (double)other->figure->what->number);
+    int order =
+        number_order((double)one->figure->what->number, (double)other->figure->what->number);
     return order ? order : number_order(one->time, other->time);
 }
 

@@ -16,7 +16,7 @@ enum {
     MOST_DATED_ROWS = 50000,
     FEWEST_RUNS = 100, /* A history is not thinned to fewer runs than this. */
     LATEST_RUNS = 20,  /* These are kept when it is thinned. */
-    LONGEST_CELL = 200,
+    LONGEST_CELL = 160,
 };
 
 static void set_short_text(json_t *row, const char *key, const char *text) {
@@ -56,7 +56,8 @@ static double change_of(const trend_device *device, quantity which) {
 static void add_device_row(json_t *rows, const trend_device *device) {
     json_t *row = add_row(rows, device, device->last);
     props_set_int(row, KEY_RUN_COUNT, (int64_t)device->count);
-    props_set_real(row, "rate_change_percent", 100 * expm1(change_of(device, QUANTITY_RATE)));
+    props_set_real(row, "rate_change_percent",
+                   round(1000 * expm1(change_of(device, QUANTITY_RATE))) / 10 + 0.0); /* never -0 */
     set_count(row, "temperature_change_c", round(-change_of(device, QUANTITY_HEAT)));
     bool is_read[COUNTER_COUNT] = {0};
     for (const trend_visit *visit = device->visits; visit <= device->last; visit++)
@@ -90,7 +91,7 @@ static void add_visit_rows(json_t *rows, const trend_device *device, const trend
         set_short_text(row, KEY_UNIT, figure ? figure->what->unit : NULL);
         props_set_real(row, KEY_TEMPERATURE_C, figure ? figure->degrees : NAN);
         for (counter_kind which = 0; which < COUNTER_COUNT; which++)
-                set_count(row, counter_describe(which)->key, counter_reading(visit, which));
+            set_count(row, counter_describe(which)->key, counter_reading(visit, which));
         props_set_text(row, KEY_FAULT, visit->fault ? verdict_name(visit->verdict) : NULL);
         set_short_text(row, KEY_IDENTITY, visit->identity);
     }

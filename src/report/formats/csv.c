@@ -198,8 +198,13 @@ static void put_results(FILE *out, const run *const *runs, size_t count) {
 }
 
 static void put_trend(FILE *out, const json_t *rows) {
-    static const char *const keys[] = {KEY_HOST, KEY_DEVICE, KEY_STATE, KEY_DATE, KEY_CASE, KEY_RATE, KEY_UNIT,
-        KEY_TEMPERATURE_C, KEY_ECC_CORRECTED, KEY_ECC_UNCORRECTED, KEY_REMAPPED_ROWS, KEY_RETIRED_PAGES, KEY_FAULT};
+    static const char *const keys[] = {KEY_HOST,          KEY_DEVICE,
+                                       KEY_STATE,         KEY_DATE,
+                                       KEY_CASE,          KEY_RATE,
+                                       KEY_UNIT,          KEY_TEMPERATURE_C,
+                                       KEY_ECC_CORRECTED, KEY_ECC_UNCORRECTED,
+                                       KEY_REMAPPED_ROWS, KEY_RETIRED_PAGES,
+                                       KEY_FAULT};
     for (size_t j = 0; j < COUNT_OF(keys); j++)
         put_text(out, keys[j], ',');
     put_text(out, KEY_IDENTITY, '\n');

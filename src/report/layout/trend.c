@@ -38,7 +38,8 @@ static json_t *row_of_date(const json_t *rows, size_t first, size_t end, const j
     const json_t *last = json_array_get(rows, end - 1);
     json_t *row = json_object(), *hottest = NULL;
     const char *date = props_text(last, KEY_DATE);
-    char *minute = xformat("%.10s %.5s", date ? date : "", date && strlen(date) > 11 ? date + 11 : "");
+    char *minute =
+        xformat("%.10s %.5s", date ? date : "", date && strlen(date) > 11 ? date + 11 : "");
     props_set_text(row, KEY_DATE, minute);
     free(minute);
     for (size_t i = first; i < end; i++) {
@@ -46,11 +47,13 @@ static json_t *row_of_date(const json_t *rows, size_t first, size_t end, const j
         char *title = xstrdup(props_text(each, KEY_CASE));
         text_append(&title, " ", props_text(each, KEY_UNIT));
         if (title)
-            props_set_bool(cases, title, props_bool(cases, title) || json_object_size(cases) < MOST_CASES);
+            props_set_bool(cases, title,
+                           props_bool(cases, title) || json_object_size(cases) < MOST_CASES);
         if (title && props_bool(cases, title))
             props_set_real(row, title, props_real(each, KEY_RATE));
         free(title);
-        if (props_real(each, KEY_TEMPERATURE_C) > (hottest ? props_real(hottest, KEY_TEMPERATURE_C) : 0))
+        if (props_real(each, KEY_TEMPERATURE_C) >
+            (hottest ? props_real(hottest, KEY_TEMPERATURE_C) : 0))
             hottest = each;
     }
     copy_field(row, hottest, KEY_TEMPERATURE_C);
@@ -96,9 +99,11 @@ static void draw_history(page *target, const json_t *device, const json_t *rows,
         text_append(&detail, ", ", props_text(device, KEY_IDENTITY));
     page_heading(target, 2, title, detail);
     rows_draw_bare(target, shown);
-    if (json_array_size(shown) < dates || json_object_size(cases) >= MOST_CASES)
-        draw_remark(target, xformat("%zu of %zu dates, and up to %d cases; --output csv has the rest",
-                                    json_array_size(shown), dates, MOST_CASES - 1));
+    if (json_array_size(shown) < dates || json_object_size(cases) > MOST_CASES)
+        draw_remark(
+            target,
+            xformat("this shows %zu of %zu dates, and up to %d cases; --output csv has the rest",
+                    json_array_size(shown), dates, MOST_CASES));
     free(detail);
     free(title);
     json_decref(cases);
@@ -118,8 +123,8 @@ static void draw_histories(page *target, const json_t *devices, const json_t *ro
         first = end;
     }
     if (drawn < count)
-        page_closing(target, TONE_FAINT,
-                     "-b HOST shows the dates of other devices, and --save trend.html plots them");
+        page_heading(target, 2, "other devices",
+                     "trend -b HOST shows their dates, and --save trend.html plots them");
 }
 
 static void draw_first_devices(page *target, const json_t *devices, const char *detail) {
@@ -134,7 +139,8 @@ static void draw_first_devices(page *target, const json_t *devices, const char *
     }
     rows_draw(target, 2, KEY_DEVICES, detail, shown);
     if (json_array_size(devices) > MOST_DEVICES)
-        draw_remark(target, xformat("these are the first %d; --output md lists more", MOST_DEVICES));
+        draw_remark(target,
+                    xformat("these are the first %d; --output md lists more", MOST_DEVICES));
     json_decref(shown);
 }
 
@@ -143,7 +149,8 @@ void trend_draw_tables(const run *record, page *target) {
     const json_t *devices = json_object_get(record->tables, KEY_TREND_DEVICES);
     const json_t *rows = json_object_get(record->tables, KEY_TREND);
     const json_t *notes = json_object_get(details, KEY_NOTES);
-    long long count = props_int(details, KEY_DEVICES, 0), runs = props_int(details, KEY_RUN_COUNT, 0);
+    long long count = props_int(details, KEY_DEVICES, 0),
+              runs = props_int(details, KEY_RUN_COUNT, 0);
     char *detail = xformat("%lld of %lld getting worse, in %lld run%s",
                            (long long)props_int(details, TREND_STATE_WORSE, 0), count, runs,
                            runs == 1 ? "" : "s");

@@ -1,11 +1,10 @@
 """Seeded trials of `trend` on made-up histories. Run it to print the table of docs/trend.md:
 
-    GEMMBENCH_BUILD=build PYTHONPATH=tests python3 tests/judge/trend/trials.py [TRIALS]
+    GEMMBENCH_BUILD=build PYTHONPATH=tests python3 tests/judge/trend/trials.py
 """
 import json
 import random
 import subprocess
-import sys
 import tempfile
 import time
 from dataclasses import dataclass
@@ -126,14 +125,16 @@ SCENARIOS = [
     Scenario("5% a run, 1% noise", 8, 3, cases=4, course=lambda run: 1 - 0.05 * run),
     Scenario("10% step for the last 2 runs, 1% noise", 8, 4, course=step(0.1, 2)),
     Scenario("10% step for the last 3 runs, 1% noise", 1, 2000, course=step(0.1, 1997), days=0.25),
+    Scenario("10% gain, later lost for 4 runs, 1% noise", 1, 40,
+             course=lambda run: 1.1 if 15 <= run < 36 else 1),
     Scenario("3% step half way, 2% noise", 1, 200, HIGH, course=step(0.03, 100), days=1),
     Scenario("2 C a week", 64, 8, heat=lambda run: 2 * run),
     Scenario("all lose 5% half way", 64, 8, MIXED, 4, everyone=step(0.05, 4)),
 ]
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 100
     for each in SCENARIOS:
+        count = 100 if each.gpus * each.runs < 1000 else 20
         found, false, shared = each.tally(count)
-        print(f"| {each.title} | {each.gpus:,} | {each.runs:,} | {each.cases} "
+        print(f"| {each.title} | {each.gpus:,} | {each.runs:,} | {each.cases} | {count} "
               f"| {found if each.course or each.heat else '-'} | {false} | {shared} |", flush=True)
