@@ -201,9 +201,9 @@
 
 /* With two runs, a loss cannot be told from one bad day. */
 #define TREND_LEAST_RUNS 3
-/* Noise alone may name some device with this probability in each of four families of tests, however
- * many devices and cases there are. */
-#define TREND_CHANCE 0.002
+/* Noise alone may name some device with this probability in all, however many devices and cases
+ * there are. */
+#define TREND_CHANCE 0.008
 /* A smaller loss of rate, or a smaller rise in degrees, is not worth a warning. */
 #define TREND_LEAST_LOSS 0.02
 #define TREND_LEAST_DEGREES 5.0

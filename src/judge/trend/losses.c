@@ -12,8 +12,8 @@
 /* A median of variances is worth about this share of their degrees of freedom. */
 #define MEDIAN_EFFICIENCY 0.4
 
-/* The chance of a false alarm is divided among all the tests of a family. A family is a quantity,
- * in single cases or in their means. */
+/* The chance of a false alarm is divided among the families, and then among the tests of each. A
+ * family is a quantity, in single cases or in their means. */
 typedef struct family {
     size_t series, groups;
 } family;
@@ -116,7 +116,8 @@ static void judge_series(const series *own, const series *tested, noise known, b
         keep_greater(&own->device->losses[own->quantity], own, &shape, fit);
 }
 
-static void judge_group(trend *self, const series *group, size_t count, family tests) {
+static void judge_group(trend *self, const series *group, size_t count, family tests,
+                        double chance) {
     quantity_scale scale = series_scale(group->quantity);
     series_list relative = {xcalloc(count, sizeof(series)), count};
     for (size_t i = 0; i < count; i++) {
@@ -128,7 +129,7 @@ static void judge_group(trend *self, const series *group, size_t count, family t
     noise known = pooled_noise(relative.items, count);
     noise of_median = {scale.usual.deviation / 2, scale.usual.weight};
     change shape = change_find(common.points, common.count, of_median, scale.least_loss,
-                               TREND_CHANCE / (double)tests.groups);
+                               chance / (double)tests.groups);
     const series *tested = relative.items;
     if (shape.loss >= scale.least_loss && many_are_spared(&shape, group, count, known)) {
         tested = group;
@@ -139,8 +140,7 @@ static void judge_group(trend *self, const series *group, size_t count, family t
         add_shared(self, &common, &shape, group, count);
     for (size_t i = 0; i < count; i++) {
         group[i].device->is_last_low |= shape.is_last_low && group->quantity == QUANTITY_RATE;
-        judge_series(&group[i], &tested[i], known, shape.is_found,
-                     TREND_CHANCE / (double)tests.series);
+        judge_series(&group[i], &tested[i], known, shape.is_found, chance / (double)tests.series);
     }
     free(common.points);
     series_list_clear(&relative);
@@ -153,16 +153,18 @@ void losses_find(trend *self) {
     if (all.count)
         qsort(all.items, all.count, sizeof *all.items, by_group);
     family families[QUANTITY_COUNT][2] = {0};
+    size_t family_count = 0;
     for (size_t i = 0; i < all.count; i++) {
         family *own = &families[all.items[i].quantity][!all.items[i].what];
-        own->series++;
+        family_count += own->series++ == 0;
         own->groups += i == 0 || group_order(&all.items[i - 1], &all.items[i]);
     }
     for (size_t first = 0, end; first < all.count; first = end) {
         const series *group = &all.items[first];
         for (end = first + 1; end < all.count && !group_order(group, &all.items[end]);)
             end++;
-        judge_group(self, group, end - first, families[group->quantity][!group->what]);
+        judge_group(self, group, end - first, families[group->quantity][!group->what],
+                    TREND_CHANCE / (double)family_count);
     }
     series_list_clear(&all);
 }

@@ -65,7 +65,7 @@ static json_t *row_of_date(const json_t *rows, size_t first, size_t end, const j
     if (!have_same(last, device, KEY_HOST) || !have_same(last, device, KEY_DEVICE)) {
         char *place = xstrdup(props_text(last, KEY_HOST));
         text_append(&place, " ", props_text(last, KEY_DEVICE));
-        props_set_text(row, "was", place);
+        props_set_text(row, "then_in", place);
         free(place);
     }
     return row;
