@@ -128,7 +128,7 @@ SCENARIOS = [
     Scenario("10% gain, later lost for 4 runs, 1% noise", 1, 40,
              course=lambda run: 1.1 if 15 <= run < 36 else 1),
     Scenario("3% step half way, 2% noise", 1, 200, HIGH, course=step(0.03, 100), days=1),
-    Scenario("2 C a week", 64, 8, heat=lambda run: 2 * run),
+    Scenario("2 C a week, 1% noise", 64, 8, heat=lambda run: 2 * run),
     Scenario("all lose 5% half way", 64, 8, MIXED, 4, everyone=step(0.05, 4)),
 ]
 
