@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Fails if source files call one another in a circle. Takes a folder with a finished build.
+"""Fails if source files call one another in a circle, or if two of them define the same function,
+which a static library would hide. Takes a folder with a finished build.
 
 It reads the object files' symbols, since two files may also reach each other through a header that
 they share. A table that only points to a file's data, such as the list of commands, is not a call.
@@ -32,7 +33,11 @@ def symbols(path: Path, kind: str) -> set[str]:
 
 def main() -> int:
     files = objects(Path(sys.argv[1]).resolve())
-    home = {function: name for name, path in files.items() for function in symbols(path, "T")}
+    home: dict[str, str] = {}
+    for name, path in files.items():
+        for function in symbols(path, "T"):
+            if home.setdefault(function, name) != name:
+                sys.exit(f"{home[function]} and {name} both define {function}")
     callees = {name: {home[used] for used in symbols(path, "U") if used in home}
                for name, path in files.items()}
     if not any(callees.values()):

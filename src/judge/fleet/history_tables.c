@@ -47,10 +47,10 @@ static json_t *cleared_row(const fleet *self, const fleet_fault *fault) {
     json_t *row = json_object();
     props_set_text(row, KEY_HOST, place->host);
     props_set_text(row, KEY_DEVICE, place->id);
-    set_day(row, "date", place);
+    set_day(row, KEY_DATE, place);
     props_set_text(row, "was", verdict_name(fault->finding.verdict));
     props_set_text(row, KEY_FAULT, fault->finding.message);
-    props_set_text(row, "since", outcome);
+    props_set_text(row, KEY_SINCE, outcome);
     props_set_text(row, KEY_IDENTITY, place->identity);
     props_set_text(row, KEY_FILE, self->runs[place->run].file);
     props_set_text(row, KEY_CLEARED_IN, clearing->file);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "record/field.h"
 #include "record/versus.h"
+#include "report/layout/trend.h"
 #include "report/writers.h"
 
 #include <math.h>
@@ -217,8 +218,26 @@ static void put_results(FILE *out, const run *const *runs, size_t count) {
     json_decref(columns.params);
 }
 
-/* If there are no results, the rows are the cases of `versus`, the findings of a comparison, or the
- * list of devices. */
+static void put_trend(FILE *out, const json_t *rows) {
+    static const char *const keys[] = {KEY_HOST,          KEY_DEVICE,
+                                       KEY_STATE,         KEY_DATE,
+                                       KEY_CASE,          KEY_RATE,
+                                       KEY_UNIT,          KEY_TEMPERATURE_C,
+                                       KEY_ECC_CORRECTED, KEY_ECC_UNCORRECTED,
+                                       KEY_REMAPPED_ROWS, KEY_RETIRED_PAGES,
+                                       KEY_FAULT};
+    for (size_t j = 0; j < COUNT_OF(keys); j++)
+        put_text(out, keys[j], ',');
+    put_text(out, KEY_IDENTITY, '\n');
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        for (size_t j = 0; j < COUNT_OF(keys); j++)
+            put_value(out, json_object_get(json_array_get(rows, i), keys[j]));
+        put_text(out, props_text(json_array_get(rows, i), KEY_IDENTITY), '\n');
+    }
+}
+
+/* If there are no results, the rows are those of `versus` or `trend`, the findings of a comparison,
+ * or the list of devices. */
 status write_csv(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     (void)style;
     size_t results = 0, findings = 0, devices = 0, ratios = 0;
@@ -232,6 +251,8 @@ status write_csv(FILE *out, const run *const *runs, size_t count, const report_s
         put_results(out, runs, count);
     else if (ratios)
         put_versus(out, runs, count);
+    else if (trend_run(runs, count))
+        put_trend(out, json_object_get(runs[0]->tables, KEY_TREND));
     else if (devices && !findings)
         put_devices(out, runs, count);
     else
