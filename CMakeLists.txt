@@ -25,7 +25,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET hwloc>=2.0 jansson>=2.11 liburing libmagic)
+pkg_check_modules(LINKED REQUIRED IMPORTED_TARGET hwloc>=2.0 jansson>=2.11 liburing libmagic
+  zlib)
 # These two have no pkg-config file.
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_HEADERS csv.h REQUIRED)

@@ -89,7 +89,7 @@ class Contestant:
 
 def build(folder: Path, core: Path) -> Path:
     linked = subprocess.check_output(
-        ["pkg-config", "--cflags", "--libs", "hwloc", "jansson", "liburing", "libmagic"],
+        ["pkg-config", "--cflags", "--libs", "hwloc", "jansson", "liburing", "libmagic", "zlib"],
         text=True).split() + ["-lcsv", "-lunistring"]
     program = folder / "cpu_peers"
     subprocess.run([os.environ.get("CC", "cc"), "-O2", "-D_GNU_SOURCE", f"-I{ROOT}",

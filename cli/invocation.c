@@ -97,7 +97,7 @@ static status start(session *self, const command *chosen) {
     status outcome = watchdog_start(fmax(0, options_real(given, "deadline")),
                                     isnan(hang) ? DEFAULT_HANG_SECONDS : hang);
     if (outcome == STATUS_OK && !self->silent)
-        outcome = outputs_open(given, run_host(self->context.record), &self->outputs);
+        outcome = outputs_open(given, self->context.record, &self->outputs);
     if (outcome != STATUS_OK)
         return outcome;
     if (chosen->measures) {
@@ -185,6 +185,10 @@ static int finish(session *self, const command *chosen, status outcome) {
             say("%s", error_text());
         return EXIT_USAGE;
     }
+    /* A run that was stopped before it had read its baseline must not be saved over it. */
+    if (outcome == STATUS_STOPPED && self->outputs && chosen->measures &&
+        !json_object_get(self->context.record->details, KEY_KEPT_BASELINE))
+        outputs_spare(self->outputs, options_text(self->options, "baseline"));
     conclude(self, chosen, outcome);
     bool delivered = self->silent || !self->outputs || deliver(self, chosen);
     return conclusion_exit_code(self->context.record, &self->loaded, delivered);

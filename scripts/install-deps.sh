@@ -16,6 +16,7 @@ build   liburing-dev          liburing-devel
 build   libcsv-dev            libcsv-devel
 build   libmagic-dev          file-devel
 build   libunistring-dev      libunistring-devel
+build   zlib1g-dev            zlib-devel
 build   libopenblas0-pthread  openblas-threads
 cuda    g++                   gcc-c++
 mpi     libopenmpi-dev        openmpi-devel

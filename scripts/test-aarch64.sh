@@ -22,7 +22,7 @@ make_sysroot() {
     arm_apt update || echo "test-aarch64: apt-get update failed; trying the lists at hand" >&2
     arm_apt install -y --download-only --no-install-recommends libc6-dev libhwloc-dev \
         libjansson-dev liburing-dev libcsv-dev libmagic-dev libunistring-dev libcmocka-dev \
-        libopenblas0-pthread
+        zlib1g-dev libopenblas0-pthread
     for package in "$build"/apt/archives/*.deb; do
         dpkg-deb -x "$package" "$sysroot.part"
     done

@@ -14,11 +14,12 @@ const command report_command = {
     .summary = "show saved runs in another format",
     .operands = "PATH...",
     .description =
-        "Reads result files, and every *.json below a folder, and writes them as one report.\n"
+        "Reads result files, folders of them and pipes (- is standard input), and writes one "
+        "report.\n"
         "It measures and judges nothing: the exit code is that of the worst saved verdict.",
     .examples = "gemmbench report run.json\n"
                 "gemmbench report runs/ --save fleet.html --save fleet.csv\n"
-                "gemmbench report run.json --output prom",
+                "ssh node1 cat runs.jsonl.gz | gemmbench report - --output prom",
     .tables = tables,
     .run = run_report,
 };

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "cli/output/atomic_file.h"
+#include "input/byte_stream.h"
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@
 typedef struct saved_file {
     char *path;
     const report_format *format;
-    bool has_draft;
+    bool has_draft, is_spared;
     kept_file earlier; /* what the first draft replaced */
 } saved_file;
 
@@ -27,13 +28,20 @@ bool is_terminal(int descriptor) {
     return isatty(descriptor) && !(kind && strcmp(kind, "dumb") == 0);
 }
 
-/* %h becomes the host's name, and %% a percent sign. */
-static char *expand_path(const char *pattern, const char *host) {
-    char *path = xmalloc(strlen(pattern) * (strlen(host) + 1) + 1), *end = path;
+/* %h becomes the host's name, %t the start time as 20261230T074500Z, and %% a percent sign. */
+static char *expand_path(const char *pattern, const run *record) {
+    const char *host = run_host(record);
+    char *path = xmalloc(strlen(pattern) * (strlen(host) + strlen(record->started)) + 1);
+    char *end = path;
     for (; *pattern; pattern++) {
         if (pattern[0] == '%' && pattern[1] == 'h') {
             for (const char *c = host; *c; c++)
                 *end++ = (char)(*c == '/' ? '_' : *c);
+            pattern++;
+        } else if (pattern[0] == '%' && pattern[1] == 't') {
+            for (const char *c = record->started; *c; c++)
+                if (*c != '-' && *c != ':')
+                    *end++ = *c;
             pattern++;
         } else {
             *end++ = *pattern;
@@ -44,7 +52,7 @@ static char *expand_path(const char *pattern, const char *host) {
     return path;
 }
 
-status outputs_open(const options *given, const char *host, outputs **opened) {
+status outputs_open(const options *given, const run *record, outputs **opened) {
     const json_t *patterns = options_list(given, "save");
     const char *printed = options_given(given, "output") ? options_text(given, "output") : "table";
     outputs *self = xcalloc(1, sizeof *self);
@@ -54,7 +62,7 @@ status outputs_open(const options *given, const char *host, outputs **opened) {
         self->printed ? STATUS_OK : fail(STATUS_USAGE, "no format is named %s", printed);
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(patterns); i++) {
         saved_file *file = &self->files[self->file_count++];
-        file->path = expand_path(json_string_value(json_array_get(patterns, i)), host);
+        file->path = expand_path(json_string_value(json_array_get(patterns, i)), record);
         outcome = report_format_of_path(file->path, &file->format);
         if (outcome == STATUS_OK && atomic_file_probe(file->path) != STATUS_OK)
             outcome = fail(STATUS_USAGE, "--save: %s", error_text());
@@ -80,20 +88,29 @@ static status write_contents(FILE *out, void *context) {
 status outputs_save(const outputs *self, const run *const *runs, size_t count) {
     status_keeper first = {0};
     for (size_t i = 0; i < self->file_count; i++)
-        status_keep(&first, atomic_file_write(self->files[i].path, write_contents,
-                                              &(contents){self->files[i].format, runs, count}));
+        if (!self->files[i].is_spared)
+            status_keep(&first, atomic_file_write(self->files[i].path, write_contents,
+                                                  &(contents){self->files[i].format, runs, count}));
     return status_kept(&first);
 }
 
+static bool is_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    return other && stat(path, &a) == 0 &&
+           (path_is_standard_input(other) ? fstat(STDIN_FILENO, &b) : stat(other, &b)) == 0 &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 bool outputs_replace(const outputs *self, const char *path) {
-    struct stat wanted, each;
-    if (!path || stat(path, &wanted) != 0)
-        return false;
     for (size_t i = 0; i < self->file_count; i++)
-        if (stat(self->files[i].path, &each) == 0 && each.st_dev == wanted.st_dev &&
-            each.st_ino == wanted.st_ino)
+        if (is_same_file(self->files[i].path, path))
             return true;
     return false;
+}
+
+void outputs_spare(outputs *self, const char *path) {
+    for (size_t i = 0; i < self->file_count; i++)
+        self->files[i].is_spared |= is_same_file(self->files[i].path, path);
 }
 
 status outputs_save_draft(outputs *self, const run *draft, bool every_format) {

@@ -6,10 +6,13 @@
 
 typedef struct outputs outputs;
 
-/* A usage error for a file that has no known extension or cannot be written. */
-MUST_CHECK status outputs_open(const options *given, const char *host, outputs **opened);
+/* The files are named after the run's host and start. It is a usage error if one has no known
+ * extension or cannot be written. */
+MUST_CHECK status outputs_open(const options *given, const run *record, outputs **opened);
 /* Tells whether one of the files is the existing file at `path`, which may be NULL. */
 bool outputs_replace(const outputs *self, const char *path);
+/* From now on, outputs_save leaves that file as it is. */
+void outputs_spare(outputs *self, const char *path);
 /* Tries every file even if one fails, and gives the first error. */
 MUST_CHECK status outputs_save(const outputs *self, const run *const *runs, size_t count);
 /* Saves a draft to the JSON files, or with `every_format` to all the files. Pipes and devices are

@@ -18,11 +18,13 @@ static bool is_deeper_than(json_t *value, int levels) {
 }
 
 static status fail_as_too_deep(void) {
-    return fail(STATUS_USAGE, "it nests deeper than the limit of %d levels", JSON_TEXT_MAX_DEPTH);
+    return fail(STATUS_USAGE, JSON_TEXT_TOO_DEEP, JSON_TEXT_MAX_DEPTH);
 }
 
 /* Says why Jansson refused `text`, in words that tell the user what happened to the file. */
-static status fail_as_malformed(const char *text, size_t length, const json_error_t *error) {
+static status fail_as_malformed(const char *text, size_t length, size_t first_line,
+                                const json_error_t *error) {
+    size_t line = first_line - 1 + (size_t)error->line;
     enum json_error_code code = json_error_code(error);
     size_t first = strspn(text, JSON_SPACES);
     if (first == length)
@@ -36,15 +38,21 @@ static status fail_as_malformed(const char *text, size_t length, const json_erro
     bool at_end = code == json_error_premature_end_of_input || (size_t)error->position >= length ||
                   (code == json_error_invalid_utf8 && (unsigned char)text[length - 1] >= 0x80);
     if (text[first] == '{' && at_end && code != json_error_end_of_input_expected)
-        return fail(STATUS_USAGE, "it is cut short: the JSON ends early, at line %d", error->line);
-    return fail(STATUS_USAGE, "it is not valid JSON: line %d: %s", error->line, error->text);
+        return fail(STATUS_USAGE, "it is cut short: the JSON ends early, at line %zu", line);
+    return fail(STATUS_USAGE, "it is not valid JSON: line %zu: %s", line, error->text);
+}
+
+status json_text_parse_part(const char *text, size_t length, size_t first_line, json_t **root) {
+    json_error_t error;
+    *root = json_loadb(text, length, JSON_REJECT_DUPLICATES, &error);
+    return *root ? STATUS_OK : fail_as_malformed(text, length, first_line, &error);
 }
 
 status json_text_parse(const char *text, size_t length, size_t flags, json_t **root) {
     json_error_t error;
     json_t *parsed = json_loadb(text, length, JSON_DECODE_ANY | flags, &error);
     if (!parsed)
-        return fail_as_malformed(text, length, &error);
+        return fail_as_malformed(text, length, 1, &error);
     if (is_deeper_than(parsed, JSON_TEXT_MAX_DEPTH)) {
         json_decref(parsed);
         return fail_as_too_deep();

@@ -7,6 +7,9 @@
 
 #include <stdlib.h>
 
+/* Every draft of the run writes the kept baseline again. */
+enum { MOST_KEPT_RESULTS = 5000 };
+
 static status prefer_kept(const char *path, run_list *runs) {
     if (runs->count != 1)
         return STATUS_OK;
@@ -38,6 +41,14 @@ status baseline_load(const char *path, run_list *runs) {
 }
 
 status baseline_keep(const run_list *runs, run *record) {
+    size_t results = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        results += runs->items[i]->result_count;
+    if (runs->count > 1 && results > MOST_KEPT_RESULTS)
+        return fail(STATUS_USAGE,
+                    "--save would replace the baseline, whose %zu runs are too much to keep inside "
+                    "the new file (the limit is %d results); save to another file",
+                    runs->count, MOST_KEPT_RESULTS);
     char *text = NULL;
     size_t length = 0;
     FILE *out = open_memstream(&text, &length);

@@ -7,5 +7,5 @@
 /* Fills an empty list from the file. If its run did not pass and kept a baseline, that baseline is
  * loaded in its place. It is a usage error if no result has a rate. */
 MUST_CHECK status baseline_load(const char *path, run_list *runs);
-/* Keeps the baseline in the record's details. */
+/* Keeps the baseline in the record's details. A large bundle is a usage error. */
 MUST_CHECK status baseline_keep(const run_list *runs, run *record);

@@ -294,6 +294,10 @@ static run *decode_run(const decoder *self) {
     return record;
 }
 
+static bool is_run(const json_t *root) {
+    return json_object_get(root, "results") || json_object_get(root, "findings");
+}
+
 static status check_identity(json_t *root) {
     const char *tool = props_text(json_object_get(root, "tool"), KEY_NAME);
     json_t *schema = json_object_get(root, "schema");
@@ -308,8 +312,7 @@ static status check_identity(json_t *root) {
         return fail(STATUS_USAGE,
                     "it has schema %g, newer than the %d that this gemmbench reads; upgrade it",
                     number, RUN_SCHEMA);
-    if (!json_object_get(root, "results") && !json_object_get(root, "findings") &&
-        !json_object_get(root, "runs"))
+    if (!is_run(root) && !json_object_get(root, "runs"))
         return fail(STATUS_USAGE, "not a gemmbench result file: it has no \"results\"");
     return STATUS_OK;
 }
@@ -327,6 +330,10 @@ static void decode_bundle(const decoder *self, run_list *loaded) {
     }
 }
 
+status decode_envelope(json_t *root, run_list *runs) {
+    return is_run(root) ? decode_document(root, runs) : check_identity(root);
+}
+
 status decode_document(json_t *root, run_list *runs) {
     status outcome = check_identity(root);
     if (outcome != STATUS_OK)
@@ -334,7 +341,7 @@ status decode_document(json_t *root, run_list *runs) {
     bool failed = false;
     decoder top = {.object = root, .failed = &failed};
     run_list loaded = {0};
-    if (json_object_get(root, "results") || json_object_get(root, "findings"))
+    if (is_run(root))
         run_list_add(&loaded, decode_run(&top));
     else
         decode_bundle(&top, &loaded);

@@ -1,91 +1,114 @@
 #include "record/load.h"
 
-#include "base/alloc.h"
 #include "base/units.h"
-#include "input/json_text.h"
-#include "record/decode.h"
+#include "record/loader.h"
+#include "record/sharing.h"
+#include "thread/lock.h"
 
-#include <errno.h>
-#include <stdio.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
-#define UTF8_BOM "\xef\xbb\xbf"
+typedef struct held_run {
+    run *record;
+    size_t file, position, arrival;
+} held_run;
 
-status load_text(const char *text, size_t length, run_list *runs) {
-    if (strncmp(text, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
-        text += strlen(UTF8_BOM);
-        length -= strlen(UTF8_BOM);
-    }
-    json_t *root = NULL;
-    status outcome = json_text_parse(text, length, JSON_REJECT_DUPLICATES, &root);
-    if (outcome == STATUS_OK)
-        outcome = decode_document(root, runs);
-    json_decref(root);
+typedef struct holder {
+    pthread_mutex_t lock; /* for adding a run */
+    held_run *runs;
+    atomic_size_t count, bytes;
+} holder;
+
+static const char *hold(void *state, run *taken, const run_origin *origin) {
+    holder *self = state;
+    lock_take(&self->lock);
+    const run *model = self->count ? self->runs[self->count - 1].record : NULL;
+    lock_drop(&self->lock);
+    if (model)
+        run_share_values(taken, model);
+    lock_take(&self->lock);
+    self->runs = xgrow(self->runs, self->count, sizeof *self->runs);
+    self->runs[self->count] = (held_run){taken, origin->file, origin->position, self->count};
+    self->count++;
+    self->bytes += origin->bytes;
+    lock_drop(&self->lock);
+    return NULL;
+}
+
+/* A bundle of these runs must load again, even with one more for what was unreadable. */
+static status check_room(void *state) {
+    const holder *self = state;
+    if (self->count < FILE_MAX_RECORDS && self->bytes <= LOAD_MAX_BYTES)
+        return STATUS_OK;
+    return fail(STATUS_USAGE, "the files reach the limit of %d runs or %s that are held at once",
+                FILE_MAX_RECORDS, format_bytes(LOAD_MAX_BYTES).text);
+}
+
+static int by_origin(const void *left, const void *right) {
+    const held_run *a = left, *b = right;
+    if (a->file != b->file)
+        return a->file < b->file ? -1 : 1;
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+static void move_in_order(holder *self, run_list *runs) {
+    if (self->count)
+        qsort(self->runs, self->count, sizeof *self->runs, by_origin);
+    for (size_t i = 0; i < self->count; i++)
+        run_list_add(runs, self->runs[i].record);
+    free(self->runs);
+}
+
+static status load_files(const path_list *files, run_list *runs, omissions *left_out) {
+    holder held = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    status outcome = loader_read(files, &(loader_client){hold, &held, check_room}, left_out);
+    move_in_order(&held, runs);
     return outcome;
 }
 
-static status fail_by_errno(void) {
-    char buffer[128];
-    return fail(STATUS_USAGE, "%s", strerror_r(errno, buffer, sizeof buffer));
-}
-
-static status load_path(const char *path, run_list *runs) {
-    /* The kind of file is checked first, because opening a device can act on it, and opening a pipe
-     * can wait for ever. */
-    struct stat facts;
-    if (stat(path, &facts) != 0)
-        return fail_by_errno();
-    if (!S_ISREG(facts.st_mode))
-        return fail(STATUS_USAGE, "it is not a regular file");
-    size_t size = (size_t)facts.st_size;
-    if (size > LOAD_MAX_BYTES)
-        return fail(STATUS_USAGE, "it is larger than the limit of %s",
-                    format_bytes(LOAD_MAX_BYTES).text);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return fail_by_errno();
-    char *text = xmalloc(size + 1);
-    size_t length = fread(text, 1, size, file);
-    text[length] = '\0';
-    status outcome = ferror(file) ? fail_by_errno() : load_text(text, length, runs);
-    (void)fclose(file); /* Nothing was written, so nothing can be lost. */
-    free(text);
+status load_text(const char *text, size_t length, run_list *runs) {
+    holder held = {.lock = PTHREAD_MUTEX_INITIALIZER};
+    omissions left_out = {0};
+    loader_read_text(text, length, &(loader_client){.take = hold, .state = &held}, &left_out);
+    move_in_order(&held, runs);
+    status outcome = omissions_refuse(&left_out);
+    omissions_clear(&left_out);
     return outcome;
 }
 
 status load_file(const char *path, run_list *runs) {
-    status outcome = load_path(path, runs);
-    return outcome == STATUS_OK ? outcome : fail(outcome, "%s: %s", path, error_text());
-}
-
-static status load_files(const path_list *files, void (*notify)(const char *format, ...),
-                         run_list *runs) {
-    run *unreadable = run_create();
-    for (size_t i = 0; i < files->count; i++)
-        if (load_file(files->items[i], runs) != STATUS_OK)
-            run_add_finding(unreadable, VERDICT_INCOMPLETE, "unreadable", NULL, "%s", error_text());
-    if (runs->count && unreadable->finding_count) {
-        /* Some formats have no place for a finding. */
-        for (size_t i = 0; i < unreadable->finding_count; i++)
-            notify("%s", unreadable->findings[i]->message);
-        run_list_add(runs, unreadable);
-        return STATUS_OK;
-    }
-    status outcome = STATUS_OK;
-    if (unreadable->finding_count)
-        outcome = fail(STATUS_USAGE, "%s%s", unreadable->findings[0]->message,
-                       unreadable->finding_count > 1 ? "; nor can any other file be read" : "");
-    run_destroy(unreadable);
+    path_list files = {0};
+    omissions left_out = {0};
+    path_list_add(&files, path, PATH_RESULTS);
+    status outcome = load_files(&files, runs, &left_out);
+    outcome = outcome == STATUS_OK ? omissions_refuse(&left_out)
+                                   : fail(outcome, "%.400s: %s", path, error_text());
+    omissions_clear(&left_out);
+    path_list_clear(&files);
     return outcome;
 }
 
 status load_paths(const json_t *paths, void (*notify)(const char *format, ...), run_list *runs) {
     path_list files = {0};
+    omissions left_out = {0};
     status outcome = path_list_expand(&files, paths);
     if (outcome == STATUS_OK)
-        outcome = load_files(&files, notify, runs);
+        outcome = load_files(&files, runs, &left_out);
+    if (outcome == STATUS_OK && runs->count == 0)
+        outcome = omissions_refuse(&left_out);
+    if (outcome == STATUS_OK) {
+        run *unreadable = run_create();
+        omissions_report(&left_out, notify, unreadable);
+        if (unreadable->finding_count)
+            run_list_add(runs, unreadable);
+        else
+            run_destroy(unreadable);
+    } else {
+        run_list_clear(runs); /* A part of the runs must not be shown as if it were all. */
+    }
+    omissions_clear(&left_out);
     path_list_clear(&files);
     return outcome;
 }

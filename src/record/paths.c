@@ -1,66 +1,86 @@
-/* Expands the files and folders that a user names into a list of files to load. */
+#include "record/paths.h"
+
 #include "base/alloc.h"
-#include "record/load.h"
+#include "input/byte_stream.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct walk {
     path_list *files;
-    /* These are the device and inode of each file and folder so far, so that a loop of links
-     * ends. */
+    /* This maps the device and inode of each file and folder so far to its place in the list, so
+     * that a loop of links ends. */
     json_t *seen;
-    /* This counts the files found, including repeats and folders that were listed before. */
-    size_t found;
+    size_t first;  /* where the files of the present path begin in the list */
+    bool overlaps; /* The present path leads to something that an earlier one did. */
 } walk;
 
-static bool is_first_visit(walk *self, const struct stat *facts) {
+bool path_says_json(const char *path) {
+    const char *slash = strrchr(path, '/'), *dot = strchr(slash ? slash : path, '.');
+    return dot && strcasestr(dot, "json");
+}
+
+status path_refuse_folder(const char *path) {
+    return fail(STATUS_USAGE, "%s: the folder holds no .json file, and no results by another name",
+                path);
+}
+
+void path_list_add(path_list *self, const char *path, path_kind kind) {
+    self->items = xgrow((void *)self->items, self->count, sizeof *self->items);
+    self->kinds = xgrow(self->kinds, self->count, sizeof *self->kinds);
+    self->kinds[self->count] = kind;
+    self->items[self->count++] = xstrdup(path);
+}
+
+/* Returns the place in the list at which it was first seen, or -1 if that is now. */
+static int64_t visit(walk *self, const struct stat *facts) {
     char identity[48];
     snprintf(identity, sizeof identity, "%llx:%llx", (unsigned long long)facts->st_dev,
              (unsigned long long)facts->st_ino);
-    bool first = !json_object_get(self->seen, identity);
-    props_set_bool(self->seen, identity, true);
-    return first;
+    int64_t place = props_int(self->seen, identity, -1);
+    if (place < 0)
+        props_set_int(self->seen, identity, (int64_t)self->files->count);
+    else if ((size_t)place < self->first)
+        self->overlaps = true;
+    return place;
 }
 
-/* `facts` is NULL for a path that cannot be opened, which is listed so that loading reports it. */
-static void add_file(walk *self, const char *path, const struct stat *facts) {
-    path_list *files = self->files;
-    self->found++;
-    if (facts && !is_first_visit(self, facts))
-        return;
-    files->items = xgrow((void *)files->items, files->count, sizeof *files->items);
-    files->items[files->count++] = xstrdup(path);
+/* A file that is listed twice is held to the stricter of its two kinds. */
+static void add_file(walk *self, const char *path, const struct stat *facts, path_kind kind) {
+    int64_t place = visit(self, facts);
+    if (place < 0)
+        path_list_add(self->files, path, kind);
+    else if (kind < self->files->kinds[place])
+        self->files->kinds[place] = kind;
 }
 
-static int is_visible(const struct dirent *entry) {
-    return entry->d_name[0] != '.';
-}
-
-static bool is_json(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, ".json") == 0;
+static int is_entry(const struct dirent *entry) {
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
 }
 
 /* Returns false, with errno set, if the folder cannot be listed. */
 static bool add_folder(walk *self, const char *folder, const struct stat *own) {
-    if (!is_first_visit(self, own)) {
-        self->found++;
+    if (visit(self, own) >= 0)
         return true;
-    }
     struct dirent **entries;
-    int count = scandir(folder, &entries, is_visible, versionsort);
+    int count = scandir(folder, &entries, is_entry, versionsort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path = xformat("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
         struct stat facts;
-        bool exists = stat(path, &facts) == 0, is_folder = exists && S_ISDIR(facts.st_mode);
-        if (is_folder ? !add_folder(self, path, &facts) : is_json(name))
-            add_file(self, path, exists && !is_folder ? &facts : NULL);
+        if (*name == '.')
+            path_list_add(self->files, path, PATH_HIDDEN);
+        else if (stat(path, &facts) != 0 ||
+                 (S_ISDIR(facts.st_mode) && !add_folder(self, path, &facts)))
+            path_list_add(self->files, path, PATH_RESULTS);
+        else if (S_ISREG(facts.st_mode))
+            add_file(self, path, &facts, path_says_json(name) ? PATH_RESULTS : PATH_UNKNOWN);
+        else if (!S_ISDIR(facts.st_mode))
+            add_file(self, path, &facts, PATH_SPECIAL);
         free(path);
         free(entries[i]);
     }
@@ -70,19 +90,27 @@ static bool add_folder(walk *self, const char *folder, const struct stat *own) {
 }
 
 static status add_path(walk *self, const char *path) {
+    path_list *files = self->files;
     struct stat facts;
-    size_t before = self->found;
-    if (stat(path, &facts) != 0 || (S_ISDIR(facts.st_mode) && !add_folder(self, path, &facts)))
+    self->first = files->count;
+    self->overlaps = false;
+    if ((path_is_standard_input(path) ? fstat(STDIN_FILENO, &facts) : stat(path, &facts)) != 0 ||
+        (S_ISDIR(facts.st_mode) && !add_folder(self, path, &facts)))
         return fail(STATUS_USAGE, "%s: %s", path, strerror(errno));
-    if (!S_ISDIR(facts.st_mode))
-        add_file(self, path, &facts);
-    if (self->found == before)
-        return fail(STATUS_USAGE, "%s: the folder holds no .json file", path);
+    if (!S_ISDIR(facts.st_mode)) {
+        add_file(self, path, &facts, PATH_RESULTS);
+    } else if (!self->overlaps) {
+        if (files->count == self->first)
+            return path_refuse_folder(path);
+        files->folders = xgrow(files->folders, files->folder_count, sizeof *files->folders);
+        files->folders[files->folder_count++] =
+            (path_folder){xstrdup(path), self->first, files->count};
+    }
     return STATUS_OK;
 }
 
 status path_list_expand(path_list *self, const json_t *paths) {
-    walk state = {self, json_object(), 0};
+    walk state = {.files = self, .seen = json_object()};
     status outcome = STATUS_OK;
     for (size_t i = 0; outcome == STATUS_OK && i < json_array_size(paths); i++)
         outcome = add_path(&state, json_string_value(json_array_get(paths, i)));
@@ -93,6 +121,10 @@ status path_list_expand(path_list *self, const json_t *paths) {
 void path_list_clear(path_list *self) {
     for (size_t i = 0; i < self->count; i++)
         free(self->items[i]);
+    for (size_t i = 0; i < self->folder_count; i++)
+        free(self->folders[i].path);
     free((void *)self->items);
+    free(self->kinds);
+    free(self->folders);
     *self = (path_list){0};
 }

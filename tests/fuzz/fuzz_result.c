@@ -4,8 +4,10 @@
 
 #include "judge/fleet/tables.h"
 #include "judge/node/hardware.h"
+#include "judge/node/references/references.h"
 #include "judge/node/speed.h"
 #include "judge/node/summary.h"
+#include "record/content.h"
 #include "record/load.h"
 #include "record/verdict.h"
 #include "report/report.h"
@@ -39,8 +41,7 @@ static void check_loaded(const run *record) {
 static void check_saved(const char *text, run *const *runs, size_t count) {
     run_list again = {0};
     status outcome = load_text(text, strlen(text), &again);
-    /* A bundle puts each run two levels deeper. */
-    require(outcome == STATUS_OK ? again.count == count : !!strstr(error_text(), "nests deeper"));
+    require(outcome == STATUS_OK && again.count == count);
     for (size_t i = 0; i < again.count; i++) {
         const run *before = runs[i], *after = again.items[i];
         require(after->verdict == before->verdict && after->finding_count == before->finding_count);
@@ -115,8 +116,12 @@ static void check_judgement(run *record, run *baseline) {
             record->results[i]->device = xstrdup("cpu");
     json_t *limits =
         json_pack("[{ss sf ss}]", "unit", UNIT_GBS, "min", 40.0, "option", "--min-gbs");
-    criteria rules = {
-        .limits = limits, .baselines = &baseline, .baseline_count = 1, .warn_unjudged = true};
+    baseline_index *index = baseline_index_create(&baseline, 1);
+    criteria rules = {.limits = limits,
+                      .baselines = &baseline,
+                      .baseline_count = 1,
+                      .baseline_index = index,
+                      .warn_unjudged = true};
     verdict before = verdict_of(record, true);
     hardware_judge(record);
     speed_judge(record, &rules);
@@ -125,24 +130,47 @@ static void check_judgement(run *record, run *baseline) {
     char *summary = summary_of(record);
     require(strlen(summary) <= SUMMARY_MAX_BYTES && fuzz_is_utf8(summary));
     free(summary);
+    baseline_index_destroy(index);
     json_decref(limits);
+}
+
+/* Whatever text comes before them, the runs on the lines that follow are not lost. */
+static void check_recovery(const char *text) {
+    static const char line[] = "{\"schema\": 1, \"verdict\": \"wrong\", \"results\": []}";
+    bool may_hold_runs;
+    char *longer = xformat("%s\n%s\n%s\n%s\n", line, text, line, line);
+    run_list runs = {0};
+    bool is_given_up =
+        load_text(longer, strlen(longer), &runs) != STATUS_OK &&
+        (strlen(text) > 1000 || content_refusal(longer, strlen(longer), &may_hold_runs));
+    size_t wrong = 0;
+    for (size_t i = 0; i < runs.count; i++)
+        wrong += runs.items[i]->verdict == VERDICT_WRONG;
+    require(wrong >= 3 || is_given_up);
+    run_list_clear(&runs);
+    free(longer);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = fuzz_text(data, size);
+    check_recovery(text);
     run_list runs = {0};
     status outcome = load_text(text, size, &runs);
     free(text);
-    require((outcome == STATUS_OK) == (runs.count > 0));
-    if (outcome != STATUS_OK) {
+    require(outcome != STATUS_OK || runs.count > 0);
+    if (outcome != STATUS_OK)
         fuzz_require_refusal(outcome, "");
+    if (runs.count == 0)
         return 0;
-    }
     for (size_t i = 0; i < runs.count; i++)
         check_loaded(runs.items[i]);
     check_writers(runs.items, runs.count);
     check_comparison(&runs);
-    check_judgement(runs.items[runs.count - 1], runs.items[0]);
+    /* Judging changes the results, whose values the runs of a list share. */
+    run *judged = runs.items[runs.count - 1];
+    for (size_t i = 0; i < judged->result_count; i++)
+        run_replace_result(judged, judged->results[i], result_copy(judged->results[i]));
+    check_judgement(judged, runs.items[0]);
     run_list_clear(&runs);
     return 0;
 }

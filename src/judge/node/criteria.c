@@ -2,9 +2,11 @@
 
 #include "judge/likeness.h"
 #include "judge/node/limit.h"
+#include "judge/node/references/references.h"
 #include "measure/sampler.h"
 #include "measure/trial.h"
 #include "record/baseline.h"
+#include "thread/watchdog.h"
 
 #include <math.h>
 
@@ -33,10 +35,13 @@ status acceptance_criteria_load(const char *limits_path, const char *baseline_pa
     status outcome = read_limits(self, limits_path);
     if (outcome == STATUS_OK && baseline_path)
         outcome = baseline_load(baseline_path, &self->baselines);
+    if (outcome == STATUS_OK && baseline_path)
+        self->baseline_index = baseline_index_create(self->baselines.items, self->baselines.count);
     self->rules = (criteria){.limits = self->limits,
                              .baselines = self->baselines.items,
-                             .baseline_count = self->baselines.count};
-    return outcome;
+                             .baseline_count = self->baselines.count,
+                             .baseline_index = self->baseline_index};
+    return outcome == STATUS_OK && baseline_path ? watchdog_check() : outcome;
 }
 
 static bool applies_to_plan(const json_t *row, const run *record, const plan *cases) {
@@ -78,6 +83,7 @@ status acceptance_criteria_fit_plan(const acceptance_criteria *self, const run *
 }
 
 void acceptance_criteria_clear(acceptance_criteria *self) {
+    baseline_index_destroy(self->baseline_index);
     run_list_clear(&self->baselines);
     json_decref(self->limits);
     *self = (acceptance_criteria){0};

@@ -10,9 +10,10 @@ typedef struct acceptance_criteria {
     criteria rules;
     json_t *limits;
     run_list baselines;
+    struct baseline_index *baseline_index;
 } acceptance_criteria;
 
-/* Reads the files, of which either may be NULL. Every error is a usage error. */
+/* Reads the files, of which either may be NULL. Every error but a stop is a usage error. */
 MUST_CHECK status acceptance_criteria_load(const char *limits_path, const char *baseline_path,
                                            acceptance_criteria *self);
 /* Adds the limit of a command-line flag, which `option` names in messages. There is none if `least`

@@ -48,8 +48,7 @@ static size_t mark_smaller_sizes(run *record, size_t first) {
 
 static bool lacks_baseline(const run *record, const result *measured, const criteria *rules) {
     return result_has_rate(measured) && !props_bool(measured->details, KEY_BELOW_LARGEST) &&
-           isnan(expectation_by_baselines(record, measured, rules->baselines, rules->baseline_count)
-                     .rate);
+           isnan(expectation_by_baselines(record, measured, rules->baseline_index).rate);
 }
 
 void curve_judge(run *record, const criteria *rules) {

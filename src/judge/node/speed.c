@@ -28,8 +28,7 @@ static assessment assess(const run *record, const result *measured, const criter
             [BY_LIMIT] = expectation_by_limits(record, measured, rules->limits),
             [BY_SIBLINGS] =
                 rules->skip_siblings ? EXPECTATION_NONE : expectation_by_siblings(record, measured),
-            [BY_BASELINE] =
-                expectation_by_baselines(record, measured, rules->baselines, rules->baseline_count),
+            [BY_BASELINE] = expectation_by_baselines(record, measured, rules->baseline_index),
             [BY_MODEL] =
                 rules->skip_model ? EXPECTATION_NONE : expectation_by_model(record, measured),
         }};

@@ -14,6 +14,7 @@ typedef struct criteria {
     const json_t *limits;
     run *const *baselines;
     size_t baseline_count;
+    const struct baseline_index *baseline_index; /* of those runs */
     /* This asks for a warning about results that have no reference other than their siblings. */
     bool warn_unjudged;
 } criteria;

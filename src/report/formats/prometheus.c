@@ -1,6 +1,7 @@
 /* Writes Prometheus text for node_exporter's textfile collector. The collector refuses a whole file
  * if one series is repeated. So the samples are first gathered by their labels, and the newest
- * run's sample is kept. */
+ * run's sample is kept. It also refuses a series that two files share, so every series names the
+ * command that made it. */
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -79,6 +80,10 @@ static char *labels_of(const char *host, const char *device_id) {
     return labels;
 }
 
+static void add_command(char **labels, const run *record) {
+    add_label(labels, "command", props_text(record->details, KEY_SUBCOMMAND));
+}
+
 /* What a job of several hosts measured is not about the host that saved it, so that host gets
  * another label, which only tells the jobs apart. `shard` keeps the label of release 0.1.0, on
  * which queries may depend. */
@@ -94,8 +99,8 @@ static char *run_labels(const run *record, const char *device_id) {
 /* Turns a parameter's name into a label's. It gets a prefix if it would clash with one of this
  * file's labels, or with one that Prometheus reserves. */
 static char *label_name(const char *name) {
-    static const char taken[] =
-        "host,first_host,device,benchmark,engine,metric,unit,repeat,job,instance,le,quantile";
+    static const char taken[] = "host,first_host,device,benchmark,engine,metric,unit,repeat,"
+                                "command,job,instance,le,quantile";
     char *label = xformat("param_%s", name), *own = label + strlen("param_");
     for (char *at = own; *at; at++)
         *at = isalnum((unsigned char)*at) ? (char)tolower((unsigned char)*at) : '_';
@@ -140,6 +145,7 @@ static char *result_labels(const run *record, const result *item, json_t *seen) 
     add_label(&labels, "benchmark", *item->benchmark ? item->benchmark : "unknown");
     add_label(&labels, "engine", item->engine);
     add_params(&labels, item->params);
+    add_command(&labels, record);
     long long repeat = props_int(seen, labels, 0);
     props_set_int(seen, labels, repeat + 1);
     snprintf(number, sizeof number, "%lld", repeat);
@@ -177,6 +183,7 @@ static void add_findings(sample_set *self, const run *record) {
         char *labels = labels_of(item->host, item->device);
         add_label(&labels, "kind", item->kind);
         add_label(&labels, "severity", finding_severity(item));
+        add_command(&labels, record);
         props_set_int(counts, labels, props_int(counts, labels, 0) + 1);
         set_sample(self, FINDINGS, labels, props_real(counts, labels));
         free(labels);
@@ -184,7 +191,8 @@ static void add_findings(sample_set *self, const run *record) {
     json_decref(counts);
 }
 
-static void add_groups(sample_set *self, const json_t *groups) {
+static void add_groups(sample_set *self, const run *record) {
+    const json_t *groups = json_object_get(record->details, KEY_GROUPS);
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
         const json_t *members = json_object_get(group, KEY_MEMBERS);
@@ -194,6 +202,7 @@ static void add_groups(sample_set *self, const json_t *groups) {
             char *labels = labels_of(json_string_value(json_array_get(member, MEMBER_HOST)),
                                      json_string_value(json_array_get(member, MEMBER_DEVICE)));
             add_label(&labels, "group", props_text(group, KEY_TITLE));
+            add_command(&labels, record);
             if (!isnan(rate))
                 set_sample(self, RELATIVE, labels, rate / props_real(group, KEY_MEDIAN));
             free(labels);
@@ -204,9 +213,8 @@ static void add_groups(sample_set *self, const json_t *groups) {
 /* Each command on a host has its own verdict. Returns false, and adds nothing, if a newer run of
  * that command has given one. */
 static bool add_verdict(sample_set *self, const run *record) {
-    const char *command = props_text(record->details, KEY_SUBCOMMAND);
     char *labels = run_labels(record, NULL);
-    add_label(&labels, "command", command);
+    add_command(&labels, record);
     bool newest = !json_object_get(self->samples[STARTED], labels ? labels : "");
     if (newest)
         set_sample(self, STARTED, labels, clock_parse(record->started));
@@ -227,6 +235,7 @@ static void add_devices(sample_set *self, const run *record) {
         char *labels = labels_of(run_host(record), props_text(entry, KEY_ID));
         add_label(&labels, "model", props_text(entry, KEY_NAME));
         add_label(&labels, "uuid", props_text(entry, KEY_UUID));
+        add_command(&labels, record);
         set_sample(self, DEVICE, labels, 1);
         free(labels);
     }
@@ -236,7 +245,7 @@ static void add_run(sample_set *self, const run *record) {
     json_t *seen = json_object();
     if (add_verdict(self, record)) {
         add_findings(self, record);
-        add_groups(self, json_object_get(record->details, KEY_GROUPS));
+        add_groups(self, record);
         add_devices(self, record);
     }
     for (size_t i = 0; i < record->result_count; i++) {

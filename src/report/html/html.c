@@ -1,5 +1,6 @@
 /* Writes the layout as one self-contained HTML page. Its text and tables need no script. The
  * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
+#include "base/text.h"
 #include "report/html/pictures.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
@@ -59,9 +60,33 @@ static int put_json_piece(const char *piece, size_t length, void *out) {
     return 0;
 }
 
+/* Returns a copy whose texts and keys are printable, since the scripts show them as they are. */
+static json_t *printable_copy(json_t *value) {
+    if (json_is_string(value)) {
+        char *text = text_printable(json_string_value(value));
+        json_t *copy = value_text(text);
+        free(text);
+        return copy;
+    }
+    if (!json_is_object(value) && !json_is_array(value))
+        return json_incref(value);
+    json_t *copy = json_is_object(value) ? json_object() : json_array(), *inner;
+    const char *key;
+    json_object_foreach (value, key, inner) {
+        char *name = text_printable(key);
+        props_set(copy, name, printable_copy(inner));
+        free(name);
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        list_add(copy, printable_copy(json_array_get(value, i)));
+    return copy;
+}
+
 /* Takes ownership of `value`. */
 static void put_json(FILE *out, json_t *value) {
-    json_dump_callback(value, put_json_piece, out, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    json_t *shown = printable_copy(value);
+    json_dump_callback(shown, put_json_piece, out, JSON_COMPACT | JSON_REAL_PRECISION(6));
+    json_decref(shown);
     json_decref(value);
 }
 

@@ -1,5 +1,6 @@
 #include "base/random.h"
 #include "base/text.h"
+#include "judge/node/references/references.h"
 #include "judge/node/summary.h"
 #include "tests/judge/node/nodes.h"
 #include "tests/unit.h"
@@ -124,16 +125,17 @@ static void a_baseline_prefers_the_same_gpu(void **state) {
     (void)state;
     run *before = node_create(&cards[L40S], 3), *now = node_create(&cards[L40S], 3);
     node_result(before, 1, CASE_BF16)->rate.median *= 1.2;
-    assert_int_equal(node_judge(now, &(criteria){.baselines = &before, .baseline_count = 1}),
-                     VERDICT_FAIL);
+    baseline_index *index = baseline_index_create(&before, 1);
+    const criteria rules = {.baselines = &before, .baseline_count = 1, .baseline_index = index};
+    assert_int_equal(node_judge(now, &rules), VERDICT_FAIL);
     assert_int_equal(now->finding_count, 1);
     assert_string_equal(now->findings[0]->kind, "drift");
     assert_string_equal(now->findings[0]->device, "cuda:1");
     run_destroy(now);
     now = node_create(&cards[L4], 1);
-    assert_int_equal(node_judge(now, &(criteria){.baselines = &before, .baseline_count = 1}),
-                     VERDICT_INCOMPLETE);
+    assert_int_equal(node_judge(now, &rules), VERDICT_INCOMPLETE);
     run_destroy(now);
+    baseline_index_destroy(index);
     run_destroy(before);
 }
 

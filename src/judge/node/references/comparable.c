@@ -8,6 +8,7 @@
 #include "judge/node/cause.h"
 #include "judge/node/evidence.h"
 #include "judge/thresholds.h"
+#include "thread/stop.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,14 @@ static comparables comparables_of(const run *record, const result *own) {
                          .accepts_doubtful = evidence_timer_in_doubt(record, own->device)};
 }
 
+static void comparables_append(comparables *self, double rate, double clock) {
+    self->rates = xgrow(self->rates, self->count, sizeof *self->rates);
+    self->clocks = xgrow(self->clocks, self->count, sizeof *self->clocks);
+    self->rates[self->count++] = rate;
+    if (!isnan(clock))
+        self->clocks[self->clock_count++] = clock;
+}
+
 static void comparables_add(comparables *self, const run *record, const result *other,
                             const result *own) {
     if (!result_has_rate(other) || strcmp(other->benchmark, own->benchmark) != 0)
@@ -33,13 +42,8 @@ static void comparables_add(comparables *self, const run *record, const result *
     char *key = likeness_key(record, other);
     bool same = strcmp(key, self->key) == 0;
     free(key);
-    if (!same || (!self->accepts_doubtful && evidence_timer_in_doubt(record, other->device)))
-        return;
-    self->rates = xresize(self->rates, self->count + 1, sizeof *self->rates);
-    self->clocks = xresize(self->clocks, self->count + 1, sizeof *self->clocks);
-    self->rates[self->count++] = result_speed(other);
-    if (!isnan(cause_clock_mhz(other)))
-        self->clocks[self->clock_count++] = cause_clock_mhz(other);
+    if (same && (self->accepts_doubtful || !evidence_timer_in_doubt(record, other->device)))
+        comparables_append(self, result_speed(other), cause_clock_mhz(other));
 }
 
 /* Sorts `values`. Of two middle values it takes the faster, which is likelier to be healthy. */
@@ -122,34 +126,105 @@ expectation expectation_by_siblings(const run *record, const result *measured) {
     return median;
 }
 
-static bool same_device(const run *one, const char *id, const run *other, const char *other_id) {
-    const char *uuid = props_text(run_device(one, id), KEY_UUID);
-    if (uuid)
-        return props_is(run_device(other, other_id), KEY_UUID, uuid);
-    const char *host = run_host(one);
-    return host && props_is(other->host, KEY_NAME, host);
+/* One result of a baseline, with the host and the UUIDs of its device and of a copy's target. */
+typedef struct past_rate {
+    const char *host, *uuid, *peer_uuid;
+    double rate, clock;
+    bool is_doubtful;
+} past_rate;
+
+typedef struct past_case {
+    past_rate *rates;
+    size_t count;
+    expectation of_any_device[2]; /* without the doubtful rates, and with them */
+} past_case;
+
+struct baseline_index {
+    json_t *places; /* in `cases`, by likeness_key */
+    past_case *cases;
+};
+
+static past_rate past_rate_of(const run *record, const result *measured) {
+    const char *peer =
+        likeness_route(measured) == ROUTE_PEER ? props_text(measured->params, KEY_DST) : NULL;
+    return (past_rate){.host = run_host(record),
+                       .uuid = props_text(run_device(record, measured->device), KEY_UUID),
+                       .peer_uuid = props_text(run_device(record, peer), KEY_UUID),
+                       .rate = result_speed(measured),
+                       .clock = cause_clock_mhz(measured),
+                       .is_doubtful = evidence_timer_in_doubt(record, measured->device)};
 }
 
-static bool same_ends(const run *record, const result *own, const run *saved, const result *other) {
-    return same_device(record, own->device, saved, other->device) &&
-           (likeness_route(own) != ROUTE_PEER ||
-            same_device(record, props_text(own->params, KEY_DST), saved,
-                        props_text(other->params, KEY_DST)));
+static bool same_name(const char *one, const char *other) {
+    return one && other && strcmp(one, other) == 0;
+}
+
+/* A device without a UUID is known by its host. */
+static bool same_ends(const past_rate *own, const past_rate *other) {
+    return (own->uuid ? same_name(own->uuid, other->uuid) : same_name(own->host, other->host)) &&
+           (!own->peer_uuid || same_name(own->peer_uuid, other->peer_uuid));
+}
+
+/* Takes the rates of the same devices as `own`, or of all if that is NULL. */
+static expectation past_median(const past_case *past, const past_rate *own, bool accepts_doubtful) {
+    comparables like = {0};
+    for (const past_rate *each = past->rates; each < past->rates + past->count; each++)
+        if ((accepts_doubtful || !each->is_doubtful) && (!own || same_ends(own, each)))
+            comparables_append(&like, each->rate, each->clock);
+    expectation median = comparables_median(&like, "the baseline", "in the baseline");
+    comparables_clear(&like);
+    return median;
+}
+
+static void index_result(baseline_index *self, const run *saved, const result *measured) {
+    char *key = likeness_key(saved, measured);
+    size_t count = json_object_size(self->places);
+    size_t place = (size_t)props_int(self->places, key, (int64_t)count);
+    if (place == count) {
+        props_set_int(self->places, key, (int64_t)place);
+        self->cases = xgrow(self->cases, count, sizeof *self->cases);
+        self->cases[place] = (past_case){0};
+    }
+    past_case *past = &self->cases[place];
+    past->rates = xgrow(past->rates, past->count, sizeof *past->rates);
+    past->rates[past->count++] = past_rate_of(saved, measured);
+    free(key);
+}
+
+baseline_index *baseline_index_create(run *const *baselines, size_t count) {
+    baseline_index *self = xcalloc(1, sizeof *self);
+    self->places = json_object();
+    for (size_t i = 0; i < count && !stop_reason(); i++)
+        for (size_t j = 0; j < baselines[i]->result_count; j++)
+            if (result_has_rate(baselines[i]->results[j]))
+                index_result(self, baselines[i], baselines[i]->results[j]);
+    for (size_t i = 0; i < json_object_size(self->places); i++)
+        for (int accepts_doubtful = 0; accepts_doubtful < 2; accepts_doubtful++)
+            self->cases[i].of_any_device[accepts_doubtful] =
+                past_median(&self->cases[i], NULL, accepts_doubtful);
+    return self;
+}
+
+void baseline_index_destroy(baseline_index *self) {
+    if (!self)
+        return;
+    for (size_t i = 0; i < json_object_size(self->places); i++)
+        free(self->cases[i].rates);
+    free(self->cases);
+    json_decref(self->places);
+    free(self);
 }
 
 expectation expectation_by_baselines(const run *record, const result *measured,
-                                     run *const *baselines, size_t count) {
-    if (props_bool(measured->details, KEY_BELOW_LARGEST))
+                                     const baseline_index *index) {
+    if (!index || props_bool(measured->details, KEY_BELOW_LARGEST))
         return EXPECTATION_NONE;
-    comparables past = comparables_of(record, measured);
-    for (int any_device = 0; any_device < 2 && past.count == 0; any_device++)
-        for (size_t i = 0; i < count; i++) {
-            const run *saved = baselines[i];
-            for (size_t j = 0; j < saved->result_count; j++)
-                if (any_device || same_ends(record, measured, saved, saved->results[j]))
-                    comparables_add(&past, saved, saved->results[j], measured);
-        }
-    expectation median = comparables_median(&past, "the baseline", "in the baseline");
-    comparables_clear(&past);
-    return median;
+    char *key = likeness_key(record, measured);
+    int64_t place = props_int(index->places, key, -1);
+    free(key);
+    if (place < 0)
+        return EXPECTATION_NONE;
+    past_rate own = past_rate_of(record, measured);
+    expectation median = past_median(&index->cases[place], &own, own.is_doubtful);
+    return isnan(median.rate) ? index->cases[place].of_any_device[own.is_doubtful] : median;
 }

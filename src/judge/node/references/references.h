@@ -14,10 +14,16 @@ bool expectation_depends_on_machine(const run *record, const result *measured);
 
 /* Goes by the same case on the run's other devices of the same model. */
 expectation expectation_by_siblings(const run *record, const result *measured);
+
+/* Sorts the rates of a baseline by their case, so that a whole fleet's is quick to look up. The
+ * runs must outlast it. It is left unfinished if the run is stopped. */
+typedef struct baseline_index baseline_index;
+baseline_index *baseline_index_create(run *const *baselines, size_t count);
+void baseline_index_destroy(baseline_index *self); /* NULL is fine */
 /* Goes by the same device's earlier rate if the baselines have one, and otherwise by that of other
- * devices of its model. */
+ * devices of its model. `index` may be NULL. */
 expectation expectation_by_baselines(const run *record, const result *measured,
-                                     run *const *baselines, size_t count);
+                                     const baseline_index *index);
 
 /* Goes by the highest of the user's limits that apply. `limits` is as in judge/node/speed.h. */
 expectation expectation_by_limits(const run *record, const result *measured, const json_t *limits);
