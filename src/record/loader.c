@@ -10,6 +10,7 @@
 #include "thread/pool.h"
 #include "thread/watchdog.h"
 
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -234,6 +235,8 @@ status loader_read(const path_list *files, const loader_client *client, omission
         source_start(&job.sources[i],
                      path_is_standard_input(files->items[i]) ? "standard input" : files->items[i],
                      files->kinds[i]);
+    /* Freeing a run fills glibc's fast bins, which then cost more to merge than they saved. */
+    (void)mallopt(M_MXFAST, 0); /* Only speed depends on it. */
     thread_pool *readers = NULL;
     status outcome =
         pool_create((int)size_min((size_t)cpu_device()->units, MOST_READERS), &readers);

@@ -24,6 +24,16 @@ class Saving(harness.Case):
         [row] = csv.DictReader((self.folder / "a, b.csv").read_text().splitlines())
         self.assertAlmostEqual(float(row["gflops"]) / record["results"][0]["rate"]["median"], 1, 3)
 
+    def test_the_start_time_names_the_drafts_and_the_file(self):
+        self.gemmbench("burn", "-b", "cpu", "--size", 32, "--fill", 0.01, "--duration", "1.5s",
+                       "--save", "%t.json", "--save", "%%t-%t%t.csv", env={"TZ": "Asia/Tokyo"},
+                       code=None)
+        table, saved = self.names()
+        stamp = self.load((self.folder / saved).read_text())["started"]
+        stamp = stamp.replace("-", "").replace(":", "")
+        self.assertRegex(stamp, r"^\d{8}T\d{6}Z$")
+        self.assertEqual((table, saved), (f"%t-{stamp}{stamp}.csv", f"{stamp}.json"))
+
     def test_unwritable_file_is_refused_before_measuring(self):
         (self.folder / "folder.json").mkdir()
         for path in "absent/run.json", "folder.json", "run.xyz":

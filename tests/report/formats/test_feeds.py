@@ -70,6 +70,15 @@ class Prometheus(records.Case):
         self.assertEqual(self.values(samples, "result_ok|flops_per_s|result_metric"), [0])
         self.assertEqual(len(self.values(self.samples(run([gemm(), gemm()])), "flops_per_s")), 2)
 
+    def test_the_files_of_two_commands_share_no_series(self):
+        group = {"title": "t", "median": 2, "members": [["a", "cuda:0", 1, None]]}
+        check, other = (
+            self.samples(run([gemm(params={"command": 1})], findings=[finding()],
+                             details={"subcommand": name, "groups": [group]}))
+            for name in ("check", "gemm"))
+        self.assertEqual(len(check), len(other))
+        self.assertEqual(check.keys() & other.keys(), set())
+
     @unittest.skipUnless(shutil.which("promtool"), "promtool is not installed")
     def test_promtool_accepts_it(self):
         odd = gemm(params={"host": "x", "__name__": 1, "A b": 2, "a_b": 3, "le": 4, "9": 5, "": 6})
@@ -79,7 +88,8 @@ class Prometheus(records.Case):
         done = subprocess.run(["promtool", "check", "metrics"], input=text, encoding="utf-8",
                               capture_output=True)
         self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))
-        self.assertIn('gemmbench_group_median_ratio{host="a",device="cuda:0",group="t"} 0.5', text)
+        self.assertIn('gemmbench_group_median_ratio{host="a",device="cuda:0",group="t",'
+                      'command="check"} 0.5', text)
 
 
 class Hosts(records.Case):

@@ -49,6 +49,16 @@ class Html(records.Case):
         self.assertIn(html.escape(MARKUP).replace("&#x27;", "'"), page)
         self.assertNotRegex(page, "<img|<!--")
 
+    def test_direction_marks_survive_nowhere(self):
+        text = "a\u202eb\u2066c\x85d\x1be"
+        for i, record in enumerate([records.hostile(text), records.node(text), records.node("n2")]):
+            records.save(self.folder / f"runs/{text}{i}.json", record)
+        for command in "compare", "report":
+            for form in "html", "md", "table", "csv", "prom":
+                page = self.gemmbench(command, "runs", "--output", form, code=None).stdout
+                self.assertIn("a?b?c?d?e", page)
+                self.assertNotRegex(page, r"(?i)[\u202e\u2066\x85\x1b]|\\u(202e|001b)")
+
     def in_chromium(self, page):
         seen = re.search(r"<body>SEEN(.*)SEEN", browser.dom_of(self.folder, page + PROBE))
         return json.loads(html.unescape(seen[1]))
