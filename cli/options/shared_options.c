@@ -50,7 +50,7 @@ const axis output_options[] = {
     {"output", 0, AXIS_CHOICE, .choices = REPORT_FORMAT_NAMES, .fallback = "table",
      .value = "FORMAT", .help = "of standard output"},
     {"save", 0, AXIS_TEXT, .many = true, .value = "FILE",
-     .help = "also write FILE, in its extension's format; %h: host name, %t: UTC start"},
+     .help = "also write FILE, by its extension; %h is the host, %t the UTC start"},
     {0},
 };
 

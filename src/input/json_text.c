@@ -37,7 +37,9 @@ static status fail_as_malformed(const char *text, size_t length, size_t first_li
      * token as malformed. */
     bool at_end = code == json_error_premature_end_of_input || (size_t)error->position >= length ||
                   (code == json_error_invalid_utf8 && (unsigned char)text[length - 1] >= 0x80);
-    if (text[first] == '{' && at_end && code != json_error_end_of_input_expected)
+    bool is_bracket_wrong = code == json_error_invalid_syntax && text[length - 1] == '}';
+    if (text[first] == '{' && at_end && !is_bracket_wrong &&
+        code != json_error_end_of_input_expected)
         return fail(STATUS_USAGE, "it is cut short: the JSON ends early, at line %zu", line);
     return fail(STATUS_USAGE, "it is not valid JSON: line %zu: %s", line, error->text);
 }

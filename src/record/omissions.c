@@ -40,11 +40,11 @@ void omissions_pass_over(omissions *self, const char *file, const char *reason) 
                     json_object_size(self->passed_over) < MOST_EXTENSIONS;
     const char *key = has_room ? own : reason;
     if (!json_object_get(self->passed_over, key))
-        props_set(self->passed_over, key, json_pack("{sss[]}", KEY_REASON, reason, "names"));
+        props_set(self->passed_over, key, json_pack("{sss[]}", KEY_REASON, reason, "examples"));
     json_t *group = json_object_get(self->passed_over, key);
     props_set_int(group, "files", props_int(group, "files", 0) + 1);
     if (props_int(group, "files", 0) <= MOST_NAMES)
-        list_add(json_object_get(group, "names"), value_text(file));
+        list_add(json_object_get(group, "examples"), value_text(file));
     free(own);
     free(raw);
 }
@@ -58,12 +58,12 @@ static void report_passed_over(json_t *groups, void (*notify)(const char *format
     json_t *group;
     json_object_foreach (groups, key, group) {
         long long count = props_int(group, "files", 0);
-        char *names = list_join(json_object_get(group, "names"), ", ");
+        char *names = list_join(json_object_get(group, "examples"), ", ");
         char *more = count > MOST_NAMES ? xformat("%lld more", count - MOST_NAMES) : NULL;
         text_append(&names, " and ", more);
         list_add(json_object_get(record->tables, PASSED_OVER),
                  json_pack("{sssIss}", KEY_REASON, props_text(group, KEY_REASON), "files",
-                           (json_int_t)count, "names", names));
+                           (json_int_t)count, "examples", names));
         char *clause = xformat("%s (%s)", names, props_text(group, KEY_REASON));
         text_append(&line, "; ", clause);
         free(clause);

@@ -137,12 +137,10 @@ static void check_judgement(run *record, run *baseline) {
 /* Whatever text comes before them, the runs on the lines that follow are not lost. */
 static void check_recovery(const char *text) {
     static const char line[] = "{\"schema\": 1, \"verdict\": \"wrong\", \"results\": []}";
-    bool may_hold_runs;
-    char *longer = xformat("%s\n%s\n%s\n%s\n", line, text, line, line);
+    char *longer = xformat("%-*s\n%s\n%s\n%s\n", CONTENT_HEAD_BYTES, line, text, line, line);
     run_list runs = {0};
-    bool is_given_up =
-        load_text(longer, strlen(longer), &runs) != STATUS_OK &&
-        (strlen(text) > 1000 || content_refusal(longer, strlen(longer), &may_hold_runs));
+    /* A long text may hold enough bad records to have the file given up. */
+    bool is_given_up = load_text(longer, strlen(longer), &runs) != STATUS_OK && strlen(text) > 1000;
     size_t wrong = 0;
     for (size_t i = 0; i < runs.count; i++)
         wrong += runs.items[i]->verdict == VERDICT_WRONG;

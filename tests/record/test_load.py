@@ -123,6 +123,7 @@ class Loading(records.Case):
             ("", "empty"), ("\ufeff\r\n", "empty"),
             (good[:700], "cut short"), (good[:-1], "cut short"),
             ("rate,host\n", "not valid JSON"), ("}", "not valid JSON"),
+            (good[:-1] + ",}", "not valid JSON"),
             (good.replace('"verdict"', '"verdict": "fail", "verdict"'), "duplicate"),
             ("[" * 100000, "limit of 32 levels"), (good.encode("utf-16"), "UTF-16"),
             ([1], "not a gemmbench"), ({"name": "left-pad"}, "not a gemmbench"),

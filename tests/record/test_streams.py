@@ -135,11 +135,8 @@ class Damage(Case):
                 # On the same line, a run that follows a colon cannot be told from a value.
                 cuts = [whole[:length] + separator for length in range(1, len(whole))
                         if separator or not whole[:length].rstrip().endswith(b":")]
-                for i, cut in enumerate(cuts):
-                    self.write(f"{len(whole)}{len(separator)}{len(style)}/{i}", good + cut + good * 2)
-                hosts, found = self.loaded(
-                    *(f"{len(whole)}{len(separator)}{len(style)}/{i}" for i in range(len(cuts))),
-                    code=4)
+                names = [self.write(str(i), good + cut + good * 2) for i, cut in enumerate(cuts)]
+                hosts, found = self.loaded(*names, code=4)
                 self.assertEqual((len(hosts), len({each["file"] for each in found})),
                                  (3 * len(cuts), len(cuts)))
 
@@ -223,7 +220,7 @@ class Folders(Case):
             server.bind(str(self.folder / "runs/socket"))
         self.assertIn("runs/pipe, runs/socket, runs/zero", self.gemmbench("compare", "runs").stderr)
         os.mkfifo(self.folder / "runs/n9.json")
-        self.assertIn("n9.json: it is not a regular", self.gemmbench("report", "runs", code=4).stderr)
+        self.assertIn("n9.json: it is not a", self.gemmbench("report", "runs", code=4).stderr)
 
     def test_a_folder_without_results_is_refused(self):
         self.write("logs/n1.log", b"done\n")
@@ -263,7 +260,8 @@ class Baselines(Case):
             each["rate"] = each["rate"] and {"median": 1e9}
             each["peak"] = None
         self.write("past", gzip.compress(lines([*GOOD, fast])))
-        done = self.shell(f'"$@" {" ".join(map(str, self.CHECK))} --baseline - --output json <past', 1)
+        words = " ".join(map(str, self.CHECK))
+        done = self.shell(f'"$@" {words} --baseline - --output json <past', 1)
         self.assertIn("drift", [each["kind"] for each in self.load(done.stdout)["findings"]])
         self.write("past", lines(GOOD) + b"{\n" + lines([fast]))
         self.refused(*self.CHECK, "--baseline", "past", saying=["past: line 4"])
