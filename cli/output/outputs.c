@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "cli/output/atomic_file.h"
+#include "cli/output/message.h"
 #include "input/byte_stream.h"
 #include "report/report.h"
 
@@ -110,7 +111,10 @@ bool outputs_replace(const outputs *self, const char *path) {
 
 void outputs_spare(outputs *self, const char *path) {
     for (size_t i = 0; i < self->file_count; i++)
-        self->files[i].is_spared |= is_same_file(self->files[i].path, path);
+        if (is_same_file(self->files[i].path, path)) {
+            self->files[i].is_spared = true;
+            say("%s is left as it was, and this run is not saved in it", self->files[i].path);
+        }
 }
 
 status outputs_save_draft(outputs *self, const run *draft, bool every_format) {

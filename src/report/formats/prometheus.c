@@ -277,7 +277,8 @@ static void put_family(FILE *out, enum family kind, json_t *samples) {
 /* Of two runs that started at the same time, the worse comes first. */
 static int newest_first(const void *left, const void *right) {
     const run *a = *(const run *const *)left, *b = *(const run *const *)right;
-    int order = strcmp(b->started ? b->started : "", a->started ? a->started : "");
+    double a_time = fmax(clock_parse(a->started), 0), b_time = fmax(clock_parse(b->started), 0);
+    int order = (b_time > a_time) - (b_time < a_time);
     if (!order)
         order = (int)b->verdict - (int)a->verdict;
     return order ? order

@@ -65,7 +65,7 @@ class Prometheus(records.Case):
         self.assertEqual(self.values(samples, 'verdict="(pass|wrong)"'), [0, 1])
 
     def test_the_newest_run_stands_and_repeats_stay_apart(self):
-        newer = run([rejected(gemm(), "error", "hung")], started="2026-02-01T00:00:00Z")
+        newer = run([rejected(gemm(), "error", "hung")], started="2026-01-01T23:00:00-05:00")
         samples = self.samples(newer, run([gemm()]))
         self.assertEqual(self.values(samples, "result_ok|flops_per_s|result_metric"), [0])
         self.assertEqual(len(self.values(self.samples(run([gemm(), gemm()])), "flops_per_s")), 2)
