@@ -130,7 +130,7 @@ verdict runs_verdict(const run *const *runs, size_t count) {
 }
 
 void run_list_add(run_list *self, run *taken) {
-    self->items = xresize((void *)self->items, self->count + 1, sizeof *self->items);
+    self->items = xgrow((void *)self->items, self->count, sizeof *self->items);
     self->items[self->count++] = taken;
 }
 

@@ -135,9 +135,12 @@ static bool may_start_run(const char *brace) {
 static size_t find_run(splitter *self, size_t from, size_t to) {
     (void)has(self, to + LOOK_AHEAD); /* The NUL at the end of the stream stops the look ahead. */
     const char *text = unused(self);
-    while (from < to && !(text[from] == '{' && may_start_run(text + from)))
-        from++;
-    return from;
+    for (const char *brace; from < to && (brace = memchr(text + from, '{', to - from)); from++) {
+        from = (size_t)(brace - text);
+        if (may_start_run(brace))
+            return from;
+    }
+    return to;
 }
 
 /* Passes over damage, up to the next run. What was open around the damage is forgotten. */

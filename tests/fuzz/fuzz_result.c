@@ -2,6 +2,7 @@
  * and the judge of a node, which takes files as baselines. No file makes a bad run pass. */
 #include "fuzz.h"
 
+#include "judge/fleet/expected_hosts.h"
 #include "judge/fleet/tables.h"
 #include "judge/node/hardware.h"
 #include "judge/node/references/references.h"
@@ -93,7 +94,7 @@ static void check_comparison(const run_list *runs) {
     spread *spreads = fleet_report_outliers(all, limits, record);
     compare_show_groups(all, spreads, record);
     compare_show_drift(fleet_report_drift(all, baseline, limits, record), record);
-    fleet_report_missing(all, expected, record);
+    expected_hosts_report(all, expected, record);
     fleet_report_settings(all, record);
     record->verdict = verdict_of(record, false);
     /* With no later run to clear it, a run that was wrong, failed or incomplete stays so. */
