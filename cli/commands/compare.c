@@ -9,7 +9,7 @@
 
 static const axis compare_options[] = {
     {"expect-hosts", 0, AXIS_TEXT, .value = "FILE",
-     .help = "hosts that must have answered: one a line, or as node[001-064]"},
+     .help = "hosts that must have answered: a host file, sinfo's table, or node[001-064]"},
     {"baseline", 0, AXIS_TEXT, .many = true, .value = "PATH",
      .help = "earlier runs, to find each device's drift"},
     {"max-age", 0, AXIS_DURATION, .value = "DURATION",

@@ -65,10 +65,19 @@ class Prometheus(records.Case):
         self.assertEqual(self.values(samples, 'verdict="(pass|wrong)"'), [0, 1])
 
     def test_the_newest_run_stands_and_repeats_stay_apart(self):
-        newer = run([rejected(gemm(), "error", "hung")], started="2026-02-01T00:00:00Z")
+        newer = run([rejected(gemm(), "error", "hung")], started="2026-01-01T23:00:00-05:00")
         samples = self.samples(newer, run([gemm()]))
         self.assertEqual(self.values(samples, "result_ok|flops_per_s|result_metric"), [0])
         self.assertEqual(len(self.values(self.samples(run([gemm(), gemm()])), "flops_per_s")), 2)
+
+    def test_the_files_of_two_commands_share_no_series(self):
+        group = {"title": "t", "median": 2, "members": [["a", "cuda:0", 1, None]]}
+        check, other = (
+            self.samples(run([gemm(params={"command": 1})], findings=[finding()],
+                             details={"subcommand": name, "groups": [group]}))
+            for name in ("check", "gemm"))
+        self.assertEqual(len(check), len(other))
+        self.assertEqual(check.keys() & other.keys(), set())
 
     @unittest.skipUnless(shutil.which("promtool"), "promtool is not installed")
     def test_promtool_accepts_it(self):
@@ -79,7 +88,8 @@ class Prometheus(records.Case):
         done = subprocess.run(["promtool", "check", "metrics"], input=text, encoding="utf-8",
                               capture_output=True)
         self.assertEqual((done.returncode, done.stdout + done.stderr), (0, ""))
-        self.assertIn('gemmbench_group_median_ratio{host="a",device="cuda:0",group="t"} 0.5', text)
+        self.assertIn('gemmbench_group_median_ratio{host="a",device="cuda:0",group="t",'
+                      'command="check"} 0.5', text)
 
 
 class Hosts(records.Case):
