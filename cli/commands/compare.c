@@ -50,13 +50,13 @@ const command compare_command = {
     .order = 110,
     .summary = "outliers, silent hosts and drift among saved runs",
     .operands = "PATH...",
-    .description =
-        "Reads result files, and every *.json below a folder. It holds each device against "
-        "others like it\nand against its model. A run that was wrong, failed or incomplete stays "
-        "so.",
+    .description = "Reads result files, folders of them and pipes. It holds each device against "
+                   "others like it and\n"
+                   "against its model. A fault stands until the same device passes a later run "
+                   "that is as hard.",
     .examples = "gemmbench compare runs/ --expect-hosts hosts.txt\n"
                 "gemmbench compare runs/ --baseline last-month/ --save fleet.html\n"
-                "gemmbench compare runs/ --output hosts",
+                "gemmbench compare runs/ --max-age 7d --output hosts",
     .tables = (const axis *const[]){compare_options, output_options, NULL},
     .run = run_compare,
 };

@@ -2,8 +2,12 @@
  * and the judge of a node, which takes files as baselines. No file makes a bad run pass. */
 #include "fuzz.h"
 
+#include "judge/fleet/ages.h"
 #include "judge/fleet/expected_hosts.h"
+#include "judge/fleet/history.h"
+#include "judge/fleet/machines.h"
 #include "judge/fleet/tables.h"
+#include "judge/fleet/unjudged.h"
 #include "judge/node/hardware.h"
 #include "judge/node/references/references.h"
 #include "judge/node/speed.h"
@@ -79,7 +83,7 @@ static fleet *fleet_of(run *const *runs, size_t count) {
     fleet *all = fleet_create();
     for (size_t i = 0; i < count; i++)
         fleet_add(all, runs[i], "file");
-    fleet_finish(all);
+    history_settle(all);
     return all;
 }
 
@@ -96,6 +100,10 @@ static void check_comparison(const run_list *runs) {
     compare_show_drift(fleet_report_drift(all, baseline, limits, record), record);
     expected_hosts_report(all, expected, record);
     fleet_report_settings(all, record);
+    unjudged_report(all, record);
+    machines_report(all, record);
+    ages_report(all, NAN, record);
+    history_show(all, record);
     record->verdict = verdict_of(record, false);
     /* With no later run to clear it, a run that was wrong, failed or incomplete stays so. */
     if (runs->count == 1 && all->run_count == 1 && runs->items[0]->verdict > VERDICT_WARN)
