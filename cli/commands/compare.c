@@ -27,7 +27,10 @@ static status margins_of(const options *given, margins *allowed) {
         return fail(STATUS_USAGE,
                     "--warn-below %g%% is past --fail-below %g%%; it must be the smaller", warn,
                     fail_percent);
-    *allowed = (margins){fmin(warn, fail_percent) / 100, fail_percent / 100};
+    *allowed = (margins){.warn = fmin(warn, fail_percent) / 100,
+                         .fail = fail_percent / 100,
+                         .is_warn_given = options_given(given, "warn-below"),
+                         .is_fail_given = options_given(given, "fail-below")};
     return STATUS_OK;
 }
 

@@ -1,9 +1,12 @@
 #include "judge/likeness.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "device/vendor.h"
 #include "judge/node/evidence.h"
 
+#include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,8 +55,36 @@ bool likeness_pair_may_be_slower(const run *record, const result *measured) {
     return evidence_count_alike(record, source) < (size_t)evidence_spec(source).model->board_gpus;
 }
 
+/* Returns a copy in which each number has one spelling. Tools that rewrite a file may turn 256 into
+ * 256.0 or "256", and may add nulls. */
+static json_t *plain_copy(json_t *value) {
+    if (json_is_object(value)) {
+        json_t *copy = json_object(), *member;
+        const char *key;
+        json_object_foreach (value, key, member)
+            if (!json_is_null(member))
+                props_set(copy, key, plain_copy(member));
+        return copy;
+    }
+    if (json_is_array(value)) {
+        json_t *copy = json_array();
+        for (size_t i = 0; i < json_array_size(value); i++)
+            list_add(copy, plain_copy(json_array_get(value, i)));
+        return copy;
+    }
+    const char *text = json_string_value(value);
+    char *end = NULL;
+    double number = json_is_real(value)                     ? json_real_value(value)
+                    : text && isdigit((unsigned char)*text) ? strtod(text, &end)
+                                                            : NAN;
+    if (!isfinite(number) || (end && *end))
+        return json_copy(value);
+    return fabs(number) < 0x1p53 && number == floor(number) ? json_integer((json_int_t)number)
+                                                            : json_real(number);
+}
+
 json_t *likeness_params(const run *record, const result *measured) {
-    json_t *params = json_deep_copy(measured->params);
+    json_t *params = plain_copy(measured->params);
     props_set(params, KEY_NAME, json_null());
     /* A working set that overflows the cache has a size that follows from the host's cache. One
      * that does not has the size of its model. */
@@ -65,23 +96,62 @@ json_t *likeness_params(const run *record, const result *measured) {
     return params;
 }
 
-char *likeness_key(const run *record, const result *measured) {
-    const json_t *entry = likeness_device(record, measured);
-    json_t *parts = json_array();
-    list_add(parts, value_text(props_text(entry, KEY_NAME)));
-    list_add(parts,
-             json_integer(vendor_is_gpu_id(measured->device) ? props_int(entry, KEY_UNITS, 0) : 0));
+/* Takes ownership of `parts`, a list that describes what the case ran on. */
+static char *key_of(const run *record, const result *measured, json_t *parts) {
     list_add(parts, value_text(measured->benchmark));
     list_add(parts, value_text(measured->engine));
     if (props_bool(measured->details, KEY_OLD_BLAS_KERNEL))
         list_add(parts, value_text(measured->library));
     list_add(parts, value_text(measured->unit));
-    list_add(parts, value_text(props_text(measured->details, KEY_PATH)));
     list_add(parts, likeness_params(record, measured));
     char *key = json_dumps(parts, JSON_COMPACT | JSON_SORT_KEYS);
     json_decref(parts);
     require_zero(key == NULL, "json_dumps");
     return key;
+}
+
+char *likeness_key(const run *record, const result *measured) {
+    const json_t *entry = likeness_device(record, measured);
+    json_t *device = json_array();
+    list_add(device, value_text(props_text(entry, KEY_NAME)));
+    list_add(device,
+             json_integer(vendor_is_gpu_id(measured->device) ? props_int(entry, KEY_UNITS, 0) : 0));
+    list_add(device, value_text(props_text(measured->details, KEY_PATH)));
+    return key_of(record, measured, device);
+}
+
+/* Returns a name's letters and digits in lower case, without the prefix that only newer drivers
+ * give it. */
+static char *bare_name(const char *name) {
+    char *bare = text_lower_case(name ? name : ""), *end = bare;
+    for (const char *at = bare; *at; at++)
+        if (isalnum((unsigned char)*at) || (unsigned char)*at > 127)
+            *end++ = *at;
+    *end = '\0';
+    if (strncmp(bare, "nvidia", strlen("nvidia")) == 0)
+        memmove(bare, bare + strlen("nvidia"), strlen(bare) - strlen("nvidia") + 1);
+    return bare;
+}
+
+char *likeness_model(const run *record, const result *measured) {
+    const json_t *entry = likeness_device(record, measured);
+    const char *name = props_text(entry, KEY_NAME);
+    bool is_slice = props_bool(entry, KEY_MIG) || model_is_slice(name);
+    const gpu_model *known = is_slice ? NULL : model_of(name);
+    char *bare = bare_name(model_has_figures(known) ? known->title : name);
+    if (!is_slice)
+        return bare;
+    char *slice = xformat("%s, %.0f SMs", bare, props_real(entry, KEY_UNITS));
+    free(bare);
+    return slice;
+}
+
+char *likeness_demand_key(const run *record, const result *measured) {
+    json_t *device = json_array();
+    char *model = likeness_model(record, measured);
+    list_add(device, value_text(model));
+    free(model);
+    return key_of(record, measured, device);
 }
 
 route likeness_route(const result *measured) {

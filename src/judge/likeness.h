@@ -21,13 +21,19 @@ bool likeness_pair_may_be_slower(const run *record, const result *measured);
 void likeness_name_ends_by_role(json_t *params, const char *device_id);
 /* Returns a copy of the parameters for comparing results. It lacks the shape's name, and names a
  * copy's GPUs by their roles, unless the pairs differ by design. All working sets that overflow
- * the cache read the same. */
+ * the cache read the same, and so do all the spellings of a number. */
 json_t *likeness_params(const run *record, const result *measured);
 /* Returns a text that is equal for the same case, by the same engine and path, on the same model,
  * whatever the host or the GPU's number. It leaves out the shape's name. It also leaves out power
  * limits, drivers and library versions, so that a caller can report those as causes or
  * differences. But a BLAS on the wrong kernel is only like the same BLAS on the same kernel. */
 char *likeness_key(const run *record, const result *measured);
+/* Returns a text that is equal for all the devices of a model, however a driver spells its name.
+ * Each size of MIG slice is a model of its own. */
+char *likeness_model(const run *record, const result *measured);
+/* Is like likeness_key, but also leaves out what a fault can change: the path that was taken and a
+ * whole GPU's number of SMs. Results with the same text ought to have the same rate. */
+char *likeness_demand_key(const run *record, const result *measured);
 
 typedef enum route { ROUTE_NONE, ROUTE_H2D, ROUTE_D2H, ROUTE_PEER, ROUTE_LOCAL } route;
 /* Returns where a copy goes, or ROUTE_NONE for any other benchmark. */

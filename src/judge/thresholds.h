@@ -182,12 +182,53 @@
 
 /* Noise alone is taken to reach this many deviations from the median, or more in a large group. */
 #define LEAST_NOISE_DEVIATIONS 3
-/* Two clusters must lie this many times the sum of their deviations apart. */
-#define CLUSTER_GAP 3.0
-/* The slow cluster needs one member in this many, or its members count as outliers. */
+/* A failure must lie where chance puts a member of one healthy group in five hundred. */
+#define FALSE_FAILURE_CHANCE 0.002
+/* A spread is estimated from no fewer members than this, and the shape of its tail from no fewer
+ * than the second. */
+#define LEAST_FOR_A_SPREAD 5
+#define LEAST_FOR_A_TAIL 20
+/* A slow tail excuses no more than this loss, so that a device that is 20% slow fails. Five HPC
+ * clusters varied by 8% on average, and by 22% at most (arXiv 2208.11035). The second limit is for
+ * one slow result of a device whose other results are sound. */
+#define MOST_TAIL_LOSS 0.175
+#define MOST_TAIL_LOSS_OF_ONE_CASE 0.25
+/* No spread excuses more than this loss. The outliers of those clusters took 1.5 times as long. */
+#define MOST_SPREAD_LOSS 0.33
+/* A CPU's slowest sample counts as noise down to this share of its median. Under that it is a
+ * stall, which does not move a median. */
+#define STALL_SHARE 0.5
+/* The range of a result's samples is taken to span this many deviations. */
+#define DEVIATIONS_IN_A_RANGE 4
+
+/* The medians of two clusters must lie this many times the sum of their deviations apart, plus the
+ * second number over the root of their size. The two halves of one bell curve give 1.1. */
+#define CLUSTER_GAP 2.0
+#define CLUSTER_GAP_FOR_CHANCE 4.0
+/* Rates are in different clusters, whatever their deviations, if this share lies empty between
+ * them. */
+#define CLUSTER_EMPTY_SHARE 0.12
+/* Slower members are a cluster if they are one in this many. Fewer are outliers. */
 #define SLOW_CLUSTER_ONE_IN 10
-/* The fast cluster needs one member in this many to become the reference. */
+/* A faster cluster needs one member in this many to become the reference. If the rest are
+ * WIDE_CLUSTER_LOSS under it, the second number is enough. */
 #define FAST_CLUSTER_ONE_IN 4
+#define FAR_FASTER_CLUSTER_ONE_IN 32
+#define WIDE_CLUSTER_LOSS 0.15
+
+/* ---- A fleet's drift ---- */
+
+/* A rerun moved each of eight H200s and eight B200s by under 1% as a rule, and by 2.2% at most
+ * (stas00/ml-engineering). So a result is taken to have this deviation until the fleet shows its
+ * own, a belief that weighs as much as RERUN_WEIGHT results. Several results must lose LEAST_DRIFT
+ * together to warn. */
+#define RERUN_DEVIATION 0.005
+#define RERUN_WEIGHT 8
+#define LEAST_DRIFT 0.02
+/* This is the chance that all the results of some device in a healthy fleet seem to have drifted.
+ * The second is that of each narrower test, such as of one case or of the newest runs. */
+#define FALSE_DRIFT_CHANCE 0.025
+#define FALSE_PARTIAL_DRIFT_CHANCE 0.0005
 
 /* ---- The history of a fleet ---- */
 

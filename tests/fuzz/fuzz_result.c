@@ -83,7 +83,7 @@ static fleet *fleet_of(run *const *runs, size_t count) {
 
 /* The first run is also the baseline. */
 static void check_comparison(const run_list *runs) {
-    const margins limits = {0.05, 0.1};
+    const margins limits = {.warn = 0.05, .fail = 0.1};
     fleet *all = fleet_of(runs->items, runs->count), *baseline = fleet_of(runs->items, 1);
     json_t *expected = json_pack("[ss]", "n1", "n2");
     run *record = run_create();

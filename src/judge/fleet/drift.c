@@ -3,17 +3,12 @@
 
 #include "base/alloc.h"
 #include "base/units.h"
+#include "judge/fleet/changes.h"
 #include "judge/node/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct change {
-    const fleet_sample *now, *before;
-    double share; /* the rate now, as a share of the earlier one */
-    verdict verdict;
-} change;
 
 /* Each fleet interns its own texts, so they are compared by content here. The power limit is not
  * part of the key, because a limit that has been lowered since is a drift to report. */
@@ -30,40 +25,49 @@ static int worst_first(const void *left, const void *right) {
     int order = (int)other->verdict - (int)one->verdict;
     if (!order)
         order = (one->share > other->share) - (one->share < other->share);
-    return order ? order : fleet_place_order(&one->now->place, &other->now->place);
+    if (!order)
+        order = fleet_place_order(&one->now->place, &other->now->place);
+    return order ? order : (one->now > other->now) - (one->now < other->now);
 }
 
-/* A loss warns only if it is larger than the noise among the changes of its group. */
-static void judge_changes(change *changes, size_t count, margins allowed) {
-    double *shares = xcalloc(count, sizeof *shares);
-    for (size_t i = 0; i < count; i++)
-        shares[i] = changes[i].share;
-    double noise = count > 2 ? spread_of(shares, count, allowed).deviation : 0;
-    double warn = fmax(allowed.warn, spread_noise_reach(count) * noise);
-    for (size_t i = 0; i < count; i++) {
-        double lost = 1 - changes[i].share;
-        changes[i].verdict = lost > allowed.fail ? VERDICT_FAIL
-                             : lost > warn       ? VERDICT_WARN
-                                                 : VERDICT_PASS;
-    }
-    free(shares);
-}
-
-static size_t find_changes(const fleet *self, const fleet *baseline, margins allowed,
-                           change *changes) {
+static size_t find_changes(const fleet *self, const fleet *baseline, change *changes) {
     size_t count = 0;
-    for (size_t first = 0, end; baseline->sample_count && first < self->sample_count; first = end) {
-        size_t group_first = count;
-        end = fleet_group_end(self, first);
-        for (const fleet_sample *now = self->samples + first; now < self->samples + end; now++) {
-            const fleet_sample *before = bsearch(now, baseline->samples, baseline->sample_count,
-                                                 sizeof *now, sample_key_order);
-            if (before)
-                changes[count++] = (change){now, before, now->rate / before->rate, VERDICT_PASS};
-        }
-        judge_changes(changes + group_first, count - group_first, allowed);
+    for (size_t i = 0; baseline->sample_count && i < self->sample_count; i++) {
+        const fleet_sample *now = &self->samples[i];
+        const fleet_sample *before =
+            bsearch(now, baseline->samples, baseline->sample_count, sizeof *now, sample_key_order);
+        if (before)
+            changes[count++] = (change){.now = now, .before = before};
     }
     return count;
+}
+
+/* Reports once that whole groups have slowed, by the group that lost most. */
+static void report_shared(const fleet *self, const change *changes, size_t count, run *into) {
+    const change *worst = NULL;
+    json_t *devices = json_object(); /* It counts those of each group that has slowed. */
+    for (const change *each = changes; each < changes + count; each++) {
+        if (each->shared_loss == 0)
+            continue;
+        props_set_int(devices, each->now->group, props_int(devices, each->now->group, 0) + 1);
+        if (!worst || each->shared_loss > worst->shared_loss)
+            worst = each;
+    }
+    if (worst) {
+        const json_t *group = json_object_get(self->groups, worst->now->group);
+        const char *model = props_text(group, KEY_MODEL);
+        size_t cases = json_object_size(devices);
+        char *more = cases > 1 ? xformat(" (the worst of %zu such cases)", cases) : xstrdup("");
+        finding *added = fleet_report(
+            into, NULL, NULL, VERDICT_WARN, "drift",
+            "%s on %s is %.1f%% under the baseline across its %zu devices%s; look for what they "
+            "share, such as a new driver or library, or warmer air",
+            props_text(group, KEY_CASE), model ? model : "an unnamed model",
+            100 * worst->shared_loss, (size_t)props_int(devices, worst->now->group, 0), more);
+        props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * worst->shared_loss);
+        free(more);
+    }
+    json_decref(devices);
 }
 
 static json_t *report_change(const fleet *self, const change *moved, run *into) {
@@ -81,18 +85,24 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
     props_set_real(row, "change_percent", 100 * (moved->share - 1));
     props_set_text(row, "was", was);
     if (moved->verdict != VERDICT_PASS) {
-        const cause_text *why = cause_describe(moved->now->facts.cause);
+        const cause_text *why = cause_describe(analysis_cause(
+            &moved->now->facts, 1 - moved->share, moved->before->facts.power_limit_w));
+        char *pooled = moved->pooled_count
+                           ? xformat(", and %u of its results are %.1f%% down together",
+                                     moved->pooled_count, 100 * moved->pooled_loss)
+                           : xstrdup("");
         finding *added = fleet_report(
             into, here->host, here->id, moved->verdict, "drift",
-            "%s: %s %s is %.1f%% under its own %s of %s%s%s: %s; %s", props_text(group, KEY_CASE),
+            "%s: %s %s is %.1f%% under its own %s of %s%s%s%s: %s; %s", props_text(group, KEY_CASE),
             format_number(moved->now->rate).text, unit ? unit : "", 100 * (1 - moved->share),
             format_number(moved->before->rate).text, there->started, was ? ", when it was " : "",
-            was ? was : "", why->words, why->remedy);
+            was ? was : "", pooled, why->words, why->remedy);
         summary_set_brief(added, "%s %.0f%% slower than it was", props_text(group, KEY_CASE),
                           100 * (1 - moved->share));
         props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * (1 - moved->share));
         props_set_text(added->details, KEY_IDENTITY, here->identity);
         fleet_share_blame(added, here);
+        free(pooled);
     }
     free(was);
     return row;
@@ -130,7 +140,9 @@ json_t *fleet_report_drift(const fleet *self, fleet *baseline, margins allowed, 
         qsort(baseline->samples, baseline->sample_count, sizeof *baseline->samples,
               sample_key_order);
     change *changes = xcalloc(self->sample_count, sizeof *changes);
-    size_t count = find_changes(self, baseline, allowed, changes);
+    size_t count = find_changes(self, baseline, changes);
+    changes_judge(changes, count, allowed);
+    report_shared(self, changes, count, into);
     qsort(changes, count, sizeof *changes, worst_first);
     json_t *rows = json_array(), *matched = json_object();
     for (size_t i = 0; i < count; i++) {

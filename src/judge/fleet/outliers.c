@@ -2,18 +2,29 @@
 #include "judge/fleet/findings.h"
 
 #include "base/alloc.h"
+#include "base/stats.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "judge/fleet/groups.h"
 #include "judge/node/summary.h"
+#include "judge/thresholds.h"
+#include "record/hosts.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { MOST_HOSTS_NAMED = 4 }; /* of a cluster */
+
 typedef struct shortfall {
-    const fleet_sample *sample;
+    fleet_sample *sample;
     double reference;
     const char *basis;
     bool is_of_all_reduce;
+    double usual_watts; /* the power limit of the members that set the reference */
+    bool is_excused;    /* It is past the margin for a failure, but not clear of the spread. */
+    /* It fails only if its device has no other result, or another one is slow too. */
+    bool needs_support;
 } shortfall;
 
 static double rate_of(const shortfall *self) {
@@ -36,11 +47,14 @@ static int shortfall_order(const void *left, const void *right) {
 static void report_device(const fleet *self, const shortfall *worst, size_t cases, run *into) {
     const fleet_sample *sample = worst->sample;
     const json_t *group = json_object_get(self->groups, sample->group);
-    const cause_text *why = cause_describe(sample->facts.cause);
+    const cause_text *why =
+        cause_describe(analysis_cause(&sample->facts, 1 - share_of(worst), worst->usual_watts));
     const char *unit = worst->is_of_all_reduce ? UNIT_GBS : props_text(group, KEY_UNIT);
     const char *title = worst->is_of_all_reduce ? "all-reduce" : props_text(group, KEY_CASE);
     double lost = 100 * (1 - share_of(worst));
     char *more = cases > 1 ? xformat(" (the worst of %zu slow cases)", cases) : xstrdup("");
+    if (worst->is_excused && sample->mark == VERDICT_WARN)
+        text_append(&more, "", ", which the group's spread or noise could explain");
     finding *added =
         fleet_report(into, sample->place.host, sample->place.id, sample->mark, "slow",
                      "%s: %s %s is %.1f%% under %s, %s%s: %s; %s", title,
@@ -55,31 +69,101 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     free(more);
 }
 
-static void report_clusters(const json_t *group, const spread *found, size_t count, run *into) {
-    const char *model = props_text(group, KEY_MODEL), *unit = props_text(group, KEY_UNIT);
-    fleet_report(into, NULL, NULL, VERDICT_WARN, "slow",
-                 "%s on %s falls into two clusters: %zu at %s and %zu at %s %s; look for what sets "
-                 "them apart, such as cooling, firmware or drivers",
-                 props_text(group, KEY_CASE), model ? model : "an unnamed model", found->slow_count,
-                 format_number(found->slow_median).text, count - found->slow_count,
-                 format_number(found->fast_median).text, unit ? unit : "");
+/* Returns "16 at 760000 GFLOP/s on n1, n2, n3 and 5 more". */
+static char *cluster_phrase(const fleet_sample *members, size_t count, const cluster *part,
+                            const char *unit) {
+    json_t *hosts = json_array();
+    const char *last = NULL;
+    for (const fleet_sample *each = members; each < members + count; each++)
+        if (each->rate >= part->least && each->rate <= part->most && each->place.host != last)
+            list_add(hosts, value_text(last = each->place.host));
+    char *names = hosts_phrase(hosts, MOST_HOSTS_NAMED);
+    char *phrase = xformat("%zu at %s %s on %s", part->count, format_number(part->median).text,
+                           unit ? unit : "", names);
+    free(names);
+    json_decref(hosts);
+    return phrase;
 }
 
-static shortfall mark_sample(fleet_sample *sample, const spread *found, size_t count) {
+static void report_clusters(const json_t *group, const fleet_sample *members, size_t count,
+                            const cluster_list *found, run *into) {
+    const char *model = props_text(group, KEY_MODEL);
+    char *parts = NULL;
+    for (size_t i = 0; i < found->count; i++) {
+        char *part = cluster_phrase(members, count, &found->items[i], props_text(group, KEY_UNIT));
+        text_append(&parts, "; ", part);
+        free(part);
+    }
+    fleet_report(into, NULL, NULL, VERDICT_WARN, "slow",
+                 "%s on %s falls into %s clusters: %s. Look for what sets them apart, such as "
+                 "cooling, power limits, firmware or drivers",
+                 props_text(group, KEY_CASE), model ? model : "an unnamed model",
+                 found->count == 2 ? "two" : "several", parts);
+    free(parts);
+}
+
+/* A rate from a doubtful timer may be too high. So it is left out if it is above every sound
+ * rate, which keeps it from raising the reference. `scratch` has room for the group. */
+static spread spread_of_members(const fleet_sample *members, size_t count, margins allowed,
+                                double *scratch, cluster_list *clusters) {
+    double fastest_sound = NAN;
+    for (size_t i = 0; i < count; i++) {
+        scratch[i] = members[i].facts.noise;
+        if (!members[i].facts.is_doubtful)
+            fastest_sound = fmax(fastest_sound, members[i].rate);
+    }
+    stats_sort(scratch, count);
+    double noise = scratch[(count - 1) / 2];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!(members[i].rate > fastest_sound))
+            scratch[kept++] = members[i].rate;
+    return spread_of(scratch, kept, noise, allowed, clusters);
+}
+
+static double usual_watts_of(const fleet_sample *members, size_t count, const spread *found,
+                             double *scratch) {
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].rate >= found->reference && !isnan(members[i].facts.power_limit_w))
+            scratch[kept++] = members[i].facts.power_limit_w;
+    return stats_median(scratch, kept);
+}
+
+static shortfall mark_sample(fleet_sample *sample, const spread *found, margins allowed) {
+    double margin = found->reference * (1 - allowed.fail);
+    bool is_noisy = !allowed.is_fail_given &&
+                    sample->rate * exp(LEAST_NOISE_DEVIATIONS * (double)sample->facts.noise) >= margin;
     verdict by_group = sample->rate < found->fail_below   ? VERDICT_FAIL
                        : sample->rate < found->warn_below ? VERDICT_WARN
                                                           : VERDICT_PASS;
-    if (sample->facts.may_differ && by_group == VERDICT_FAIL)
+    if ((sample->facts.may_differ || is_noisy) && by_group == VERDICT_FAIL)
         by_group = VERDICT_WARN;
     sample->mark = by_group > sample->facts.by_model ? by_group : sample->facts.by_model;
     if (sample->facts.by_model > by_group)
-        return (shortfall){sample, sample->facts.expected, sample->facts.basis,
-                           !isnan(sample->facts.all_reduce_gbs)};
-    return (shortfall){sample, found->reference,
-                       count == 2                          ? "the other of its kind"
-                       : found->reference == found->median ? "its group's median"
-                                                           : "the faster cluster",
-                       false};
+        return (shortfall){.sample = sample,
+                           .reference = sample->facts.expected,
+                           .basis = sample->facts.basis,
+                           .is_of_all_reduce = !isnan(sample->facts.all_reduce_gbs)};
+    return (shortfall){
+        .sample = sample,
+        .reference = found->reference,
+        .basis = found->basis,
+        .is_excused = sample->rate < margin && !sample->facts.may_differ,
+        .needs_support = by_group > sample->facts.by_model && by_group == VERDICT_FAIL &&
+                         sample->rate >= found->one_case_fails_below,
+    };
+}
+
+/* Many results have a longer tail than one. So a device's worst result among several must lie
+ * further out to fail, unless the next has failed too or lost half as much. `slow` are its slow
+ * results, and `cases` counts each device's results. */
+static void demand_support(shortfall *slow, size_t count, const json_t *cases) {
+    bool is_supported = count > 1 && (slow[1].sample->mark == VERDICT_FAIL ||
+                                      2 * (1 - share_of(&slow[1])) >= 1 - share_of(slow));
+    if (slow->needs_support && !is_supported &&
+        props_int(cases, slow->sample->place.identity, 0) > 1)
+        slow->sample->mark = VERDICT_WARN;
 }
 
 /* Returns the identities of the devices that their own runs failed as slow. Those findings rest on
@@ -94,21 +178,28 @@ static json_t *known_slow(const fleet *self) {
 }
 
 spread *fleet_report_outliers(fleet *self, margins allowed, run *into) {
+    groups_join(self);
+    groups_report_uncompared(self, into);
     spread *spreads = xcalloc(json_object_size(self->groups), sizeof *spreads), *found = spreads;
-    double *rates = xcalloc(self->sample_count, sizeof *rates);
+    double *scratch = xcalloc(self->sample_count, sizeof *scratch);
     shortfall *slow = xcalloc(self->sample_count, sizeof *slow);
+    json_t *cases = json_object();
     size_t slow_count = 0;
     for (size_t first = 0, end; first < self->sample_count; first = end, found++) {
         end = fleet_group_end(self, first);
-        for (size_t i = first; i < end; i++)
-            rates[i - first] = self->samples[i].rate;
-        *found = spread_of(rates, end - first, allowed);
-        if (found->slow_count)
-            report_clusters(json_object_get(self->groups, self->samples[first].group), found,
-                            end - first, into);
-        for (size_t i = first; i < end; i++) {
-            slow[slow_count] = mark_sample(&self->samples[i], found, end - first);
-            slow_count += self->samples[i].mark != VERDICT_PASS;
+        fleet_sample *members = self->samples + first;
+        cluster_list clusters;
+        *found = spread_of_members(members, end - first, allowed, scratch, &clusters);
+        if (clusters.count > 1)
+            report_clusters(json_object_get(self->groups, members->group), members, end - first,
+                            &clusters, into);
+        double usual_watts = usual_watts_of(members, end - first, found, scratch);
+        for (fleet_sample *each = members; each < self->samples + end; each++) {
+            props_set_int(cases, each->place.identity,
+                          props_int(cases, each->place.identity, 0) + 1);
+            slow[slow_count] = mark_sample(each, found, allowed);
+            slow[slow_count].usual_watts = usual_watts;
+            slow_count += each->mark != VERDICT_PASS;
         }
     }
     qsort(slow, slow_count, sizeof *slow, shortfall_order);
@@ -118,11 +209,13 @@ spread *fleet_report_outliers(fleet *self, margins allowed, run *into) {
              end < slow_count &&
              fleet_place_order(&slow[end].sample->place, &slow[first].sample->place) == 0;)
             end++;
+        demand_support(&slow[first], end - first, cases);
         if (!props_bool(known, slow[first].sample->place.identity))
             report_device(self, &slow[first], end - first, into);
     }
     json_decref(known);
+    json_decref(cases);
     free(slow);
-    free(rates);
+    free(scratch);
     return spreads;
 }

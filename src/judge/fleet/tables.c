@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "judge/fleet/groups.h"
 #include "judge/node/summary.h"
-#include "record/field.h"
 #include "record/groups.h"
 #include "record/hosts.h"
 
@@ -12,26 +12,6 @@
 #include <string.h>
 
 enum { WORST_SHOWN = 3, DRIFT_SHOWN = 32 };
-
-/* The title names everything that sets the group apart from others. */
-static char *title_of(const json_t *group) {
-    json_t *fields =
-        field_fold(props_text(group, KEY_BENCHMARK), json_object_get(group, KEY_PARAMS));
-    props_set_text(fields, KEY_ENGINE, props_text(group, KEY_ENGINE));
-    props_set_text(fields, "by", props_text(group, KEY_PATH));
-    const char *model = props_text(group, KEY_MODEL);
-    char *phrases = field_phrases(fields);
-    char *title =
-        xformat("%s: %s", model ? model : "unnamed model", props_text(group, KEY_BENCHMARK));
-    text_append(&title, " ", phrases);
-    double watts = props_real(group, KEY_POWER_LIMIT_W);
-    char *limit = isnan(watts) ? NULL : xformat("limit %.0f W", watts);
-    text_append(&title, ", ", limit);
-    free(limit);
-    free(phrases);
-    json_decref(fields);
-    return title;
-}
 
 static void add_worst(const fleet_sample *members, size_t count, double median, size_t number,
                       json_t *rows) {
@@ -86,7 +66,7 @@ void compare_show_groups(const fleet *runs, const spread *spreads, run *into) {
     for (size_t first = 0, end; first < runs->sample_count; first = end, spreads++) {
         end = fleet_group_end(runs, first);
         const json_t *group = json_object_get(runs->groups, runs->samples[first].group);
-        char *title = title_of(group);
+        char *title = groups_title(runs, first, end);
         json_t *picture = group_create(title, props_text(group, KEY_UNIT), spreads->median,
                                        spreads->warn_below, spreads->fail_below);
         int64_t slow = 0;
