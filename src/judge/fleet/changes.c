@@ -42,7 +42,8 @@ static double loss_of(double share_lost) {
 
 static bool has_run(const fleet_sample *sample, const fleet_repeat *wanted) {
     for (size_t i = 0; sample && i < sample->repeat_count && i < MOST_RUNS; i++)
-        if (sample->repeats[i].rate == wanted->rate && sample->repeats[i].started == wanted->started)
+        if (sample->repeats[i].rate == wanted->rate &&
+            sample->repeats[i].started == wanted->started)
             return true;
     return false;
 }
@@ -99,8 +100,8 @@ static double pool_score(const pool *self) {
 }
 
 /* Sorts the losses, and fits a bell curve to those of the sound devices, which need not be the
- * majority. The fit starts from the quarter that lost least, with a deviation of at least `least`,
- * and takes in what lies near it. */
+ * majority. The fit starts from the quarter that lost least, with half of the deviation seen there
+ * but at least `least`, and grows by taking in what lies near it. */
 static bell bell_of(double *losses, size_t count, double least) {
     const double width = LEAST_NOISE_DEVIATIONS + 0.5;
     const double tenth_to_quarter = 0.607; /* in deviations */
@@ -108,8 +109,8 @@ static bell bell_of(double *losses, size_t count, double least) {
     if (count < LEAST_FOR_A_SPREAD)
         return (bell){.centre = count > 1 ? losses[(count - 1) / 2] : 0};
     bell self = {.centre = losses[count / 4]};
-    double deviation = (self.centre - stats_quantile(losses, count, 0.1)) / tenth_to_quarter;
-    for (int round = 0; round < 6; round++) {
+    double deviation = (self.centre - stats_quantile(losses, count, 0.1)) / tenth_to_quarter / 2;
+    for (int round = 0; round < 8; round++) {
         double sum = 0, squares = 0, near = 0;
         for (size_t i = 0; i < count; i++) {
             double distance = losses[i] - self.centre;
@@ -170,14 +171,15 @@ static double own_noise(const change *moved) {
     return fmaxf(moved->now->facts.noise, moved->before->facts.noise);
 }
 
-/* Judges a change by the rates that count. `reach` is how far noise moves them. A loss that the
- * group shares names a device only if it is past the margin by itself. */
-static verdict verdict_alone(const tracked *item, double reach, double rare_reach,
-                             double noise_reach, margins allowed) {
+/* Judges a change by the rates that count. `reach` is how far the group's spread moves them, and
+ * `noise_reach` how far their samples' noise does. A loss that the group shares names a device only
+ * if it is past the margin by itself. */
+static verdict verdict_alone(const tracked *item, double reach, double noise_reach,
+                             margins allowed) {
     double lost = 1 - item->change->share, loss = loss_of(lost);
-    noise_reach = fmax(noise_reach, loss_of(allowed.fail) +
-                                        LEAST_NOISE_DEVIATIONS * own_noise(item->change));
-    if (lost > spread_failing_loss(allowed, -expm1(-rare_reach), noise_reach))
+    noise_reach =
+        fmax(noise_reach, loss_of(allowed.fail) + LEAST_NOISE_DEVIATIONS * own_noise(item->change));
+    if (lost > spread_failing_loss(allowed, -expm1(-reach), noise_reach))
         return VERDICT_FAIL;
     double excused = item->shift > loss_of(allowed.warn) ? 0 : fmax(0, item->shift);
     return lost > allowed.fail || (lost > allowed.warn && loss - excused > reach) ? VERDICT_WARN
@@ -202,36 +204,40 @@ static void judge_group(tracked *items, size_t count, margins allowed, double *s
     double deviation = fmax(sqrt(blend(measured, expected * expected)), noise);
     double step = M_SQRT2 * deviation, score = spread_rare_reach(count, FALSE_FAILURE_CHANCE);
     double doubt = widened(LEAST_NOISE_DEVIATIONS, measured) * step / sqrt((double)count);
-    bool has_slowed = across.centre > fmax(least_drift(allowed), doubt);
+    double typical = count > 1 ? scratch[(count - 1) / 2] : 0;
+    bool has_slowed = typical > fmax(least_drift(allowed), doubt);
     /* In a few devices, a small shift is as likely to be the noise of the one in the middle. */
     bool has_shifted = count >= LEAST_FOR_A_SPREAD || fabs(across.centre) > doubt / 2;
     for (size_t i = 0; i < count; i++) {
         items[i].deviation = deviation;
         items[i].shift = has_shifted ? across.centre : 0;
-        items[i].change->shared_loss = has_slowed ? -expm1(-across.centre) : 0;
-        items[i].change->verdict = verdict_alone(&items[i], spread_noise_reach(count) * step,
-                                                 score * step, score * M_SQRT2 * noise, allowed);
+        items[i].change->shared_loss = has_slowed ? -expm1(-typical) : 0;
+        items[i].change->verdict =
+            verdict_alone(&items[i], score * step, score * M_SQRT2 * noise, allowed);
     }
 }
 
-/* These say how a pool is judged. The fleet's scores have `centre` and `deviation`. The deviation is
- * above 1 where a device's results move together, so that they tell less than their number says. */
+/* These say how a pool is judged. The fleet's scores have `centre` and `deviation`. The deviation
+ * is above 1 where a device's results move together, so that they tell less than their number says.
+ */
 typedef struct pool_test {
     double centre, deviation;
     double whole_reach, partial_reach; /* in such deviations */
     double least_loss;
 } pool_test;
 
-/* Warns of the case that lost most, if the cases have drifted in their `newest` runs. The rates that
- * count must show half of the loss themselves, so that a device which has recovered is not blamed.
+/* Warns of the case that lost most, if the cases have drifted in their `newest` runs. The rates
+ * that count must show half of the loss themselves, so that a device which has recovered is not
+ * blamed.
  */
 static bool warn_of_pool(const tracked *items, size_t count, size_t newest, double reach,
                          const pool_test *test) {
     pool found = pool_of(items, count, newest);
     double score = pool_score(&found) - test->centre, excess = score / sqrt(found.weight);
     double loss = found.loss / found.weight;
-    if (found.results <= 2 || !(score > reach * test->deviation) || 
-        fmax(loss, excess) < test->least_loss || fmin(loss, excess) < test->least_loss / 2 || found.newest / found.weight < loss - fmin(loss, excess) / 2)
+    if (found.results <= 2 || !(score > reach * test->deviation) ||
+        fmax(loss, excess) < test->least_loss || fmin(loss, excess) < test->least_loss / 2 ||
+        found.newest / found.weight < loss - fmin(loss, excess) / 2)
         return false;
     change *worst = items->change;
     for (size_t i = 1; i < count; i++)
@@ -282,7 +288,7 @@ static void judge_devices(tracked *items, size_t count, margins allowed, double 
         pool whole = pool_of(items + first, end - first, MOST_RUNS);
         scratch[devices++] = pool_score(&whole);
     }
-    bell scores = bell_of(scratch, devices, 0.5);
+    bell scores = bell_of(scratch, devices, 0.4);
     pool_test test = {
         .centre = scores.freedom > 0 ? scores.centre : 0,
         .deviation = sqrt(blend(scores, 1)),

@@ -58,12 +58,13 @@ static void report_shared(const fleet *self, const change *changes, size_t count
         const char *model = props_text(group, KEY_MODEL);
         size_t cases = json_object_size(devices);
         char *more = cases > 1 ? xformat(" (the worst of %zu such cases)", cases) : xstrdup("");
-        finding *added = fleet_report(
-            into, NULL, NULL, VERDICT_WARN, "drift",
-            "%s on %s is %.1f%% under the baseline across its %zu devices%s; look for what they "
-            "share, such as a new driver or library, or warmer air",
-            props_text(group, KEY_CASE), model ? model : "an unnamed model",
-            100 * worst->shared_loss, (size_t)props_int(devices, worst->now->group, 0), more);
+        finding *added = fleet_report(into, NULL, NULL, VERDICT_WARN, "drift",
+                                      "%s on %s is %.1f%% under the baseline, as the median of %zu "
+                                      "devices%s; look for what they "
+                                      "share, such as a new driver or library, or warmer air",
+                                      props_text(group, KEY_CASE),
+                                      model ? model : "an unnamed model", 100 * worst->shared_loss,
+                                      (size_t)props_int(devices, worst->now->group, 0), more);
         props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * worst->shared_loss);
         free(more);
     }
@@ -85,8 +86,8 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
     props_set_real(row, "change_percent", 100 * (moved->share - 1));
     props_set_text(row, "was", was);
     if (moved->verdict != VERDICT_PASS) {
-        const cause_text *why = cause_describe(analysis_cause(
-            &moved->now->facts, 1 - moved->share, moved->before->facts.power_limit_w));
+        const cause_text *why = cause_describe(analysis_cause(&moved->now->facts, 1 - moved->share,
+                                                              moved->before->facts.power_limit_w));
         char *pooled = moved->pooled_count
                            ? xformat(", and %u of its results are %.1f%% down together",
                                      moved->pooled_count, 100 * moved->pooled_loss)

@@ -6,10 +6,10 @@
 
 /* Reports what the runs themselves found wrong, without repeats. */
 void fleet_report_faults(const fleet *self, run *into);
-/* Joins the groups, and marks each sample by comparing it with its group and its model. Reports each
- * slow device once, by its worst case, unless its own run has failed it as slow. Also reports the
- * clusters, and the devices that could not be compared. Returns the groups' spreads in the order of
- * the samples, for the caller to free. */
+/* Joins the groups, and marks each sample by comparing it with its group and its model. Reports
+ * each slow device once, by its worst case, unless its own run has failed it as slow. Also reports
+ * the clusters, and the devices that could not be compared. Returns the groups' spreads in the
+ * order of the samples, for the caller to free. */
 spread *fleet_report_outliers(fleet *self, margins allowed, run *into);
 /* Reports the settings that differ from those of most devices of the same model, and lists the
  * hosts whose BLAS runs the wrong kernel. */

@@ -132,8 +132,8 @@ static custom custom_of(const fleet *self, const membership *all, size_t count) 
     usual.company = usual.largest->company;
     for (size_t i = 0; i < count; i++) {
         group_span *group = all[i].group;
-        if (all[i].place == &self->samples[group->first].place &&
-            group->company == usual.company && 2 * group->devices > usual.devices) {
+        if (all[i].place == &self->samples[group->first].place && group->company == usual.company &&
+            2 * group->devices > usual.devices) {
             usual.common = (group_span **)xgrow((void *)usual.common, usual.common_count,
                                                 sizeof *usual.common);
             usual.common[usual.common_count++] = group;
@@ -220,7 +220,8 @@ static size_t list_memberships(const fleet *self, group_span *groups, membership
     for (size_t first = 0, end; first < self->sample_count; first = end, groups++) {
         end = fleet_group_end(self, first);
         const fleet_sample *members = self->samples + first;
-        *groups = (group_span){.first = first, .end = end, .kind = text_of(self, members, GROUP_KIND)};
+        *groups =
+            (group_span){.first = first, .end = end, .kind = text_of(self, members, GROUP_KIND)};
         for (size_t i = 0; i < end - first; i++)
             if (!members[i].place.is_job &&
                 (i == 0 || members[i].place.identity != members[i - 1].place.identity)) {

@@ -23,8 +23,7 @@ typedef struct shortfall {
     bool is_of_all_reduce;
     double usual_watts; /* the power limit of the members that set the reference */
     bool is_excused;    /* It is past the margin for a failure, but not clear of the spread. */
-    /* It fails only if its device has no other result, or another one is slow too. */
-    bool needs_support;
+    bool is_in_tail;    /* It fails, but is not under the group's `one_case_fails_below`. */
 } shortfall;
 
 static double rate_of(const shortfall *self) {
@@ -132,8 +131,9 @@ static double usual_watts_of(const fleet_sample *members, size_t count, const sp
 
 static shortfall mark_sample(fleet_sample *sample, const spread *found, margins allowed) {
     double margin = found->reference * (1 - allowed.fail);
-    bool is_noisy = !allowed.is_fail_given &&
-                    sample->rate * exp(LEAST_NOISE_DEVIATIONS * (double)sample->facts.noise) >= margin;
+    bool is_noisy =
+        !allowed.is_fail_given &&
+        sample->rate * exp(LEAST_NOISE_DEVIATIONS * (double)sample->facts.noise) >= margin;
     verdict by_group = sample->rate < found->fail_below   ? VERDICT_FAIL
                        : sample->rate < found->warn_below ? VERDICT_WARN
                                                           : VERDICT_PASS;
@@ -150,20 +150,47 @@ static shortfall mark_sample(fleet_sample *sample, const spread *found, margins 
         .reference = found->reference,
         .basis = found->basis,
         .is_excused = sample->rate < margin && !sample->facts.may_differ,
-        .needs_support = by_group > sample->facts.by_model && by_group == VERDICT_FAIL &&
-                         sample->rate >= found->one_case_fails_below,
+        .is_in_tail = by_group > sample->facts.by_model && by_group == VERDICT_FAIL &&
+                      sample->rate >= found->one_case_fails_below,
     };
 }
 
-/* Many results have a longer tail than one. So a device's worst result among several must lie
- * further out to fail, unless the next has failed too or lost half as much. `slow` are its slow
- * results, and `cases` counts each device's results. */
-static void demand_support(shortfall *slow, size_t count, const json_t *cases) {
-    bool is_supported = count > 1 && (slow[1].sample->mark == VERDICT_FAIL ||
-                                      2 * (1 - share_of(&slow[1])) >= 1 - share_of(slow));
-    if (slow->needs_support && !is_supported &&
-        props_int(cases, slow->sample->place.identity, 0) > 1)
-        slow->sample->mark = VERDICT_WARN;
+/* Returns the index after the shortfalls of the device whose worst is at `first`. */
+static size_t device_end(const shortfall *slow, size_t count, size_t first) {
+    size_t end = first + 1;
+    while (end < count &&
+           fleet_place_order(&slow[end].sample->place, &slow[first].sample->place) == 0)
+        end++;
+    return end;
+}
+
+/* Tells whether a device has other results, and none of them has failed too or lost half as much as
+ * its worst. `slow` are its slow results, and `cases` counts each device's results. */
+static bool stands_alone(const shortfall *slow, size_t count, const json_t *cases) {
+    if (count > 1)
+        return slow[1].sample->mark != VERDICT_FAIL &&
+               2 * (1 - share_of(&slow[1])) < 1 - share_of(slow);
+    return props_int(cases, slow->sample->place.identity, 0) > 1;
+}
+
+/* Where each case has a slow tail of its own, every device has several chances to be in one. That
+ * shows as many devices with just one slow result, and such a result must then lie further out. */
+static void excuse_lone_results(shortfall *slow, size_t count, const json_t *cases) {
+    json_t *lone_in_group = json_object();
+    int64_t surplus = 0; /* of the devices with one slow result over those with several */
+    for (size_t first = 0, end; first < count; first = end) {
+        end = device_end(slow, count, first);
+        const char *group = slow[first].sample->group;
+        bool is_lone = stands_alone(&slow[first], end - first, cases);
+        surplus += is_lone ? 1 : -1;
+        slow[first].is_in_tail &= is_lone;
+        props_set_int(lone_in_group, group, props_int(lone_in_group, group, 0) + is_lone);
+    }
+    for (size_t first = 0; first < count; first = device_end(slow, count, first))
+        if (slow[first].is_in_tail &&
+            surplus > props_int(lone_in_group, slow[first].sample->group, 0))
+            slow[first].sample->mark = VERDICT_WARN;
+    json_decref(lone_in_group);
 }
 
 /* Returns the identities of the devices that their own runs failed as slow. Those findings rest on
@@ -203,13 +230,10 @@ spread *fleet_report_outliers(fleet *self, margins allowed, run *into) {
         }
     }
     qsort(slow, slow_count, sizeof *slow, shortfall_order);
+    excuse_lone_results(slow, slow_count, cases);
     json_t *known = known_slow(self);
     for (size_t first = 0, end; first < slow_count; first = end) {
-        for (end = first + 1;
-             end < slow_count &&
-             fleet_place_order(&slow[end].sample->place, &slow[first].sample->place) == 0;)
-            end++;
-        demand_support(&slow[first], end - first, cases);
+        end = device_end(slow, slow_count, first);
         if (!props_bool(known, slow[first].sample->place.identity))
             report_device(self, &slow[first], end - first, into);
     }

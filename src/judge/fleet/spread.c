@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-double spread_noise_reach(size_t count) {
+/* Returns how many deviations from the median noise alone often reaches among `count` rates. */
+static double usual_reach(size_t count) {
     return fmax(LEAST_NOISE_DEVIATIONS, sqrt(2 * log((double)count)));
 }
 
@@ -42,7 +43,8 @@ static double tail_reach(const double *sorted, const cluster *usual, double scor
     while (count * share_beyond(last) < LEAST_BEYOND)
         last -= 0.1;
     for (int i = 0; i < 3; i++)
-        rates[i] = stats_quantile(sorted + usual->first, usual->count, share_beyond(last - i * step));
+        rates[i] =
+            stats_quantile(sorted + usual->first, usual->count, share_beyond(last - i * step));
     double outer = rates[1] - rates[0], inner = rates[2] - rates[1];
     double factor = fmin(outer / inner, 4) * exp(errors * 2 / sqrt(count));
     if (!(outer > 0 && factor > 1))
@@ -119,12 +121,12 @@ spread spread_of(double *rates, size_t count, double noise, margins allowed,
 
     /* A tail must be evident to excuse a whole device, but need only be plausible for one case. */
     double tail = tail_reach(rates, usual, score, -0.5);
-    double plausible_tail = tail_reach(rates, usual, score, 0.5);
+    double plausible_tail = tail_reach(rates, usual, score, 1.25);
     double fail_loss =
         spread_failing_loss(allowed, fmax(reach, fmin(tail, MOST_TAIL_LOSS)), score * noise);
     double one_case_loss = spread_failing_loss(
         allowed, fmax(reach, fmin(plausible_tail, MOST_TAIL_LOSS_OF_ONE_CASE)), score * noise);
-    double unclear = spread_noise_reach(count) * fmax(usual->count > 2 ? usual->deviation : 0, noise);
+    double unclear = usual_reach(count) * fmax(usual->count > 2 ? usual->deviation : 0, noise);
     self.warn_below = self.reference * (1 - fmin(allowed.fail, fmax(allowed.warn, unclear)));
     self.fail_below = self.reference * (1 - fail_loss);
     self.one_case_fails_below = self.reference * (1 - one_case_loss);

@@ -18,15 +18,15 @@ typedef struct spread {
     double reference;  /* Members are compared with this rate. It is NaN for a group of one. */
     const char *basis; /* names the reference */
     double warn_below, fail_below;
-    /* A slow tail puts this under `fail_below`. It is for a device whose other results are sound. */
+    /* A slow tail puts this under `fail_below`. It is for a device whose other results are sound.
+     */
     double one_case_fails_below;
 } spread;
 
 /* Sorts the rates, of which there must be at least one. `noise` is the deviation that their own
- * samples show, as a share. `notable` gets the clusters to tell of, which leave out slow outliers. */
+ * samples show, as a share. `notable` gets the clusters to tell of, which leave out slow outliers.
+ */
 spread spread_of(double *rates, size_t count, double noise, margins allowed, cluster_list *notable);
-/* Returns how many deviations from the median noise alone can reach among `count` rates. */
-double spread_noise_reach(size_t count);
 /* Returns how many deviations the lowest of `count` normal values passes with the given chance. */
 double spread_rare_reach(size_t count, double chance);
 /* Returns the share that a rate must lose to fail, if the spread reaches the share `reach` and the

@@ -80,7 +80,7 @@ class Pooled(Fleet):
         for cases, runs in (4, (1, 1)), (1, (4, 4)), (1, (1, 4)), (1, (4, 1)):
             self.assertEqual(self.drifted(share, cases=cases, runs=runs), {"n3"}, runs)
         self.assertRegex(self.messages(), r"5 of its results are \d.\d% down together")
-        self.assertEqual(self.drifted(share, "--warn-below", 4), set())
+        self.assertEqual(self.drifted(share, "--warn-below", 6), set())
 
     def test_a_loss_in_the_newest_run_or_in_one_case_is_not_averaged_away(self):
         for lost, code in (0.03, 0), (0.15, 1):

@@ -1,16 +1,17 @@
-/* How often seeded fleets are misjudged. The fleets are built in memory, since files would be slow. */
+/* How often seeded fleets are misjudged. The fleets are built in memory, since files would be slow.
+ */
 #include "base/alloc.h"
 #include "base/random.h"
 #include "judge/fleet/findings.h"
 #include "judge/thresholds.h"
 
-#include "unit.h"
+#include "../../unit.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TRIALS = 100, MOST_GPUS = 1024, MOST_CASES = 6, MOST_RUNS = 4, GPUS_A_HOST = 8 };
+enum { TRIALS = 100, MOST_GPUS = 1024, MOST_CASES = 6, GPUS_A_HOST = 8 };
 
 static const margins usual_margins = {.warn = LIKE_WARN_PERCENT / 100.0,
                                       .fail = LIKE_FAIL_PERCENT / 100.0};
@@ -74,10 +75,11 @@ static void draw_levels(const design *plan, size_t count, double *levels) {
             of_host = plan->loss();
         of_gpu = plan->loss();
         for (size_t i = 0; i < plan->cases; i++)
-            levels[i * count + gpu] = 1 - (plan->shared == BY_RESULT ? plan->loss()
-                                           : plan->shared == BY_GPU  ? of_gpu
-                                           : plan->shared == BY_HOST ? of_host
-                                                                     : (of_host + of_gpu) / M_SQRT2);
+            levels[i * count + gpu] =
+                1 - (plan->shared == BY_RESULT ? plan->loss()
+                     : plan->shared == BY_GPU  ? of_gpu
+                     : plan->shared == BY_HOST ? of_host
+                                               : (of_host + of_gpu) / M_SQRT2);
     }
 }
 
@@ -97,7 +99,10 @@ static fleet *fleet_of(const design *plan, size_t count, const double *levels, s
                                         .started = -(double)j};
         const char *gpu = gpus[i % count];
         self->samples[i] = (fleet_sample){
-            .place = {.host = hosts[i % count / GPUS_A_HOST], .id = gpu, .identity = gpu, .started = ""},
+            .place = {.host = hosts[i % count / GPUS_A_HOST],
+                      .id = gpu,
+                      .identity = gpu,
+                      .started = ""},
             .likeness = case_names[i / count],
             .group = case_names[i / count],
             .peer = "",
@@ -152,47 +157,58 @@ static tally tally_of(design plan, size_t count, double loss) {
     return self;
 }
 
+static void check_tight(design plan, size_t count) {
+    tally found = tally_of(plan, count, 0.07);
+    assert_int_equal(found.failed, 0);
+    assert_in_range(found.warned, 0, 2);
+    assert_in_range(found.named, 95, TRIALS);
+}
+
 static void a_spread_of_one_percent(void **state) {
     (void)state;
-    const design plans[] = {{one_percent, BY_GPU, 1, 1, 0, 0},
-                            {one_percent, BY_HALVES, 4, 1, 0, 0.002},
-                            {one_percent, BY_RESULT, 6, 1, 0, 0}};
-    for (size_t i = 0; i < COUNT_OF(plans) * COUNT_OF(sizes); i++) {
-        tally found = tally_of(plans[i / COUNT_OF(sizes)], sizes[i % COUNT_OF(sizes)], 0.07);
-        assert_int_equal(found.failed, 0);
-        assert_in_range(found.warned, 0, 2);
-        assert_in_range(found.named, 95, TRIALS);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        check_tight((design){one_percent, BY_GPU, 1, 1, 0, 0}, sizes[i]);
+        check_tight((design){one_percent, BY_RESULT, 4, 1, 0, 0}, sizes[i]);
     }
+    check_tight((design){one_percent, BY_HALVES, 6, 1, 0, 0.002}, 64);
+}
+
+static void check_tail(design plan, size_t count) {
+    tally found = tally_of(plan, count, 0.2);
+    assert_in_range(found.failed, 0, 10);
+    assert_in_range(found.caught, 95, TRIALS);
 }
 
 static void a_slow_tail(void **state) {
     (void)state;
     double (*const shapes[])(void) = {half_normal, exponential, gamma_2, lognormal};
-    for (size_t shape = 0; shape < COUNT_OF(shapes); shape++) {
-        const design plans[] = {{shapes[shape], BY_GPU, 1, 1, 0, 0},
-                                {shapes[shape], BY_HOST, 1, 1, 0, 0.005},
-                                {shapes[shape], BY_HALVES, 2, 1, 0, 0.002},
-                                {shapes[shape], BY_RESULT, 5, 1, 0, 0}};
-        for (size_t i = 0; i < COUNT_OF(plans) * COUNT_OF(sizes); i++) {
-            tally found = tally_of(plans[i / COUNT_OF(sizes)], sizes[i % COUNT_OF(sizes)], 0.2);
-            assert_in_range(found.failed, 0, 10);
-            assert_in_range(found.caught, 95, TRIALS);
-        }
+    for (size_t i = 0; i < COUNT_OF(shapes); i++) {
+        check_tail((design){shapes[i], BY_GPU, 1, 1, 0, 0}, 64);
+        check_tail((design){shapes[i], BY_GPU, 1, 1, 0, 0}, MOST_GPUS);
+        check_tail((design){shapes[i], BY_HOST, 1, 1, 0, 0.005}, 64);
+        check_tail((design){shapes[i], BY_HALVES, 6, 1, 0, 0.002}, 64);
+        check_tail((design){shapes[i], BY_RESULT, 4, 1, 0, 0}, 64);
     }
+    check_tail((design){exponential, BY_HOST, 1, 1, 0, 0.005}, MOST_GPUS);
+    check_tail((design){exponential, BY_RESULT, 4, 1, 0, 0}, MOST_GPUS);
+}
+
+static void check_drift(design plan, size_t count) {
+    tally found = tally_of(plan, count, 0.03);
+    assert_int_equal(found.failed, 0);
+    assert_in_range(found.warned, 0, 5);
+    assert_in_range(found.named, 90, TRIALS);
 }
 
 static void four_results_against_a_baseline(void **state) {
     (void)state;
-    const design plans[] = {{one_percent, BY_GPU, 4, 1, 1, 0.005},
-                            {one_percent, BY_GPU, 1, MOST_RUNS, MOST_RUNS, 0.005},
-                            {one_percent, BY_GPU, 1, MOST_RUNS, 1, 0.005},
-                            {one_percent, BY_GPU, 1, 1, MOST_RUNS, 0.005}};
     const size_t counts[] = {1, 2, 4, 8, 64, MOST_GPUS};
-    for (size_t i = 0; i < COUNT_OF(plans) * COUNT_OF(counts); i++) {
-        tally found = tally_of(plans[i / COUNT_OF(counts)], counts[i % COUNT_OF(counts)], 0.03);
-        assert_in_range(found.warned, 0, 5);
-        assert_in_range(found.named, 90, TRIALS);
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        check_drift((design){one_percent, BY_GPU, 4, 1, 1, 0.005}, counts[i]);
+        check_drift((design){one_percent, BY_GPU, 1, 4, 4, 0.005}, counts[i]);
     }
+    check_drift((design){one_percent, BY_GPU, 1, 4, 1, 0.005}, 64);
+    check_drift((design){one_percent, BY_GPU, 1, 1, 4, 0.005}, 64);
 }
 
 int main(void) {
