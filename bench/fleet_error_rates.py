@@ -51,7 +51,9 @@ TAILS: dict[str, Loss] = {
     "gamma": lambda draw: 0.08 / 6.490 * draw.gammavariate(2, 1),
     "lognormal": lambda draw: 0.08 / 2.888 * draw.lognormvariate(0, 0.5),
 }
-TIGHT, TAIL, DRIFT = Target(0.07, 2, 0, 95, 0), Target(0.2, 100, 10, 95, 95), Target(0.03, 5, 0, 90, 0)
+TIGHT = Target(0.07, most_warned=2, most_failed=0, least_named=95, least_caught=0)
+TAIL = Target(0.2, most_warned=100, most_failed=10, least_named=95, least_caught=95)
+DRIFT = Target(0.03, most_warned=5, most_failed=0, least_named=90, least_caught=0)
 ROWS = [
     Row("1% spread", TIGHT, normal),
     Row("1% spread, 6 results", TIGHT, normal, 6, "result"),
@@ -89,7 +91,8 @@ def write_host(folder: Path, host: int, rates: list[list[float]], row: Row, is_n
                                       round(rate * draw.gauss(1, row.noise))),
             } for gpu in range(8) for dtype, rate in zip(TYPES, rates[gpu])],
         }
-        (folder / ("now" if is_now else "old") / f"{host}-{day}.json").write_text(json.dumps(record))
+        side = "now" if is_now else "old"
+        (folder / side / f"{host}-{day}.json").write_text(json.dumps(record))
 
 
 def findings(binary: Path, folder: Path, row: Row) -> list[dict[str, str]]:

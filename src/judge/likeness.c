@@ -138,7 +138,7 @@ char *likeness_model(const run *record, const result *measured) {
     const char *name = props_text(entry, KEY_NAME);
     bool is_slice = props_bool(entry, KEY_MIG) || model_is_slice(name);
     const gpu_model *known = is_slice ? NULL : model_of(name);
-    char *bare = bare_name(model_has_figures(known) ? known->title : name);
+    char *bare = bare_name(known && model_has_figures(known) ? known->title : name);
     if (!is_slice)
         return bare;
     char *slice = xformat("%s, %.0f SMs", bare, props_real(entry, KEY_UNITS));

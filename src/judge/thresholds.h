@@ -189,8 +189,8 @@
 #define LEAST_FOR_A_SPREAD 5
 #define LEAST_FOR_A_TAIL 20
 /* A slow tail excuses no more than this loss, so that a device that is 20% slow fails. Five HPC
- * clusters varied by 8% on average, and by 22% at most (arXiv 2208.11035). The second limit is for
- * one slow result of a device whose other results are sound. */
+ * clusters varied by 8% on average, and by 22% at most (arxiv.org/abs/2208.11035). The second limit
+ * is for one slow result of a device whose other results are sound. */
 #define MOST_TAIL_LOSS 0.175
 #define MOST_TAIL_LOSS_OF_ONE_CASE 0.25
 /* No spread excuses more than this loss. The outliers of those clusters took 1.5 times as long. */

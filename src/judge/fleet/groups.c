@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "device/vendor.h"
 #include "record/field.h"
 
 #include <math.h>
@@ -181,12 +182,12 @@ static bool is_by_wrong_kernel(const fleet *self, escape found, const json_t *af
 
 static void report_escape(const fleet *self, const fleet_place *place, size_t devices, escape found,
                           run *into) {
-    char *who = devices > 1 ? xformat("%zu of its devices were", devices) : xstrdup("it was");
+    char *who = devices > 1 ? xformat("%zu of its devices", devices) : xstrdup("it");
     fleet_report(into, place->host, devices > 1 ? NULL : place->id, VERDICT_WARN, "config",
-                 "%s not compared with the rest of the model in %s. %zu others ran %s; run that "
-                 "here too",
-                 who, title_of(self, found.ran), found.missed->devices,
-                 title_of(self, found.missed));
+                 "%s could not be compared with the rest of the model: \"%s\" ran here, and \"%s\" "
+                 "on %zu devices elsewhere; run the same case here",
+                 who, title_of(self, found.ran), title_of(self, found.missed),
+                 found.missed->devices);
     free(who);
 }
 
@@ -212,6 +213,17 @@ static void report_kind(const fleet *self, const membership *all, size_t count,
             report_escape(self, place, devices, named, into);
     }
     free((void *)usual.common);
+}
+
+/* A GPU whose name is missing may be of any of the fleet's other models. */
+static void report_unnamed(const membership *all, size_t count, run *into) {
+    const char *last = NULL;
+    for (const membership *each = all; each < all + count; each++)
+        if (vendor_is_gpu_id(each->place->id) && each->place->host != last)
+            fleet_report(into, last = each->place->host, NULL, VERDICT_WARN, "config",
+                         "its file does not name the model of %s, which could therefore not be "
+                         "compared with the other GPUs",
+                         each->place->id);
 }
 
 /* Jobs are left out, since they come in all sizes. Returns the number of memberships. */
@@ -248,6 +260,8 @@ void groups_report_uncompared(const fleet *self, run *into) {
         while (end < count && strcmp(all[end].group->kind, all[first].group->kind) == 0)
             end++;
         report_kind(self, all + first, end - first, wrong_kernels, into);
+        if (!*all[first].group->kind && end < count)
+            report_unnamed(all + first, end - first, into);
     }
     for (size_t i = 0; i < json_object_size(self->groups); i++)
         free(groups[i].title);

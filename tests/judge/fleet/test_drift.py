@@ -84,15 +84,15 @@ class Pooled(Fleet):
 
     def test_a_loss_in_the_newest_run_or_in_one_case_is_not_averaged_away(self):
         for lost, code in (0.03, 0), (0.15, 1):
-            self.assertEqual(self.drifted(lambda host, case, age: 1 - lost * (host == 3 and age == 0),
-                                          runs=(4, 8), code=code), {"n3"})
+            self.assertEqual(self.drifted(lambda host, case, age: 1 - lost * (
+                host == 3 and age == 0), runs=(4, 8), code=code), {"n3"})
         self.assertEqual(self.drifted(lambda host, case, age: 1 - 0.03 * (
             host == 3 and case == 2 and age >= 0), runs=(4, 4)), {"n3"})
 
     def test_a_device_that_has_recovered_is_not_blamed(self):
         for lost in 0.03, 0.5:
-            self.assertEqual(self.drifted(lambda host, case, age: 1 - lost * (host == 3 and age > 0),
-                                          runs=(4, 4)), set())
+            self.assertEqual(self.drifted(lambda host, case, age: 1 - lost * (
+                host == 3 and age > 0), runs=(4, 4)), set())
 
     def test_a_slow_old_run_in_the_baseline_hides_nothing(self):
         self.assertEqual(self.drifted(lambda host, case, age: 1 if host != 3 else

@@ -5,7 +5,7 @@
 #include "judge/fleet/findings.h"
 #include "judge/thresholds.h"
 
-#include "../../unit.h"
+#include "tests/unit.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -29,8 +29,8 @@ class Joined(Fleet):
         self.assertEqual(self.causes(), ["no_sensors"])
 
     def test_a_cap_that_costs_nothing_or_that_all_share_fails_nothing(self):
-        self.assertEqual(self.compare(*healthy(), changed(node("z", [RATE]), {"power_limit_w": 500})),
-                         {("config", "warn", "z", "cuda:0")})
+        capped = changed(node("z", [RATE]), {"power_limit_w": 500})
+        self.assertEqual(self.compare(*healthy(), capped), {("config", "warn", "z", "cuda:0")})
         fleet = [changed(each, {"power_limit_w": 200}) for each in (*healthy(), node("z", [RATE]))]
         self.assertEqual(self.compare(*fleet), set())
 
@@ -70,7 +70,8 @@ class Joined(Fleet):
 class Apart(Fleet):
     def test_unlike_things_are_separate_groups_and_the_difference_is_shown(self):
         changes = {"zeros": {"params": {"init": "zeros"}}, "x512": {"params": {"k": 512}},
-                   "burst": {"params": {"regime": "burst"}}, "16 shards": {"params": {"shards": 16}},
+                   "burst": {"params": {"regime": "burst"}},
+                   "16 shards": {"params": {"shards": 16}},
                    "4 threads": {"params": {"threads": 4}}, "native": {"engine": "native"}}
         others = [changed(node(f"z{i}", [RATE / 2]), **change)
                   for i, change in enumerate(changes.values())]
@@ -82,9 +83,13 @@ class Apart(Fleet):
             self.assertIn(difference, finding["message"])
 
     def test_a_host_whose_gpus_meet_only_one_another_is_named_once(self):
-        self.assertEqual(self.compare(*healthy(), changed(node("z", [RATE / 2] * 8), (), {"k": 512})),
+        apart = changed(node("z", [RATE / 2] * 8), (), {"k": 512})
+        self.assertEqual(self.compare(*healthy(), apart), {("config", "warn", "z", None)})
+        self.assertIn("8 of its devices could not be compared", self.messages())
+
+    def test_a_gpu_of_no_known_model_is_named(self):
+        self.assertEqual(self.compare(*healthy(), node("z", [RATE / 2] * 2, model=None)),
                          {("config", "warn", "z", None)})
-        self.assertIn("8 of its devices were not compared", self.messages())
 
     def test_one_case_apart_is_named_but_an_extra_case_is_not(self):
         fleet = [*healthy(), node("y", [RATE]), node("z", [RATE])]
