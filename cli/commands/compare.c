@@ -16,9 +16,9 @@ static const axis compare_options[] = {
      .help = "fail a host or a GPU whose newest run is older than this, such as 7d"},
     {"warn-below", 0, AXIS_PERCENT, .zero = true, .max = 99,
      .fallback = PERCENT_TEXT(LIKE_WARN_PERCENT), .value = "PERCENT",
-     .help = "warn this far under the group or the baseline, if that is clear of the noise"},
+     .help = "warn this far under the group or the baseline; if given, smaller drifts pass"},
     {"fail-below", 0, AXIS_PERCENT, .max = 99, .fallback = PERCENT_TEXT(LIKE_FAIL_PERCENT),
-     .value = "PERCENT", .help = "fail this far under them"},
+     .value = "PERCENT", .help = "fail this far under them; unless given, a wide spread widens it"},
     {0},
 };
 
@@ -29,7 +29,10 @@ static status margins_of(const options *given, margins *allowed) {
         return fail(STATUS_USAGE,
                     "--warn-below %g%% is past --fail-below %g%%; it must be the smaller", warn,
                     fail_percent);
-    *allowed = (margins){fmin(warn, fail_percent) / 100, fail_percent / 100};
+    *allowed = (margins){.warn = fmin(warn, fail_percent) / 100,
+                         .fail = fail_percent / 100,
+                         .is_warn_given = options_given(given, "warn-below"),
+                         .is_fail_given = options_given(given, "fail-below")};
     return STATUS_OK;
 }
 

@@ -147,8 +147,8 @@ void intake_add_result_faults(intake *self, json_t *warned, size_t index) {
         add_failure(self, measured, &self->tasks[index]);
     if (self->analyses[index].is_doubtful)
         warn_once(self, warned, measured,
-                  "a rate is above the device's peak, so its rates are kept apart from those "
-                  "of sound devices; gemmbench timer tests its timer");
+                  "a rate is above the device's peak, so its rates do not count towards "
+                  "what is normal; gemmbench timer tests its timer");
     if (algorithm_was_left_out(measured))
         warn_once(self, warned, measured,
                   "it had to leave out an algorithm that failed to launch or was wrong, which "
