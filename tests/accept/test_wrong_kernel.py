@@ -97,6 +97,7 @@ class WrongKernel(harness.Case):
         for result in products(record):
             result["rate"] = dict.fromkeys(("median", "best", "worst"), rates[result["engine"]])
             result["peak"] = None
+            result["details"]["unjudged"] = False
         return record
 
     def test_compare_blames_the_library_and_says_that_a_host_went_uncompared(self):
