@@ -96,12 +96,12 @@ static bool split_words(const char *line, const char *separators, json_t *words)
 
 /* Knows the forms of line that have one host among other words. It gives that host, or "" for a
  * line of such a form that has none, or NULL for a line of another form. */
-static const char *host_of_known_form(const json_t *words) {
+static const char *host_of_known_form(const json_t *words, bool has_commas) {
     size_t count = json_array_size(words);
     const char *first = word_at(words, 0), *second = word_at(words, 1);
-    /* /etc/hosts: ADDRESS NAME ALIAS... */
-    if (count >= 2 && is_address(first) && !is_address(second) && !is_number(second) &&
-        !is_among(NODE_STATES, second))
+    /* /etc/hosts: ADDRESS NAME ALIAS... Names between commas are hosts, not aliases. */
+    if ((count == 2 || (count > 2 && !has_commas)) && is_address(first) && !is_address(second) &&
+        !is_number(second) && !is_among(NODE_STATES, second))
         return is_local_address(first) ? "" : second;
     /* kubectl get nodes: NAME STATUS ROLES... */
     if (is_among(KUBERNETES_STATES, second))
@@ -184,10 +184,10 @@ static status refuse_word(const char *word, const char *where) {
                 word, where);
 }
 
-static status read_words(const host_lines *self, const json_t *words) {
+/* `host` is what host_of_known_form gives for the words. */
+static status read_words(const host_lines *self, const json_t *words, const char *host) {
     if (follows_title(words, self->previous))
         return refuse_word(word_at(self->previous, 0), ", above this line,");
-    const char *host = host_of_known_form(words);
     if (host)
         return *host ? hostlist_add_entry(host, self->names) : STATUS_OK;
     const char *sign = sign_of_table(words, self->previous);
@@ -222,13 +222,14 @@ status host_lines_read(host_lines *self, const char *line) {
     (void)split_words(line, SPACES "|", fields); /* here, a list with commas is one field */
     const char *partition = hosts_of_partition(fields);
     bool has_settings = split_words(partition ? partition : line, SEPARATORS, words);
+    const char *host = host_of_known_form(words, strcspn(line, ",;") < strcspn(line, "#"));
     status outcome =
         has_settings && json_array_size(words) != 1
             ? fail(STATUS_USAGE, "a line with a setting such as slots=8 must name one host first")
-            : read_words(self, words);
+            : read_words(self, words, host);
     if (json_array_size(words) > 0) {
         host_lines_clear(self);
-        self->previous = partition || host_of_known_form(words) ? NULL : json_incref(words);
+        self->previous = partition || host ? NULL : json_incref(words);
     }
     json_decref(words);
     json_decref(fields);

@@ -122,7 +122,7 @@ class HostFiles(harness.Case):
                      "login,n1,n2\n", "server\nclient\n", "server n1 n2\n", "mix\ncomp\n",
                      "10.0.0.1 10.0.0.2\n", "gpu1 cpu1\ngpu2 cpu2\n", "101 102\n",
                      "'n1', \"n2\"; n3\n", "01-node\n02-node\n", "login head\nn1 n2\n",
-                     "Zeus Hera\nAres Eos\n"):
+                     "Zeus Hera\nAres Eos\n", "10.0.0.1,n1,n2\n", "10.0.0.1; n1; n2\n"):
             with self.subTest(text):
                 words = text.translate(str.maketrans(",;'\"", "    ")).split()
                 self.assertCountEqual(self.hosts_in(text), set(words))
