@@ -1,6 +1,7 @@
 #include "record/paths.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "input/byte_stream.h"
 
 #include <dirent.h>
@@ -9,6 +10,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* A file such as n1.json.sha256 is only about the result file that it is named after. */
+#define COMPANIONS "md5,sha1,sha256,sha512,sig,lock,log,err"
 
 typedef struct walk {
     path_list *files;
@@ -21,7 +25,7 @@ typedef struct walk {
 
 bool path_says_json(const char *path) {
     const char *slash = strrchr(path, '/'), *dot = strchr(slash ? slash : path, '.');
-    return dot && strcasestr(dot, "json");
+    return dot && strcasestr(dot, "json") && text_find(COMPANIONS, strrchr(dot, '.') + 1) < 0;
 }
 
 status path_refuse_folder(const char *path) {

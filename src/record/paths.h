@@ -38,7 +38,8 @@ MUST_CHECK status path_list_expand(path_list *self, const json_t *paths);
 void path_list_add(path_list *self, const char *path, path_kind kind);
 void path_list_clear(path_list *self);
 
-/* Tells whether an extension of the file has "json" in it, as in n1.ndjson and n1.JSON.1.gz. */
+/* Tells whether an extension of the file has "json" in it, as in n1.ndjson and n1.JSON.1.gz. That
+ * does not count for a companion such as n1.json.sha256. */
 bool path_says_json(const char *path);
 /* Gives the usage error for a folder without results. */
 MUST_CHECK status path_refuse_folder(const char *path);

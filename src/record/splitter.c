@@ -151,7 +151,9 @@ static void skip_damage(splitter *self, stream_part *part) {
     for (bool found = false; !found && has(self, 1);) {
         size_t window = size_min(unused_count(self), BLOCK_BYTES);
         size_t length = find_run(self, 0, window);
-        part->is_suspect |= mentions(unused(self) - LOOK_BEHIND, LOOK_BEHIND + length, FIRST_KEY);
+        /* Without its colon, the key is more likely in a script that reads results. */
+        part->is_suspect |=
+            mentions(unused(self) - LOOK_BEHIND, LOOK_BEHIND + length, FIRST_KEY ":");
         advance(self, length);
         found = length < window;
     }
@@ -299,11 +301,13 @@ static bool take_object(splitter *self, stream_part *part) {
 /* Returns false for the end of a list whose start was forgotten. */
 static bool take_junk(splitter *self, stream_part *part) {
     bool is_leftover = self->is_damaged && *unused(self) == ']';
+    bool is_binary = memchr(unused(self), '\0', size_min(unused_count(self), CONTENT_HEAD_BYTES));
     char *problem =
         *unused(self) == '[' ? xformat(JSON_TEXT_TOO_DEEP, JSON_TEXT_MAX_DEPTH)
         : self->lists
             ? xstrdup("not a gemmbench result file: its list holds something other than runs")
-            : xformat("it is not valid JSON: line %zu has text outside any object", self->line);
+            : xformat("it is not valid JSON: line %zu has %s outside any object", self->line,
+                      is_binary ? "binary data" : "text");
     size_t earlier = self->skipped;
     skip_damage(self, part);
     part->length = self->skipped - earlier;

@@ -185,9 +185,12 @@ class Folders(Case):
             "a.json.xz": (lzma.compress(data), "xz"), "b": (bz2.compress(data), "bzip2"),
             "c.zst": (b"\x28\xb5\x2f\xfd" + bytes(9), "zstd"), "d.zip": (zipped.getvalue(), "zip"),
             "e.tar": (tar.getvalue(), "tar"), "f.tgz": (gzip.compress(tar.getvalue()), "tar"),
-            "g.7z": (b"7z\xbc\xaf\x27\x1c\0\4", "binary"), "h": (data[:500], "cut short"),
+            "g.7z": (b"7z\xbc\xaf\x27\x1c\0\4", "7z"), "h": (data[:500], "cut short"),
             "i.txt": (data.decode().encode("utf-16"), "UTF-16"), "j.jsonl": (b"", "empty"),
-            "k.log": (b"n9: " + data, "not valid"), "l.json.1": (b"no route", "not valid")}
+            "k.log": (b"n9: " + data, "not valid"), "l.json.1": (b"no route", "not valid"),
+            "m.gz": (gzip.compress(gzip.compress(data)), "gzip"), "n.json.br": (b"\1\0", "valid"),
+            "o.lzma": (lzma.compress(data, lzma.FORMAT_ALONE), "lzma"),
+            "p.out": (b"".join(b"0: " + row for row in io.BytesIO(dumps(WRONG, indent=1))), "JSON")}
         for name, (content, _) in cases.items():
             self.write(f"runs/{name}", content)
         found = {each["file"]: each for each in self.record("compare", "runs", code=4)["findings"]}
@@ -212,6 +215,22 @@ class Folders(Case):
         for name in own:
             self.assertIn(name, done.stderr)
         self.assertIn("runs/README", self.gemmbench("report", "runs").stderr)
+
+    def test_the_clutter_of_a_shared_folder_changes_nothing(self):
+        for name, first in (("a.xlsx", "[Content_Types].xml"), ("b.xlsx", "docProps/app.xml"),
+                            ("c.xlsx", "xl/workbook.xml"), ("d.ods", "mimetype")):
+            with zipfile.ZipFile(self.folder / "runs" / name, "w") as archive:
+                archive.writestr(first, "x")
+        for name, data in {
+            "Thumbs.db": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + random.Random(1).randbytes(99999),
+            "~$a.xlsx": b"\4user\0\0", "plot.py": b'assert run["schema"] == 1\n',
+            "plot.pyc": b"\xa7\r\r\n\0\0", "n1.json.sha256": b"ab12  n1.json\n", "n1.json.err": b"",
+        }.items():
+            self.write(f"runs/{name}", data)
+        rows = self.record("compare", "runs")["tables"]["passed over"]
+        self.assertEqual(sum(row["files"] for row in rows), 10)
+        self.write("runs/slurm-1.out", bytes(600) + lines([WRONG]))
+        self.assertEqual(self.loaded("runs", code=3), (HOSTS, []))
 
     def test_a_pipe_or_a_device_in_a_folder_is_never_opened(self):
         os.mkfifo(self.folder / "runs/pipe")
