@@ -79,10 +79,20 @@ static void give_up_if_hopeless(source *self) {
     if (self->bad_in_row < MOST_BAD_RECORDS &&
         (self->bad_in_row < 2 || self->bad_bytes_in_row < MOST_BAD_BYTES))
         return;
-    /* If nothing so far was like a run, this is another program's file. */
-    if (self->run_count || self->bad_count)
-        self->ending = xstrdup("the rest was not read, since too many records in a row are bad");
+    self->ending = xstrdup("the rest was not read, since too many records in a row are bad");
     finish(self);
+}
+
+/* Text that is nothing like a run is a problem only in a file that should hold nothing else. */
+static bool next_record(source *self, stream_part *part) {
+    while (watchdog_check() == STATUS_OK && splitter_next(self->parts, part)) {
+        if (self->kind == PATH_RESULTS || stream_part_may_be_run(part))
+            return true;
+        self->part_count++;
+        free(part->text);
+        free(part->problem);
+    }
+    return false;
 }
 
 static bool next_part(source *self, const char *path, stream_part *part, size_t *position) {
@@ -91,7 +101,7 @@ static bool next_part(source *self, const char *path, stream_part *part, size_t 
         open_source(self, path);
     if (!self->is_finished)
         give_up_if_hopeless(self);
-    bool found = !self->is_finished && splitter_next(self->parts, part);
+    bool found = !self->is_finished && next_record(self, part);
     if (found && !part->is_envelope && ++self->record_count > FILE_MAX_RECORDS) {
         self->ending =
             xformat("it has more than the limit of %d records, and the rest was not read",
@@ -119,16 +129,12 @@ static status decode_part(const stream_part *part, run_list *runs) {
     return outcome;
 }
 
-/* Text that is nothing like a run is a problem only in a file that should hold nothing else. */
 static void note_bad(source *self, const stream_part *part, size_t position) {
-    bool counts = self->kind == PATH_RESULTS || stream_part_may_be_run(part);
     lock_take(&self->lock);
     self->bad_in_row++;
     self->bad_bytes_in_row += part->length;
-    if (counts) {
-        self->bad = xgrow(self->bad, self->bad_count, sizeof *self->bad);
-        self->bad[self->bad_count++] = (bad_record){position, part->line, xstrdup(error_text())};
-    }
+    self->bad = xgrow(self->bad, self->bad_count, sizeof *self->bad);
+    self->bad[self->bad_count++] = (bad_record){position, part->line, xstrdup(error_text())};
     lock_drop(&self->lock);
 }
 

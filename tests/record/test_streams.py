@@ -232,6 +232,10 @@ class Folders(Case):
         self.write("runs/slurm-1.out", bytes(600) + lines([WRONG]))
         self.assertEqual(self.loaded("runs", code=3), (HOSTS, []))
 
+    def test_a_run_is_found_after_any_number_of_other_records_in_a_log(self):
+        self.write("runs/slurm-1.out", b'{"fan": 3}\n' * 250000 + lines([WRONG]))
+        self.assertEqual(self.loaded("runs", code=3), (HOSTS, []))
+
     def test_a_pipe_or_a_device_in_a_folder_is_never_opened(self):
         os.mkfifo(self.folder / "runs/pipe")
         (self.folder / "runs/zero").symlink_to("/dev/zero")
