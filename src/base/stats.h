@@ -1,4 +1,4 @@
-/* Order statistics. Each is NaN if there are no values. */
+/* Order statistics, each of which is NaN if there are no values, and Student's t distribution. */
 #pragma once
 
 #include <stddef.h>
@@ -13,3 +13,9 @@ double stats_quantile(const double *sorted, size_t count, double fraction);
 /* A distribution-free 95% confidence interval of the median. With fewer than 6 values no such
  * interval exists, and the whole range is given. */
 void stats_median_interval(const double *sorted, size_t count, double *low, double *high);
+
+/* Returns the share of the distribution that lies above `t`, which must be positive. A share under
+ * about 1e-11 is not resolved. The degrees of freedom need not be whole. */
+double stats_student_tail(double t, double freedom);
+/* Returns the `t` above which the share `tail` lies. That share must be under a half. */
+double stats_student_point(double tail, double freedom);

@@ -67,15 +67,7 @@ int fleet_place_order(const fleet_place *one, const fleet_place *other) {
 }
 
 const char *fleet_intern(fleet *self, const char *text) {
-    if (!text)
-        return NULL;
-    void *found = json_object_iter_at(self->texts, text);
-    if (!found) {
-        require_zero(json_object_set_new_nocheck(self->texts, text, json_null()),
-                     "json_object_set");
-        found = json_object_iter_at(self->texts, text);
-    }
-    return json_object_iter_key(found);
+    return props_intern(self->texts, text);
 }
 
 const char *fleet_intern_and_free(fleet *self, char *text) {

@@ -102,12 +102,6 @@ static double squares_left(const change *shape, const point *points, size_t coun
     return squares;
 }
 
-/* Returns the upper tail of Student's t distribution, by Wallace's normal approximation. */
-static double upper_tail(double t, double freedom) {
-    double z = sqrt(freedom * log1p(square(t) / freedom)) * (8 * freedom + 1) / (8 * freedom + 3);
-    return erfc(z / M_SQRT2) / 2;
-}
-
 /* Returns the squares that are left if the series is level but for its lowest point. */
 static double squares_without_lowest(const point *points, size_t count) {
     double mean = mean_of(points, count), lowest = mean;
@@ -147,7 +141,7 @@ static change test_window(const point *points, size_t count, noise known, double
     /* The shapes overlap, so they amount to about this many separate tries. */
     double tries = log2((double)count);
     best.is_found =
-        upper_tail(fit.loss / error, freedom) * tries < chance && square(fit.loss) > variance &&
+        stats_student_tail(fit.loss / error, freedom) * tries < chance && square(fit.loss) > variance &&
         squares_without_lowest(points, count) - squares >
             square(TREND_CONFIRMING_DEVIATIONS) * variance &&
         !has_recovered(&best, fit, points, count, change_local_noise(points, count, known));

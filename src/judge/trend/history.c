@@ -34,15 +34,6 @@ void trend_history_destroy(history *self) {
     free(self);
 }
 
-const char *trend_history_text(history *self, const char *text) {
-    if (!text)
-        return NULL;
-    if (!json_object_get(self->texts, text))
-        require_zero(json_object_set_new_nocheck(self->texts, text, json_null()),
-                     "json_object_set");
-    return json_object_iter_key(json_object_iter_at(self->texts, text));
-}
-
 int trend_name_order(const char *one, const char *other) {
     return one == other ? 0 : strverscmp(one ? one : "", other ? other : "");
 }

@@ -73,8 +73,6 @@ void trend_history_add(void *into, const run *record, const char *file);
  * identity and date. The outcome does not depend on the order in which the runs were added. */
 void trend_history_finish(history *self);
 
-/* Returns the history's own copy of a text. NULL stays NULL. The caller holds the lock. */
-const char *trend_history_text(history *self, const char *text);
 /* Compares two names in natural order. NULL counts as empty. */
 int trend_name_order(const char *one, const char *other);
 

@@ -217,9 +217,9 @@ static const trend_case *case_of(history *self, const run *record, const keyed_r
         return self->cases[place];
     trend_case *added = xmalloc(sizeof *added);
     const json_t *entry = likeness_device(record, keyed->measured);
-    *added = (trend_case){.key = trend_history_text(self, keyed->key),
-                          .model = trend_history_text(self, props_text(entry, KEY_NAME)),
-                          .unit = trend_history_text(self, keyed->measured->unit),
+    *added = (trend_case){.key = props_intern(self->texts, keyed->key),
+                          .model = props_intern(self->texts, props_text(entry, KEY_NAME)),
+                          .unit = props_intern(self->texts, keyed->measured->unit),
                           .title = likeness_group_title(keyed->measured),
                           .fields = fields_of(record, keyed->measured)};
     props_set_int(self->case_places, keyed->key, (int64_t)self->case_count);
@@ -236,7 +236,7 @@ static void store(history *self, const run *record, const draft *from) {
                                   &visit.model,    &visit.serial, &visit.driver,
                                   &visit.file,     &visit.fault,  &visit.fault_kind};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = trend_history_text(self, *texts[i]);
+        *texts[i] = props_intern(self->texts, *texts[i]);
     for (size_t i = 0; i < from->result_count; i++)
         visit.figures[i].what = case_of(self, record, &from->results[i]);
     self->visits = xgrow(self->visits, self->visit_count, sizeof *self->visits);
@@ -247,8 +247,8 @@ static void add_undated(history *self, const run *record, const char *file) {
     lock_take(&self->lock);
     self->undated = xgrow(self->undated, self->undated_count, sizeof *self->undated);
     self->undated[self->undated_count++] =
-        (undated_run){trend_history_text(self, file), trend_history_text(self, run_host(record)),
-                      trend_history_text(self, record->started), record->verdict};
+        (undated_run){props_intern(self->texts, file), props_intern(self->texts, run_host(record)),
+                      props_intern(self->texts, record->started), record->verdict};
     lock_drop(&self->lock);
 }
 

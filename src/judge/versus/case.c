@@ -6,7 +6,6 @@
 #include "judge/thresholds.h"
 #include "record/field.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,20 +37,15 @@ bool case_size_is_incidental(const run *record, const result *measured) {
            (is_default || props_real(measured->params, KEY_SIZE_BYTES) >= VERSUS_LARGE_BYTES);
 }
 
-/* Gives each value one spelling: a flag that is off and a batch of one are absent, and 256.0 is
- * 256. */
+/* A flag that is off and a batch of one are the same as none. */
 static void normalise(json_t *params) {
     const char *key;
     json_t *value;
     void *next;
-    json_object_foreach_safe (params, next, key, value) {
-        double number = json_number_value(value);
+    json_object_foreach_safe (params, next, key, value)
         if (json_is_null(value) || json_is_false(value) ||
-            (number == 1 && strcmp(key, KEY_BATCH) == 0))
+            (json_number_value(value) == 1 && strcmp(key, KEY_BATCH) == 0))
             (void)json_object_del(params, key);
-        else if (json_is_real(value) && number == floor(number) && fabs(number) < 0x1p53)
-            props_set_int(params, key, (int64_t)number);
-    }
 }
 
 static json_t *own_field(setup_field field, const run *record, const result *measured) {

@@ -192,21 +192,6 @@ void rate_estimate_clear(rate_estimate *self) {
     *self = (rate_estimate){0};
 }
 
-/* Returns the 97.5% point of Student's t. Its logarithm is interpolated in 1 / freedom, which errs
- * on the wide side. */
-static double student_975(double freedom) {
-    static const double known[][2] = {
-        {1, 12.706}, {2, 4.303},  {3, 3.182},  {4, 2.776},
-        {6, 2.447},  {10, 2.228}, {30, 2.042}, {INFINITY, NORMAL_975}};
-    size_t above = 1;
-    freedom = fmax(freedom, 1);
-    while (known[above][0] < freedom)
-        above++;
-    const double *low = known[above - 1], *high = known[above];
-    double share = (1 / low[0] - 1 / freedom) / (1 / low[0] - 1 / high[0]);
-    return low[1] * pow(high[1] / low[1], share);
-}
-
 /* Sums the variances of independent errors, with the Welch-Satterthwaite degrees of freedom. */
 typedef struct error_sum {
     double variance, squares_over_freedom;
@@ -275,8 +260,9 @@ double ratio_margin(const rate_estimate *a, const rate_estimate *b) {
     const error_sum sums[] = {spread, noise};
     double margin = VERSUS_LEAST_MARGIN;
     for (const error_sum *sum = sums; sum < sums + COUNT_OF(sums); sum++)
-        if (sum->squares_over_freedom > 0)
-            margin = fmax(margin, sqrt(sum->variance) * student_975(sum->variance * sum->variance /
-                                                                    sum->squares_over_freedom));
+        if (sum->squares_over_freedom > 0) {
+            double freedom = fmax(sum->variance * sum->variance / sum->squares_over_freedom, 1);
+            margin = fmax(margin, sqrt(sum->variance) * stats_student_point(0.025, freedom));
+        }
     return margin;
 }

@@ -44,13 +44,6 @@ void side_destroy(side *self) {
     free(self);
 }
 
-/* Returns the side's one copy of a text. The caller holds the lock. */
-static const char *kept_name(side *self, const char *name) {
-    if (!json_object_get(self->names, name))
-        props_set_text(self->names, name, name);
-    return props_text(self->names, name);
-}
-
 static char *key_of(const json_t *value) {
     char *key = json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS);
     require_zero(!key, "json_dumps");
@@ -92,8 +85,8 @@ static void add_result(side *self, const run *record, const char *run_name, cons
                           .timings = (double)measured->samples,
                           .power_w = props_real(measured->sensors, KEY_POWER_W)};
     lock_take(&self->lock);
-    sample.device = kept_name(self, device);
-    sample.run = kept_name(self, run_name);
+    sample.device = props_intern(self->names, device);
+    sample.run = props_intern(self->names, run_name);
     side_entry *entry = entry_of(self, key, measured, position);
     entry->position = size_min(entry->position, position);
     entry->size_is_incidental |= size_is_incidental;
