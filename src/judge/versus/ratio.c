@@ -38,15 +38,28 @@ static size_t drop_repeats(rate_sample *samples, size_t count) {
     return kept;
 }
 
-/* Keeps at least half the samples. `scratch` has room for a number for each. */
+/* Returns the median of the devices' medians, so that a device that was run again and again has
+ * only one vote. `values` has a number or NaN for each sample, and is overwritten. */
+static double median_by_device(const rate_sample *samples, size_t count, double *values) {
+    size_t devices = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && strcmp(samples[end].device, samples[first].device) == 0)
+            end++;
+        size_t known = stats_copy_known(values + first, end - first, values + first);
+        values[devices++] = stats_median(values + first, known);
+    }
+    return stats_median(values, stats_copy_known(values, devices, values));
+}
+
+/* Keeps at least half the devices. `scratch` has room for a number for each sample. */
 static size_t drop_outliers(rate_sample *samples, size_t count, double *scratch) {
     for (size_t i = 0; i < count; i++)
         scratch[i] = log(samples[i].rate);
-    double median = stats_median(scratch, count);
+    double median = median_by_device(samples, count, scratch);
     for (size_t i = 0; i < count; i++)
-        scratch[i] = fabs(scratch[i] - median);
+        scratch[i] = fabs(log(samples[i].rate) - median);
     double limit = fmax(-log(LIKE_FAIL_SHARE), VERSUS_OUTLIER_DEVIATIONS * DEVIATIONS_PER_MAD *
-                                                   stats_median(scratch, count));
+                                                   median_by_device(samples, count, scratch));
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (fabs(log(samples[i].rate) - median) <= limit)
@@ -144,11 +157,9 @@ static error_source noise_of(const rate_sample *samples, size_t count) {
 }
 
 static double median_power(const rate_sample *samples, size_t count, double *scratch) {
-    size_t known = 0;
     for (size_t i = 0; i < count; i++)
-        if (samples[i].power_w > 0)
-            scratch[known++] = samples[i].power_w;
-    return stats_median(scratch, known);
+        scratch[i] = samples[i].power_w > 0 ? samples[i].power_w : NAN;
+    return median_by_device(samples, count, scratch);
 }
 
 rate_estimate rate_estimate_of(rate_sample *samples, size_t count) {

@@ -137,6 +137,14 @@ class Matching(sides.Case):
 
 
 class Sentence(sides.Case):
+    def test_a_sick_gpu_that_was_run_again_and_again_does_not_outvote_the_others(self):
+        healthy = saved_run("n1", *(measured(1000, gpu, power=700) for gpu in range(4)))
+        for rate, outliers in ((700, 9), (1000, 0)):
+            again = [saved_run("n2", measured(rate, power=400), day=day) for day in range(1, 10)]
+            row, = self.versus([healthy, *again], healthy)
+            self.assertEqual((row["ratio"], row["ratio_per_watt"], row["a_outliers"]),
+                             (1, 1, outliers))
+
     def test_the_sentence(self):
         sentences = {
             "B is level with A (1.00×), at 1.00× the work per watt": ([1, 1.001], [1]),
