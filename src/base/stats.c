@@ -54,8 +54,8 @@ void stats_median_interval(const double *sorted, size_t count, double *low, doub
  * series is summed in x or in 1 - x, whichever is smaller. */
 double stats_student_tail(double t, double freedom) {
     double ratio = t * t / freedom, half = freedom / 2;
-    double term = exp(lgamma(half + 0.5) - lgamma(half) - (half + 0.5) * log1p(ratio)) *
-                  sqrt(ratio / M_PI);
+    double term =
+        exp(lgamma(half + 0.5) - lgamma(half) - (half + 0.5) * log1p(ratio)) * sqrt(ratio / M_PI);
     if (!(term > 1e-100))
         return 0;
     bool is_far = ratio > 1;

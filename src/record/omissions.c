@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PASSED_OVER "passed over"
-
 enum { MOST_EXTENSIONS = 12, MOST_NAMES = 3 };
 
 void omissions_add_unreadable(omissions *self, const char *file, size_t line, const char *format,

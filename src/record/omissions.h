@@ -3,6 +3,8 @@
 
 #include "record/run.h"
 
+#define PASSED_OVER "passed over"
+
 /* Start it zeroed. */
 typedef struct omissions {
     /* Each row has the `message`, the `file` and perhaps the `line` of something that may hold

@@ -87,18 +87,18 @@ static double residual(const change *shape, change_fit fit, point at, double end
     return at.value - fit.level + fit.loss * progress(shape, at.time, end);
 }
 
-/* Returns the sum of the squared residuals. *correlation is that of each with the next. */
+/* Returns the sum of the squared residuals. *products is the sum of each times the next. */
 static double squares_left(const change *shape, const point *points, size_t count,
-                           double *correlation) {
+                           double *products) {
     change_fit fit = change_fit_to(shape, points, count);
-    double squares = 0, products = 0, last = 0;
+    double squares = 0, last = 0;
+    *products = 0;
     for (size_t i = 0; i < count; i++) {
         double left = residual(shape, fit, points[i], points[count - 1].time);
         squares += square(left);
-        products += left * last;
+        *products += left * last;
         last = left;
     }
-    *correlation = squares > 0 ? products / squares : 0;
     return squares;
 }
 
@@ -132,16 +132,20 @@ static change test_window(const point *points, size_t count, noise known, double
     best.loss = fit.loss;
     if (!(fit.loss > 0 && fit.loss >= least_loss))
         return best;
-    double correlation, squares = squares_left(&best, points, count, &correlation);
+    double products, squares = squares_left(&best, points, count, &products);
     double freedom = known.weight + (double)count - 2;
     double variance = (known.weight * square(known.deviation) + squares) / freedom;
-    /* Noise that wanders says less than the same number of independent points. */
+    /* Noise that wanders says less than the same number of independent points. Residuals far
+     * under the known noise are only rounding or a slight curve, and do not show that it wanders.
+     */
+    double correlation = products / fmax(squares, square(known.deviation));
     correlation = fmin(fmax(correlation, least_correlation), TREND_MOST_CORRELATION);
     double error = fit.error * sqrt(variance * (1 + correlation) / (1 - correlation));
     /* The shapes overlap, so they amount to about this many separate tries. */
     double tries = log2((double)count);
     best.is_found =
-        stats_student_tail(fit.loss / error, freedom) * tries < chance && square(fit.loss) > variance &&
+        stats_student_tail(fit.loss / error, freedom) * tries < chance &&
+        square(fit.loss) > variance &&
         squares_without_lowest(points, count) - squares >
             square(TREND_CONFIRMING_DEVIATIONS) * variance &&
         !has_recovered(&best, fit, points, count, change_local_noise(points, count, known));
@@ -203,8 +207,8 @@ double change_variance(const point *points, size_t count, noise known) {
     /* The best of many shapes also fits some of the noise, which would then seem too small. */
     if (!shape.is_found)
         shape = (change){.from = points[0].time, .last_good = points[0].time};
-    double correlation;
-    return squares_left(&shape, points, count, &correlation) / (double)(count - 2);
+    double products;
+    return squares_left(&shape, points, count, &products) / (double)(count - 2);
 }
 
 double change_local_noise(const point *points, size_t count, noise known) {

@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-/* A case is what like results have in common; see likeness_key. */
+/* A case is what like results have in common; see likeness_demand_key. */
 typedef struct trend_case {
     const char *key, *model, *unit;
     char *title; /* After trend_history_finish, it tells the case from the model's other cases. */

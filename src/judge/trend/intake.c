@@ -124,7 +124,7 @@ static void gather_results(intake *self) {
             continue;
         into->results = xgrow(into->results, into->result_count, sizeof *into->results);
         into->results[into->result_count++] =
-            (keyed_result){likeness_key(self->record, each), each};
+            (keyed_result){likeness_demand_key(self->record, each), each};
     }
 }
 
@@ -202,7 +202,6 @@ static json_t *fields_of(const run *record, const result *measured) {
     params = json_loads(sorted, 0, NULL);
     json_t *fields = field_fold(measured->benchmark, params);
     props_set_text(fields, KEY_ENGINE, measured->engine);
-    props_set_text(fields, "through", props_text(measured->details, KEY_PATH));
     props_set_bool(fields, "above_its_peak", evidence_timer_in_doubt(record, measured->device));
     if (props_bool(measured->details, KEY_OLD_BLAS_KERNEL))
         props_set_text(fields, KEY_LIBRARY, measured->library);
@@ -213,12 +212,17 @@ static json_t *fields_of(const run *record, const result *measured) {
 
 static const trend_case *case_of(history *self, const run *record, const keyed_result *keyed) {
     int64_t place = props_int(self->case_places, keyed->key, -1);
-    if (place >= 0)
-        return self->cases[place];
+    const char *model = props_text(likeness_device(record, keyed->measured), KEY_NAME);
+    if (place >= 0) {
+        trend_case *known = self->cases[place];
+        /* Of a model's spellings, the same one is kept whichever file was read first. */
+        if (trend_name_order(model, known->model) > 0)
+            known->model = props_intern(self->texts, model);
+        return known;
+    }
     trend_case *added = xmalloc(sizeof *added);
-    const json_t *entry = likeness_device(record, keyed->measured);
     *added = (trend_case){.key = props_intern(self->texts, keyed->key),
-                          .model = props_intern(self->texts, props_text(entry, KEY_NAME)),
+                          .model = props_intern(self->texts, model),
                           .unit = props_intern(self->texts, keyed->measured->unit),
                           .title = likeness_group_title(keyed->measured),
                           .fields = fields_of(record, keyed->measured)};

@@ -218,7 +218,7 @@ static void put_results(FILE *out, const run *const *runs, size_t count) {
     json_decref(columns.params);
 }
 
-static void put_trend(FILE *out, const json_t *rows) {
+static void put_trend(FILE *out, const run *const *runs, size_t count) {
     static const char *const keys[] = {KEY_HOST,          KEY_DEVICE,
                                        KEY_STATE,         KEY_DATE,
                                        KEY_CASE,          KEY_RATE,
@@ -229,30 +229,34 @@ static void put_trend(FILE *out, const json_t *rows) {
     for (size_t j = 0; j < COUNT_OF(keys); j++)
         put_text(out, keys[j], ',');
     put_text(out, KEY_IDENTITY, '\n');
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        for (size_t j = 0; j < COUNT_OF(keys); j++)
-            put_value(out, json_object_get(json_array_get(rows, i), keys[j]));
-        put_text(out, props_text(json_array_get(rows, i), KEY_IDENTITY), '\n');
-    }
+    json_t *row;
+    size_t position;
+    for (size_t i = 0; i < count; i++)
+        json_array_foreach (json_object_get(runs[i]->tables, KEY_TREND), position, row) {
+            for (size_t j = 0; j < COUNT_OF(keys); j++)
+                put_value(out, json_object_get(row, keys[j]));
+            put_text(out, props_text(row, KEY_IDENTITY), '\n');
+        }
 }
 
 /* If there are no results, the rows are those of `versus` or `trend`, the findings of a comparison,
  * or the list of devices. */
 status write_csv(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     (void)style;
-    size_t results = 0, findings = 0, devices = 0, ratios = 0;
+    size_t results = 0, findings = 0, devices = 0, ratios = 0, trends = 0;
     for (size_t i = 0; i < count; i++) {
         results += runs[i]->result_count;
         findings += runs[i]->finding_count;
         devices += json_array_size(runs[i]->devices);
         ratios += json_array_size(json_object_get(runs[i]->tables, KEY_VERSUS));
+        trends += trend_run(&runs[i], 1) != NULL;
     }
     if (results)
         put_results(out, runs, count);
     else if (ratios)
         put_versus(out, runs, count);
-    else if (trend_run(runs, count))
-        put_trend(out, json_object_get(runs[0]->tables, KEY_TREND));
+    else if (trends)
+        put_trend(out, runs, count);
     else if (devices && !findings)
         put_devices(out, runs, count);
     else

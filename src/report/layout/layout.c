@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "record/field.h"
 #include "record/hosts.h"
+#include "record/omissions.h"
 #include "report/layout/links.h"
 #include "report/layout/model.h"
 #include "report/layout/rows.h"
@@ -139,12 +140,10 @@ void layout_devices(layout *self) {
 }
 
 void layout_tables(layout *self) {
-    if (versus_run(self)) {
-        versus_draw_cases(versus_run(self), self->page);
-        return;
-    }
-    if (trend_run(self->runs, self->count)) {
-        trend_draw_tables(self->runs[0], self->page);
+    if (versus_run(self) || trend_run(self->runs, self->count)) {
+        (versus_run(self) ? versus_draw_cases : trend_draw_tables)(self->runs[0], self->page);
+        rows_draw(self->page, 2, PASSED_OVER, NULL,
+                  json_object_get(self->runs[0]->tables, PASSED_OVER));
         return;
     }
     json_t *merged = json_object(), *rows, *row;

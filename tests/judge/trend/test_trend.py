@@ -88,6 +88,42 @@ class Rates(Trend):
         self.assert_passes(runs)
         self.assertEqual(len({row["case"] for row in self.rows}), 2)
 
+    def test_a_loss_is_not_hidden_by_what_the_fault_changes(self):
+        for change in ("units", "path", "name"):
+            with self.subTest(change):
+                runs = weeks(1, 1, 1, 1, 0.8, 0.8, healthy=1)
+                for week, run in enumerate(runs):
+                    gpu, is_late = run["devices"][0], week >= 4
+                    if change == "units":
+                        gpu["units"] = 108 if is_late else 132
+                    elif change == "path":
+                        run["results"][0]["details"] = {"path": "host" if is_late else "direct"}
+                    elif is_late:
+                        gpu["name"] = "NVIDIA " + gpu["name"]
+                self.assertEqual(self.follow(runs), [FIRST])
+                rows = self.rows
+                self.follow(runs[::-1])
+                self.assertEqual(self.rows, rows)
+
+    def test_a_rise_without_noise_is_named_whatever_its_length(self):
+        for count in range(5, 13):
+            with self.subTest(count):
+                self.assertEqual(self.follow(heating(*range(60, 60 + 2 * count, 2))), [FIRST])
+
+    def test_the_csv_of_several_saved_trends_has_all_their_rows(self):
+        for host in ("n1", "n2"):
+            self.follow(weeks(1, 1, 1, host=host))
+            (self.folder / f"{host}.json").write_text(json.dumps(self.outcome))
+        text = self.gemmbench("report", "n1.json", "n2.json", "--output", "csv").stdout
+        self.assertEqual([(row["host"], row["rate"]) for row in csv.DictReader(io.StringIO(text))],
+                         [("n1", str(RATE))] * 3 + [("n2", str(RATE))] * 3)
+
+    def test_the_page_names_the_files_that_were_passed_over(self):
+        trials.save(self.folder / "runs.json", weeks(1, 1, 1))
+        (self.folder / "notes.txt").write_text("rack 4")
+        for command in (["trend", "."], ["versus", ".", "runs.json"]):
+            self.assertIn("notes.txt", self.gemmbench(*command, "--output", "md").stdout)
+
     def test_what_changed_with_the_loss_is_said(self):
         runs = weeks(1, 1, 1, .8, .8)
         for run in runs[3:]:
