@@ -38,15 +38,28 @@ static size_t drop_repeats(rate_sample *samples, size_t count) {
     return kept;
 }
 
-/* Keeps at least half the samples. `scratch` has room for a number for each. */
+/* Returns the median of the devices' medians, so that a device that was run again and again has
+ * only one vote. `values` has a number or NaN for each sample, and is overwritten. */
+static double median_by_device(const rate_sample *samples, size_t count, double *values) {
+    size_t devices = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && strcmp(samples[end].device, samples[first].device) == 0)
+            end++;
+        size_t known = stats_copy_known(values + first, end - first, values + first);
+        values[devices++] = stats_median(values + first, known);
+    }
+    return stats_median(values, stats_copy_known(values, devices, values));
+}
+
+/* Keeps at least half the devices. `scratch` has room for a number for each sample. */
 static size_t drop_outliers(rate_sample *samples, size_t count, double *scratch) {
     for (size_t i = 0; i < count; i++)
         scratch[i] = log(samples[i].rate);
-    double median = stats_median(scratch, count);
+    double median = median_by_device(samples, count, scratch);
     for (size_t i = 0; i < count; i++)
-        scratch[i] = fabs(scratch[i] - median);
+        scratch[i] = fabs(log(samples[i].rate) - median);
     double limit = fmax(-log(LIKE_FAIL_SHARE), VERSUS_OUTLIER_DEVIATIONS * DEVIATIONS_PER_MAD *
-                                                   stats_median(scratch, count));
+                                                   median_by_device(samples, count, scratch));
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (fabs(log(samples[i].rate) - median) <= limit)
@@ -144,11 +157,9 @@ static error_source noise_of(const rate_sample *samples, size_t count) {
 }
 
 static double median_power(const rate_sample *samples, size_t count, double *scratch) {
-    size_t known = 0;
     for (size_t i = 0; i < count; i++)
-        if (samples[i].power_w > 0)
-            scratch[known++] = samples[i].power_w;
-    return stats_median(scratch, known);
+        scratch[i] = samples[i].power_w > 0 ? samples[i].power_w : NAN;
+    return median_by_device(samples, count, scratch);
 }
 
 rate_estimate rate_estimate_of(rate_sample *samples, size_t count) {
@@ -190,21 +201,6 @@ rate_estimate rate_estimate_of(rate_sample *samples, size_t count) {
 void rate_estimate_clear(rate_estimate *self) {
     free(self->devices);
     *self = (rate_estimate){0};
-}
-
-/* Returns the 97.5% point of Student's t. Its logarithm is interpolated in 1 / freedom, which errs
- * on the wide side. */
-static double student_975(double freedom) {
-    static const double known[][2] = {
-        {1, 12.706}, {2, 4.303},  {3, 3.182},  {4, 2.776},
-        {6, 2.447},  {10, 2.228}, {30, 2.042}, {INFINITY, NORMAL_975}};
-    size_t above = 1;
-    freedom = fmax(freedom, 1);
-    while (known[above][0] < freedom)
-        above++;
-    const double *low = known[above - 1], *high = known[above];
-    double share = (1 / low[0] - 1 / freedom) / (1 / low[0] - 1 / high[0]);
-    return low[1] * pow(high[1] / low[1], share);
 }
 
 /* Sums the variances of independent errors, with the Welch-Satterthwaite degrees of freedom. */
@@ -275,8 +271,9 @@ double ratio_margin(const rate_estimate *a, const rate_estimate *b) {
     const error_sum sums[] = {spread, noise};
     double margin = VERSUS_LEAST_MARGIN;
     for (const error_sum *sum = sums; sum < sums + COUNT_OF(sums); sum++)
-        if (sum->squares_over_freedom > 0)
-            margin = fmax(margin, sqrt(sum->variance) * student_975(sum->variance * sum->variance /
-                                                                    sum->squares_over_freedom));
+        if (sum->squares_over_freedom > 0) {
+            double freedom = fmax(sum->variance * sum->variance / sum->squares_over_freedom, 1);
+            margin = fmax(margin, sqrt(sum->variance) * stats_student_point(0.025, freedom));
+        }
     return margin;
 }
