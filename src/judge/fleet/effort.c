@@ -101,8 +101,13 @@ static effort planned_by_run(const run *record) {
     }};
 }
 
+/* A run that looked for its devices and lists none had a driver that did not start. A run on the
+ * CPU does not show that it starts now. */
 effort effort_asked_by_run(const run *record) {
-    return with_allowance(planned_by_run(record));
+    effort self = with_allowance(planned_by_run(record));
+    if (json_object_get(record->details, KEY_STARTUP_SECONDS) && !json_array_size(record->devices))
+        self.of[EFFORT_GPUS] = 1;
+    return self;
 }
 
 /* A check that passed --expect-gpus found that many, even if it measured only some of them. */

@@ -211,6 +211,15 @@ class RealRuns(History):
                    self.run_on(LATEST, *words("1ms", 1)), code=3)
         self.assertIn("used less memory", self.messages())
 
+    def test_a_run_on_the_cpu_does_not_clear_a_broken_driver(self):
+        words = "gemm", "--size", 64, "--dtype", "f32", *QUICK
+        for first, second in ((), ()), (("-b", "cuda:0"), ("-b", "cpu")):
+            broken = self.record(*words, *first, sim={"gpus": [{}], "init_error": 802}, code=4)
+            broken.update(started=LATER, finished=LATER)
+            self.judge(broken, self.run_on(LATEST, *words, *second, gpus=[]), code=4)
+            self.assertIn("found too few GPUs", self.messages())
+            self.judge(broken, self.run_on(LATEST, *words, *first))
+
     def test_expect_gpus(self):
         self.pair((*self.CHECK, "--expect-gpus", 3), self.CHECK, 1)
         self.assertIn("found too few GPUs", self.messages())
