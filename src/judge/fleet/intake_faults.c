@@ -85,7 +85,7 @@ static void demand_of_job(const intake *self, const finding *found, fleet_fault 
 }
 
 /* With `task`, the fault of a lone host is about that case alone. */
-static void add_fault(intake *self, const finding *found, const fleet_task *task) {
+static fleet_fault *add_fault(intake *self, const finding *found, const fleet_task *task) {
     const char *host = found->host ? fleet_intern(self->fleet, found->host) : self->host;
     fleet_fault *fault = fleet_add_fault(self->fleet, place_of(self, host, found->device), found);
     if (self->job)
@@ -102,6 +102,7 @@ static void add_fault(intake *self, const finding *found, const fleet_task *task
         demand_of_host(self, fault);
     }
     self->explained = self->explained || found->verdict >= self->record->verdict;
+    return fault;
 }
 
 static bool has_wrong_finding(const run *record, const result *measured) {
@@ -110,6 +111,13 @@ static bool has_wrong_finding(const run *record, const result *measured) {
             result_is_on(measured, record->findings[i]->device))
             return true;
     return false;
+}
+
+/* The draft of a killed run does not list the cases that it never reached, so its level and its
+ * duration stand for them. */
+static bool was_killed_early(const intake *self) {
+    effort asked = effort_asked_by_run(self->record);
+    return !self->record->finished && (asked.of[EFFORT_LEVEL] > 0 || asked.of[EFFORT_SECONDS] > 0);
 }
 
 static void add_failure(intake *self, const result *measured, const fleet_task *task) {
@@ -123,7 +131,9 @@ static void add_failure(intake *self, const result *measured, const fleet_task *
         return;
     found.message = xformat("%s: %s", measured->benchmark,
                             measured->reason ? measured->reason : "no reason given");
-    add_fault(self, &found, task);
+    fleet_fault *fault = add_fault(self, &found, task);
+    if (!wrong && was_killed_early(self))
+        demand_command(self, fault);
     free(found.message);
 }
 

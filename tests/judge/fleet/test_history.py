@@ -178,6 +178,17 @@ class Demands(History):
         self.judge(died, burn(node("n", [RATE], LATER), "1s"), code=4)
         self.judge(died, burn(node("n", [RATE], LATER), "12h"))
 
+    def test_the_draft_of_a_killed_check_demands_its_level(self):
+        def check(record, level):
+            return {**record, "command": ["gemmbench", "check", "--level", level]}
+
+        draft = check(spoil(node("n", [RATE]), "error", "unfinished"), "standard")
+        self.judge(draft, check(node("n", [RATE], LATER), "quick"), code=4)
+        self.assertIn("was less thorough", self.messages())
+        self.judge(draft, check(node("n", [RATE], LATER), "standard"))
+        self.judge({**draft, "finished": draft["started"]},
+                   check(node("n", [RATE], LATER), "quick"))
+
     def test_a_host_that_found_no_gpu(self):
         lost = ("fail", "z", None, "no_gpu")
         self.assertEqual(self.judge(*healthy(), on_cpu("z"), code=1), [lost])
