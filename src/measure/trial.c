@@ -156,6 +156,7 @@ status trial_run(void *link) {
         .started = clock_now(),
         .link = link,
     };
+    props_set_int(self.result->details, KEY_LOADED_DEVICES, self.companions);
     status outcome = attach(&self);
     bool attached = outcome == STATUS_OK;
     if (attached)

@@ -193,7 +193,8 @@
 
 /* These say how hard a run or a case was asked to try, and what it was held against. */
 #define DEMAND_KEYS(KEY)                                                               \
-    KEY(KEY_ASKED_SECONDS, "asked_seconds", "s") /* the least time under load */       \
+    KEY(KEY_ASKED_SECONDS, "asked_seconds", "s")  /* the least time under load */      \
+    KEY(KEY_LOADED_DEVICES, "loaded_devices", "") /* how many ran the case at once */  \
     KEY(KEY_ASKED_ITERATIONS, "asked_iterations", "")                                  \
     KEY(KEY_LEVEL, "level", "") /* of a check */                                       \
     KEY(KEY_EXPECTED_GPUS, "expected_gpus", "")                                        \

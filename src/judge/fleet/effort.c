@@ -53,12 +53,14 @@ static double detail_of(const result *measured, const char *key) {
 static effort planned(const result *measured) {
     double bytes =
         fmax(detail_of(measured, KEY_FILLED_BYTES), detail_of(measured, KEY_TESTED_BYTES));
+    bool is_sustained = props_is(measured->params, KEY_REGIME, "sustained");
     return (effort){{
         [EFFORT_SECONDS] = amount(detail_of(measured, KEY_ASKED_SECONDS)),
         [EFFORT_ITERATIONS] = amount(detail_of(measured, KEY_ASKED_ITERATIONS)),
         [EFFORT_BYTES] = amount(fmax(bytes, props_real(measured->params, KEY_WORKING_SET_BYTES))),
         [EFFORT_THREADS] = amount(props_real(measured->params, KEY_THREADS)),
-        [EFFORT_LEVEL] = props_is(measured->params, KEY_REGIME, "sustained"),
+        [EFFORT_LEVEL] = is_sustained,
+        [EFFORT_DEVICES] = is_sustained ? amount(detail_of(measured, KEY_LOADED_DEVICES)) : 0,
     }};
 }
 
@@ -155,6 +157,7 @@ const char *effort_shortfall(const effort *given, const effort *asked) {
         [EFFORT_BYTES] = "used less memory",
         [EFFORT_THREADS] = "used fewer threads",
         [EFFORT_LEVEL] = "was less thorough",
+        [EFFORT_DEVICES] = "loaded fewer devices at once",
         [EFFORT_HEALTH] = "read less of the GPU's health",
         [EFFORT_GPUS] = "found too few GPUs",
         [EFFORT_RATE] = "did not reach the rate that was required",

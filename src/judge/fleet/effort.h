@@ -8,8 +8,9 @@ typedef enum effort_kind {
     EFFORT_ITERATIONS,
     EFFORT_BYTES, /* of memory in use */
     EFFORT_THREADS,
-    EFFORT_LEVEL,  /* the regime of a case, or the level of a check */
-    EFFORT_HEALTH, /* 0, EFFORT_SOME_HEALTH or EFFORT_ALL_HEALTH */
+    EFFORT_LEVEL,   /* the regime of a case, or the level of a check */
+    EFFORT_DEVICES, /* that bore a sustained load at once, and so shared power and cooling */
+    EFFORT_HEALTH,  /* 0, EFFORT_SOME_HEALTH or EFFORT_ALL_HEALTH */
     EFFORT_GPUS,
     EFFORT_RATE,
     EFFORT_KINDS,

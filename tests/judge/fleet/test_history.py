@@ -231,6 +231,19 @@ class RealRuns(History):
             self.assertIn("found too few GPUs", self.messages())
             self.judge(broken, self.run_on(LATEST, *words, *first))
 
+    def test_a_gpu_alone_does_not_clear_what_a_sustained_load_on_all_found(self):
+        def sustained(date, *words):
+            record = self.run_on(date, "burn", "--size", 64, "--duration", "1ms", *words)
+            for result in record["results"]:
+                result["params"]["regime"] = "sustained"
+            return record
+
+        wrong = spoil(sustained(LATER), "wrong")
+        for words in ["--alone"], ["-b", "cuda:0"]:
+            self.judge(wrong, sustained(LATEST, *words), code=3)
+            self.assertIn("loaded fewer devices at once", self.messages())
+        self.judge(wrong, sustained(LATEST))
+
     def test_expect_gpus(self):
         self.pair((*self.CHECK, "--expect-gpus", 3), self.CHECK, 1)
         self.assertIn("found too few GPUs", self.messages())
