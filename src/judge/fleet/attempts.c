@@ -66,11 +66,15 @@ answer attempts_find(const fleet *self, const fleet_place *place, const char *su
         const fleet_attempt *each = &self->attempts[at];
         const char *shortfall =
             each->is_by_name && !machines_are_same(self, place->host, each->run, place->run)
-                ? "may be from another machine of the same name"
+                ? ATTEMPTS_OTHER_MACHINE
                 : shortfall_of(&each->task, task);
         if (!shortfall)
             return (answer){each, NULL};
         found.shortfall = found.shortfall ? found.shortfall : shortfall;
+        /* With no card and no name of its own, nothing can tie this run to any of the others. */
+        if (each->is_by_name && !self->runs[place->run].machine &&
+            !machines_name_is_enough(self, place->host))
+            break;
     }
     return found;
 }

@@ -7,6 +7,8 @@
  * must have been identified. */
 void attempts_prepare(fleet *self);
 
+#define ATTEMPTS_OTHER_MACHINE "may be from another machine of the same name"
+
 typedef struct answer {
     const fleet_attempt *attempt; /* the one that meets the demand, or NULL */
     const char *shortfall;        /* if there is none, how the newest one fell short, or NULL */

@@ -16,12 +16,22 @@ typedef struct fate {
     const char *shortfall;
 } fate;
 
+/* Returns the place of a card that has been moved to another host or slot since, or NULL. */
+static const fleet_place *moved_to(const fleet *self, const fleet_place *place) {
+    const fleet_place *now = place->slot ? machines_find(self, place->identity) : NULL;
+    return now && now->slot != place->slot && fleet_is_later(self, now->run, place->run) ? now
+                                                                                         : NULL;
+}
+
 static fate fate_of(const fleet *self, const fleet_place *place, const fleet_demand *demands,
                     size_t count) {
     fate found = {.met_by_itself = true, .met_by_others = true, .run = place->run};
+    /* Thousands of machines of one name have the same slots, so those are searched only if needed.
+     */
+    bool has_left = machines_is_replaced(self, place->identity) || moved_to(self, place);
     for (const fleet_demand *each = demands; each < demands + count; each++) {
         answer own = attempts_find(self, place, each->subject, &each->task), any = own;
-        if (!own.attempt && each->slot)
+        if (!own.attempt && each->slot && (has_left || !each->subject))
             any = attempts_find(self, place, each->slot, &each->task);
         found.met_by_itself &= own.attempt || (any.attempt && !each->subject);
         found.met_by_others &= any.attempt != NULL;
@@ -31,13 +41,6 @@ static fate fate_of(const fleet *self, const fleet_place *place, const fleet_dem
             found.shortfall = own.shortfall ? own.shortfall : any.shortfall;
     }
     return found;
-}
-
-/* Returns the place of a card that has been moved to another host or slot since, or NULL. */
-static const fleet_place *moved_to(const fleet *self, const fleet_place *place) {
-    const fleet_place *now = place->slot ? machines_find(self, place->identity) : NULL;
-    return now && now->slot != place->slot && fleet_is_later(self, now->run, place->run) ? now
-                                                                                         : NULL;
 }
 
 static void relocate(fleet_place *place, const fleet_place *now) {
@@ -70,9 +73,13 @@ static const char *why_it_stands(const fleet *self, const fleet_fault *fault, co
     const fleet_place *newest = machines_find(self, fault->place.identity);
     bool was_seen_since = newest ? fleet_is_later(self, newest->run, fault->place.run)
                                  : machines_is_replaced(self, fault->place.identity);
-    return found->shortfall ? found->shortfall
-           : was_seen_since ? "did not pass the same cases"
-                            : NULL;
+    if (found->shortfall || was_seen_since)
+        return found->shortfall ? found->shortfall : "did not pass the same cases";
+    const fleet_place *host = machines_find(self, fault->place.host);
+    return host && fleet_is_later(self, host->run, fault->place.run) &&
+                   !machines_are_same(self, host->host, host->run, fault->place.run)
+               ? ATTEMPTS_OTHER_MACHINE
+               : NULL;
 }
 
 static int fault_order(const void *left, const void *right) {
