@@ -25,7 +25,15 @@ static bool can_merge(const finding *one, const finding *other) {
             same_detail(one, other, KEY_CAUSE));
 }
 
-static void report_device_faults(const fleet_fault *faults, size_t count, run *into) {
+/* A wrong answer that comes back in run after run has other numbers in its message each time. */
+static bool is_wrong_again(const fleet_fault *one, const fleet_fault *other) {
+    return one->finding.verdict == VERDICT_WRONG && other->finding.verdict == VERDICT_WRONG &&
+           one->finding.device && one->place.run != other->place.run && one->demand_count &&
+           other->demand_count && one->demands->task.test == other->demands->task.test;
+}
+
+static void report_device_faults(const fleet *self, const fleet_fault *faults, size_t count,
+                                 run *into) {
     bool *merged = xcalloc(count, sizeof *merged);
     for (size_t i = 0; i < count; i++) {
         if (merged[i])
@@ -33,7 +41,8 @@ static void report_device_faults(const fleet_fault *faults, size_t count, run *i
         const finding *saved = &faults[i].finding;
         size_t others = 0;
         for (size_t j = i + 1; j < count; j++)
-            if (can_merge(saved, &faults[j].finding)) {
+            if (!merged[j] &&
+                (can_merge(saved, &faults[j].finding) || is_wrong_again(&faults[i], &faults[j]))) {
                 merged[j] = true;
                 others += faults[j].finding.message != faults[j - 1].finding.message;
             }
@@ -42,12 +51,17 @@ static void report_device_faults(const fleet_fault *faults, size_t count, run *i
                         ? xformat(". A later run does not clear this, because it %s",
                                   faults[i].why_it_stands)
                         : xstrdup("");
+        /* A name that machines share does not tell the user which of them to mend. */
+        char *where = json_object_get(self->shared_names, saved->host)
+                          ? xformat(" (in %s)", self->runs[faults[i].place.run].file)
+                          : xstrdup("");
         finding *added = fleet_report(into, saved->host, saved->device, saved->verdict, saved->kind,
-                                      "%s%s%s", saved->message, more, why);
+                                      "%s%s%s%s", saved->message, where, more, why);
         if (faults[i].place.slot)
             props_set_text(added->details, KEY_IDENTITY, faults[i].place.identity);
         require_zero(json_object_update(added->details, saved->details), "json_object_update");
         fleet_share_blame(added, &faults[i].place);
+        free(where);
         free(why);
         free(more);
     }
@@ -62,6 +76,6 @@ void fleet_report_faults(const fleet *self, run *into) {
                               faults[end].place.id == faults[first].place.id &&
                               faults[end].place.identity == faults[first].place.identity;)
             end++;
-        report_device_faults(faults + first, end - first, into);
+        report_device_faults(self, faults + first, end - first, into);
     }
 }

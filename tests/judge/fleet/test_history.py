@@ -53,6 +53,7 @@ class Machines(History):
                 self.assertEqual(self.judge(spoil(node(name, rates), "wrong"), other, code=3), [
                     ("warn", name, None, "shared_name"), ("wrong", name, "cuda:0", None)])
                 self.assertIn("another machine of the same name", self.messages())
+                self.assertIn("spoilt (in 0.json)", self.messages())
 
     def test_one_card_that_moved_does_not_make_two_machines_one(self):
         self.judge(spoil(node("n", [RATE] * 4, uuids="abcd"), "wrong"),
@@ -156,6 +157,12 @@ class Demands(History):
         self.judge(*fleet, burn(node("n", [RATE], LATER), "1s"), code=1)
         self.judge(*fleet, burn(node("n", [RATE], LATER), "1h"))
         self.assertIn("50% under its present rate", self.listed("cleared")[0]["fault"])
+
+    def test_a_wrong_answer_of_many_runs_is_one_finding(self):
+        runs = [spoil(node("n", [RATE], f"2026-11-{day}T10:00:00Z"), "wrong", f"off by {day}")
+                for day in range(10, 20)]
+        self.assertEqual(self.judge(*runs, code=3), [("wrong", "n", "cuda:0", None)])
+        self.assertIn("off by 19 (and 9 more like it)", self.messages())
 
     def test_a_run_that_failed_in_another_way_clears_nothing(self):
         wrong = spoil(node("n", [RATE]), "wrong")
