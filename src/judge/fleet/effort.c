@@ -24,7 +24,7 @@ static bool is_part_of_test(const result *measured, const char *key) {
              (strcmp(key, KEY_SIZE_BYTES) == 0 && !json_object_get(measured->params, KEY_RAIL)));
 }
 
-uint64_t effort_test_of(const result *measured) {
+static uint64_t test_of(const result *measured, bool names_peer) {
     uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
     const char *key;
     json_t *value;
@@ -33,10 +33,19 @@ uint64_t effort_test_of(const result *measured) {
         double number = json_number_value(value) + json_is_true(value);
         uint64_t bits;
         memcpy(&bits, &number, sizeof bits);
-        if (is_part_of_test(measured, key) && !result_is_on(measured, text))
+        if (is_part_of_test(measured, key) && (names_peer || strcmp(key, KEY_DST) != 0) &&
+            !result_is_on(measured, text))
             test += fleet_hash(fleet_hash(fleet_hash(bits >> 32, key) + bits, key), text);
     }
     return test;
+}
+
+uint64_t effort_test_of(const result *measured) {
+    return test_of(measured, true);
+}
+
+uint64_t effort_test_with_any_peer(const result *measured) {
+    return test_of(measured, likeness_route(measured) != ROUTE_PEER);
 }
 
 static float amount(double number) {

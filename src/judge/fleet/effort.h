@@ -26,6 +26,8 @@ typedef struct effort {
 
 /* Returns the hash that stands for a result's case, whatever its effort and its outcome. */
 uint64_t effort_test_of(const result *measured);
+/* Does the same, but a copy to another GPU gets one hash whichever GPU that is. */
+uint64_t effort_test_with_any_peer(const result *measured);
 /* Returns what a later run must give to be as hard as this result was meant to be. That holds even
  * if the result ended early. It has no rate and no health. */
 effort effort_asked(const result *measured);

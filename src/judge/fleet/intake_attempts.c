@@ -1,5 +1,6 @@
 #include "judge/fleet/intake.h"
 #include "judge/fleet/scan_rates.h"
+#include "judge/likeness.h"
 
 #include <math.h>
 
@@ -33,6 +34,13 @@ static void add_job_attempts(const intake *self, const own_faults *faults, fleet
     json_decref(rates);
 }
 
+static void add_device_attempt(const intake *self, const fleet_place *place, fleet_task task) {
+    add_attempt(self, place->identity, !props_text(run_device(self->record, place->id), KEY_UUID),
+                task);
+    if (place->slot)
+        add_attempt(self, place->slot, true, task);
+}
+
 static void add_case_attempts(const intake *self, const own_faults *faults, size_t index) {
     const result *measured = self->record->results[index];
     fleet_task task = self->tasks[index];
@@ -44,10 +52,11 @@ static void add_case_attempts(const intake *self, const own_faults *faults, size
     fleet_place place = place_of_result(self, measured);
     if (props_bool(faults->failed, place.identity))
         return;
-    add_attempt(self, place.identity, !props_text(run_device(self->record, place.id), KEY_UUID),
-                task);
-    if (place.slot)
-        add_attempt(self, place.slot, true, task);
+    add_device_attempt(self, &place, task);
+    if (likeness_route(measured) == ROUTE_PEER) {
+        task.test = effort_test_with_any_peer(measured);
+        add_device_attempt(self, &place, task);
+    }
 }
 
 /* A job could not have found one of its hosts at fault if it was cut short, or if it was a scan of

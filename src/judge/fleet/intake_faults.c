@@ -30,6 +30,9 @@ static void demand_of_device(const intake *self, const finding *found, fleet_fau
         demand.task.effort.of[EFFORT_HEALTH] = health;
         demand.task.effort.of[EFFORT_RATE] =
             found->verdict > VERDICT_WARN ? effort_missed_rate(each) : 0;
+        /* A card that moves has other neighbours, so only a copy that failed demands its peer. */
+        if (each->status == RESULT_OK && strcmp(found->kind, "slow") != 0)
+            demand.task.test = effort_test_with_any_peer(each);
         fleet_add_demand(fault, demand);
     }
 }

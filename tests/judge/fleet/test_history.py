@@ -100,6 +100,19 @@ class Machines(History):
         self.assertEqual(self.judge(old, mended, moved, code=3), [("wrong", "m", "cuda:1", None)])
         self.judge(old, burn(moved, "1h"))
 
+    def test_a_card_that_moved_may_copy_to_another_peer_unless_that_copy_failed(self):
+        def copies(record):
+            for result, peer in zip(record["results"], ["cuda:1", "cuda:0"]):
+                result.update(benchmark="copy", params={"src": result["device"], "dst": peer})
+            return record
+
+        old, swapped = copies(node("n", [9] * 2, uuids="ab")), node("m", [9] * 2, LATER, uuids="ba")
+        sick = {**old, "findings": [{"severity": "fail", "kind": "health", "device": "cuda:0",
+                                     "host": "n", "message": "Xid 74"}]}
+        self.judge(sick, swapped, code=1)
+        self.judge(sick, copies(swapped))
+        self.judge(spoil(old, "wrong"), swapped, code=3)
+
     def test_a_card_that_was_put_back_is_not_replaced(self):
         self.judge(burn(spoil(node("n", [RATE] * 2, uuids="ab"), "wrong"), "1h"),
                    burn(node("n", [RATE] * 2, LATER, uuids="xb"), "1h"),
