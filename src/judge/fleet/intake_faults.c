@@ -123,7 +123,7 @@ static bool was_killed_early(const intake *self) {
     return !self->record->finished && (asked.of[EFFORT_LEVEL] > 0 || asked.of[EFFORT_SECONDS] > 0);
 }
 
-static void add_failure(intake *self, const result *measured, const fleet_task *task) {
+static void add_failure(intake *self, const result *measured, fleet_task task) {
     bool wrong = measured->status == RESULT_WRONG;
     finding found = {.verdict = wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
                      .kind = wrong ? "wrong" : "missing",
@@ -134,7 +134,7 @@ static void add_failure(intake *self, const result *measured, const fleet_task *
         return;
     found.message = xformat("%s: %s", measured->benchmark,
                             measured->reason ? measured->reason : "no reason given");
-    fleet_fault *fault = add_fault(self, &found, task);
+    fleet_fault *fault = add_fault(self, &found, &task);
     if (!wrong && was_killed_early(self))
         demand_command(self, fault);
     free(found.message);
@@ -157,7 +157,7 @@ static void warn_once(intake *self, json_t *given, const result *measured, const
 void intake_add_result_faults(intake *self, json_t *warned, size_t index) {
     const result *measured = self->record->results[index];
     if (measured->status != RESULT_OK)
-        add_failure(self, measured, &self->tasks[index]);
+        add_failure(self, measured, self->tasks[index]);
     if (self->analyses[index].is_doubtful)
         warn_once(self, warned, measured,
                   "a rate is above the device's peak, so its rates do not count towards "
