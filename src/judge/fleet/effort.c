@@ -24,7 +24,7 @@ static bool is_part_of_test(const result *measured, const char *key) {
              (strcmp(key, KEY_SIZE_BYTES) == 0 && !json_object_get(measured->params, KEY_RAIL)));
 }
 
-uint64_t effort_test_of(const result *measured) {
+static uint64_t test_of(const result *measured, bool names_peer) {
     uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
     const char *key;
     json_t *value;
@@ -33,10 +33,19 @@ uint64_t effort_test_of(const result *measured) {
         double number = json_number_value(value) + json_is_true(value);
         uint64_t bits;
         memcpy(&bits, &number, sizeof bits);
-        if (is_part_of_test(measured, key) && !result_is_on(measured, text))
+        if (is_part_of_test(measured, key) && (names_peer || strcmp(key, KEY_DST) != 0) &&
+            !result_is_on(measured, text))
             test += fleet_hash(fleet_hash(fleet_hash(bits >> 32, key) + bits, key), text);
     }
     return test;
+}
+
+uint64_t effort_test_of(const result *measured) {
+    return test_of(measured, true);
+}
+
+uint64_t effort_test_with_any_peer(const result *measured) {
+    return test_of(measured, likeness_route(measured) != ROUTE_PEER);
 }
 
 static float amount(double number) {
@@ -53,12 +62,14 @@ static double detail_of(const result *measured, const char *key) {
 static effort planned(const result *measured) {
     double bytes =
         fmax(detail_of(measured, KEY_FILLED_BYTES), detail_of(measured, KEY_TESTED_BYTES));
+    bool is_sustained = props_is(measured->params, KEY_REGIME, "sustained");
     return (effort){{
         [EFFORT_SECONDS] = amount(detail_of(measured, KEY_ASKED_SECONDS)),
         [EFFORT_ITERATIONS] = amount(detail_of(measured, KEY_ASKED_ITERATIONS)),
         [EFFORT_BYTES] = amount(fmax(bytes, props_real(measured->params, KEY_WORKING_SET_BYTES))),
         [EFFORT_THREADS] = amount(props_real(measured->params, KEY_THREADS)),
-        [EFFORT_LEVEL] = props_is(measured->params, KEY_REGIME, "sustained"),
+        [EFFORT_LEVEL] = is_sustained,
+        [EFFORT_DEVICES] = is_sustained ? amount(detail_of(measured, KEY_LOADED_DEVICES)) : 0,
     }};
 }
 
@@ -101,8 +112,13 @@ static effort planned_by_run(const run *record) {
     }};
 }
 
+/* A run that looked for its devices and lists none had a driver that did not start. A run on the
+ * CPU does not show that it starts now. */
 effort effort_asked_by_run(const run *record) {
-    return with_allowance(planned_by_run(record));
+    effort self = with_allowance(planned_by_run(record));
+    if (json_object_get(record->details, KEY_STARTUP_SECONDS) && !json_array_size(record->devices))
+        self.of[EFFORT_GPUS] = 1;
+    return self;
 }
 
 /* A check that passed --expect-gpus found that many, even if it measured only some of them. */
@@ -150,6 +166,7 @@ const char *effort_shortfall(const effort *given, const effort *asked) {
         [EFFORT_BYTES] = "used less memory",
         [EFFORT_THREADS] = "used fewer threads",
         [EFFORT_LEVEL] = "was less thorough",
+        [EFFORT_DEVICES] = "loaded fewer devices at once",
         [EFFORT_HEALTH] = "read less of the GPU's health",
         [EFFORT_GPUS] = "found too few GPUs",
         [EFFORT_RATE] = "did not reach the rate that was required",

@@ -30,6 +30,9 @@ static void demand_of_device(const intake *self, const finding *found, fleet_fau
         demand.task.effort.of[EFFORT_HEALTH] = health;
         demand.task.effort.of[EFFORT_RATE] =
             found->verdict > VERDICT_WARN ? effort_missed_rate(each) : 0;
+        /* A card that moves has other neighbours, so only a copy that failed demands its peer. */
+        if (each->status == RESULT_OK && strcmp(found->kind, "slow") != 0)
+            demand.task.test = effort_test_with_any_peer(each);
         fleet_add_demand(fault, demand);
     }
 }
@@ -85,7 +88,7 @@ static void demand_of_job(const intake *self, const finding *found, fleet_fault 
 }
 
 /* With `task`, the fault of a lone host is about that case alone. */
-static void add_fault(intake *self, const finding *found, const fleet_task *task) {
+static fleet_fault *add_fault(intake *self, const finding *found, const fleet_task *task) {
     const char *host = found->host ? fleet_intern(self->fleet, found->host) : self->host;
     fleet_fault *fault = fleet_add_fault(self->fleet, place_of(self, host, found->device), found);
     if (self->job)
@@ -102,6 +105,7 @@ static void add_fault(intake *self, const finding *found, const fleet_task *task
         demand_of_host(self, fault);
     }
     self->explained = self->explained || found->verdict >= self->record->verdict;
+    return fault;
 }
 
 static bool has_wrong_finding(const run *record, const result *measured) {
@@ -112,7 +116,14 @@ static bool has_wrong_finding(const run *record, const result *measured) {
     return false;
 }
 
-static void add_failure(intake *self, const result *measured, const fleet_task *task) {
+/* The draft of a killed run does not list the cases that it never reached, so its level and its
+ * duration stand for them. */
+static bool was_killed_early(const intake *self) {
+    effort asked = effort_asked_by_run(self->record);
+    return !self->record->finished && (asked.of[EFFORT_LEVEL] > 0 || asked.of[EFFORT_SECONDS] > 0);
+}
+
+static void add_failure(intake *self, const result *measured, fleet_task task) {
     bool wrong = measured->status == RESULT_WRONG;
     finding found = {.verdict = wrong ? VERDICT_WRONG : VERDICT_INCOMPLETE,
                      .kind = wrong ? "wrong" : "missing",
@@ -123,7 +134,9 @@ static void add_failure(intake *self, const result *measured, const fleet_task *
         return;
     found.message = xformat("%s: %s", measured->benchmark,
                             measured->reason ? measured->reason : "no reason given");
-    add_fault(self, &found, task);
+    fleet_fault *fault = add_fault(self, &found, &task);
+    if (!wrong && was_killed_early(self))
+        demand_command(self, fault);
     free(found.message);
 }
 
@@ -144,7 +157,7 @@ static void warn_once(intake *self, json_t *given, const result *measured, const
 void intake_add_result_faults(intake *self, json_t *warned, size_t index) {
     const result *measured = self->record->results[index];
     if (measured->status != RESULT_OK)
-        add_failure(self, measured, &self->tasks[index]);
+        add_failure(self, measured, self->tasks[index]);
     if (self->analyses[index].is_doubtful)
         warn_once(self, warned, measured,
                   "a rate is above the device's peak, so its rates do not count towards "

@@ -53,6 +53,7 @@ class Machines(History):
                 self.assertEqual(self.judge(spoil(node(name, rates), "wrong"), other, code=3), [
                     ("warn", name, None, "shared_name"), ("wrong", name, "cuda:0", None)])
                 self.assertIn("another machine of the same name", self.messages())
+                self.assertIn("spoilt (in 0.json)", self.messages())
 
     def test_one_card_that_moved_does_not_make_two_machines_one(self):
         self.judge(spoil(node("n", [RATE] * 4, uuids="abcd"), "wrong"),
@@ -98,6 +99,19 @@ class Machines(History):
         mended = burn(node("n", [RATE] * 2, LATER, uuids="xb"), "1h")
         self.assertEqual(self.judge(old, mended, moved, code=3), [("wrong", "m", "cuda:1", None)])
         self.judge(old, burn(moved, "1h"))
+
+    def test_a_card_that_moved_may_copy_to_another_peer_unless_that_copy_failed(self):
+        def copies(record):
+            for result, peer in zip(record["results"], ["cuda:1", "cuda:0"]):
+                result.update(benchmark="copy", params={"src": result["device"], "dst": peer})
+            return record
+
+        old, swapped = copies(node("n", [9] * 2, uuids="ab")), node("m", [9] * 2, LATER, uuids="ba")
+        sick = {**old, "findings": [{"severity": "fail", "kind": "health", "device": "cuda:0",
+                                     "host": "n", "message": "Xid 74"}]}
+        self.judge(sick, swapped, code=1)
+        self.judge(sick, copies(swapped))
+        self.judge(spoil(old, "wrong"), swapped, code=3)
 
     def test_a_card_that_was_put_back_is_not_replaced(self):
         self.judge(burn(spoil(node("n", [RATE] * 2, uuids="ab"), "wrong"), "1h"),
@@ -157,6 +171,12 @@ class Demands(History):
         self.judge(*fleet, burn(node("n", [RATE], LATER), "1h"))
         self.assertIn("50% under its present rate", self.listed("cleared")[0]["fault"])
 
+    def test_a_wrong_answer_of_many_runs_is_one_finding(self):
+        runs = [spoil(node("n", [RATE], f"2026-11-{day}T10:00:00Z"), "wrong", f"off by {day}")
+                for day in range(10, 20)]
+        self.assertEqual(self.judge(*runs, code=3), [("wrong", "n", "cuda:0", None)])
+        self.assertIn("off by 19 (and 9 more like it)", self.messages())
+
     def test_a_run_that_failed_in_another_way_clears_nothing(self):
         wrong = spoil(node("n", [RATE]), "wrong")
         self.judge(wrong, spoil(node("n", [RATE], LATER), "error"), code=3)
@@ -177,6 +197,17 @@ class Demands(History):
         died = burn({**node("n", []), "verdict": "incomplete"}, "12h")
         self.judge(died, burn(node("n", [RATE], LATER), "1s"), code=4)
         self.judge(died, burn(node("n", [RATE], LATER), "12h"))
+
+    def test_the_draft_of_a_killed_check_demands_its_level(self):
+        def check(record, level):
+            return {**record, "command": ["gemmbench", "check", "--level", level]}
+
+        draft = check(spoil(node("n", [RATE]), "error", "unfinished"), "standard")
+        self.judge(draft, check(node("n", [RATE], LATER), "quick"), code=4)
+        self.assertIn("was less thorough", self.messages())
+        self.judge(draft, check(node("n", [RATE], LATER), "standard"))
+        self.judge({**draft, "finished": draft["started"]},
+                   check(node("n", [RATE], LATER), "quick"))
 
     def test_a_host_that_found_no_gpu(self):
         lost = ("fail", "z", None, "no_gpu")
@@ -210,6 +241,28 @@ class RealRuns(History):
         self.judge(spoil(self.run_on(LATER, *words("1ms", 10)), "wrong"),
                    self.run_on(LATEST, *words("1ms", 1)), code=3)
         self.assertIn("used less memory", self.messages())
+
+    def test_a_run_on_the_cpu_does_not_clear_a_broken_driver(self):
+        words = "gemm", "--size", 64, "--dtype", "f32", *QUICK
+        for first, second in ((), ()), (("-b", "cuda:0"), ("-b", "cpu")):
+            broken = self.record(*words, *first, sim={"gpus": [{}], "init_error": 802}, code=4)
+            broken.update(started=LATER, finished=LATER)
+            self.judge(broken, self.run_on(LATEST, *words, *second, gpus=[]), code=4)
+            self.assertIn("found too few GPUs", self.messages())
+            self.judge(broken, self.run_on(LATEST, *words, *first))
+
+    def test_a_gpu_alone_does_not_clear_what_a_sustained_load_on_all_found(self):
+        def sustained(date, *words):
+            record = self.run_on(date, "burn", "--size", 64, "--duration", "1ms", *words)
+            for result in record["results"]:
+                result["params"]["regime"] = "sustained"
+            return record
+
+        wrong = spoil(sustained(LATER), "wrong")
+        for words in ["--alone"], ["-b", "cuda:0"]:
+            self.judge(wrong, sustained(LATEST, *words), code=3)
+            self.assertIn("loaded fewer devices at once", self.messages())
+        self.judge(wrong, sustained(LATEST))
 
     def test_expect_gpus(self):
         self.pair((*self.CHECK, "--expect-gpus", 3), self.CHECK, 1)
