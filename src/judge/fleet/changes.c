@@ -40,11 +40,18 @@ static double loss_of(double share_lost) {
     return -log1p(-share_lost);
 }
 
+/* A weaker run may not show what a hard one does, so it must not average that away. */
+static bool is_repeat_of(const fleet_sample *sample, const fleet_repeat *other) {
+    return !other->is_weaker || sample->hardest;
+}
+
 static bool has_run(const fleet_sample *sample, const fleet_repeat *wanted) {
-    for (size_t i = 0; sample && i < sample->repeat_count && i < MOST_RUNS; i++)
-        if (sample->repeats[i].rate == wanted->rate &&
-            sample->repeats[i].started == wanted->started)
+    for (size_t i = 0, seen = 0; sample && i < sample->repeat_count && seen < MOST_RUNS; i++) {
+        const fleet_repeat *each = &sample->repeats[i];
+        if (each->rate == wanted->rate && each->started == wanted->started)
             return true;
+        seen += is_repeat_of(sample, each);
+    }
     return false;
 }
 
@@ -53,8 +60,12 @@ static bool has_run(const fleet_sample *sample, const fleet_repeat *wanted) {
 static run_rates runs_of(const fleet_sample *sample, const fleet_sample *earlier, double reach) {
     run_rates runs = {{log(sample->rate)}, 1};
     bool passed_own = false;
-    for (size_t i = 0; i < sample->repeat_count && i < MOST_RUNS && runs.count < MOST_RUNS; i++) {
+    for (size_t i = 0, seen = 0;
+         i < sample->repeat_count && seen < MOST_RUNS && runs.count < MOST_RUNS; i++) {
         const fleet_repeat *each = &sample->repeats[i];
+        if (!is_repeat_of(sample, each))
+            continue;
+        seen++;
         if (!passed_own && each->rate == sample->rate)
             passed_own = true;
         else if (fabs(log(each->rate) - runs.logs[0]) <= reach && !has_run(earlier, each))
@@ -302,9 +313,7 @@ static void judge_devices(tracked *items, size_t count, margins allowed, double 
     }
 }
 
-void changes_judge(change *changes, size_t count, margins allowed) {
-    if (count == 0)
-        return;
+static void judge_all(change *changes, size_t count, margins allowed) {
     tracked *items = xcalloc(count, sizeof *items);
     double *scratch = xcalloc(count, sizeof *scratch);
     for (size_t first = 0, end = 0; first < count; first = end) {
@@ -315,4 +324,26 @@ void changes_judge(change *changes, size_t count, margins allowed) {
     judge_devices(items, count, allowed, scratch);
     free(scratch);
     free(items);
+}
+
+void changes_judge(change *changes, size_t count, margins allowed) {
+    bool has_weaker = false;
+    for (size_t i = 0; i < count; i++)
+        has_weaker |= changes[i].now->hardest || changes[i].before->hardest;
+    if (count > 0)
+        judge_all(changes, count, allowed);
+    if (!has_weaker)
+        return;
+    change *hardest = xcalloc(count, sizeof *hardest);
+    for (size_t i = 0; i < count; i++)
+        hardest[i] = (change){.now = fleet_hardest(changes[i].now),
+                              .before = fleet_hardest(changes[i].before)};
+    judge_all(hardest, count, allowed);
+    for (size_t i = 0; i < count; i++) {
+        double shared_loss = fmax(changes[i].shared_loss, hardest[i].shared_loss);
+        if (hardest[i].verdict > changes[i].verdict)
+            changes[i] = hardest[i];
+        changes[i].shared_loss = shared_loss;
+    }
+    free(hardest);
 }

@@ -16,5 +16,6 @@ typedef struct change {
     double shared_loss; /* what its whole group has lost, or 0 if that is not worth a warning */
 } change;
 
-/* Fills in the changes, which come with `now` and `before`, in the order of the fleet's samples. */
+/* Fills in the changes, which come with `now` and `before`, in the order of the fleet's samples.
+ * Those become the hardest runs where that gives a worse verdict. */
 void changes_judge(change *changes, size_t count, margins allowed);

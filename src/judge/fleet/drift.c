@@ -27,7 +27,7 @@ static int worst_first(const void *left, const void *right) {
         order = (one->share > other->share) - (one->share < other->share);
     if (!order)
         order = fleet_place_order(&one->now->place, &other->now->place);
-    return order ? order : (one->now > other->now) - (one->now < other->now);
+    return order ? order : sample_key_order(one->now, other->now);
 }
 
 static size_t find_changes(const fleet *self, const fleet *baseline, change *changes) {

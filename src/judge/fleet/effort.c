@@ -159,3 +159,8 @@ const char *effort_shortfall(const effort *given, const effort *asked) {
             return clauses[kind];
     return NULL;
 }
+
+bool effort_is_weaker(const effort *asked, const effort *other) {
+    effort least = with_allowance(*other);
+    return effort_shortfall(asked, &least) != NULL;
+}

@@ -43,3 +43,5 @@ float effort_missed_rate(const result *measured);
 /* Returns NULL if `given` is at least `asked` in every kind. Otherwise it returns a clause that
  * says how it fell short, such as "was shorter". */
 const char *effort_shortfall(const effort *given, const effort *asked);
+/* Tells whether one run was asked for less than another in some kind. */
+bool effort_is_weaker(const effort *asked, const effort *other);

@@ -36,6 +36,8 @@ void fleet_destroy(fleet *self) {
     free(self->cleared);
     free(self->replacements);
     json_decref(self->shared_names);
+    for (size_t i = 0; i < self->sample_count; i++)
+        free(self->samples[i].hardest);
     free(self->samples);
     free(self->repeats);
     free(self->settings);

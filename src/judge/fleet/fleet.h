@@ -63,6 +63,7 @@ typedef struct fleet_attempt {
 typedef struct fleet_repeat {
     double rate;
     double started; /* in seconds since 1970, or NaN if the run's date is not credible */
+    bool is_weaker; /* It was asked for less than the hardest run that stands. */
 } fleet_repeat;
 
 /* A sample is the rate that counts for a device and a case. */
@@ -76,6 +77,10 @@ typedef struct fleet_sample {
      * comes first, and those without a credible date come last. */
     const fleet_repeat *repeats;
     size_t repeat_count;
+    /* If this is the rate of a weaker run, it owns that of the hardest run that stands. The fleet
+     * is judged by those too, so that a weak run cannot lower what a slow device is held against.
+     */
+    struct fleet_sample *hardest;
     sample_facts facts;
     fleet_task task;  /* what a later run must pass to take its place */
     bool is_unjudged; /* Its run had no reference for it, and this release has none either. */
@@ -154,6 +159,9 @@ void fleet_clear_fault(fleet_fault *fault);
 /* Tells whether one run credibly started after the other had ended. */
 bool fleet_is_later(const fleet *self, uint32_t one, uint32_t other);
 
+static inline const fleet_sample *fleet_hardest(const fleet_sample *sample) {
+    return sample->hardest ? sample->hardest : sample;
+}
 /* Returns the index after the last sample of the group that starts at `first`. */
 size_t fleet_group_end(const fleet *self, size_t first);
 /* Returns `hash` extended by a text. NULL counts as empty. */

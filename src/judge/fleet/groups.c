@@ -38,8 +38,11 @@ void groups_join(fleet *self) {
         for (size_t first = 0; first < self->sample_count; first += sizes[first]) {
             const char *demand = text_of(self, &self->samples[first], GROUP_DEMAND);
             const char *group = self->samples[props_int(largest, demand, 0)].group;
-            for (size_t i = first; i < first + sizes[first]; i++)
+            for (size_t i = first; i < first + sizes[first]; i++) {
                 self->samples[i].group = group;
+                if (self->samples[i].hardest)
+                    self->samples[i].hardest->group = group;
+            }
         }
         qsort(self->samples, self->sample_count, sizeof *self->samples, sample_order);
     }

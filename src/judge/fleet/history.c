@@ -140,15 +140,20 @@ static int sample_order(const void *left, const void *right) {
     return order ? order : fleet_name_order(one->peer, other->peer);
 }
 
+static bool is_weaker(const fleet_sample *one, const fleet_sample *other) {
+    return effort_is_weaker(&one->task.effort, &other->task.effort);
+}
+
 /* Writes the rates of the runs, and returns how many there are. A copy of a file adds none. */
 static size_t list_repeats(const fleet *self, const fleet_sample *samples, size_t count,
-                           fleet_repeat *repeats) {
+                           const fleet_sample *hardest, fleet_repeat *repeats) {
     size_t listed = 0;
     for (size_t i = 0; i < count; i++)
         if (i == 0 || samples[i].place.started != samples[i - 1].place.started ||
             samples[i].rate != samples[i - 1].rate)
             repeats[listed++] =
-                (fleet_repeat){samples[i].rate, self->runs[samples[i].place.run].started};
+                (fleet_repeat){samples[i].rate, self->runs[samples[i].place.run].started,
+                               is_weaker(&samples[i], hardest)};
     return listed;
 }
 
@@ -167,8 +172,10 @@ static void add_cleared_rate(fleet *self, const fleet_sample *slow, const fate *
 }
 
 /* Takes the samples of one device and case, the newest first. The slowest of those that stand is
- * the one that counts. Returns NULL if none stands, as for a card that was replaced. */
-static const fleet_sample *choose_sample(fleet *self, fleet_sample *samples, size_t count) {
+ * the one that counts. Returns NULL if none stands, as for a card that was replaced. `hardest`
+ * gets the slowest of the hardest that stand. */
+static const fleet_sample *choose_sample(fleet *self, fleet_sample *samples, size_t count,
+                                         const fleet_sample **hardest) {
     const fleet_sample *chosen = NULL, *slowest_past = NULL;
     fate past = {0};
     bool is_replaced = machines_is_replaced(self, samples->place.identity);
@@ -186,6 +193,9 @@ static const fleet_sample *choose_sample(fleet *self, fleet_sample *samples, siz
         const fleet_place *now = found.met_by_others ? moved_to(self, &each->place) : NULL;
         if (now)
             relocate(&each->place, now);
+        if (!chosen || is_weaker(*hardest, each) ||
+            (!is_weaker(each, *hardest) && each->rate < (*hardest)->rate))
+            *hardest = each;
         if (!chosen || each->rate < chosen->rate)
             chosen = each;
     }
@@ -203,15 +213,22 @@ static void settle_samples(fleet *self) {
     for (size_t first = 0, end; first < count; first = end) {
         for (end = first + 1; end < count && sample_key_order(&samples[first], &samples[end]) == 0;)
             end++;
-        size_t repeat_count =
-            list_repeats(self, samples + first, end - first, self->repeats + first);
-        const fleet_sample *chosen = choose_sample(self, samples + first, end - first);
+        const fleet_sample *hardest = NULL;
+        const fleet_sample *chosen = choose_sample(self, samples + first, end - first, &hardest);
         if (!chosen)
             continue;
-        fleet_sample *kept = &samples[self->sample_count++];
-        memmove(kept, chosen, sizeof *kept);
-        kept->repeats = self->repeats + first;
-        kept->repeat_count = repeat_count;
+        fleet_sample kept = *chosen;
+        kept.repeats = self->repeats + first;
+        kept.repeat_count =
+            list_repeats(self, samples + first, end - first, hardest, self->repeats + first);
+        if (hardest != chosen) {
+            kept.hardest = xcalloc(1, sizeof *kept.hardest);
+            *kept.hardest = *hardest;
+            kept.hardest->group = kept.group;
+            kept.hardest->repeats = kept.repeats;
+            kept.hardest->repeat_count = kept.repeat_count;
+        }
+        samples[self->sample_count++] = kept;
     }
     sort(samples, self->sample_count, sizeof *samples, sample_order);
 }

@@ -18,6 +18,7 @@ enum { MOST_HOSTS_NAMED = 4 }; /* of a cluster */
 
 typedef struct shortfall {
     fleet_sample *sample;
+    const fleet_sample *judged; /* This is the sample, or its hardest run. */
     double reference;
     const char *basis;
     bool is_of_all_reduce;
@@ -27,7 +28,7 @@ typedef struct shortfall {
 } shortfall;
 
 static double rate_of(const shortfall *self) {
-    return self->is_of_all_reduce ? self->sample->facts.all_reduce_gbs : self->sample->rate;
+    return self->is_of_all_reduce ? self->judged->facts.all_reduce_gbs : self->judged->rate;
 }
 
 static double share_of(const shortfall *self) {
@@ -46,8 +47,8 @@ static int shortfall_order(const void *left, const void *right) {
 static void report_device(const fleet *self, const shortfall *worst, size_t cases, run *into) {
     const fleet_sample *sample = worst->sample;
     const json_t *group = json_object_get(self->groups, sample->group);
-    const cause_text *why =
-        cause_describe(analysis_cause(&sample->facts, 1 - share_of(worst), worst->usual_watts));
+    const cause_text *why = cause_describe(
+        analysis_cause(&worst->judged->facts, 1 - share_of(worst), worst->usual_watts));
     const char *unit = worst->is_of_all_reduce ? UNIT_GBS : props_text(group, KEY_UNIT);
     const char *title = worst->is_of_all_reduce ? "all-reduce" : props_text(group, KEY_CASE);
     double lost = 100 * (1 - share_of(worst));
@@ -142,17 +143,59 @@ static shortfall mark_sample(fleet_sample *sample, const spread *found, margins 
     sample->mark = by_group > sample->facts.by_model ? by_group : sample->facts.by_model;
     if (sample->facts.by_model > by_group)
         return (shortfall){.sample = sample,
+                           .judged = sample,
                            .reference = sample->facts.expected,
                            .basis = sample->facts.basis,
                            .is_of_all_reduce = !isnan(sample->facts.all_reduce_gbs)};
     return (shortfall){
         .sample = sample,
+        .judged = sample,
         .reference = found->reference,
         .basis = found->basis,
         .is_excused = sample->rate < margin && !sample->facts.may_differ,
         .is_in_tail = by_group > sample->facts.by_model && by_group == VERDICT_FAIL &&
                       sample->rate >= found->one_case_fails_below,
     };
+}
+
+/* Judges a group, and writes the shortfall of each member. */
+static spread mark_group(fleet_sample *members, size_t count, margins allowed, double *scratch,
+                         cluster_list *clusters, shortfall *each) {
+    spread found = spread_of_members(members, count, allowed, scratch, clusters);
+    double usual_watts = usual_watts_of(members, count, &found, scratch);
+    for (size_t i = 0; i < count; i++) {
+        each[i] = mark_sample(&members[i], &found, allowed);
+        each[i].usual_watts = usual_watts;
+    }
+    return found;
+}
+
+/* Judges a group again by its hardest runs, and keeps each member's worse shortfall. It reports
+ * their clusters if `group` is given. */
+static void mark_hardest(const json_t *group, fleet_sample *members, size_t count, margins allowed,
+                         double *scratch, shortfall *each, run *into) {
+    bool has_weaker = false;
+    for (size_t i = 0; i < count; i++)
+        has_weaker |= members[i].hardest != NULL;
+    if (!has_weaker)
+        return;
+    fleet_sample *hardest = xcalloc(count, sizeof *hardest);
+    shortfall *again = xcalloc(count, sizeof *again);
+    for (size_t i = 0; i < count; i++)
+        hardest[i] = *fleet_hardest(&members[i]);
+    cluster_list clusters;
+    mark_group(hardest, count, allowed, scratch, &clusters, again);
+    if (group && clusters.count > 1)
+        report_clusters(group, hardest, count, &clusters, into);
+    for (size_t i = 0; i < count; i++)
+        if (hardest[i].mark > members[i].mark) {
+            members[i].mark = hardest[i].mark;
+            each[i] = again[i];
+            each[i].sample = &members[i];
+            each[i].judged = fleet_hardest(&members[i]);
+        }
+    free(again);
+    free(hardest);
 }
 
 /* Returns the index after the shortfalls of the device whose worst is at `first`. */
@@ -216,16 +259,17 @@ spread *fleet_report_outliers(fleet *self, margins allowed, run *into) {
         end = fleet_group_end(self, first);
         fleet_sample *members = self->samples + first;
         cluster_list clusters;
-        *found = spread_of_members(members, end - first, allowed, scratch, &clusters);
+        const json_t *group = json_object_get(self->groups, members->group);
+        shortfall *marked = slow + slow_count;
+        *found = mark_group(members, end - first, allowed, scratch, &clusters, marked);
         if (clusters.count > 1)
-            report_clusters(json_object_get(self->groups, members->group), members, end - first,
-                            &clusters, into);
-        double usual_watts = usual_watts_of(members, end - first, found, scratch);
+            report_clusters(group, members, end - first, &clusters, into);
+        mark_hardest(clusters.count > 1 ? NULL : group, members, end - first, allowed, scratch,
+                     marked, into);
         for (fleet_sample *each = members; each < self->samples + end; each++) {
             props_set_int(cases, each->place.identity,
                           props_int(cases, each->place.identity, 0) + 1);
-            slow[slow_count] = mark_sample(each, found, allowed);
-            slow[slow_count].usual_watts = usual_watts;
+            slow[slow_count] = marked[each - members];
             slow_count += each->mark != VERDICT_PASS;
         }
     }
