@@ -64,7 +64,8 @@ ROWS = [
     Row("baseline, 4 cases", DRIFT, normal, 4, noise=0.005, runs=(1, 1)),
     Row("baseline, 4 runs on each side", DRIFT, normal, noise=0.005, runs=(4, 4)),
     Row("baseline, 4 runs now", DRIFT, normal, noise=0.005, runs=(1, 4)),
-    Row("baseline, 4 runs before", DRIFT, normal, noise=0.005, runs=(4, 1)),
+    # One present result cannot show 3% so reliably, so only the healthy fleet has a target here.
+    Row("baseline, 4 runs before", DRIFT._replace(least_named=0), normal, noise=0.005, runs=(4, 1)),
 ]
 
 

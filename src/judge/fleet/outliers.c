@@ -85,21 +85,39 @@ static char *cluster_phrase(const fleet_sample *members, size_t count, const clu
     return phrase;
 }
 
-static void report_clusters(const json_t *group, const fleet_sample *members, size_t count,
-                            const cluster_list *found, run *into) {
+static const char *host_at(const fleet_sample *members, double rate) {
+    while (members->rate != rate)
+        members++;
+    return members->place.host;
+}
+
+/* Warns of a group that has clusters, or a wide range in which no member stands out. Returns false
+ * if it has neither. */
+static bool report_uneven(const json_t *group, const fleet_sample *members, size_t count,
+                          const spread *whole, const cluster_list *found, run *into) {
+    if (found->count < 2 && whole->wide_to == 0)
+        return false;
     const char *model = props_text(group, KEY_MODEL);
+    const char *unit = props_text(group, KEY_UNIT);
     char *parts = NULL;
     for (size_t i = 0; i < found->count; i++) {
-        char *part = cluster_phrase(members, count, &found->items[i], props_text(group, KEY_UNIT));
+        char *part = cluster_phrase(members, count, &found->items[i], unit);
         text_append(&parts, "; ", part);
         free(part);
     }
+    char *shape =
+        found->count > 1
+            ? xformat("falls into %s clusters: %s", found->count == 2 ? "two" : "several", parts)
+            : xformat("ranges from %s %s on %s to %s on %s", format_number(whole->wide_from).text,
+                      unit ? unit : "", host_at(members, whole->wide_from),
+                      format_number(whole->wide_to).text, host_at(members, whole->wide_to));
     fleet_report(into, NULL, NULL, VERDICT_WARN, "slow",
-                 "%s on %s falls into %s clusters: %s. Look for what sets them apart, such as "
+                 "%s on %s %s. Look for what sets them apart, such as "
                  "cooling, power limits, firmware or drivers",
-                 props_text(group, KEY_CASE), model ? model : "an unnamed model",
-                 found->count == 2 ? "two" : "several", parts);
+                 props_text(group, KEY_CASE), model ? model : "an unnamed model", shape);
+    free(shape);
     free(parts);
+    return true;
 }
 
 /* A rate from a doubtful timer may be too high. So it is left out if it is above every sound
@@ -171,7 +189,7 @@ static spread mark_group(fleet_sample *members, size_t count, margins allowed, d
 }
 
 /* Judges a group again by its hardest runs, and keeps each member's worse shortfall. It reports
- * their clusters if `group` is given. */
+ * an uneven group if `group` is given. */
 static void mark_hardest(const json_t *group, fleet_sample *members, size_t count, margins allowed,
                          double *scratch, shortfall *each, run *into) {
     bool has_weaker = false;
@@ -184,9 +202,9 @@ static void mark_hardest(const json_t *group, fleet_sample *members, size_t coun
     for (size_t i = 0; i < count; i++)
         hardest[i] = *fleet_hardest(&members[i]);
     cluster_list clusters;
-    mark_group(hardest, count, allowed, scratch, &clusters, again);
-    if (group && clusters.count > 1)
-        report_clusters(group, hardest, count, &clusters, into);
+    spread found = mark_group(hardest, count, allowed, scratch, &clusters, again);
+    if (group)
+        report_uneven(group, hardest, count, &found, &clusters, into);
     for (size_t i = 0; i < count; i++)
         if (hardest[i].mark > members[i].mark) {
             members[i].mark = hardest[i].mark;
@@ -262,10 +280,8 @@ spread *fleet_report_outliers(fleet *self, margins allowed, run *into) {
         const json_t *group = json_object_get(self->groups, members->group);
         shortfall *marked = slow + slow_count;
         *found = mark_group(members, end - first, allowed, scratch, &clusters, marked);
-        if (clusters.count > 1)
-            report_clusters(group, members, end - first, &clusters, into);
-        mark_hardest(clusters.count > 1 ? NULL : group, members, end - first, allowed, scratch,
-                     marked, into);
+        bool is_told = report_uneven(group, members, end - first, found, &clusters, into);
+        mark_hardest(is_told ? NULL : group, members, end - first, allowed, scratch, marked, into);
         for (fleet_sample *each = members; each < self->samples + end; each++) {
             props_set_int(cases, each->place.identity,
                           props_int(cases, each->place.identity, 0) + 1);

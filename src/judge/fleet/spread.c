@@ -130,5 +130,10 @@ spread spread_of(double *rates, size_t count, double noise, margins allowed,
     self.warn_below = self.reference * (1 - fmin(allowed.fail, fmax(allowed.warn, unclear)));
     self.fail_below = self.reference * (1 - fail_loss);
     self.one_case_fails_below = self.reference * (1 - one_case_loss);
+    double wide = count < LEAST_FOR_A_SPREAD ? allowed.fail : fmax(allowed.fail, WIDE_CLUSTER_LOSS);
+    if (whole.least >= self.warn_below && whole.least < (1 - wide) * whole.most) {
+        self.wide_from = whole.least;
+        self.wide_to = whole.most;
+    }
     return self;
 }

@@ -21,6 +21,9 @@ typedef struct spread {
     /* A slow tail puts this under `fail_below`. It is for a device whose other results are sound.
      */
     double one_case_fails_below;
+    /* If the slowest member passes although it is far under the fastest, these are their rates.
+     * Otherwise they are 0. */
+    double wide_from, wide_to;
 } spread;
 
 /* Sorts the rates, of which there must be at least one. `noise` is the deviation that their own

@@ -114,6 +114,13 @@ class Spread(Fleet):
             self.assertEqual(self.failing(hosts_at(shares, gpus=1)),
                              [host for host, share in enumerate(shares) if share < 1], shares)
 
+    def test_hosts_that_fill_a_wide_gap_do_not_make_it_pass(self):
+        for shares in ([0.89, 0.93, 1], [0.77, 0.8, 0.9, 1], [0.74, 0.79, 0.81, 0.88, 1],
+                       [0.72, 0.74, 0.74, 0.74, 0.83, 0.92, 0.98, 1]):
+            self.failing(hosts_at(shares, gpus=1, deviation=0))
+            self.assertNotEqual(self.outcome["verdict"], "pass", shares)
+        self.assertIn("ranges from 504000 GFLOP/s on n0 to 700000 on n7", self.messages())
+
     def test_better_cooling_is_a_warning_that_names_both_clusters(self):
         for cooled in 16, 32, 48:
             for deviation in 0.005, 0.01, 0.015:

@@ -36,8 +36,9 @@ class WeakerRuns(Fleet):
                                       args=["--baseline", "old"]), set())
 
     def test_short_runs_do_not_average_a_drift_away(self):
-        save(self.folder / "old", *(lasting(60, [1] * 8, day, 11) for day in range(1, 5)))
-        long = [lasting(60, [1] * 7 + [0.978], day) for day in range(1, 5)]
+        save(self.folder / "old",
+             *(lasting(60, [1] * 8, day, 11, 0.005) for day in range(1, 5)))
+        long = [lasting(60, [1] * 7 + [0.978], day, noise=0.005) for day in range(1, 5)]
         short = [lasting(1, [1] * 8, day) for day in range(5, 25)]
         self.assertEqual(self.compare(*long, *short, args=["--baseline", "old"]),
                          {("drift", "warn", "n", "cuda:7")})
