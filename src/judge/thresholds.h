@@ -295,10 +295,11 @@
  * in this many is spared. */
 #define TREND_LEAST_FLEET 3
 #define TREND_SPARED_ONE_IN 4
-/* A counter's growth counts for 90 days. Corrected errors must have come more than once, and be
- * this many, unless they are as many as would fail one run. */
+/* A counter's growth counts for 90 days. It takes this many corrected errors over several runs, or
+ * this many at once. */
 #define TREND_RECENT_SECONDS (90 * 86400.0)
 #define TREND_LEAST_CORRECTED 10
+#define TREND_LEAST_CORRECTED_AT_ONCE 100
 
 /* ---- The cause of a low rate ---- */
 

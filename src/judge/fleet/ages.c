@@ -13,7 +13,7 @@
 #define DAY_SECONDS 86400.0
 
 static void report_date(const fleet *self, const fleet_run *dated, run *into) {
-    double date = clock_parse(dated->date);
+    double date = dated->finished > self->now ? dated->finished : clock_parse(dated->date);
     char *what = isnan(date) ? xstrdup("has no date that can be read")
                              : xformat("is dated %s, which is %s", clock_utc_of(date).text,
                                        date > self->now ? "in the future"

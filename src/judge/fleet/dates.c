@@ -7,7 +7,8 @@
 
 double dates_credible_start(const run *record, double now) {
     double started = clock_parse(record->started);
-    return started >= EARLIEST_CREDIBLE_DATE && started <= now + CLOCK_SKEW_SECONDS ? started : NAN;
+    double latest = fmax(started, clock_parse(record->finished));
+    return started >= EARLIEST_CREDIBLE_DATE && latest <= now + CLOCK_SKEW_SECONDS ? started : NAN;
 }
 
 double dates_now(void) {

@@ -3,8 +3,8 @@
 
 #include "record/run.h"
 
-/* Returns when the run started, in seconds since 1970. Returns NaN if it has no date, if the date
- * is after `now`, or if it is that of a clock that was never set. */
+/* Returns when the run started, in seconds since 1970. Returns NaN if it has no date, if it started
+ * or ended after `now`, or if its date is that of a clock that was never set. */
 double dates_credible_start(const run *record, double now);
 /* Returns the present time in the same form. */
 double dates_now(void);

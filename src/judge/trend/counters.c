@@ -51,7 +51,7 @@ growth counter_growth(const trend_device *device, counter_kind which) {
     }
     found.is_found = which != COUNTER_CORRECTED
                          ? rises > 0
-                         : found.amount >= MOST_CORRECTED_IN_A_RUN ||
+                         : found.amount >= TREND_LEAST_CORRECTED_AT_ONCE ||
                                (rises > 1 && found.amount >= TREND_LEAST_CORRECTED);
     return found;
 }

@@ -135,6 +135,8 @@ class Dates(History):
         wrong = spoil(node("n", [RATE]), "wrong")
         self.judge({**wrong, "finished": LATEST}, node("n", [RATE], LATER), code=3)
         self.judge({**wrong, "finished": LATER}, node("n", [RATE], LATER))
+        found = self.judge({**wrong, "finished": days_ago(-9)}, node("n", [RATE], LATER), code=3)
+        self.assertIn(("warn", "n", None, "future_date"), found)
 
     def test_a_host_whose_newest_run_is_far_older_than_the_rest(self):
         fresh = [node(host, [RATE] * 2, days_ago(2)) for host in "abc"]

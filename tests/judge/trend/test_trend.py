@@ -198,7 +198,8 @@ class Health(Trend):
     def test_growth_counts_and_an_old_count_does_not(self):
         for counter, counts, growth in (
                 ("ecc_corrected", (0, 5, 40, 0, 300), 340), ("ecc_corrected", (900, 900, 0, 0), 0),
-                ("ecc_corrected", (0, 0, 1, 1, 2), 0), ("ecc_corrected", (0, 0, 50000), 50000),
+                ("ecc_corrected", (0, 0, 1, 1, 2), 0), ("ecc_corrected", (0, 0, 500), 500),
+                ("ecc_corrected", (0, 0, 50), 0),
                 ("remapped_corrected", (2, 2, 3), 1), ("remapped_uncorrected", (0, 1, 4), 4),
                 ("remapped_corrected", (5, None, 0, 5), 0), ("retired_pages", (1, 1, 2), 1),
                 ("remapped_corrected", (0, *[1] * 20), 0), ("ecc_uncorrected", (0, 1, 0), 1)):
