@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "judge/fleet/digests.h"
+#include "judge/fleet/machines.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -161,24 +162,26 @@ static void report_tie(const dissent *tie, const char *what, run *into) {
     props_set_text(added->details, KEY_CAUSE, "no_majority");
 }
 
-static void report_device(const dissent *odd, const char *what, run *into) {
+static void report_device(const fleet *self, const dissent *odd, const char *what, run *into) {
     const fleet_product *product = odd->own.product;
     char *others = odd->voters
                        ? xformat("%zu of %zu %s give", odd->majority, odd->voters, product->model)
                        : xstrdup("it gave in another case of the same run,");
+    char *where = machines_tell_apart(self, &product->place);
     finding *added = fleet_report(
         into, product->place.host, product->place.id, VERDICT_WARN, "health",
-        "%s: its output's bits differ from those that %s with the same library and algorithm. The "
-        "difference is small enough to pass verification, but the device may be faulty: run "
+        "%s%s: its output's bits differ from those that %s with the same library and algorithm. "
+        "The difference is small enough to pass verification, but the device may be faulty: run "
         "gemmbench check --level full on it, and compare again",
-        what, others);
+        what, where, others);
     props_set_text(added->details, KEY_CAUSE, "different_bits");
     props_set_text(added->details, KEY_FILE, product->file);
+    free(where);
     free(others);
 }
 
 /* Reports the first dissent of each subject, and frees the list. */
-static void report_each_once(dissents *list, run *into) {
+static void report_each_once(const fleet *self, dissents *list, run *into) {
     if (list->count > 1)
         qsort(list->items, list->count, sizeof *list->items, dissent_order);
     for (size_t first = 0, end; first < list->count; first = end) {
@@ -191,7 +194,7 @@ static void report_each_once(dissents *list, run *into) {
         if (shown->opponent)
             report_tie(shown, what, into);
         else
-            report_device(shown, what, into);
+            report_device(self, shown, what, into);
         free(what);
         free(more);
     }
@@ -207,6 +210,6 @@ void fleet_report_bits(const fleet *self, run *into) {
             end++;
         hold_polls(products + first, end - first, &blamed, &ties);
     }
-    report_each_once(&blamed, into);
-    report_each_once(&ties, into);
+    report_each_once(self, &blamed, into);
+    report_each_once(self, &ties, into);
 }

@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "base/units.h"
 #include "judge/fleet/changes.h"
+#include "judge/fleet/machines.h"
 #include "judge/node/summary.h"
 
 #include <math.h>
@@ -92,17 +93,20 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
                            ? xformat(", and %u of its results are %.1f%% down together",
                                      moved->pooled_count, 100 * moved->pooled_loss)
                            : xstrdup("");
+        char *where = machines_tell_apart(self, here);
         finding *added = fleet_report(
             into, here->host, here->id, moved->verdict, "drift",
-            "%s: %s %s is %.1f%% under its own %s of %s%s%s%s: %s; %s", props_text(group, KEY_CASE),
-            format_number(moved->now->rate).text, unit ? unit : "", 100 * (1 - moved->share),
-            format_number(moved->before->rate).text, there->started, was ? ", when it was " : "",
-            was ? was : "", pooled, why->words, why->remedy);
+            "%s%s: %s %s is %.1f%% under its own %s of %s%s%s%s: %s; %s",
+            props_text(group, KEY_CASE), where, format_number(moved->now->rate).text,
+            unit ? unit : "", 100 * (1 - moved->share), format_number(moved->before->rate).text,
+            there->started, was ? ", when it was " : "", was ? was : "", pooled, why->words,
+            why->remedy);
         summary_set_brief(added, "%s %.0f%% slower than it was", props_text(group, KEY_CASE),
                           100 * (1 - moved->share));
         props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * (1 - moved->share));
         props_set_text(added->details, KEY_IDENTITY, here->identity);
         fleet_share_blame(added, here);
+        free(where);
         free(pooled);
     }
     free(was);

@@ -103,12 +103,15 @@ size_t effort_count_gpus(const run *record) {
     return count;
 }
 
+/* A check with --expect-gpus asks for that many, and one that passed it found that many, even if it
+ * measured only some of them. */
 static effort planned_by_run(const run *record) {
     const char *level = props_text(record->details, KEY_LEVEL);
     return (effort){{
         [EFFORT_SECONDS] = amount(props_real(record->details, KEY_ASKED_SECONDS)),
         [EFFORT_LEVEL] = amount(level ? text_find(CHECK_LEVEL_NAMES, level) : 0),
-        [EFFORT_GPUS] = amount((double)effort_count_gpus(record)),
+        [EFFORT_GPUS] = amount(fmax((double)effort_count_gpus(record),
+                                    props_real(record->details, KEY_EXPECTED_GPUS))),
     }};
 }
 
@@ -117,16 +120,12 @@ static effort planned_by_run(const run *record) {
 effort effort_asked_by_run(const run *record) {
     effort self = with_allowance(planned_by_run(record));
     if (json_object_get(record->details, KEY_STARTUP_SECONDS) && !json_array_size(record->devices))
-        self.of[EFFORT_GPUS] = 1;
+        self.of[EFFORT_GPUS] = fmaxf(self.of[EFFORT_GPUS], 1);
     return self;
 }
 
-/* A check that passed --expect-gpus found that many, even if it measured only some of them. */
 effort effort_given_by_run(const run *record) {
-    effort self = planned_by_run(record);
-    self.of[EFFORT_GPUS] =
-        amount(fmax(self.of[EFFORT_GPUS], props_real(record->details, KEY_EXPECTED_GPUS)));
-    return self;
+    return planned_by_run(record);
 }
 
 float effort_health_read(const run *record, const char *device_id) {

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "judge/fleet/machines.h"
 
 #include <stdlib.h>
 
@@ -51,10 +52,7 @@ static void report_device_faults(const fleet *self, const fleet_fault *faults, s
                         ? xformat(". A later run does not clear this, because it %s",
                                   faults[i].why_it_stands)
                         : xstrdup("");
-        /* A name that machines share does not tell the user which of them to mend. */
-        char *where = json_object_get(self->shared_names, saved->host)
-                          ? xformat(" (in %s)", self->runs[faults[i].place.run].file)
-                          : xstrdup("");
+        char *where = machines_tell_apart(self, &faults[i].place);
         finding *added = fleet_report(into, saved->host, saved->device, saved->verdict, saved->kind,
                                       "%s%s%s%s", saved->message, where, more, why);
         if (faults[i].place.slot)

@@ -216,6 +216,13 @@ bool machines_is_replaced(const fleet *self, const char *identity) {
                    self->replacement_count, sizeof *self->replacements, replacement_order);
 }
 
+char *machines_tell_apart(const fleet *self, const fleet_place *place) {
+    if (!json_object_get(self->shared_names, place->host))
+        return xstrdup("");
+    const char *file = self->runs[place->run].file;
+    return place->slot ? xformat(" (%s in %s)", place->identity, file) : xformat(" (in %s)", file);
+}
+
 void machines_report(const fleet *self, run *into) {
     const char *host;
     json_t *pair;

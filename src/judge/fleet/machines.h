@@ -15,5 +15,8 @@ bool machines_are_same(const fleet *self, const char *host, uint32_t one, uint32
 /* Returns the place in which a GPU was last seen, or NULL if it has been replaced or is unknown. */
 const fleet_place *machines_find(const fleet *self, const char *identity);
 bool machines_is_replaced(const fleet *self, const char *identity);
+/* Returns words such as " (GPU-1a2b in runs/7.json)" if several machines share the name of the
+ * place's host, which then does not say which of them to mend. Otherwise the text is empty. */
+char *machines_tell_apart(const fleet *self, const fleet_place *place);
 /* Warns of each name that several machines share. */
 void machines_report(const fleet *self, run *into);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "judge/fleet/groups.h"
+#include "judge/fleet/machines.h"
 #include "judge/node/summary.h"
 #include "judge/thresholds.h"
 #include "record/hosts.h"
@@ -55,9 +56,10 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     char *more = cases > 1 ? xformat(" (the worst of %zu slow cases)", cases) : xstrdup("");
     if (worst->is_excused && sample->mark == VERDICT_WARN)
         text_append(&more, "", ", which the group's spread or noise could explain");
+    char *where = machines_tell_apart(self, &worst->judged->place);
     finding *added =
         fleet_report(into, sample->place.host, sample->place.id, sample->mark, "slow",
-                     "%s: %s %s is %.1f%% under %s, %s%s: %s; %s", title,
+                     "%s%s: %s %s is %.1f%% under %s, %s%s: %s; %s", title, where,
                      format_number(rate_of(worst)).text, unit ? unit : "", lost, worst->basis,
                      format_number(worst->reference).text, more, why->words, why->remedy);
     summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, why->words);
@@ -66,6 +68,7 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     props_set_real(added->details, KEY_SHORTFALL_PERCENT, lost);
     props_set_text(added->details, KEY_IDENTITY, sample->place.identity);
     fleet_share_blame(added, &sample->place);
+    free(where);
     free(more);
 }
 

@@ -53,7 +53,22 @@ class Machines(History):
                 self.assertEqual(self.judge(spoil(node(name, rates), "wrong"), other, code=3), [
                     ("warn", name, None, "shared_name"), ("wrong", name, "cuda:0", None)])
                 self.assertIn("another machine of the same name", self.messages())
-                self.assertIn("spoilt (in 0.json)", self.messages())
+                self.assertIn(f"spoilt (GPU-{name}-0 in 0.json)", self.messages())
+
+    def test_a_finding_under_a_shared_name_says_which_machine(self):
+        def machine(index, rate, started=LATER):
+            record = node("localhost", [rate], started, uuids=[f"GPU-{index}"])
+            record["results"][0]["details"] = {"digest": f"{rate:016x}", "seed": 1}
+            return record
+
+        (self.folder / "old.json").write_text(
+            json.dumps([machine(index, RATE, "2026-12-01T10:00:00Z") for index in range(8)]))
+        self.judge(*(machine(index, RATE if index > 1 else RATE // 2) for index in range(8)),
+                   args=["--baseline", "old.json"], code=1)
+        for index in 0, 1:
+            self.assertEqual([each["kind"] for each in self.outcome["findings"]
+                              if f"(GPU-{index} in {index}.json)" in each["message"]],
+                             ["drift", "health", "slow"])
 
     def test_one_card_that_moved_does_not_make_two_machines_one(self):
         self.judge(spoil(node("n", [RATE] * 4, uuids="abcd"), "wrong"),
@@ -210,6 +225,16 @@ class Demands(History):
         self.judge(draft, check(node("n", [RATE], LATER), "standard"))
         self.judge({**draft, "finished": draft["started"]},
                    check(node("n", [RATE], LATER), "quick"))
+
+    def test_a_check_that_ended_before_it_counted_still_demands_the_expected_gpus(self):
+        def check(record, *words):
+            return {**record, "command": ["gemmbench", "check", *words]}
+
+        for verdict, code in ("incomplete", 4), ("fail", 1):
+            stopped = check({**node("n", []), "verdict": verdict}, "--expect-gpus", "2")
+            self.judge(stopped, check(node("n", [RATE], LATER)), code=code)
+            self.assertIn("found too few GPUs", self.messages())
+            self.judge(stopped, check(node("n", [RATE] * 2, LATER)))
 
     def test_a_host_that_found_no_gpu(self):
         lost = ("fail", "z", None, "no_gpu")
