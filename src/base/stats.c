@@ -22,6 +22,13 @@ void stats_sort(double *values, size_t count) {
         qsort(values, count, sizeof *values, compare);
 }
 
+double stats_mean(const double *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
 double stats_median(double *values, size_t count) {
     stats_sort(values, count);
     return stats_quantile(values, count, 0.5);

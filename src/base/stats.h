@@ -3,8 +3,14 @@
 
 #include <stddef.h>
 
+/* The standard deviation of normal noise is this many times its median absolute deviation. */
+#define DEVIATIONS_PER_MAD 1.4826
+/* This is the median distance between two draws of normal noise, in standard deviations. */
+#define MEDIAN_DISTANCE 0.954
+
 /* Copies the values that are not NaN to `known`, and returns how many they are. */
 size_t stats_copy_known(const double *values, size_t count, double *known);
+double stats_mean(const double *values, size_t count);
 void stats_sort(double *values, size_t count);
 /* Sorts `values` in place, and gives their median. */
 double stats_median(double *values, size_t count);

@@ -74,13 +74,6 @@ static run_rates runs_of(const fleet_sample *sample, const fleet_sample *earlier
     return runs;
 }
 
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (double)count;
-}
-
 /* Adds a case's loss in its `newest` runs to the pool. */
 static void pool_add(pool *self, const tracked *item, size_t newest) {
     double reach = (LEAST_NOISE_DEVIATIONS + 1) * M_SQRT2 * item->deviation;
@@ -88,11 +81,11 @@ static void pool_add(pool *self, const tracked *item, size_t newest) {
     run_rates before = runs_of(item->change->before, NULL, reach);
     if (now.count > newest)
         now.count = newest;
-    double then = mean_of(before.logs, before.count);
+    double then = stats_mean(before.logs, before.count);
     double weight = 1 / (item->deviation * item->deviation *
                          (1 / (double)now.count + 1 / (double)before.count));
     self->weight += weight;
-    self->loss += weight * (then - mean_of(now.logs, now.count));
+    self->loss += weight * (then - stats_mean(now.logs, now.count));
     self->newest += weight * (then - now.logs[0]);
     self->shift += weight * item->shift;
     self->results += (unsigned)(now.count + before.count);
@@ -154,7 +147,6 @@ static double widened(double score, bell measured) {
 /* Returns the variance that the steps between a group's successive runs show. Their median ignores
  * the one step at which a device really changed. */
 static bell bell_of_repeats(const tracked *items, size_t count) {
-    const double median_step = 0.954; /* in deviations of one run */
     double *steps = NULL;
     size_t step_count = 0;
     for (size_t i = 0; i < 2 * count; i++) {
@@ -169,7 +161,8 @@ static bell bell_of_repeats(const tracked *items, size_t count) {
     stats_sort(steps, step_count);
     bell self = {0};
     if (step_count >= 3)
-        self = (bell){0, pow(steps[(step_count - 1) / 2] / median_step, 2), (double)step_count / 2};
+        self = (bell){0, pow(steps[(step_count - 1) / 2] / MEDIAN_DISTANCE, 2),
+                      (double)step_count / 2};
     free(steps);
     return self;
 }

@@ -8,15 +8,13 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-#define MAD_TO_DEVIATION 1.4826
-
 cluster cluster_of(const double *sorted, size_t first, size_t count) {
     const double *rates = sorted + first;
     double median = stats_quantile(rates, count, 0.5);
     double *distances = xresize(NULL, count, sizeof *distances);
     for (size_t i = 0; i < count; i++)
         distances[i] = fabs(rates[i] - median);
-    double deviation = MAD_TO_DEVIATION * stats_median(distances, count) / median;
+    double deviation = DEVIATIONS_PER_MAD * stats_median(distances, count) / median;
     free(distances);
     return (cluster){first, count, rates[0], median, rates[count - 1], deviation};
 }

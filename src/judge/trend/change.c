@@ -7,9 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The median distance between two draws of normal noise, in deviations. */
-#define MEDIAN_DISTANCE 0.954
-
 static double square(double value) {
     return value * value;
 }

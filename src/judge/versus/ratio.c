@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define NORMAL_975 1.96
-#define DEVIATIONS_PER_MAD 1.4826
 /* A result's own interval is a 95% one from this many timings on, and then needs no widening. With
  * fewer it is only their range. */
 #define ENOUGH_TIMINGS 6
@@ -67,15 +66,8 @@ static size_t drop_outliers(rate_sample *samples, size_t count, double *scratch)
     return kept;
 }
 
-static double mean_of(const double *values, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += values[i];
-    return sum / (double)count;
-}
-
 static error_source spread_of(const double *values, size_t count) {
-    double mean = mean_of(values, count), squares = 0, freedom = (double)count - 1;
+    double mean = stats_mean(values, count), squares = 0, freedom = (double)count - 1;
     for (size_t i = 0; i < count; i++)
         squares += (values[i] - mean) * (values[i] - mean);
     return (error_source){count > 1 ? squares / freedom : 0, (double)count, freedom};
@@ -129,7 +121,7 @@ static error_source spread_of_hosts(const device_mean *devices, const double *va
         error_source within = spread_of(own, end - first);
         squares += within.variance * within.freedom;
         shares += 1 / within.draws;
-        means[hosts++] = mean_of(own, end - first);
+        means[hosts++] = stats_mean(own, end - first);
     }
     error_source among = spread_of(means, hosts);
     double explained =
@@ -189,7 +181,7 @@ rate_estimate rate_estimate_of(rate_sample *samples, size_t count) {
         self.devices[self.device_count++] =
             (device_mean){samples[first].device, samples[first].run, mean + log(unit)};
     }
-    self.rate = unit * exp(mean_of(scratch, self.device_count));
+    self.rate = unit * exp(stats_mean(scratch, self.device_count));
     self.among_devices = spread_of(scratch, self.device_count);
     self.among_hosts = spread_of_hosts(self.devices, scratch, self.device_count);
     self.among_runs = spread_of_runs(residuals, count);
