@@ -52,17 +52,6 @@ void props_set_text(json_t *props, const char *key, const char *value) {
     props_set(props, key, value_text(value));
 }
 
-const char *props_intern(json_t *texts, const char *text) {
-    if (!text)
-        return NULL;
-    void *found = json_object_iter_at(texts, text);
-    if (!found) {
-        require_zero(json_object_set_new_nocheck(texts, text, json_null()), "json_object_set");
-        found = json_object_iter_at(texts, text);
-    }
-    return json_object_iter_key(found);
-}
-
 bool list_has(const json_t *list, const char *text) {
     for (size_t i = 0; i < json_array_size(list); i++)
         if (strcmp(json_string_value(json_array_get(list, i)), text) == 0)

@@ -24,9 +24,6 @@ void props_set_int(json_t *props, const char *key, int64_t value);
 void props_set_real(json_t *props, const char *key, double value);
 void props_set_bool(json_t *props, const char *key, bool value);
 void props_set_text(json_t *props, const char *key, const char *value);
-/* Returns the one copy of `text` among the keys of `texts`, an object that owns it and adds it if
- * it is new. So equal texts are equal pointers. NULL stays NULL. */
-const char *props_intern(json_t *texts, const char *text);
 /* Tells whether a list of texts has this one. */
 bool list_has(const json_t *list, const char *text);
 /* Adds a line of text to a list, unless it is there already. */

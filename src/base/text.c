@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include "base/alloc.h"
+#include "base/random.h"
 #include "base/sizes.h"
 
 #include <ctype.h>
@@ -152,4 +153,10 @@ void text_append(char **text, const char *separator, const char *part) {
 bool text_ends_with(const char *text, const char *ending) {
     size_t length = strlen(text), tail = strlen(ending);
     return length > tail && strcmp(text + length - tail, ending) == 0;
+}
+
+uint64_t text_hash(uint64_t hash, const char *text) {
+    for (; text && *text; text++)
+        hash = hash * 131 + (unsigned char)*text;
+    return random_mix64(hash + 1);
 }

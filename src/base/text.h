@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A copy that is valid UTF-8: each stray byte becomes U+FFFD. */
 char *text_valid(const char *text);
@@ -25,3 +26,5 @@ bool text_read_line(const char *path, char *line, size_t capacity);
 void text_append(char **text, const char *separator, const char *part);
 /* Whether `text` is longer than `ending`, and ends with it. */
 bool text_ends_with(const char *text, const char *ending);
+/* Returns `hash` extended by a text. NULL counts as empty. */
+uint64_t text_hash(uint64_t hash, const char *text);

@@ -61,7 +61,7 @@ bool digests_next(const char **list, int64_t *seed, uint64_t *digest) {
 /* A missing value hashes like null, false and 0. */
 static uint64_t hash_scalar(uint64_t hash, const json_t *value) {
     uint64_t number = (uint64_t)json_integer_value(value) + json_is_true(value);
-    return fleet_hash(hash + number, json_string_value(value));
+    return text_hash(hash + number, json_string_value(value));
 }
 
 /* Hashes a scalar, or a list or object of scalars. The order of an object's members is ignored. */
@@ -69,7 +69,7 @@ static uint64_t hash_value(uint64_t hash, json_t *value) {
     const char *key;
     json_t *member;
     json_object_foreach (value, key, member)
-        hash += hash_scalar(fleet_hash(0, key), member);
+        hash += hash_scalar(text_hash(0, key), member);
     for (size_t i = 0; i < json_array_size(value); i++)
         hash = hash_scalar(hash, json_array_get(value, i));
     return hash_scalar(hash, value);
@@ -96,8 +96,8 @@ uint64_t digests_recipe(const run *record, const result *measured) {
                                                "stages_id", "split_k", NULL};
     const json_t *entry = run_device(record, measured->device);
     int64_t sms = vendor_is_gpu_id(measured->device) ? props_int(entry, KEY_UNITS, 0) : 0;
-    uint64_t hash = fleet_hash((uint64_t)sms, record->version);
-    hash = fleet_hash(fleet_hash(hash, measured->engine), measured->library);
+    uint64_t hash = text_hash((uint64_t)sms, record->version);
+    hash = text_hash(text_hash(hash, measured->engine), measured->library);
     hash = hash_members(hash, entry, of_device);
     hash = hash_members(hash, measured->params, of_case);
     hash = hash_members(hash, measured->details, of_engine);

@@ -25,7 +25,7 @@ static bool is_part_of_test(const result *measured, const char *key) {
 }
 
 static uint64_t test_of(const result *measured, bool names_peer) {
-    uint64_t test = fleet_hash(likeness_route(measured), measured->benchmark);
+    uint64_t test = text_hash(likeness_route(measured), measured->benchmark);
     const char *key;
     json_t *value;
     json_object_foreach (measured->params, key, value) {
@@ -35,7 +35,7 @@ static uint64_t test_of(const result *measured, bool names_peer) {
         memcpy(&bits, &number, sizeof bits);
         if (is_part_of_test(measured, key) && (names_peer || strcmp(key, KEY_DST) != 0) &&
             !result_is_on(measured, text))
-            test += fleet_hash(fleet_hash(fleet_hash(bits >> 32, key) + bits, key), text);
+            test += text_hash(text_hash(text_hash(bits >> 32, key) + bits, key), text);
     }
     return test;
 }

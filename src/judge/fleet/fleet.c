@@ -1,7 +1,6 @@
 #include "judge/fleet/fleet.h"
 
 #include "base/alloc.h"
-#include "base/random.h"
 #include "judge/fleet/dates.h"
 #include "judge/fleet/order.h"
 
@@ -14,7 +13,7 @@ fleet *fleet_create(void) {
     self->hosts = json_object();
     self->now = dates_now();
     self->shared_names = json_object();
-    self->texts = json_object();
+    self->texts = text_pool_create();
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     return self;
 }
@@ -46,15 +45,9 @@ void fleet_destroy(fleet *self) {
     free(self->attempts);
     json_decref(self->groups);
     json_decref(self->hosts);
-    json_decref(self->texts);
+    text_pool_destroy(self->texts);
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
     free(self);
-}
-
-uint64_t fleet_hash(uint64_t hash, const char *text) {
-    for (; text && *text; text++)
-        hash = hash * 131 + (unsigned char)*text;
-    return random_mix64(hash + 1);
 }
 
 int fleet_name_order(const char *one, const char *other) {
@@ -69,7 +62,7 @@ int fleet_place_order(const fleet_place *one, const fleet_place *other) {
 }
 
 const char *fleet_intern(fleet *self, const char *text) {
-    return props_intern(self->texts, text);
+    return text_pool_intern(self->texts, text);
 }
 
 const char *fleet_intern_and_free(fleet *self, char *text) {

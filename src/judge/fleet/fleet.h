@@ -3,6 +3,7 @@
  * pointers. */
 #pragma once
 
+#include "base/text_pool.h"
 #include "judge/fleet/analysis.h"
 #include "judge/fleet/effort.h"
 
@@ -139,7 +140,7 @@ typedef struct fleet {
     json_t *hosts; /* Its keys are the hosts that measured something or said why they could not. */
     /* Maps each host name that several machines share to two cards that had one slot there. */
     json_t *shared_names;
-    json_t *texts; /* Its keys are the interned texts. */
+    text_pool *texts;
     pthread_mutex_t lock;
 } fleet;
 
@@ -164,8 +165,6 @@ static inline const fleet_sample *fleet_hardest(const fleet_sample *sample) {
 }
 /* Returns the index after the last sample of the group that starts at `first`. */
 size_t fleet_group_end(const fleet *self, size_t first);
-/* Returns `hash` extended by a text. NULL counts as empty. */
-uint64_t fleet_hash(uint64_t hash, const char *text);
 /* Compares two names in natural order. NULL counts as empty. */
 int fleet_name_order(const char *one, const char *other);
 /* Compares two places by host, then by id and identity, in natural order. */

@@ -289,6 +289,8 @@ static void settle_products(fleet *self) {
 }
 
 void history_settle(fleet *self) {
+    for (size_t i = 0; i < self->sighting_count; i++)
+        props_set_bool(self->hosts, self->sightings[i].host, true);
     absent_gpus_add_faults(self);
     machines_identify(self);
     attempts_prepare(self);

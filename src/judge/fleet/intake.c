@@ -1,5 +1,6 @@
 /* Copies what the fleet keeps of one run: its samples, products, settings and sightings. */
 #include "judge/fleet/intake.h"
+#include "base/text.h"
 
 #include "base/clock.h"
 #include "judge/fleet/dates.h"
@@ -150,7 +151,7 @@ static void add_gpu_count(const intake *self) {
 static void name_job(intake *self) {
     uint64_t hash = 0;
     for (size_t i = 0; i < json_array_size(self->job_hosts); i++)
-        hash = fleet_hash(hash, json_string_value(json_array_get(self->job_hosts, i)));
+        hash = text_hash(hash, json_string_value(json_array_get(self->job_hosts, i)));
     char *hosts = hosts_phrase(self->job_hosts, MOST_HOSTS_NAMED);
     self->job =
         fleet_intern_and_free(self->fleet, json_array_size(self->job_hosts) > MOST_HOSTS_NAMED
@@ -162,7 +163,6 @@ static void name_job(intake *self) {
 static void add_sighting(fleet *all, fleet_place place) {
     all->sightings = xgrow(all->sightings, all->sighting_count, sizeof *all->sightings);
     all->sightings[all->sighting_count++] = place;
-    props_set_bool(all->hosts, place.host, true);
 }
 
 static void add_sightings(const intake *self) {
@@ -235,7 +235,7 @@ void fleet_add(fleet *self, const run *record, const char *source) {
         .job_hosts = run_spans_hosts(record) ? run_job_hosts(record) : NULL,
         .analyses = xcalloc(record->result_count, sizeof *state.analyses),
         .tasks = xcalloc(record->result_count, sizeof *state.tasks),
-        .command = fleet_hash(0, props_text(record->details, KEY_SUBCOMMAND)),
+        .command = text_hash(0, props_text(record->details, KEY_SUBCOMMAND)),
         .is_check = props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK),
         .is_whole_host = props_bool(record->details, KEY_WHOLE_HOST),
     };

@@ -11,7 +11,7 @@
 history *trend_history_create(void) {
     history *self = xcalloc(1, sizeof *self);
     self->now = dates_now();
-    self->texts = json_object();
+    self->texts = text_pool_create();
     self->case_places = json_object();
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     return self;
@@ -28,7 +28,7 @@ void trend_history_destroy(history *self) {
     free(self->visits);
     free((void *)self->cases);
     free(self->undated);
-    json_decref(self->texts);
+    text_pool_destroy(self->texts);
     json_decref(self->case_places);
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
     free(self);

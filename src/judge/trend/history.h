@@ -2,6 +2,7 @@
  * text, so equal texts are equal pointers. */
 #pragma once
 
+#include "base/text_pool.h"
 #include "judge/node/cause.h"
 
 #include <pthread.h>
@@ -60,7 +61,7 @@ typedef struct history {
     size_t visit_count, case_count, undated_count;
     size_t run_count, copy_count, job_count; /* trend_history_finish sets the first two. */
     double now;
-    json_t *texts;       /* Its keys are the history's texts. */
+    text_pool *texts;
     json_t *case_places; /* This maps a case's key to its position, until trend_history_finish. */
     pthread_mutex_t lock;
 } history;

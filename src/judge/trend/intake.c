@@ -217,13 +217,13 @@ static const trend_case *case_of(history *self, const run *record, const keyed_r
         trend_case *known = self->cases[place];
         /* Of a model's spellings, the same one is kept whichever file was read first. */
         if (trend_name_order(model, known->model) > 0)
-            known->model = props_intern(self->texts, model);
+            known->model = text_pool_intern(self->texts, model);
         return known;
     }
     trend_case *added = xmalloc(sizeof *added);
-    *added = (trend_case){.key = props_intern(self->texts, keyed->key),
-                          .model = props_intern(self->texts, model),
-                          .unit = props_intern(self->texts, keyed->measured->unit),
+    *added = (trend_case){.key = text_pool_intern(self->texts, keyed->key),
+                          .model = text_pool_intern(self->texts, model),
+                          .unit = text_pool_intern(self->texts, keyed->measured->unit),
                           .title = likeness_group_title(keyed->measured),
                           .fields = fields_of(record, keyed->measured)};
     props_set_int(self->case_places, keyed->key, (int64_t)self->case_count);
@@ -240,7 +240,7 @@ static void store(history *self, const run *record, const draft *from) {
                                   &visit.model,    &visit.serial, &visit.driver,
                                   &visit.file,     &visit.fault,  &visit.fault_kind};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = props_intern(self->texts, *texts[i]);
+        *texts[i] = text_pool_intern(self->texts, *texts[i]);
     for (size_t i = 0; i < from->result_count; i++)
         visit.figures[i].what = case_of(self, record, &from->results[i]);
     self->visits = xgrow(self->visits, self->visit_count, sizeof *self->visits);
@@ -250,9 +250,9 @@ static void store(history *self, const run *record, const draft *from) {
 static void add_undated(history *self, const run *record, const char *file) {
     lock_take(&self->lock);
     self->undated = xgrow(self->undated, self->undated_count, sizeof *self->undated);
-    self->undated[self->undated_count++] =
-        (undated_run){props_intern(self->texts, file), props_intern(self->texts, run_host(record)),
-                      props_intern(self->texts, record->started), record->verdict};
+    self->undated[self->undated_count++] = (undated_run){
+        text_pool_intern(self->texts, file), text_pool_intern(self->texts, run_host(record)),
+        text_pool_intern(self->texts, record->started), record->verdict};
     lock_drop(&self->lock);
 }
 

@@ -20,7 +20,7 @@ side *side_create(const char *letter, const char *path) {
                    .facts = json_object(),
                    .losses = json_object(),
                    .positions = json_object(),
-                   .names = json_object()};
+                   .names = text_pool_create()};
     require_zero(pthread_mutex_init(&self->lock, NULL), "pthread_mutex_init");
     return self;
 }
@@ -39,7 +39,7 @@ void side_destroy(side *self) {
     json_decref(self->facts);
     json_decref(self->losses);
     json_decref(self->positions);
-    json_decref(self->names);
+    text_pool_destroy(self->names);
     require_zero(pthread_mutex_destroy(&self->lock), "pthread_mutex_destroy");
     free(self);
 }
@@ -85,8 +85,8 @@ static void add_result(side *self, const run *record, const char *run_name, cons
                           .timings = (double)measured->samples,
                           .power_w = props_real(measured->sensors, KEY_POWER_W)};
     lock_take(&self->lock);
-    sample.device = props_intern(self->names, device);
-    sample.run = props_intern(self->names, run_name);
+    sample.device = text_pool_intern(self->names, device);
+    sample.run = text_pool_intern(self->names, run_name);
     side_entry *entry = entry_of(self, key, measured, position);
     entry->position = size_min(entry->position, position);
     entry->size_is_incidental |= size_is_incidental;

@@ -2,6 +2,7 @@
  * describe the side, and the results that could not be used. */
 #pragma once
 
+#include "base/text_pool.h"
 #include "judge/versus/case.h"
 #include "judge/versus/ratio.h"
 
@@ -32,7 +33,7 @@ typedef struct side {
     /* The rest is private. */
     pthread_mutex_t lock;
     json_t *positions; /* of the entries, by their keys */
-    json_t *names;     /* owns the texts that the samples point to */
+    text_pool *names;
 } side;
 
 /* Borrows the two texts. */

@@ -1,0 +1,64 @@
+#include "base/text_pool.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <obstack.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define obstack_chunk_alloc xmalloc
+#define obstack_chunk_free free
+
+enum { BLOCK_BYTES = 1 << 20, FIRST_CAPACITY = 1024 };
+
+/* The slots are a hash table with linear probing, which is never more than half full. */
+struct text_pool {
+    struct obstack blocks;
+    const char **slots;
+    size_t count, capacity;
+};
+
+text_pool *text_pool_create(void) {
+    text_pool *self = xcalloc(1, sizeof *self);
+    obstack_begin(&self->blocks, BLOCK_BYTES);
+    self->capacity = FIRST_CAPACITY;
+    self->slots = xcalloc(self->capacity, sizeof *self->slots);
+    return self;
+}
+
+void text_pool_destroy(text_pool *self) {
+    obstack_free(&self->blocks, NULL);
+    free((void *)self->slots);
+    free(self);
+}
+
+static const char **slot_of(const text_pool *self, const char *text) {
+    size_t at = text_hash(0, text) % self->capacity;
+    while (self->slots[at] && strcmp(self->slots[at], text) != 0)
+        at = (at + 1) % self->capacity;
+    return &self->slots[at];
+}
+
+static void grow(text_pool *self) {
+    const char **old = self->slots;
+    self->capacity *= 2;
+    self->slots = xcalloc(self->capacity, sizeof *self->slots);
+    for (size_t i = 0; i < self->capacity / 2; i++)
+        if (old[i])
+            *slot_of(self, old[i]) = old[i];
+    free((void *)old);
+}
+
+const char *text_pool_intern(text_pool *self, const char *text) {
+    if (!text)
+        return NULL;
+    if (2 * self->count >= self->capacity)
+        grow(self);
+    const char **slot = slot_of(self, text);
+    if (!*slot) {
+        *slot = obstack_copy0(&self->blocks, text, (int)strlen(text));
+        self->count++;
+    }
+    return *slot;
+}
