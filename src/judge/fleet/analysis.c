@@ -35,13 +35,12 @@ analysis analysis_of(const run *record, const result *measured) {
         return self;
     self.digests = digests_list(measured);
     self.recipe = self.digests ? digests_recipe(record, measured) : 0;
-    self.is_doubtful = evidence_timer_in_doubt(record, measured->device);
+    self.facts.is_doubtful = evidence_timer_in_doubt(record, measured->device);
     self.likeness = likeness_demand_key(record, measured);
-    text_append(&self.likeness, " ", self.is_doubtful ? "in doubt" : NULL);
+    text_append(&self.likeness, " ", self.facts.is_doubtful ? "in doubt" : NULL);
     const json_t *entry = likeness_device(record, measured);
     const char *name = props_text(entry, KEY_NAME), *path = props_text(measured->details, KEY_PATH);
     self.group = xformat("%s %s %s", self.likeness, name ? name : "", path ? path : "");
-    self.facts.is_doubtful = self.is_doubtful;
     self.facts.noise = (float)noise_of(measured, entry);
     self.facts.power_limit_w = (float)props_real(entry, KEY_POWER_LIMIT_W);
     self.expected = expectation_by_model(record, measured);

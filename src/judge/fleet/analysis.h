@@ -34,7 +34,6 @@ typedef struct analysis {
     uint64_t recipe;
     expectation expected;
     sample_facts facts; /* The fleet sets its `basis` to a copy of that of `expected`. */
-    bool is_doubtful;   /* Some rate of its device is above the peak. */
 } analysis;
 
 analysis analysis_of(const run *record, const result *measured);

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "judge/fleet/digests.h"
 #include "judge/fleet/machines.h"
+#include "judge/fleet/order.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -34,25 +35,21 @@ static void add_dissent(dissents *list, dissent found) {
     list->items[list->count++] = found;
 }
 
-static int by_number(uint64_t one, uint64_t other) {
-    return (one > other) - (one < other);
-}
-
 /* Orders products in a way that does not depend on the order in which the files were read. */
 static int product_order(const fleet_product *one, const fleet_product *other) {
     int order = fleet_place_order(&one->place, &other->place);
     order = order ? order : fleet_name_order(one->title, other->title);
     order = order ? order : fleet_name_order(one->file, other->file);
-    return order ? order : by_number(one->recipe, other->recipe);
+    return order ? order : ORDER_OF(one->recipe, other->recipe);
 }
 
 /* Brings together the votes of each poll, and within it those of each device, the newest first. */
 static int vote_order(const void *left, const void *right) {
     const vote *one = left, *other = right;
     const fleet_place *here = &one->product->place, *there = &other->product->place;
-    int order = by_number((uint64_t)one->seed, (uint64_t)other->seed);
-    order = order ? order : by_number((uintptr_t)here->identity, (uintptr_t)there->identity);
-    order = order ? order : strcmp(there->started, here->started);
+    int order = ORDER_OF((uint64_t)one->seed, (uint64_t)other->seed);
+    order = order ? order : by_address(here->identity, there->identity);
+    order = order ? order : newest_first(here->started, there->started);
     return order ? order : product_order(one->product, other->product);
 }
 
@@ -148,7 +145,7 @@ static int dissent_order(const void *left, const void *right) {
     const dissent *one = left, *other = right;
     int order = fleet_name_order(subject_of(one), subject_of(other));
     order = order ? order : product_order(one->own.product, other->own.product);
-    return order ? order : by_number((uint64_t)one->own.seed, (uint64_t)other->own.seed);
+    return order ? order : ORDER_OF((uint64_t)one->own.seed, (uint64_t)other->own.seed);
 }
 
 static void report_tie(const dissent *tie, const char *what, run *into) {

@@ -18,7 +18,7 @@ fleet *fleet_create(void) {
     return self;
 }
 
-void fleet_clear_fault(fleet_fault *fault) {
+static void fault_clear(fleet_fault *fault) {
     free(fault->demands);
     json_decref(fault->finding.details);
 }
@@ -27,9 +27,9 @@ void fleet_destroy(fleet *self) {
     if (!self)
         return;
     for (size_t i = 0; i < self->fault_count; i++)
-        fleet_clear_fault(&self->faults[i]);
+        fault_clear(&self->faults[i]);
     for (size_t i = 0; i < self->cleared_count; i++)
-        fleet_clear_fault(&self->cleared[i]);
+        fault_clear(&self->cleared[i]);
     free(self->runs);
     free(self->sightings);
     free(self->cleared);

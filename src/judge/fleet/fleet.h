@@ -156,7 +156,6 @@ const char *fleet_intern_and_free(fleet *self, char *text);
  * yet. The pointer is valid until the next fault is added. */
 fleet_fault *fleet_add_fault(fleet *self, fleet_place place, const finding *found);
 void fleet_add_demand(fleet_fault *fault, fleet_demand demand);
-void fleet_clear_fault(fleet_fault *fault);
 /* Tells whether one run credibly started after the other had ended. */
 bool fleet_is_later(const fleet *self, uint32_t one, uint32_t other);
 

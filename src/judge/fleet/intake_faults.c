@@ -158,7 +158,7 @@ void intake_add_result_faults(intake *self, json_t *warned, size_t index) {
     const result *measured = self->record->results[index];
     if (measured->status != RESULT_OK)
         add_failure(self, measured, self->tasks[index]);
-    if (self->analyses[index].is_doubtful)
+    if (self->analyses[index].facts.is_doubtful)
         warn_once(self, warned, measured,
                   "a rate is above the device's peak, so its rates do not count towards "
                   "what is normal; gemmbench timer tests its timer");
