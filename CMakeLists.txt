@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(gemmbench VERSION 0.1.0 LANGUAGES C)
+project(gemmbench VERSION 0.2.0 LANGUAGES C)
 
 option(GEMMBENCH_CUDA "Measure GPUs, if a CUDA Toolkit is found" ON)
 option(GEMMBENCH_TESTS "Build the tests, if cmocka is found" ON)

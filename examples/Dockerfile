@@ -1,4 +1,4 @@
-# From the root of the source tree: docker build -f examples/Dockerfile -t gemmbench:0.1.0 .
+# From the root of the source tree: docker build -f examples/Dockerfile -t gemmbench:0.2.0 .
 # Blackwell needs CUDA 12.8 or later, and CUDA 13 no longer runs on Volta.
 ARG CUDA=12.9.1
 ARG SYSTEM=ubuntu22.04

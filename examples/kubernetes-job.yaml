@@ -20,7 +20,7 @@ spec:
         - {key: nvidia.com/gpu, operator: Exists}
       containers:
         - name: check
-          image: gemmbench:0.1.0
+          image: gemmbench:0.2.0
           terminationMessagePath: /tmp/verdict
           command: [sh, -c]
           args:

@@ -122,3 +122,16 @@ short_text format_clock(double seconds) {
                  floor(fmod(whole, 3600) / 60), fmod(whole, 60));
     return out;
 }
+
+rate_scale rate_scale_for(double rate, const char *recorded) {
+    /* From 999.5 on, a rate would be printed as 1000. */
+    bool is_tera = recorded && strcmp(recorded, UNIT_GFLOPS) == 0 && rate >= 999.5;
+    return is_tera ? (rate_scale){"TFLOP/s", 1000} : (rate_scale){recorded ? recorded : "", 1};
+}
+
+short_text format_rate(double rate, const char *recorded) {
+    rate_scale scale = rate_scale_for(rate, recorded);
+    char suffix[20];
+    snprintf(suffix, sizeof suffix, "%s%s", *scale.unit ? " " : "", scale.unit);
+    return format_with(rate / scale.divisor, false, suffix);
+}

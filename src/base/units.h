@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Rates are recorded in these units. */
+#define UNIT_GFLOPS "GFLOP/s"
+#define UNIT_GBS "GB/s"
+
 /* Digits only. */
 bool parse_count(const char *text, int64_t *count);
 /* Digits, then B, KB, MB, GB, TB (decimal) or K, KiB, M, MiB, ... (binary), in any letter case. */
@@ -25,3 +29,15 @@ short_text format_bytes(double bytes);     /* 256 MiB, 1.50 GiB */
 short_text format_seconds(double seconds); /* 70.0 us, 1.25 s */
 short_text format_clock(double seconds);   /* 0:00:07, 71:59:30 */
 short_text format_number(double number);   /* three or more significant digits: 0.523, 794512 */
+
+/* The unit in which people read a rate, and what the recorded rate is divided by to get there. */
+typedef struct rate_scale {
+    const char *unit;
+    double divisor;
+} rate_scale;
+
+/* People read TFLOP/s from 1,000 GFLOP/s up, and any other unit as it is. A column or an axis takes
+ * one scale for all its rates. */
+rate_scale rate_scale_for(double rate, const char *recorded);
+short_text format_rate(double rate,
+                       const char *recorded); /* 41.0 GFLOP/s, 803 TFLOP/s, 2650 GB/s */

@@ -4,14 +4,12 @@
 #pragma once
 
 #include "base/props.h"
+#include "base/units.h"
 #include "device/models.h"
 #include "record/keys.h"
 
 typedef enum result_status { RESULT_OK, RESULT_SKIPPED, RESULT_ERROR, RESULT_WRONG } result_status;
 #define RESULT_STATUS_NAMES "ok,skipped,error,wrong"
-
-#define UNIT_GFLOPS "GFLOP/s"
-#define UNIT_GBS "GB/s"
 
 typedef struct result {
     char *benchmark;

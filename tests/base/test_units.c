@@ -47,11 +47,22 @@ static void formats(void **state) {
     assert_string_equal(format_number(NAN).text, "-");
 }
 
+static void people_read_teraflops_from_a_thousand_gigaflops(void **state) {
+    (void)state;
+    assert_string_equal(format_rate(999.4, UNIT_GFLOPS).text, "999 GFLOP/s");
+    assert_string_equal(format_rate(999.5, UNIT_GFLOPS).text, "1.00 TFLOP/s");
+    assert_string_equal(format_rate(802898, UNIT_GFLOPS).text, "803 TFLOP/s");
+    assert_string_equal(format_rate(2650, UNIT_GBS).text, "2650 GB/s");
+    assert_string_equal(format_rate(2650, NULL).text, "2650");
+    assert_string_equal(format_rate(NAN, UNIT_GFLOPS).text, "-");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_are_binary_or_decimal_as_spelt),
         cmocka_unit_test(durations_and_percentages),
         cmocka_unit_test(formats),
+        cmocka_unit_test(people_read_teraflops_from_a_thousand_gigaflops),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
