@@ -68,10 +68,10 @@ const command copy_command = {
     .order = 40,
     .summary = "host, device and peer copies",
     .description =
-        "Times each way that bytes can go in this machine, and checks every byte that arrives: "
-        "within\nthe host, to and from each GPU, within it, and between every two. Links are "
-        "measured in turn;\n--together loads them all at once, which shows a switch that they "
-        "share. Bytes count once.",
+        "Times each way that bytes can go in this machine: within the host, to and from each GPU,\n"
+        "within it, and between every two. Links are measured in turn; --together loads them all "
+        "at once,\nwhich shows a switch that they share. Bytes count once, and the last copy is "
+        "checked in full.",
     .examples = "gemmbench copy -s 256MiB\n"
                 "gemmbench copy -s 1GiB --no-h2h --no-d2d --memory pinned --together\n"
                 "gemmbench copy -s 256MiB --duplex\n"

@@ -53,7 +53,7 @@ const command gemm_command = {
     .order = 20,
     .summary = "matrix products of any shape, type and layout",
     .description =
-        "Times C = A.B and verifies the output. The default is f16 at 4096 x 4096 x 4096, "
+        "Times C = A.B and verifies the last output. The default is f16 at 4096 x 4096 x 4096, "
         "on all the\nselected devices at once.",
     .examples = "gemmbench gemm --size 1024:8192:x2 --dtype bf16,f32\n"
                 "gemmbench gemm -m 4096 -n 1 -k 14336 --layout nn,nt --output csv\n"

@@ -53,7 +53,7 @@ const command kernel_command = {
     .description =
         "Times a grid-stride copy kernel for each element type, and a tuned 16-byte one that finds "
         "the\nmemory's real bandwidth. On the CPU, threads take the place of the grid. Bytes read "
-        "and bytes\nwritten both count, and every byte of the output is checked.",
+        "and bytes\nwritten both count, and the last output is checked in full.",
     .examples = "gemmbench kernel\n"
                 "gemmbench kernel --method tuned --bytes 1GiB\n"
                 "gemmbench kernel --type u32 --block-size 64:1024:x2 --num-blocks 128:8192:x4\n"
