@@ -1,4 +1,4 @@
-/* Computes how far a correct output may lie from the true product. docs/method.md derives the
+/* Computes how far a correct output may lie from the true product. tolerance.c explains the
  * terms. */
 #pragma once
 

@@ -40,7 +40,9 @@ typedef struct cufile_gpu_stats {
 /* cuFileGetStatsL3 fills this structure. It begins with totals, whose size depends on the version,
  * followed by CUFILE_STATS_GPUS entries of cufile_gpu_stats. The call takes no size, so it is safe
  * only for a version that is listed here. Each row gives the first and the last version, as
- * cuFileGetVersion reports them (1170 for 1.17), and the size of the totals in bytes. */
+ * cuFileGetVersion reports them (1170 for 1.17), and the size of the totals in bytes.
+ * .ci/check-vendor-headers holds the rows against NVIDIA's headers, and says when the newest
+ * release needs a row. */
 typedef struct cufile_stats cufile_stats;
 #define CUFILE_STATS_LAYOUTS(X) \
     X(1150, 1180, 1032)         \
