@@ -40,6 +40,12 @@ needs_bundling = unittest.skipIf(
     "bundling needs patchelf, and a native build with no sanitizer")
 
 
+def needs_program(name):
+    """Skips a test for lack of a monitoring tool, except in CI, where the test then fails."""
+    required = os.environ.get("GEMMBENCH_TEST_MONITORING") == "1"
+    return unittest.skipUnless(required or shutil.which(name), f"{name} is not installed")
+
+
 def environment(sim=None, env=None):
     """The environment of a run. `sim` is a scenario: see sim/README.md."""
     merged = dict(os.environ)

@@ -120,8 +120,7 @@ void outputs_spare(outputs *self, const char *path) {
 status outputs_save_draft(outputs *self, const run *draft, bool every_format) {
     status_keeper first = {0};
     for (saved_file *file = self->files; file < self->files + self->file_count; file++) {
-        if (!(every_format || file->format == report_format_named("json")) ||
-            atomic_file_is_stream(file->path))
+        if (!(every_format || file->format->is_always_drafted) || atomic_file_is_stream(file->path))
             continue;
         if (!file->has_draft)
             file->earlier = atomic_file_keep(file->path);

@@ -46,6 +46,7 @@
     KEY(KEY_MEMORY_CLOCK_MHZ, "memory_clock_mhz", "MHz")                                        \
     KEY(KEY_POWER_W, "power_w", "W")                                                            \
     KEY(KEY_TEMPERATURE_C, "temperature_c", "C")                                                \
+    KEY(KEY_MEMORY_TEMPERATURE_C, "memory_temperature_c", "C")                                  \
     KEY(KEY_PCIE_GEN, "pcie_gen", "")                                                           \
     KEY(KEY_PCIE_WIDTH, "pcie_width", "")                                                       \
     KEY(KEY_THROTTLED, "throttled", "")                                                         \

@@ -12,7 +12,7 @@ static const struct {
     [SENSOR_MEMORY_CLOCK] = {KEY_MEMORY_CLOCK_MHZ, false},
     [SENSOR_POWER] = {KEY_POWER_W, false},
     [SENSOR_TEMPERATURE] = {KEY_TEMPERATURE_C, true},
-    [SENSOR_MEMORY_TEMPERATURE] = {"memory_temperature_c", true},
+    [SENSOR_MEMORY_TEMPERATURE] = {KEY_MEMORY_TEMPERATURE_C, true},
     [SENSOR_PCIE_GEN] = {KEY_PCIE_GEN, true},
     [SENSOR_PCIE_WIDTH] = {KEY_PCIE_WIDTH, true},
 };

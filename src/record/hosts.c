@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "device/vendor.h"
+#include "record/groups.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -30,8 +31,7 @@ static int by_name(const void *left, const void *right) {
     return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* Takes ownership of `set`. */
-static json_t *set_to_list(json_t *set) {
+json_t *hosts_in_order(json_t *set) {
     const char **names = xcalloc(json_object_size(set) + 1, sizeof *names);
     size_t count = 0;
     for (void *each = json_object_iter(set); each; each = json_object_iter_next(set, each))
@@ -41,6 +41,12 @@ static json_t *set_to_list(json_t *set) {
     for (size_t i = 0; i < count; i++)
         list_add(list, value_text(names[i]));
     free((void *)names);
+    return list;
+}
+
+/* Takes ownership of `set`. */
+static json_t *set_to_list(json_t *set) {
+    json_t *list = hosts_in_order(set);
     json_decref(set);
     return list;
 }
@@ -57,6 +63,35 @@ json_t *run_job_hosts(const run *self) {
         for (size_t j = 0; j < json_array_size(ranks); j++)
             set_add(set, props_text(json_array_get(ranks, j), KEY_HOST));
     }
+    return set_to_list(set);
+}
+
+static void add_hosts_of_rows(json_t *set, const json_t *rows) {
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        set_add(set, props_text(json_array_get(rows, i), KEY_HOST));
+}
+
+/* A comparison of release 0.1.0 names its sound hosts only as the members of its groups. */
+static void add_compared_hosts(json_t *set, const run *self) {
+    const json_t *rows = json_object_get(self->details, KEY_COMPARED_HOSTS);
+    const json_t *groups = rows ? NULL : json_object_get(self->details, KEY_GROUPS);
+    add_hosts_of_rows(set, rows);
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        const json_t *members = json_object_get(json_array_get(groups, i), KEY_MEMBERS);
+        for (size_t j = 0; j < json_array_size(members); j++)
+            set_add(set,
+                    json_string_value(json_array_get(json_array_get(members, j), MEMBER_HOST)));
+    }
+}
+
+json_t *run_covered_hosts(const run *self) {
+    if (self->result_count || json_array_size(self->devices) || run_spans_hosts(self))
+        return run_job_hosts(self);
+    json_t *set = json_object();
+    add_compared_hosts(set, self);
+    add_hosts_of_rows(set, json_object_get(self->tables, KEY_TREND_DEVICES));
+    for (size_t i = 0; i < self->finding_count; i++)
+        set_add(set, self->findings[i]->host);
     return set_to_list(set);
 }
 

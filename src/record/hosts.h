@@ -9,6 +9,11 @@ bool result_spans_hosts(const result *self);
 bool run_spans_hosts(const run *self);
 /* Returns a new list of the hosts of the run's job, in natural order and without repeats. */
 json_t *run_job_hosts(const run *self);
+/* Returns such a list of the hosts that the run is about: those that it ran on, or those of the
+ * files that it read. */
+json_t *run_covered_hosts(const run *self);
+/* Returns a new list of the keys of `set`, in natural order. */
+json_t *hosts_in_order(json_t *set);
 /* Returns the one host that a finding is against, or NULL. A finding with a peer is against the
  * link between two hosts. */
 const char *finding_blamed_host(const run *record, const finding *found);

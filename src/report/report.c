@@ -28,10 +28,11 @@ static status write_prometheus_with_totals(FILE *out, const run *const *runs, si
 static const report_format formats[] = {
     {.name = "table", .extensions = "txt,log", .write = write_table},
     {.name = "csv", .extensions = "csv", .write = write_csv_with_totals},
-    {.name = "json", .extensions = "json", .write = write_json},
+    {.name = "json", .extensions = "json", .write = write_json, .is_always_drafted = true},
     {.name = "md", .extensions = "md,markdown", .write = write_markdown},
     {.name = "html", .extensions = "html,htm", .write = write_html},
     {.name = "prom", .extensions = "prom", .write = write_prometheus_with_totals},
+    {.name = "junit", .extensions = "xml", .write = write_junit, .is_always_drafted = true},
     {.name = "hosts", .extensions = "hosts", .write = write_hosts},
 };
 

@@ -17,9 +17,12 @@ typedef struct report_format {
     const char *name;
     const char *extensions; /* comma-separated, without dots */
     report_writer *write;
+    /* Even a short run replaces such a file when it starts, so that a crash leaves no older pass.
+     */
+    bool is_always_drafted;
 } report_format;
 
-#define REPORT_FORMAT_NAMES "table,csv,json,md,html,prom,hosts"
+#define REPORT_FORMAT_NAMES "table,csv,json,md,html,prom,junit,hosts"
 
 /* Returns NULL if no format has that name. */
 const report_format *report_format_named(const char *name);

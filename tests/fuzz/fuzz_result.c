@@ -59,7 +59,7 @@ static void check_saved(const char *text, run *const *runs, size_t count) {
 
 /* The seeds hold markup and an escape sequence, which must come out as text. */
 static void check_output(const char *format, const char *text) {
-    if (strcmp(format, "html") == 0)
+    if (strcmp(format, "html") == 0 || strcmp(format, "junit") == 0)
         require(!strstr(text, "<marquee"));
     if (strcmp(format, "table") == 0 || strcmp(format, "md") == 0)
         require(!strchr(text, '\033'));

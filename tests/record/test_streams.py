@@ -199,7 +199,7 @@ class Folders(Case):
             self.assertIn(saying, found[f"runs/{name}"]["message"].partition(": ")[2])
 
     def test_what_holds_no_results_is_named_and_changes_nothing(self):
-        own = [f"runs/fleet.{end}" for end in "html csv md txt log prom hosts".split()]
+        own = [f"runs/fleet.{end}" for end in "html csv md txt log prom xml hosts".split()]
         self.gemmbench("report", "runs", *(f"--save={name}" for name in own))
         self.gemmbench("compare", "runs", "--save=runs/fleet.json")
         own += ["runs/fleet.json", self.write("runs/README", b"[draft] {see} the wiki\n"),

@@ -7,6 +7,7 @@
 #include "judge/fleet/reading.h"
 #include "judge/fleet/tables.h"
 #include "judge/fleet/unjudged.h"
+#include "record/hosts.h"
 
 #include <stdlib.h>
 
@@ -18,6 +19,14 @@ static status read_fleet(const measure_context *context, const path_list *files,
     status outcome = reading_visit(context, files, add_run, into);
     history_settle(into);
     return outcome;
+}
+
+static void list_hosts(const fleet *runs, run *record) {
+    json_t *names = hosts_in_order(runs->hosts), *rows = json_array();
+    for (size_t i = 0; i < json_array_size(names); i++)
+        list_add(rows, json_pack("{sO}", KEY_HOST, json_array_get(names, i)));
+    props_set(record->details, KEY_COMPARED_HOSTS, rows);
+    json_decref(names);
 }
 
 static void judge(fleet *runs, fleet *baseline, const json_t *expected,
@@ -39,6 +48,7 @@ static void judge(fleet *runs, fleet *baseline, const json_t *expected,
     history_show(runs, record);
     fleet_report_bits(runs, record);
     fleet_report_settings(runs, record);
+    list_hosts(runs, record);
     expected_hosts_report(runs, expected, record);
     compare_show_failing(runs, record);
 }

@@ -60,6 +60,26 @@ bool evidence_timer_in_doubt(const run *record, const char *device_id) {
     return false;
 }
 
+/* A burn's own summary leaves out the time that it took to settle, so that of the whole burn is
+ * used instead. Attempts nest, since one that `check` kept may hold earlier ones. */
+static void gather_sensors(json_t *sensors, const json_t *details, json_t *summaries) {
+    json_t *whole = json_object_get(details, KEY_SENSORS_OF_WHOLE_BURN);
+    if (whole || sensors)
+        list_add(summaries, json_incref(whole ? whole : sensors));
+    const json_t *first = json_object_get(details, KEY_FIRST_ATTEMPT);
+    const json_t *later = json_object_get(details, KEY_LATER_ATTEMPTS);
+    for (size_t i = 0; i <= json_array_size(later); i++) {
+        const json_t *kept = i == 0 ? first : json_array_get(later, i - 1);
+        if (kept)
+            gather_sensors(json_object_get(kept, KEY_SENSORS), json_object_get(kept, KEY_DETAILS),
+                           summaries);
+    }
+}
+
+void evidence_gather_sensors(const result *measured, json_t *summaries) {
+    gather_sensors(measured->sensors, measured->details, summaries);
+}
+
 bool evidence_knows_throttle(const result *measured) {
     return json_is_object(json_object_get(measured->sensors, KEY_THROTTLE_SAMPLES));
 }

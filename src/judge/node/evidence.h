@@ -20,6 +20,8 @@ size_t evidence_count_alike(const run *record, const json_t *entry);
  * reference for a device whose timer is sound. */
 bool evidence_timer_in_doubt(const run *record, const char *device_id);
 
+/* Adds to a list the summary of sensors of each attempt at a case. */
+void evidence_gather_sensors(const result *measured, json_t *summaries);
 bool evidence_knows_throttle(const result *measured);
 /* Counts the samples that showed a throttle reason, in a summary of sensors. */
 double evidence_throttle_samples(const json_t *sensors, throttle reason);

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "judge/node/evidence.h"
 #include "record/groups.h"
 #include "record/hosts.h"
 #include "report/writers.h"
@@ -18,6 +19,7 @@ enum family {
     VERDICT,
     STARTED,
     FINDINGS,
+    CAUSES,
     DEVICE,
     RESULT_OK_FLAG,
     FLOPS,
@@ -27,15 +29,31 @@ enum family {
     NOISE,
     METRIC,
     RELATIVE,
+    TEMPERATURE,
+    MEMORY_TEMPERATURE,
+    POWER,
+    POWER_LIMIT,
+    THROTTLED,
+    ECC_ENABLED,
+    ECC_ERRORS,
+    SRAM_THRESHOLD,
+    REMAPPED_ROWS,
+    REMAP_PENDING,
+    REMAP_FAILED,
+    RETIRED_PAGES,
+    RETIREMENT_PENDING,
     FAMILIES
 };
 
+/* A name that ends in _total is a counter, and any other is a gauge. A released help text must not
+ * change, because the collector refuses files that give one metric different texts. */
 static const struct {
     const char *name, *help;
 } families[FAMILIES] = {
     [VERDICT] = {"verdict", "1 for the run's verdict, 0 for the others."},
     [STARTED] = {"run_start_timestamp_seconds", "When the run started."},
     [FINDINGS] = {"findings", "Findings about a device, or about a host if the device is empty."},
+    [CAUSES] = {"finding_causes", "Findings by their cause, or by their kind if they name none."},
     [DEVICE] = {"device_info", "A device's identity; always 1."},
     [RESULT_OK_FLAG] = {"result_ok", "1 if the case was measured and verified, else 0."},
     [FLOPS] = {"flops_per_second", "Median floating-point operations a second."},
@@ -45,6 +63,47 @@ static const struct {
     [NOISE] = {"noise_ratio", "Half the median's 95% confidence interval, as a share of it."},
     [METRIC] = {"result_metric", "A further figure of a result, in the unit of its label."},
     [RELATIVE] = {"group_median_ratio", "A device's rate as a share of its group's median."},
+    [TEMPERATURE] = {"temperature_celsius", "The device's highest temperature under the load."},
+    [MEMORY_TEMPERATURE] = {"memory_temperature_celsius",
+                            "The memory's highest temperature under the load."},
+    [POWER] = {"power_watts", "The mean power of the case that drew the most."},
+    [POWER_LIMIT] = {"power_limit_watts", "The device's power limit."},
+    [THROTTLED] = {"throttled_ratio", "The share of samples under load that showed this reason."},
+    [ECC_ENABLED] = {"ecc_enabled", "1 if ECC is on, else 0."},
+    [ECC_ERRORS] = {"ecc_errors_total", "ECC errors since the driver was loaded."},
+    [SRAM_THRESHOLD] = {"sram_threshold_exceeded",
+                        "1 if uncorrectable SRAM errors are over the vendor's threshold, else 0."},
+    [REMAPPED_ROWS] = {"remapped_rows_total", "Memory rows remapped, by the type of their error."},
+    [REMAP_PENDING] = {"remap_pending", "1 if a row's remapping waits for a reset, else 0."},
+    [REMAP_FAILED] = {"remap_failed", "1 if a row could not be remapped, else 0."},
+    [RETIRED_PAGES] = {"retired_pages_total", "Memory pages retired."},
+    [RETIREMENT_PENDING] = {"retirement_pending", "1 if a page waits to be retired, else 0."},
+};
+
+/* Each of these gives one sample for a device, from the value under `key`. */
+typedef struct reading {
+    enum family kind;
+    const char *key;
+    const char *type; /* the value of the label `type`, or NULL */
+} reading;
+
+static const reading sensor_readings[] = {
+    {TEMPERATURE, KEY_TEMPERATURE_C, NULL},
+    {MEMORY_TEMPERATURE, KEY_MEMORY_TEMPERATURE_C, NULL},
+    {POWER, KEY_POWER_W, NULL},
+};
+
+static const reading health_readings[] = {
+    {ECC_ENABLED, KEY_ECC_ENABLED, NULL},
+    {ECC_ERRORS, KEY_ECC_CORRECTED, "corrected"},
+    {ECC_ERRORS, KEY_ECC_UNCORRECTED, "uncorrected"},
+    {SRAM_THRESHOLD, KEY_SRAM_THRESHOLD_EXCEEDED, NULL},
+    {REMAPPED_ROWS, KEY_REMAPPED_CORRECTED, "corrected"},
+    {REMAPPED_ROWS, KEY_REMAPPED_UNCORRECTED, "uncorrected"},
+    {REMAP_PENDING, KEY_REMAP_PENDING, NULL},
+    {REMAP_FAILED, KEY_REMAP_FAILED, NULL},
+    {RETIRED_PAGES, KEY_RETIRED_PAGES, NULL},
+    {RETIREMENT_PENDING, KEY_RETIREMENT_PENDING, NULL},
 };
 
 typedef struct sample_set {
@@ -176,18 +235,28 @@ static void add_result(sample_set *self, const char *labels, const result *item)
     }
 }
 
+static void count_finding(sample_set *self, enum family kind, const char *labels, json_t *counts) {
+    props_set_int(counts, labels, props_int(counts, labels, 0) + 1);
+    set_sample(self, kind, labels, props_real(counts, labels));
+}
+
+/* The causes have a family of their own, since a new label would change the released series. */
 static void add_findings(sample_set *self, const run *record) {
-    json_t *counts = json_object();
+    json_t *counts = json_object(), *cause_counts = json_object();
     for (size_t i = 0; i < record->finding_count; i++) {
         const finding *item = record->findings[i];
+        const char *cause = props_text(item->details, KEY_CAUSE);
         char *labels = labels_of(item->host, item->device);
         add_label(&labels, "kind", item->kind);
         add_label(&labels, "severity", finding_severity(item));
         add_command(&labels, record);
-        props_set_int(counts, labels, props_int(counts, labels, 0) + 1);
-        set_sample(self, FINDINGS, labels, props_real(counts, labels));
+        count_finding(self, FINDINGS, labels, counts);
+        add_label(&labels, "cause", cause ? cause : item->kind);
+        add_label(&labels, "peer", props_text(item->details, KEY_PEER));
+        count_finding(self, CAUSES, labels, cause_counts);
         free(labels);
     }
+    json_decref(cause_counts);
     json_decref(counts);
 }
 
@@ -228,6 +297,58 @@ static bool add_verdict(sample_set *self, const run *record) {
     return newest;
 }
 
+/* `label` tells a device's samples of one family apart. It is left out if its text is NULL. */
+static void set_device_sample(sample_set *self, enum family kind, const char *labels,
+                              const char *label, const char *text, double value) {
+    char *own = xstrdup(labels);
+    add_label(&own, label, text);
+    set_sample(self, kind, own, value);
+    free(own);
+}
+
+/* Samples in which the reasons could not be read do not count as free of throttling. */
+static double throttled_share(const json_t *summaries, throttle reason) {
+    double samples = 0, throttled = 0;
+    for (size_t i = 0; i < json_array_size(summaries); i++) {
+        const json_t *sensors = json_array_get(summaries, i);
+        if (json_is_object(json_object_get(sensors, KEY_THROTTLE_SAMPLES))) {
+            samples += props_real(sensors, KEY_SAMPLES);
+            throttled += evidence_throttle_samples(sensors, reason);
+        }
+    }
+    return samples > 0 ? throttled / samples : NAN;
+}
+
+static void add_sensors(sample_set *self, const char *labels, const run *record, const char *id) {
+    json_t *summaries = json_array();
+    for (size_t i = 0; i < record->result_count; i++)
+        if (result_is_on(record->results[i], id))
+            evidence_gather_sensors(record->results[i], summaries);
+    for (size_t i = 0; i < COUNT_OF(sensor_readings); i++) {
+        double highest = NAN;
+        for (size_t j = 0; j < json_array_size(summaries); j++)
+            highest =
+                fmax(highest, props_real(json_array_get(summaries, j), sensor_readings[i].key));
+        set_sample(self, sensor_readings[i].kind, labels, highest);
+    }
+    for (throttle reason = 0; reason < THROTTLE_COUNT; reason++)
+        set_device_sample(self, THROTTLED, labels, "reason", throttle_name(reason),
+                          throttled_share(summaries, reason));
+    json_decref(summaries);
+}
+
+static void add_readings(sample_set *self, const run *record, const json_t *entry) {
+    const char *id = props_text(entry, KEY_ID);
+    char *labels = labels_of(run_host(record), id);
+    add_command(&labels, record);
+    add_sensors(self, labels, record, id);
+    set_sample(self, POWER_LIMIT, labels, props_real(entry, KEY_POWER_LIMIT_W));
+    for (size_t i = 0; i < COUNT_OF(health_readings); i++)
+        set_device_sample(self, health_readings[i].kind, labels, "type", health_readings[i].type,
+                          evidence_highest(evidence_health(record, id), health_readings[i].key));
+    free(labels);
+}
+
 static void add_devices(sample_set *self, const run *record) {
     json_t *entry;
     size_t position;
@@ -238,6 +359,7 @@ static void add_devices(sample_set *self, const run *record) {
         add_command(&labels, record);
         set_sample(self, DEVICE, labels, 1);
         free(labels);
+        add_readings(self, record, entry);
     }
 }
 
@@ -267,8 +389,9 @@ static void put_family(FILE *out, enum family kind, json_t *samples) {
         if (json_is_null(value))
             continue;
         if (!introduced)
-            fprintf(out, "# HELP gemmbench_%s %s\n# TYPE gemmbench_%s gauge\n", name,
-                    families[kind].help, name);
+            fprintf(out, "# HELP gemmbench_%s %s\n# TYPE gemmbench_%s %s\n", name,
+                    families[kind].help, name,
+                    text_ends_with(name, "_total") ? "counter" : "gauge");
         introduced = true;
         fprintf(out, "gemmbench_%s{%s} %.12g\n", name, labels, json_real_value(value));
     }

@@ -5,6 +5,7 @@
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
 #include "report/layout/versus.h"
+#include "report/markup.h"
 #include "report/writers.h"
 
 #include <stdlib.h>
@@ -21,32 +22,12 @@ static const char *const tone_names[] = {
     [TONE_GOOD] = "good", [TONE_WARN] = "warn",   [TONE_BAD] = "bad",
 };
 
-static void put_text(FILE *out, const char *text) {
-    for (; text && *text; text++)
-        switch (*text) {
-        case '<':
-            fputs("&lt;", out);
-            break;
-        case '>':
-            fputs("&gt;", out);
-            break;
-        case '&':
-            fputs("&amp;", out);
-            break;
-        case '"':
-            fputs("&quot;", out);
-            break;
-        default:
-            fputc(*text, out);
-        }
-}
-
 static void put_element(FILE *out, const char *tag, tone shade, bool right, const char *text) {
     if (shade != TONE_PLAIN || right)
         fprintf(out, "<%s class=\"%s%s\">", tag, right ? "r " : "", tone_names[shade]);
     else
         fprintf(out, "<%s>", tag);
-    put_text(out, text);
+    markup_put_text(out, text);
     fprintf(out, "</%s>", tag);
 }
 
@@ -93,7 +74,7 @@ static void put_json(FILE *out, json_t *value) {
 
 static void html_heading(page *self, int level, const char *title, const char *detail) {
     fprintf(self->out, "<h%d>", level);
-    put_text(self->out, title);
+    markup_put_text(self->out, title);
     fputc(' ', self->out);
     put_element(self->out, "small", TONE_PLAIN, false, detail);
     fprintf(self->out, "</h%d>\n", level);
@@ -110,7 +91,7 @@ static void html_note(page *self, tone shade, const char *mark, const char *text
 static void html_closing(page *self, tone shade, const char *text) {
     fprintf(self->out, "<p class=\"%s %s\">", shade == TONE_PLAIN ? "summary" : "verdict",
             tone_names[shade]);
-    put_text(self->out, text);
+    markup_put_text(self->out, text);
     fputs("</p>\n", self->out);
 }
 

@@ -2,9 +2,7 @@
 import csv
 import io
 import re
-import shutil
 import subprocess
-import unittest
 
 import harness
 from report import records
@@ -79,7 +77,7 @@ class Prometheus(records.Case):
         self.assertEqual(len(check), len(other))
         self.assertEqual(check.keys() & other.keys(), set())
 
-    @unittest.skipUnless(shutil.which("promtool"), "promtool is not installed")
+    @harness.needs_program("promtool")
     def test_promtool_accepts_it(self):
         odd = gemm(params={"host": "x", "__name__": 1, "A b": 2, "a_b": 3, "le": 4, "9": 5, "": 6})
         group = {"title": "t", "median": 2, "members": [["a", "cuda:0", 1, None]] * 2}

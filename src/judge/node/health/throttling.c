@@ -27,27 +27,16 @@ typedef struct throttle_counts {
     double samples, of[THROTTLE_COUNT];
 } throttle_counts;
 
-/* A burn's own summary of sensors leaves out the time that it took to settle, so the summary of the
- * whole burn is used instead. */
-static void count_attempt(throttle_counts *self, const json_t *sensors, const json_t *details) {
-    const json_t *whole = json_object_get(details, KEY_SENSORS_OF_WHOLE_BURN);
-    sensors = whole ? whole : sensors;
-    self->samples += fmax(0, props_real(sensors, KEY_SAMPLES));
-    for (throttle bit = 0; bit < THROTTLE_COUNT; bit++)
-        self->of[bit] += evidence_throttle_samples(sensors, bit);
-}
-
-/* Attempts nest, since one that `check` kept may hold earlier ones, so this function recurses. */
-static void count_attempts(throttle_counts *self, const json_t *sensors, const json_t *details) {
-    count_attempt(self, sensors, details);
-    const json_t *first = json_object_get(details, KEY_FIRST_ATTEMPT);
-    const json_t *later = json_object_get(details, KEY_LATER_ATTEMPTS);
-    for (size_t i = 0; i <= json_array_size(later); i++) {
-        const json_t *kept = i == 0 ? first : json_array_get(later, i - 1);
-        if (kept)
-            count_attempts(self, json_object_get(kept, KEY_SENSORS),
-                           json_object_get(kept, KEY_DETAILS));
+static void count_attempts(throttle_counts *self, const result *measured) {
+    json_t *summaries = json_array(), *sensors;
+    size_t position;
+    evidence_gather_sensors(measured, summaries);
+    json_array_foreach (summaries, position, sensors) {
+        self->samples += fmax(0, props_real(sensors, KEY_SAMPLES));
+        for (throttle bit = 0; bit < THROTTLE_COUNT; bit++)
+            self->of[bit] += evidence_throttle_samples(sensors, bit);
     }
+    json_decref(summaries);
 }
 
 /* Returns a description for the caller to free, or NULL if the reason is not worth reporting.
@@ -67,7 +56,7 @@ void health_judge_throttling(const health_subject *gpu) {
     for (size_t i = 0; i < gpu->record->result_count; i++) {
         const result *each = gpu->record->results[i];
         if (result_is_on(each, gpu->id))
-            count_attempts(&seen, each->sensors, each->details);
+            count_attempts(&seen, each);
     }
     unsigned reported = 0;
     for (const struct reason *why = reasons; why < reasons + COUNT_OF(reasons); why++) {
@@ -91,7 +80,7 @@ void health_judge_throttling(const health_subject *gpu) {
 
 void health_warn_of_throttling(result *measured) {
     throttle_counts seen = {0};
-    count_attempts(&seen, measured->sensors, measured->details);
+    count_attempts(&seen, measured);
     unsigned reported = 0;
     for (const struct reason *why = reasons; why < reasons + COUNT_OF(reasons); why++) {
         char *words = describe(&seen, why, &reported);
