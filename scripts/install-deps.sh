@@ -41,6 +41,7 @@ lint    python3-pip           python3-pip
 lint    chromium              chromium
 lint    groff-base            groff-base
 lint    zsh                   zsh
+lint    systemd               systemd
 aarch64 gcc-aarch64-linux-gnu -
 aarch64 libc6-dev-arm64-cross -
 aarch64 qemu-user             -
@@ -68,19 +69,23 @@ is_installed() {
     esac
 }
 
-missing=() wants_promtool=''
+missing=() programs=()
 for group in "$@"; do
     grep -q "^$group " <<<"$packages" || { say "no package group '$group'"; exit 2; }
     # A cluster's own MPI is the one to build against.
     if [[ $group == mpi ]] && has mpicc; then continue; fi
-    if [[ $group == lint && $manager == apt ]] && ! has promtool; then wants_promtool=yes; fi
+    if [[ $group == test && $manager == apt ]]; then
+        for name in promtool prometheus-node-exporter; do
+            has "$name" || programs+=("$name")
+        done
+    fi
     while read -r _ name fedora; do
         [[ $manager != dnf ]] || name=$fedora
         [[ $name == - || " ${missing[*]} " == *" $name "* ]] || is_installed "$name" ||
             missing+=("$name")
     done < <(grep "^$group " <<<"$packages")
 done
-wanted="${missing[*]}${wants_promtool:+ promtool}"
+wanted="${missing[*]}${programs[*]:+ ${programs[*]}}"
 wanted=${wanted# }
 [[ $wanted ]] || exit 0
 
@@ -102,12 +107,13 @@ install_with_dnf() {
     "${as_root[@]}" dnf install -y -q ${extra:+"--enablerepo=${extra%%$'\n'*}"} "${missing[@]}"
 }
 
-# Debian 12 has promtool only in the package of the Prometheus server, which starts when installed.
-install_promtool() (
+# Installing these packages would start servers that listen on the network, so only the program is
+# taken from each. Debian 12 has promtool only in the package of the Prometheus server.
+unpack_program() (
     folder=$(mktemp -d) && trap 'rm -rf "$folder"' EXIT && cd "$folder" &&
-        { apt-get download -qq promtool || apt-get download -qq prometheus; } &&
+        { apt-get download -qq "$1" || { [[ $1 == promtool ]] && apt-get download -qq prometheus; }; } &&
         dpkg-deb -x ./*.deb . &&
-        "${as_root[@]}" install usr/bin/promtool /usr/local/bin/
+        "${as_root[@]}" install "usr/bin/$1" /usr/local/bin/
 )
 
 install_with_apt() {
@@ -115,7 +121,9 @@ install_with_apt() {
     "${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists at hand"
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=120 \
         install -y -qq --no-install-recommends "${missing[@]}" || return
-    [[ ! $wants_promtool ]] || install_promtool
+    for name in "${programs[@]}"; do
+        unpack_program "$name" || return
+    done
 }
 
 say "installing $wanted"

@@ -70,7 +70,7 @@ start_slurm() {
     local gpu
     for gpu in {0..7}; do mknod "$node/gpu$gpu" c 1 3; done
     echo "Name=gpu File=$node/gpu[0-7]" >/etc/slurm/gres.conf
-    install "$examples/slurm-health.sh" /etc/slurm/
+    install "$examples"/slurm-{health,prolog}.sh /etc/slurm/
     cat >/etc/slurm/slurm.conf <<END
 ClusterName=test
 SlurmctldHost=node1
@@ -189,6 +189,34 @@ test_health() {
     holds said '^repairs$'
 }
 
+test_prolog() {
+    printf '%s\n' Prolog=/etc/slurm/slurm-prolog.sh PrologFlags=Alloc BatchStartTimeout=180 \
+        >>/etc/slurm/slurm.conf
+    sed -i 's/^SchedulerParameters=/&nohold_on_prolog_fail,/' /etc/slurm/slurm.conf
+    scontrol reconfigure
+    restart_slurmd
+    eventually state_is idle
+
+    set_gpus '{"corrupt": "nan"}'
+    : >"$node/calls"
+    exits 0 sbatch --wait --gpus=1 --output=/dev/null --wrap true
+    holds "$node/calls" check
+    eventually state_is idle
+
+    sbatch --quiet --gpus=8 --output=/dev/null --wrap 'touch started'
+    eventually state_is drained
+    exits 0 sinfo --noheader --format=%E
+    holds said '^gemmbench wrong: .*cuda:7'
+    eventually job_is_pending
+    [[ ! -e started ]] || die "the job started on a faulty GPU"
+    scancel --user=root
+    scontrol update NodeName=node1 State=RESUME
+}
+
+job_is_pending() {
+    [[ $(squeue --noheader --format=%T) == PENDING ]]
+}
+
 test_ssh() {
     echo node1 >hosts.txt
     exits 0 "$examples/ssh-check.sh" hosts.txt first --expect-gpus 8
@@ -219,7 +247,7 @@ fi
 make_node
 start_slurm
 start_sshd
-(($#)) || set -- accept shard scan health ssh kubernetes
+(($#)) || set -- accept shard scan prolog health ssh kubernetes
 for name; do
     set_gpus '{}'
     "test_$name"

@@ -36,10 +36,11 @@ class InstallDeps(harness.Case):
     def test_lists_the_packages_elsewhere(self):
         self.assertRegex(self.install("build")[0], "no apt or dnf.*libhwloc-dev")
 
-    def test_promtool_comes_without_its_server(self):
-        _, calls = self.install("lint", apt_get=APT, dpkg_query="", dpkg_deb="",
+    def test_promtool_and_node_exporter_come_without_their_services(self):
+        _, calls = self.install("test", apt_get=APT, dpkg_query="", dpkg_deb="",
                                 install='echo "copy $*" >>"$HOME/calls"')
         self.assertRegex(calls, "download -qq prometheus\ncopy usr/bin/promtool")
+        self.assertRegex(calls, "download -qq (prometheus-node-exporter)\ncopy usr/bin/\\1")
         self.assertNotRegex(calls, "install .*prometheus")
 
 
