@@ -27,8 +27,8 @@ umask 077
 exec 9>"$lock"
 flock --shared 9
 
-# A GPU that is shared with a running job is left alone. A process that is stuck in the driver cannot
-# be killed, so this script waits for lines and not for processes.
+# A GPU that is shared with a running job is left alone. A process that is stuck in the driver
+# cannot be killed, so this script waits for lines and not for processes.
 read -r -t 10 pid < <(exec nvidia-smi --id="$allocated" --query-compute-apps=pid \
     --format=csv,noheader 2>&1 9>&-)
 [[ $pid != [0-9]* ]] || exit 0

@@ -111,7 +111,8 @@ install_with_dnf() {
 # taken from each. Debian 12 has promtool only in the package of the Prometheus server.
 unpack_program() (
     folder=$(mktemp -d) && trap 'rm -rf "$folder"' EXIT && cd "$folder" &&
-        { apt-get download -qq "$1" || { [[ $1 == promtool ]] && apt-get download -qq prometheus; }; } &&
+        { apt-get download -qq "$1" ||
+            { [[ $1 == promtool ]] && apt-get download -qq prometheus; }; } &&
         dpkg-deb -x ./*.deb . &&
         "${as_root[@]}" install "usr/bin/$1" /usr/local/bin/
 )

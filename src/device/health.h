@@ -22,5 +22,5 @@ json_t *health_poll(health_watch *watch, bool with_counters);
  *   needs_reset    whether the driver answered that the GPU must be reset
  *   unread         a list of the queries that failed, other than for lack of support
  *   xids           a list of distinct numbers, or null if they could not be watched
- *   before, after  the readings that docs/result-format.md lists, each of which may be null */
+ *   before, after  the readings that result.schema.json lists, each of which may be null */
 json_t *health_stop(health_watch *watch);

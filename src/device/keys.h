@@ -54,8 +54,8 @@
     KEY(KEY_THROTTLE_SAMPLES, "throttle_samples", "") /* how many samples showed each reason */ \
     KEY(KEY_BUSY_CORES, "busy_cores", "")             /* cores that this process kept busy */
 
-/* These are the keys of the report of health_stop, and of the readings in it. docs/result-format.md
- * explains each. */
+/* These are the keys of the report of health_stop, and of the readings in it. The schema in
+ * docs/ explains each. */
 #define HEALTH_KEYS(KEY)                                            \
     KEY(KEY_UNAVAILABLE, "unavailable", "")                         \
     KEY(KEY_LOST, "lost", "")                                       \

@@ -73,7 +73,7 @@ static void add_hosts_of_rows(json_t *set, const json_t *rows) {
 
 /* A comparison of release 0.1.0 names its sound hosts only as the members of its groups. */
 static void add_compared_hosts(json_t *set, const run *self) {
-    const json_t *rows = json_object_get(self->details, KEY_COMPARED_HOSTS);
+    const json_t *rows = json_object_get(self->details, KEY_NODES);
     const json_t *groups = rows ? NULL : json_object_get(self->details, KEY_GROUPS);
     add_hosts_of_rows(set, rows);
     for (size_t i = 0; i < json_array_size(groups); i++) {

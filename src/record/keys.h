@@ -158,10 +158,10 @@
     KEY(KEY_HOST, "host", "")                                                                \
     KEY(KEY_DEVICES, "devices", "")                                                          \
     KEY(KEY_COMMAND, "command", "")                                                          \
-    KEY(KEY_SUBCOMMAND, "subcommand", "")         /* such as "check"; "" for the overview */ \
-    KEY(KEY_WHOLE_HOST, "whole_host", "")         /* the user left no GPU out */             \
-    KEY(KEY_JOB_HOSTS, "job_hosts", "")           /* the hosts of all the ranks */           \
-    KEY(KEY_COMPARED_HOSTS, "compared_hosts", "") /* a row for each host that answered */    \
+    KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */         \
+    KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */                     \
+    KEY(KEY_JOB_HOSTS, "job_hosts", "")   /* the hosts of all the ranks */                   \
+    KEY(KEY_NODES, "nodes", "")           /* of a comparison: a row for each host */         \
     KEY(KEY_PEER, "peer", "") /* the other end of the link that a finding is against */      \
     KEY(KEY_GROUP, "group", "")                                                              \
     KEY(KEY_LINKS, "links", "") /* of a scan; see record/links.h */                          \

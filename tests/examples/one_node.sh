@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs examples/ as they are against a real Slurm and a real sshd, on a node with 8 simulated GPUs.
 # Not among the quick tests: it needs root, a build with the CUDA Toolkit and MPI (GEMMBENCH_BUILD),
-# and Debian's slurmctld, slurmd, slurm-client, munge and openssh-server.
+# and Debian's slurmctld, slurmd, slurm-client, munge and, for the test of ssh, openssh-server.
 # The node is a set of namespaces, so nothing reaches a network and no daemon outlives the script.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -97,6 +97,7 @@ END
 }
 
 start_sshd() {
+    command -v sshd >/dev/null || die "sshd is not installed"
     mount -t tmpfs none /etc/ssh
     ssh-keygen -q -t ed25519 -N '' -f "$node/key"
     cat >/etc/ssh/sshd_config <<END
@@ -218,6 +219,7 @@ job_is_pending() {
 }
 
 test_ssh() {
+    start_sshd
     echo node1 >hosts.txt
     exits 0 "$examples/ssh-check.sh" hosts.txt first --expect-gpus 8
     holds first/node1.json '"cuda:7"'
@@ -237,7 +239,7 @@ test_kubernetes() {
 
 if (($$ != 1)); then
     ((EUID == 0)) || die "this needs root"
-    for needed in slurmctld slurmd sbatch munged sshd; do
+    for needed in slurmctld slurmd sbatch munged; do
         command -v "$needed" >/dev/null || die "$needed is not installed"
     done
     [[ -f $build/tests/sim/libcuda.so.1 ]] || die "no simulated GPU in $build"
@@ -246,7 +248,6 @@ fi
 
 make_node
 start_slurm
-start_sshd
 (($#)) || set -- accept shard scan prolog health ssh kubernetes
 for name; do
     set_gpus '{}'

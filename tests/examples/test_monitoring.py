@@ -144,7 +144,8 @@ class Alerts(Tools):
         return self.published()
 
     def test_promtool_accepts_the_rules(self):
-        self.assertIn(f"SUCCESS: {len(ALERTS)} rules", self.tool("promtool", "check", "rules", RULES))
+        said = self.tool("promtool", "check", "rules", RULES)
+        self.assertIn(f"SUCCESS: {len(ALERTS)} rules", said)
 
     def test_each_alert_fires_when_it_should_and_at_no_other_time(self):
         good, wrong, slow = self.feed({}, {}), self.feed({}, WRONG), self.feed({}, SLOW)
@@ -170,7 +171,8 @@ class Alerts(Tools):
             (series(EXPORTER, 200), {170: "", 200: "Missing"}),
             (series(started, 10), {170: "", 200: "Missing"})]
         tests = [{"interval": "1m", "input_series": list(inputs), "promql_expr_test": [
-            {"expr": 'group by (alertname) (ALERTS{alertstate="firing"})', "eval_time": f"{minute}m",
+            {"expr": 'group by (alertname) (ALERTS{alertstate="firing"})',
+             "eval_time": f"{minute}m",
              "exp_samples": [{"labels": f'{{alertname="Gemmbench{name}"}}', "value": 1}
                              for name in names.split()]}
             for minute, names in firing.items()]} for inputs, firing in cases]

@@ -25,7 +25,7 @@ static void list_hosts(const fleet *runs, run *record) {
     json_t *names = hosts_in_order(runs->hosts), *rows = json_array();
     for (size_t i = 0; i < json_array_size(names); i++)
         list_add(rows, json_pack("{sO}", KEY_HOST, json_array_get(names, i)));
-    props_set(record->details, KEY_COMPARED_HOSTS, rows);
+    props_set(record->details, KEY_NODES, rows);
     json_decref(names);
 }
 

@@ -72,6 +72,15 @@ static bool add_findings(const test_suite *self, const run *record) {
     return fails_link;
 }
 
+/* A wrong result usually has a finding of its own, which need not be repeated. */
+static bool is_unreported_fault(const run *record, const result *item) {
+    for (size_t i = 0; item->status == RESULT_WRONG && i < record->finding_count; i++)
+        if (record->findings[i]->verdict == VERDICT_WRONG &&
+            result_is_on(item, record->findings[i]->device))
+            return false;
+    return item->status == RESULT_ERROR || item->status == RESULT_WRONG;
+}
+
 /* Returns whether any result was measured. A result's fault goes to `at_fault`, unless that is
  * NULL, and its warnings go to `own`. */
 static bool add_results(const run *record, test_case *own, test_case *at_fault) {
@@ -82,7 +91,7 @@ static bool add_results(const run *record, test_case *own, test_case *at_fault) 
         for (size_t j = 0; j < json_array_size(each->warnings); j++)
             add_line(own, VERDICT_WARN, each->device,
                      json_string_value(json_array_get(each->warnings, j)));
-        if (at_fault && (each->status == RESULT_ERROR || each->status == RESULT_WRONG)) {
+        if (at_fault && is_unreported_fault(record, each)) {
             char *text = xstrdup(each->benchmark);
             text_append(&text, ": ", each->reason);
             add_line(at_fault, each->status == RESULT_WRONG ? VERDICT_WRONG : VERDICT_INCOMPLETE,

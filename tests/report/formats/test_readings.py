@@ -14,7 +14,8 @@ class Readings(records.Case):
         series = [line.rpartition(" ")[0] for line in text.splitlines() if line[0] != "#"]
         self.assertEqual(len(series), len(set(series)), "a series is repeated")
         pattern = rf'(?m)^gemmbench_{name}{{.*device="{device}".*command="check",?(.*)}} (.*)$'
-        return {labels.replace('"', ""): float(value) for labels, value in re.findall(pattern, text)}
+        return {labels.replace('"', ""): float(value)
+                for labels, value in re.findall(pattern, text)}
 
     def feed(self, *gpus, code):
         return self.gemmbench(*CHECK, "--output", "prom", sim={"gpus": gpus}, code=code).stdout
@@ -23,7 +24,8 @@ class Readings(records.Case):
     def test_each_reading_is_that_of_its_own_gpu(self):
         text = self.feed({"temperature_c": 71, "memory_temperature_c": 77, "power_w": 333,
                           "power_limit_w": 350, "ecc_corrected": 5, "ecc_uncorrected": 2,
-                          "remapped_corrected": 3, "remapped_uncorrected": 4, "remap_pending": True},
+                          "remapped_corrected": 3, "remapped_uncorrected": 4,
+                          "remap_pending": True},
                          {"throttle": ["power_brake"], "remap_failed": True}, code=1)
         for name, expected in {
                 "temperature_celsius": {"": 71}, "memory_temperature_celsius": {"": 77},
