@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs examples/ as they are against a real Slurm and a real sshd, on a node with 8 simulated GPUs.
 # Not among the quick tests: it needs root, a build with the CUDA Toolkit and MPI (GEMMBENCH_BUILD),
-# and Debian's slurmctld, slurmd, slurm-client, munge and openssh-server.
+# and Debian's slurmctld, slurmd, slurm-client, munge and, for the test of ssh, openssh-server.
 # The node is a set of namespaces, so nothing reaches a network and no daemon outlives the script.
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -70,7 +70,7 @@ start_slurm() {
     local gpu
     for gpu in {0..7}; do mknod "$node/gpu$gpu" c 1 3; done
     echo "Name=gpu File=$node/gpu[0-7]" >/etc/slurm/gres.conf
-    install "$examples/slurm-health.sh" /etc/slurm/
+    install "$examples"/slurm-{health,prolog}.sh /etc/slurm/
     cat >/etc/slurm/slurm.conf <<END
 ClusterName=test
 SlurmctldHost=node1
@@ -97,6 +97,7 @@ END
 }
 
 start_sshd() {
+    command -v sshd >/dev/null || die "sshd is not installed"
     mount -t tmpfs none /etc/ssh
     ssh-keygen -q -t ed25519 -N '' -f "$node/key"
     cat >/etc/ssh/sshd_config <<END
@@ -189,7 +190,36 @@ test_health() {
     holds said '^repairs$'
 }
 
+test_prolog() {
+    printf '%s\n' Prolog=/etc/slurm/slurm-prolog.sh PrologFlags=Alloc BatchStartTimeout=180 \
+        >>/etc/slurm/slurm.conf
+    sed -i 's/^SchedulerParameters=/&nohold_on_prolog_fail,/' /etc/slurm/slurm.conf
+    scontrol reconfigure
+    restart_slurmd
+    eventually state_is idle
+
+    set_gpus '{"corrupt": "nan"}'
+    : >"$node/calls"
+    exits 0 sbatch --wait --gpus=1 --output=/dev/null --wrap true
+    holds "$node/calls" check
+    eventually state_is idle
+
+    sbatch --quiet --gpus=8 --output=/dev/null --wrap 'touch started'
+    eventually state_is drained
+    exits 0 sinfo --noheader --format=%E
+    holds said '^gemmbench wrong: .*cuda:7'
+    eventually job_is_pending
+    [[ ! -e started ]] || die "the job started on a faulty GPU"
+    scancel --user=root
+    scontrol update NodeName=node1 State=RESUME
+}
+
+job_is_pending() {
+    [[ $(squeue --noheader --format=%T) == PENDING ]]
+}
+
 test_ssh() {
+    start_sshd
     echo node1 >hosts.txt
     exits 0 "$examples/ssh-check.sh" hosts.txt first --expect-gpus 8
     holds first/node1.json '"cuda:7"'
@@ -209,7 +239,7 @@ test_kubernetes() {
 
 if (($$ != 1)); then
     ((EUID == 0)) || die "this needs root"
-    for needed in slurmctld slurmd sbatch munged sshd; do
+    for needed in slurmctld slurmd sbatch munged; do
         command -v "$needed" >/dev/null || die "$needed is not installed"
     done
     [[ -f $build/tests/sim/libcuda.so.1 ]] || die "no simulated GPU in $build"
@@ -218,8 +248,7 @@ fi
 
 make_node
 start_slurm
-start_sshd
-(($#)) || set -- accept shard scan health ssh kubernetes
+(($#)) || set -- accept shard scan prolog health ssh kubernetes
 for name; do
     set_gpus '{}'
     "test_$name"
