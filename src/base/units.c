@@ -125,8 +125,12 @@ short_text format_clock(double seconds) {
 
 rate_scale rate_scale_for(double rate, const char *recorded) {
     /* From 999.5 on, a rate would be printed as 1000. */
-    bool is_tera = recorded && strcmp(recorded, UNIT_GFLOPS) == 0 && rate >= 999.5;
-    return is_tera ? (rate_scale){"TFLOP/s", 1000} : (rate_scale){recorded ? recorded : "", 1};
+    bool is_large = recorded && rate >= 999.5;
+    if (is_large && strcmp(recorded, UNIT_GFLOPS) == 0)
+        return (rate_scale){"TFLOP/s", 1000};
+    if (is_large && strcmp(recorded, UNIT_GFLOPS_PER_WATT) == 0)
+        return (rate_scale){"TFLOP/s/W", 1000};
+    return (rate_scale){recorded ? recorded : "", 1};
 }
 
 short_text format_rate(double rate, const char *recorded) {
@@ -134,4 +138,18 @@ short_text format_rate(double rate, const char *recorded) {
     char suffix[20];
     snprintf(suffix, sizeof suffix, "%s%s", *scale.unit ? " " : "", scale.unit);
     return format_with(rate / scale.divisor, false, suffix);
+}
+
+short_text format_rate_beside(double rate, double other, const char *recorded) {
+    rate_scale scale = rate_scale_for(rate, recorded);
+    return scale.divisor == rate_scale_for(other, recorded).divisor ? format_scaled(rate, scale)
+                                                                    : format_rate(rate, recorded);
+}
+
+short_text format_scaled(double rate, rate_scale scale) {
+    double shown = rate / scale.divisor;
+    short_text out = format_number(shown);
+    if (shown > 1e-12 && shown < 1e-4)
+        snprintf(out.text, sizeof out.text, "%.*f", 2 - (int)floor(log10(shown)), shown);
+    return out;
 }

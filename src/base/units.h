@@ -7,6 +7,7 @@
 
 /* Rates are recorded in these units. */
 #define UNIT_GFLOPS "GFLOP/s"
+#define UNIT_GFLOPS_PER_WATT "GFLOP/s/W"
 #define UNIT_GBS "GB/s"
 
 /* Digits only. */
@@ -36,8 +37,12 @@ typedef struct rate_scale {
     double divisor;
 } rate_scale;
 
-/* People read TFLOP/s from 1,000 GFLOP/s up, and any other unit as it is. A column or an axis takes
- * one scale for all its rates. */
+/* People read TFLOP/s from 1,000 GFLOP/s up, likewise per watt, and any other unit as it is. A
+ * column or an axis takes the scale of its highest rate for all of them. */
 rate_scale rate_scale_for(double rate, const char *recorded);
 short_text format_rate(double rate,
                        const char *recorded); /* 41.0 GFLOP/s, 803 TFLOP/s, 2650 GB/s */
+/* Formats a rate that stands beside an `other`, and needs its unit only if that has another. */
+short_text format_rate_beside(double rate, double other, const char *recorded);
+/* Formats a rate for a column whose title has the unit: 803, or 0.0000523 with no exponent. */
+short_text format_scaled(double rate, rate_scale scale);

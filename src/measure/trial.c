@@ -45,7 +45,7 @@ static void add_power_metrics(result *measured) {
     double power = props_real(measured->sensors, KEY_POWER_W);
     result_set_metric(measured, "clock", props_real(measured->sensors, KEY_CLOCK_MHZ), "MHz");
     result_set_metric(measured, "power", power, "W");
-    result_set_metric(measured, "efficiency", result_speed(measured) / power, "GFLOP/s/W");
+    result_set_metric(measured, "efficiency", result_speed(measured) / power, UNIT_GFLOPS_PER_WATT);
 }
 
 /* Other processes often hold up the host for a moment, so that alone is not worth a warning. */

@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "record/keys.h"
 
 #include <math.h>
@@ -43,6 +42,17 @@ char *field_title(const char *name) {
     const char *unit;
     int stem = stem_length(name, &unit);
     return with_spaces(xformat("%.*s%s", stem, name, unit));
+}
+
+bool field_is_gflops(const char *name) {
+    return text_ends_with(name, "_gflops") || strcmp(key_unit(name), UNIT_GFLOPS) == 0;
+}
+
+char *field_rate_title(const char *name, rate_scale scale) {
+    const char *unit;
+    return strcmp(name, KEY_GFLOPS) == 0
+               ? xstrdup(scale.unit)
+               : with_spaces(xformat("%.*s %s", stem_length(name, &unit), name, scale.unit));
 }
 
 static char *number_text(const char *name, const json_t *value) {
@@ -94,6 +104,8 @@ char *field_phrase(const char *name, const json_t *value) {
         phrase = xformat("%s %.*s", text, stem - (json_integer_value(value) == 1), title);
     else if (json_is_integer(value) && strcmp(name, KEY_COPIES) == 0)
         phrase = xformat("%s %s", text, json_integer_value(value) == 1 ? "copy" : "copies");
+    else if (json_is_number(value) && field_is_gflops(name))
+        phrase = xformat("%s %s", title, format_rate(json_number_value(value), UNIT_GFLOPS).text);
     else
         phrase = xformat("%s %s%s", title, text, unit);
     free(title);
@@ -102,11 +114,15 @@ char *field_phrase(const char *name, const json_t *value) {
 }
 
 static bool text_shows_unit(const char *unit) {
-    return !unit || !*unit || !strcmp(unit, "s") || !strcmp(unit, "%") || !strcmp(unit, "B");
+    return !*unit || !strcmp(unit, "s") || !strcmp(unit, "%") || !strcmp(unit, "B");
+}
+
+static rate_scale scale_of_metric(const json_t *metric) {
+    return rate_scale_for(props_real(metric, KEY_VALUE), props_text(metric, KEY_UNIT));
 }
 
 char *field_metric_title(const char *name, const json_t *metric) {
-    const char *unit = props_text(metric, KEY_UNIT), *implied;
+    const char *unit = scale_of_metric(metric).unit, *implied;
     int stem = stem_length(name, &implied);
     if (text_shows_unit(unit))
         return with_spaces(xformat("%.*s", stem, name));
@@ -117,9 +133,15 @@ char *field_metric_title(const char *name, const json_t *metric) {
 }
 
 char *field_metric_text(const json_t *metric) {
+    return field_metric_cell(metric, metric);
+}
+
+char *field_metric_cell(const json_t *metric, const json_t *highest) {
     double value = props_real(metric, KEY_VALUE);
     if (isnan(value))
         return NULL;
+    if (scale_of_metric(highest).divisor != 1)
+        return xstrdup(format_scaled(value, scale_of_metric(highest)).text);
     if (props_is(metric, KEY_UNIT, "s"))
         return xstrdup(format_seconds(value).text);
     if (props_is(metric, KEY_UNIT, "B"))

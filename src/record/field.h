@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/props.h"
+#include "base/units.h"
 
 /* Returns a column's title: "size" for size_bytes, or "power W" for power_w. */
 char *field_title(const char *name);
@@ -16,6 +17,13 @@ char *field_phrase(const char *name, const json_t *value);
  * except for seconds, bytes and percentages, which the cell's text shows. */
 char *field_metric_title(const char *name, const json_t *metric);
 char *field_metric_text(const json_t *metric);
+/* Formats a metric for a column whose title was made from its `highest` metric. */
+char *field_metric_cell(const json_t *metric, const json_t *highest);
+
+/* Tells whether the values of this name are in GFLOP/s. */
+bool field_is_gflops(const char *name);
+/* Returns the title of a column of such values: "burst TFLOP/s" for burst_gflops. */
+char *field_rate_title(const char *name, rate_scale scale);
 
 /* Returns a copy of a benchmark's parameters for display. In it, m, n and k are one "shape", and
  * src and dst are one "path". Each other parameter is under the key that key_with_unit gives. */

@@ -92,6 +92,7 @@
     KEY(KEY_MIN, "min", "")               \
     KEY(KEY_P99, "p99", "")               \
     KEY(KEY_MEDIAN, "median", "")         \
+    KEY(KEY_NOW, "now", "")               \
     KEY(KEY_METRICS, "metrics", "")       \
     KEY(KEY_VALUE, "value", "")           \
     KEY(KEY_VALUES, "values", "")         \

@@ -83,7 +83,8 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
     props_set_text(row, KEY_DEVICE, here->id);
     props_set_text(row, KEY_CASE, props_text(group, KEY_CASE));
     props_set_real(row, KEY_BEFORE, moved->before->rate);
-    props_set_real(row, "now", moved->now->rate);
+    props_set_real(row, KEY_NOW, moved->now->rate);
+    props_set_text(row, KEY_UNIT, unit);
     props_set_real(row, "change_percent", 100 * (moved->share - 1));
     props_set_text(row, "was", was);
     if (moved->verdict != VERDICT_PASS) {
@@ -96,11 +97,10 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
         char *where = machines_tell_apart(self, here);
         finding *added = fleet_report(
             into, here->host, here->id, moved->verdict, "drift",
-            "%s%s: %s %s is %.1f%% under its own %s of %s%s%s%s: %s; %s",
-            props_text(group, KEY_CASE), where, format_number(moved->now->rate).text,
-            unit ? unit : "", 100 * (1 - moved->share), format_number(moved->before->rate).text,
-            there->started, was ? ", when it was " : "", was ? was : "", pooled, why->words,
-            why->remedy);
+            "%s%s: %s is %.1f%% under its own %s of %s%s%s%s: %s; %s", props_text(group, KEY_CASE),
+            where, format_rate(moved->now->rate, unit).text, 100 * (1 - moved->share),
+            format_rate_beside(moved->before->rate, moved->now->rate, unit).text, there->started,
+            was ? ", when it was " : "", was ? was : "", pooled, why->words, why->remedy);
         summary_set_brief(added, "%s %.0f%% slower than it was", props_text(group, KEY_CASE),
                           100 * (1 - moved->share));
         props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * (1 - moved->share));

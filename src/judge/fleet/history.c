@@ -170,8 +170,8 @@ static void add_cleared_rate(fleet *self, const fleet_sample *slow, const fate *
     const char *unit = props_text(group, KEY_UNIT);
     finding low = {.verdict = VERDICT_FAIL, .kind = "slow", .device = (char *)slow->place.id};
     low.message =
-        xformat("%s: %s %s, which is %.0f%% under its present rate", props_text(group, KEY_CASE),
-                format_number(slow->rate).text, unit ? unit : "", 100 * (1 - slow->rate / now));
+        xformat("%s: %s, which is %.0f%% under its present rate", props_text(group, KEY_CASE),
+                format_rate(slow->rate, unit).text, 100 * (1 - slow->rate / now));
     fleet_fault *fault = fleet_add_fault(self, slow->place, &low);
     add_cleared(self, fault, found);
     self->fault_count--;

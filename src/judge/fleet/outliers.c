@@ -57,11 +57,11 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     if (worst->is_excused && sample->mark == VERDICT_WARN)
         text_append(&more, "", ", which the group's spread or noise could explain");
     char *where = machines_tell_apart(self, &worst->judged->place);
-    finding *added =
-        fleet_report(into, sample->place.host, sample->place.id, sample->mark, "slow",
-                     "%s%s: %s %s is %.1f%% under %s, %s%s: %s; %s", title, where,
-                     format_number(rate_of(worst)).text, unit ? unit : "", lost, worst->basis,
-                     format_number(worst->reference).text, more, why->words, why->remedy);
+    finding *added = fleet_report(into, sample->place.host, sample->place.id, sample->mark, "slow",
+                                  "%s%s: %s is %.1f%% under %s, %s%s: %s; %s", title, where,
+                                  format_rate(rate_of(worst), unit).text, lost, worst->basis,
+                                  format_rate_beside(worst->reference, rate_of(worst), unit).text,
+                                  more, why->words, why->remedy);
     summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, why->words);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, why->name);
@@ -72,7 +72,7 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     free(more);
 }
 
-/* Returns "16 at 760000 GFLOP/s on n1, n2, n3 and 5 more". */
+/* Returns "16 at 760 TFLOP/s on n1, n2, n3 and 5 more". */
 static char *cluster_phrase(const fleet_sample *members, size_t count, const cluster *part,
                             const char *unit) {
     json_t *hosts = json_array();
@@ -81,8 +81,8 @@ static char *cluster_phrase(const fleet_sample *members, size_t count, const clu
         if (each->rate >= part->least && each->rate <= part->most && each->place.host != last)
             list_add(hosts, value_text(last = each->place.host));
     char *names = hosts_phrase(hosts, MOST_HOSTS_NAMED);
-    char *phrase = xformat("%zu at %s %s on %s", part->count, format_number(part->median).text,
-                           unit ? unit : "", names);
+    char *phrase =
+        xformat("%zu at %s on %s", part->count, format_rate(part->median, unit).text, names);
     free(names);
     json_decref(hosts);
     return phrase;
@@ -111,9 +111,10 @@ static bool report_uneven(const json_t *group, const fleet_sample *members, size
     char *shape =
         found->count > 1
             ? xformat("falls into %s clusters: %s", found->count == 2 ? "two" : "several", parts)
-            : xformat("ranges from %s %s on %s to %s on %s", format_number(whole->wide_from).text,
-                      unit ? unit : "", host_at(members, whole->wide_from),
-                      format_number(whole->wide_to).text, host_at(members, whole->wide_to));
+            : xformat("ranges from %s on %s to %s on %s", format_rate(whole->wide_from, unit).text,
+                      host_at(members, whole->wide_from),
+                      format_rate_beside(whole->wide_to, whole->wide_from, unit).text,
+                      host_at(members, whole->wide_to));
     fleet_report(into, NULL, NULL, VERDICT_WARN, "slow",
                  "%s on %s %s. Look for what sets them apart, such as "
                  "cooling, power limits, firmware or drivers",

@@ -14,7 +14,7 @@
 enum { WORST_SHOWN = 3, DRIFT_SHOWN = 32 };
 
 static void add_worst(const fleet_sample *members, size_t count, double median, size_t number,
-                      json_t *rows) {
+                      const char *unit, json_t *rows) {
     const fleet_sample *last = NULL;
     for (size_t shown = 0; shown < WORST_SHOWN && shown + 1 < count; shown++) {
         const fleet_sample *next = NULL;
@@ -31,6 +31,7 @@ static void add_worst(const fleet_sample *members, size_t count, double median, 
         props_set_text(row, KEY_HOST, next->place.host);
         props_set_text(row, KEY_DEVICE, next->place.id);
         props_set_real(row, KEY_RATE, next->rate);
+        props_set_text(row, KEY_UNIT, unit);
         props_set_real(row, "of_median_percent", 100 * next->rate / median);
         props_set_real(row, KEY_CLOCK_MHZ, next->facts.clock_mhz);
         props_set_text(row, KEY_VERDICT, verdict_name(next->mark));
@@ -86,7 +87,7 @@ void compare_show_groups(const fleet *runs, const spread *spreads, run *into) {
         props_set_text(row, KEY_CASE, title);
         list_add(rows, row);
         add_worst(runs->samples + first, end - first, spreads->median, json_array_size(pictures),
-                  worst);
+                  props_text(group, KEY_UNIT), worst);
         free(title);
     }
     add_faulty(runs, pictures);

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const cause_text texts[] = {
@@ -201,13 +202,25 @@ diagnosis cause_of_slow_all_reduce(const run *record) {
     return self;
 }
 
+/* Returns a sentence, and a space after it, on how much of the shortfall the clock explains. */
+static char *describe_split(double clock_lost, double per_clock_lost) {
+    bool clock_is_low = round(clock_lost) >= 1, does_less = round(per_clock_lost) >= 1;
+    if (clock_is_low && does_less)
+        return xformat("Its clock was %.0f%% lower, and it did %.0f%% less work per clock. ",
+                       clock_lost, per_clock_lost);
+    if (clock_is_low)
+        return xformat("Its clock was %.0f%% lower, which explains the loss. ", clock_lost);
+    return does_less ? xformat("Its clock was normal, but it did %.0f%% less work per clock. ",
+                               per_clock_lost)
+                     : xstrdup("");
+}
+
 char *cause_explain(const diagnosis *self) {
     const cause_text *text = cause_describe(self->cause);
-    char split[96] = "";
-    if (!isnan(self->clock_lost))
-        snprintf(split, sizeof split, "Clock %.0f%% lower, work per clock %.0f%% lower. ",
-                 self->clock_lost, fmax(self->per_clock_lost, 0));
+    char *split = describe_split(self->clock_lost, self->per_clock_lost);
     bool known = self->cause != CAUSE_UNKNOWN && self->cause != CAUSE_NO_SENSORS;
-    return xformat("%s%s: %s%s%s; %s", split, known ? "Cause" : "Unexplained", text->words,
-                   *self->readings ? ", " : "", self->readings, text->remedy);
+    char *whole = xformat("%s%s: %s%s%s; %s", split, known ? "Cause" : "Unexplained", text->words,
+                          *self->readings ? ", " : "", self->readings, text->remedy);
+    free(split);
+    return whole;
 }

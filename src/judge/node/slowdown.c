@@ -129,16 +129,18 @@ static void report(const subject *self, const json_t *stretch, verdict outcome, 
     long long dips =
         props_bool(stretch, KEY_IS_DIP) ? props_int(measured->details, KEY_DIPS, 0) : 0;
     char *title = likeness_title(measured), *reasons = cause_explain(why);
-    char *others = isnan(siblings)
-                       ? xstrdup("")
-                       : xformat(", while its siblings ran at %s", format_number(siblings).text);
+    char *others = isnan(siblings) ? xstrdup("")
+                                   : xformat(" Its siblings ran at %s meanwhile.",
+                                             format_rate(siblings, measured->unit).text);
     char *count = dips > 1 ? xformat(" It dipped %lld times.", dips) : xstrdup("");
-    finding *added = run_add_finding(
-        self->record, outcome, "slow", measured->device,
-        "%s slowed at %s (%s) for %s: %s %s is %.0f%% under its fastest of %s%s.%s %s", title,
-        format_seconds(at).text, props_text(stretch, KEY_TIME),
-        format_seconds(props_real(stretch, KEY_SECONDS)).text, format_number(speed).text,
-        measured->unit, lost, format_number(fastest).text, others, count, reasons);
+    finding *added = run_add_finding(self->record, outcome, "slow", measured->device,
+                                     "%s slowed at %s (%s) for %s: %s; expected about %s (its own "
+                                     "fastest), so it was %.0f%% slow.%s%s %s",
+                                     title, format_seconds(at).text, props_text(stretch, KEY_TIME),
+                                     format_seconds(props_real(stretch, KEY_SECONDS)).text,
+                                     format_rate(speed, measured->unit).text,
+                                     format_rate_beside(fastest, speed, measured->unit).text, lost,
+                                     others, count, reasons);
     added->event = xformat("%s slowed at %.3f", title, at);
     summary_set_brief(added, "%s slowed %.0f%% at %s: %s", title, lost, format_seconds(at).text,
                       cause_describe(why->cause)->words);
@@ -209,10 +211,12 @@ static void judge_total(const subject *self) {
     finding *added = run_add_finding(
         self->record, evidence_is_virtual(self->entry) ? VERDICT_WARN : VERDICT_FAIL, "slow",
         measured->device,
-        "%s: over the whole burn, %s %s is %.0f%% under its siblings' %s, though its products "
+        "%s: %s over the whole burn; expected about %s (the median of its siblings), so it is "
+        "%.0f%% slow, though its products "
         "mostly kept their speed. Its series shows whether it slowed now and then; if not, test "
         "its memory's speed with gemmbench kernel",
-        title, format_number(own).text, measured->unit, 100 * lost, format_number(siblings).text);
+        title, format_rate(own, measured->unit).text,
+        format_rate_beside(siblings, own, measured->unit).text, 100 * lost);
     summary_set_brief(added, "%s did %.0f%% less work than its siblings", title, 100 * lost);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, cause_describe(CAUSE_UNKNOWN)->name);
@@ -235,9 +239,10 @@ static void judge_ramp(const subject *self) {
     char *title = likeness_title(self->measured);
     finding *added = run_add_finding(
         self->record, VERDICT_WARN, "slow", self->measured->device,
-        "%s: it is slow to ramp up, and starts a pulse at %s %s, where its siblings start at %s; "
+        "%s: it is slow to ramp up, and starts a pulse at %s, where its siblings start at %s; "
         "compare its clocks, persistence mode and VBIOS with theirs",
-        title, format_number(own).text, self->measured->unit, format_number(siblings).text);
+        title, format_rate(own, self->measured->unit).text,
+        format_rate_beside(siblings, own, self->measured->unit).text);
     summary_set_brief(added, "is slow to ramp up after idle");
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, "slow_ramp");

@@ -97,11 +97,12 @@ static void report_slow(run *record, const result *measured, const assessment *f
     double rate = expectation_measured(target, measured), lost = 100 * (1 - rate / target->rate);
     char *title = target->is_of_all_reduce ? xstrdup("all-reduce") : likeness_title(measured);
     char *reasons = cause_explain(&why);
-    finding *added =
-        run_add_finding(record, found->verdict, found->worst == BY_BASELINE ? "drift" : "slow",
-                        measured->device, "%s: %s %s is %.1f%% under %s (%s). %s", title,
-                        format_number(rate).text, expectation_unit(target, measured), lost,
-                        format_number(target->rate).text, target->basis, reasons);
+    const char *unit = expectation_unit(target, measured);
+    finding *added = run_add_finding(
+        record, found->verdict, found->worst == BY_BASELINE ? "drift" : "slow", measured->device,
+        "%s: %s; expected %s %s (%s), so it is %.1f%% slow. %s", title,
+        format_rate(rate, unit).text, found->worst == BY_LIMIT ? "at least" : "about",
+        format_rate_beside(target->rate, rate, unit).text, target->basis, lost, reasons);
     summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, text->words);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, text->name);
@@ -126,8 +127,8 @@ static void report_first_attempt(run *record, const result *second) {
     char *title = likeness_title(second), *reasons = cause_explain(&why);
     finding *added =
         run_add_finding(record, VERDICT_WARN, "slow", second->device,
-                        "%s: the first attempt was too slow, at %s %s, and the second %s. %s",
-                        title, format_number(result_speed(&first)).text, second->unit,
+                        "%s: the first attempt was too slow, at %s, and the second %s. %s", title,
+                        format_rate(result_speed(&first), second->unit).text,
                         result_has_rate(second) ? "was not" : "gave no rate", reasons);
     summary_set_brief(added, "%s was too slow once: %s", title, cause_describe(why.cause)->words);
     props_set_text(added->details, KEY_CASE, title);
@@ -187,18 +188,18 @@ static void collect_gaps(const run *record, result *measured, const assessment *
 static void report_gaps(run *record, const gaps *self) {
     char *names = list_join(self->models, ", "), *cases = list_join(self->cases, ", ");
     if (names) {
-        finding *added =
-            run_add_finding(record, VERDICT_WARN, "config", NULL,
-                            "gemmbench has no figures for %s, so its products were held "
-                            "only to the least that its architecture should give. %s",
-                            names, OWN_FIGURES_ADVICE);
+        finding *added = run_add_finding(
+            record, VERDICT_WARN, "config", NULL,
+            "speed only roughly checked: gemmbench has no figures for %s, so it expected "
+            "only the least that its architecture should give. %s",
+            names, OWN_FIGURES_ADVICE);
         summary_set_brief(added, "correct, but no figures for %s", names);
     }
     if (cases) {
-        finding *added = run_add_finding(record, VERDICT_WARN, "config", NULL,
-                                         "the speed of %s is unjudged, because there is no "
-                                         "reference for this device, type and size. %s",
-                                         cases, OWN_FIGURES_ADVICE);
+        finding *added = run_add_finding(
+            record, VERDICT_WARN, "config", NULL,
+            "speed not checked: there is no reference for %s on this device at this size. %s",
+            cases, OWN_FIGURES_ADVICE);
         summary_set_brief(added, "correct, but unjudged: %s", cases);
     }
     free(cases);

@@ -70,8 +70,9 @@ static char *describe_loss(const loss *lost, quantity which, bool is_own) {
                      : xformat("the temperature in %s rose %.0f C", title, lost->fit.loss);
     char *levels = !is_own || !lost->what ? NULL
                    : which == QUANTITY_RATE
-                       ? xformat("(%s to %s %s)", format_number(exp(before)).text,
-                                 format_number(exp(after)).text, lost->what->unit)
+                       ? xformat("(%s to %s)",
+                                 format_rate_beside(exp(before), exp(after), lost->what->unit).text,
+                                 format_rate(exp(after), lost->what->unit).text)
                        : xformat("(%.0f to %.0f C)", -before, -after);
     char *when =
         xformat(lost->shape.is_step ? "in one step, first seen on %s" : "steadily since %s",

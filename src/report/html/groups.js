@@ -31,7 +31,7 @@ function memberText(member) {
 }
 
 function memberTooltip(member) {
-  const rate = member.measured ? `\n${numberText(member.rate)} ${member.group.unit}` : '';
+  const rate = member.measured ? `\n${rateText(member.rate, member.group.unit)}` : '';
   return `${memberText(member)}${rate}\n${member.group.title}`;
 }
 
@@ -56,7 +56,7 @@ function drawMembers(plot, axis, members) {
             height: plot.y(0) - top,
             fill: '#8fb4df'
           },
-          `${bin.length} from ${numberText(low)} to ${numberText(low + width)}`);
+          `${bin.length} from ${axis.text(low)} to ${axis.text(low + width)} ${axis.title}`);
     const dots = few ? bin : bin.filter(member => member.mark).sort(worseFirst).slice(0, 10);
     const rise = Math.min(few ? 0.17 : 0.09, 0.85 / dots.length);
     dots.forEach(
@@ -81,13 +81,13 @@ function drawDistribution(figure, group) {
     drawMembers(plot, axis, measured);
     let lastLabelX = Infinity;
     for (const [name, rate, colour] of lines) {
-      plot.line([[rate, 0], [rate, 1]], colour, `${name} ${numberText(rate)}`, DASHED);
+      plot.line([[rate, 0], [rate, 1]], colour, `${name} ${rateText(rate, group.unit)}`, DASHED);
       if (Math.abs(lastLabelX - plot.x(rate)) > 36)
         label(plot.svg, lastLabelX = plot.x(rate), 14, name);
     }
     element(
         figure, 'p', 'faint',
-        `${measured.length} measured, median ${numberText(group.median)} ${group.unit}`);
+        `${measured.length} measured, median ${rateText(group.median, group.unit)}`);
   }
   const marked = group.members.filter(member => member.mark).sort(worseFirst);
   const rest = marked.length > 5 ? `, and ${marked.length - 5} more` : '';

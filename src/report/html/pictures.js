@@ -17,8 +17,8 @@ function drawShares() {
         title);
     label(
         svg, left + full + 8, y + 13,
-        `${Math.round(100 * share)}%: ${numberText(rate)} of ${numberText(peak)} ${unit}`, 'start',
-        'ink');
+        `${Math.round(100 * share)}%: ${rateText(rate, unit)} of ${rateText(peak, unit)}`,
+        'start', 'ink');
   });
 }
 
@@ -66,7 +66,7 @@ function drawSweep(figure, sweep) {
           many ? {'stroke-width': 1, opacity: 0.7} : {});
       for (const [size, rate] of many || points.length > 64 ? [] : points)
         plot.dot(
-            size, rate, colour, `${name}\n${xAxis.text(size)}: ${numberText(rate)} ${sweep.unit}`,
+            size, rate, colour, `${name}\n${xAxis.text(size)}: ${rateText(rate, sweep.unit)}`,
             3);
     }
   });
@@ -164,13 +164,13 @@ function drawRoofline(figure, {bandwidth, points}) {
     const names = types.filter((type, position) => roofs[position] === roof).join(', ');
     plot.line(
         [[roof / bandwidth, roof], [xAxis.high, roof]], colourOf(roofs.indexOf(roof)),
-        `${names}: ${numberText(roof)} GFLOP/s`);
+        `${names}: ${rateText(roof, 'GFLOP/s')}`);
     label(plot.svg, plot.x(roof / bandwidth) - 8, plot.y(roof) - 1, names, 'end', 'ink');
   }
   for (const [type, intensity, rate, , title] of points)
     plot.dot(
-        intensity, rate, colourOf(types.indexOf(type)), `${title}\n${numberText(rate)} GFLOP/s`,
-        4.5);
+        intensity, rate, colourOf(types.indexOf(type)),
+        `${title}\n${rateText(rate, 'GFLOP/s')}`, 4.5);
   legend(figure, [
     [`memory, ${numberText(bandwidth)} GB/s read plus written`, INK],
     ...types.map((type, position) => [type, colourOf(position)])

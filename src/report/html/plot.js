@@ -18,6 +18,16 @@ function numberText(value) {
   return String(Number(value.toPrecision(4)));
 }
 
+// People read TFLOP/s from 1,000 GFLOP/s up, by the same rule as rate_scale_for in base/units.c.
+const rateScale = (rate, unit) => unit === 'GFLOP/s' && rate >= 999.5 ?
+    {unit: 'TFLOP/s', text: value => numberText(value / 1000)} :
+    {unit, text: numberText};
+
+function rateText(rate, recorded) {
+  const {unit, text} = rateScale(rate, recorded);
+  return `${text(rate)} ${unit}`;
+}
+
 function bytesText(value) {
   const power = Math.max(0, Math.min(4, Math.floor(Math.log2(value) / 10)));
   return `${numberText(value / 1024 ** power)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
@@ -54,6 +64,7 @@ function legend(parent, entries) {
 }
 
 // An axis has a range, ticks, and a function `share` that maps a value to the range from 0 to 1.
+// If its title is the recorded unit of its rates, it shows them in the unit that people read.
 function linearAxis(low, high, title, count = 5) {
   if (!(high > low))
     [low, high] = [low - (Math.abs(low) / 20 || 1), low + (Math.abs(low) / 20 || 1)];
@@ -62,22 +73,24 @@ function linearAxis(low, high, title, count = 5) {
         ticks = [];
   for (let i = Math.ceil(low / step); i * step <= high && ticks.length < 20; i++)
     ticks.push(i * step);
-  return {low, high, ticks, title, text: numberText, share: value => (value - low) / (high - low)};
+  const {unit, text} = rateScale(high, title);
+  return {low, high, ticks, title: unit, text, share: value => (value - low) / (high - low)};
 }
 
-function logAxis(low, high, title, base = 10, text = numberText) {
+function logAxis(low, high, title, base = 10, text = undefined) {
   const log = value => Math.log(value) / Math.log(base), ticks = [];
   const first = Math.floor(log(low) + 1e-9),
         last = Math.max(first + 1, Math.ceil(log(high) - 1e-9));
   const step = Math.ceil((last - first) / 7);
   for (let power = first; power <= last && ticks.length < 20; power += step)
     ticks.push(base ** power);
+  const scale = rateScale(base ** last, title);
   return {
     low: base ** first,
     high: base ** last,
     ticks,
-    title,
-    text,
+    title: scale.unit,
+    text: text ?? scale.text,
     share: value => (log(value) - first) / (last - first)
   };
 }

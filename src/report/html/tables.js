@@ -19,6 +19,7 @@ const SCALES = new Map([
   ['GiB', 2 ** 30],
   ['TiB', 2 ** 40],
   ['PiB', 2 ** 50],
+  ['TFLOP/s', 1000],
 ]);
 const PAGE_ROWS = 100, PRINTED_ROWS = 2000, LONG_TEXT = 48;
 

@@ -49,7 +49,7 @@ function drawTrend(figure, {rows, identity}) {
     return [low - margin, high + margin];
   };
   const rates = byCase(own => pointsOf(own, 'rate').map(
-      ([time, rate, text]) => [time, 100 * rate / own[0].rate, `${text} ${own[0].unit}`]));
+      ([time, rate]) => [time, 100 * rate / own[0].rate, rateText(rate, own[0].unit)]));
   element(figure, 'p', 'faint', identity);
   legend(figure, [
     ...rates.map(line => [line.name, line.colour]),

@@ -44,7 +44,7 @@ static json_t *varying_setups(const json_t *rows, json_t *shared) {
 static void add_figures(const layout *report, json_t *shown, const json_t *row) {
     props_set_real(shown, "time_seconds", props_real(row, KEY_SECONDS));
     props_set_real(shown, key_unit(KEY_TOKENS_PER_SECOND), props_real(row, KEY_TOKENS_PER_SECOND));
-    props_set_real(shown, UNIT_GFLOPS, props_real(row, KEY_GFLOPS));
+    props_set_real(shown, KEY_GFLOPS, props_real(row, KEY_GFLOPS));
     props_set_text(shown, "no_total_because", props_text(row, KEY_REASON));
     json_t *labels = totals_lines(row, KEY_LABELS), *warnings = totals_lines(row, KEY_WARNINGS);
     char *notes = list_join(labels, "; "), *marks = rows_warning_marks(report->warnings, warnings);

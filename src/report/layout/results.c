@@ -39,7 +39,8 @@ typedef struct section_table {
     layout *layout;
     const section *section;
     unsigned compact;
-    json_t *metrics; /* This maps each metric's name to one example, which gives its unit. */
+    json_t *metrics; /* This maps each metric's name to its highest, which gives its unit. */
+    rate_scale scale;
     json_t *letters; /* This maps each note to its letter. */
     bool all_verified;
     grid cells;
@@ -116,7 +117,7 @@ static void set_metrics(section_table *self, size_t column, const result *item) 
     json_t *metric;
     json_object_foreach (self->metrics, name, metric)
         grid_take(&self->cells, column++, TONE_PLAIN,
-                  field_metric_text(json_object_get(item->metrics, name)));
+                  field_metric_cell(json_object_get(item->metrics, name), metric));
 }
 
 static char *seconds_text(double seconds) {
@@ -143,7 +144,8 @@ static void set_share(grid *cells, size_t column, double percent) {
 static void set_figures(section_table *self, size_t first, const result *item) {
     grid *cells = &self->cells;
     if (isfinite(item->rate.median))
-        grid_set(cells, first + RATE, TONE_STRONG, format_number(item->rate.median).text);
+        grid_set(cells, first + RATE, TONE_STRONG,
+                 format_scaled(item->rate.median, self->scale).text);
     grid_take(cells, first + NOISE, TONE_PLAIN, noise_text(item));
     if (props_text(item->details, KEY_LIMITED_BY))
         set_share(cells, first + MEMORY_SHARE, result_metric(item, KEY_OF_MEMORY));
@@ -201,9 +203,9 @@ static void build_main(section_table *self) {
         [MEAN] = "mean", [FASTEST] = "min", [ITERATIONS] = "iters",       [VERIFIED] = "verified",
     };
     const section *source = self->section;
-    const char *unit = source->rows[0].result->unit;
+    const char *unit = self->scale.unit;
     add_key_columns(self);
-    size_t figures = grid_add_column(&self->cells, unit ? unit : "rate", COLUMN_RIGHT);
+    size_t figures = grid_add_column(&self->cells, *unit ? unit : "rate", COLUMN_RIGHT);
     for (size_t j = NOISE; j < COUNT_OF(titles); j++)
         grid_add_column(&self->cells,
                         j == SHARE && !(self->compact & COMPACT_VERIFIED) ? "of peak" : titles[j],
@@ -301,17 +303,24 @@ static void draw_metrics(section_table *self) {
 
 static void scan_results(section_table *self) {
     size_t measured = 0, verified = 0;
+    double highest = 0;
     for (size_t i = 0; i < self->section->count; i++) {
         const result *item = self->section->rows[i].result;
         const char *name;
         json_t *metric;
         measured += item->status == RESULT_OK;
         verified += item->status == RESULT_OK && item->verified;
-        json_object_foreach (item->metrics, name, metric)
-            if (!isnan(props_real(metric, KEY_VALUE)) && !json_object_get(self->metrics, name) &&
-                json_object_size(self->metrics) < MAX_METRICS)
+        if (item->status == RESULT_OK)
+            highest = fmax(highest, item->rate.median);
+        json_object_foreach (item->metrics, name, metric) {
+            const json_t *known = json_object_get(self->metrics, name);
+            double value = props_real(metric, KEY_VALUE);
+            if (known ? value > props_real(known, KEY_VALUE)
+                      : !isnan(value) && json_object_size(self->metrics) < MAX_METRICS)
                 props_set(self->metrics, name, json_incref(metric));
+        }
     }
+    self->scale = rate_scale_for(highest, self->section->rows[0].result->unit);
     self->all_verified = measured && verified == measured;
 }
 

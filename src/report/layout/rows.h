@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/props.h"
+#include "base/units.h"
 #include "report/layout/page.h"
 
 void rows_draw(page *target, int level, const char *name, const char *detail, const json_t *rows);
@@ -14,3 +15,8 @@ void rows_draw_bare(page *target, const json_t *rows);
 /* Returns the marks of a row's warnings, such as "!1 !3", or NULL. `numbers` maps each text to its
  * number in the report's one list of warnings. The caller frees the marks. */
 char *rows_warning_marks(const json_t *numbers, const json_t *warnings);
+
+/* Returns the one scale in which a table shows all the rates of its rows that are in GFLOP/s. */
+rate_scale rows_gflops_scale(const json_t *rows);
+/* Returns the text of a row's field in a table of that scale, or NULL. The caller frees it. */
+char *rows_cell_text(const json_t *row, const char *name, rate_scale scale);

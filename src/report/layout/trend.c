@@ -33,7 +33,7 @@ static void copy_field(json_t *to, const json_t *from, const char *key) {
 
 /* Returns a row for one date, with a column for each case, and the highest temperature. */
 static json_t *row_of_date(const json_t *rows, size_t first, size_t end, const json_t *device,
-                           json_t *cases) {
+                           rate_scale gflops, json_t *cases) {
     static const char *const keys[] = {KEY_ECC_CORRECTED, KEY_REMAPPED_ROWS, KEY_RETIRED_PAGES};
     const json_t *last = json_array_get(rows, end - 1);
     json_t *row = json_object(), *hottest = NULL;
@@ -45,12 +45,15 @@ static json_t *row_of_date(const json_t *rows, size_t first, size_t end, const j
     for (size_t i = first; i < end; i++) {
         json_t *each = json_array_get(rows, i);
         char *title = xstrdup(props_text(each, KEY_CASE));
-        text_append(&title, " ", props_text(each, KEY_UNIT));
+        rate_scale scale = props_is(each, KEY_UNIT, UNIT_GFLOPS)
+                               ? gflops
+                               : (rate_scale){props_text(each, KEY_UNIT), 1};
+        text_append(&title, " ", scale.unit);
         if (title)
             props_set_bool(cases, title,
                            props_bool(cases, title) || json_object_size(cases) < MOST_CASES);
         if (title && props_bool(cases, title))
-            props_set_real(row, title, props_real(each, KEY_RATE));
+            props_set_real(row, title, props_real(each, KEY_RATE) / scale.divisor);
         free(title);
         if (props_real(each, KEY_TEMPERATURE_C) >
             (hottest ? props_real(hottest, KEY_TEMPERATURE_C) : 0))
@@ -79,10 +82,20 @@ static size_t end_of_same(const json_t *rows, size_t first, size_t limit, const 
     return end;
 }
 
+static rate_scale scale_of_device(const json_t *rows, size_t first, size_t end) {
+    json_t *own = json_array();
+    for (size_t i = first; i < end; i++)
+        list_add(own, json_incref(json_array_get(rows, i)));
+    rate_scale scale = rows_gflops_scale(own);
+    json_decref(own);
+    return scale;
+}
+
 /* A long history is shown by its first date, its latest ones, and as many of its faults. */
 static void draw_history(page *target, const json_t *device, const json_t *rows, size_t first,
                          size_t end) {
     json_t *shown = json_array(), *cases = json_object();
+    rate_scale scale = scale_of_device(rows, first, end);
     size_t dates = 0, faults = 0;
     for (size_t i = first; i < end; i = end_of_same(rows, i, end, KEY_DATE))
         dates++;
@@ -90,7 +103,7 @@ static void draw_history(page *target, const json_t *device, const json_t *rows,
         next = end_of_same(rows, i, end, KEY_DATE);
         if (i == first || left < MOST_DATES ||
             (props_text(json_array_get(rows, i), KEY_FAULT) && faults++ < MOST_DATES))
-            list_add(shown, row_of_date(rows, i, next, device, cases));
+            list_add(shown, row_of_date(rows, i, next, device, scale, cases));
     }
     char *title = xstrdup(props_text(device, KEY_HOST));
     char *detail = xstrdup(props_text(device, KEY_MODEL));

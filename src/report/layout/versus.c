@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/versus.h"
+#include "report/layout/rows.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -86,14 +87,11 @@ static char *label_of(const json_t *row, const char *setups) {
 }
 
 /* Sets the rates under `keys`, and then their unit, from `column` on. */
-static void set_rates(grid *cells, size_t column, const json_t *row, const char *const *keys) {
-    bool is_tera = false;
-    for (size_t i = 0; keys[i]; i++)
-        is_tera |= props_is(row, KEY_UNIT, UNIT_GFLOPS) && props_real(row, keys[i]) >= 1000;
+static void set_rates(grid *cells, size_t column, const json_t *row, const char *const *keys,
+                      rate_scale scale) {
     for (; *keys; keys++)
-        grid_set(cells, column++, TONE_PLAIN,
-                 format_number(props_real(row, *keys) / (is_tera ? 1000 : 1)).text);
-    grid_set(cells, column, TONE_FAINT, is_tera ? "TFLOP/s" : props_text(row, KEY_UNIT));
+        grid_take(cells, column++, TONE_PLAIN, rows_cell_text(row, *keys, scale));
+    grid_take(cells, column, TONE_FAINT, rows_cell_text(row, KEY_UNIT, scale));
 }
 
 static void draw_outliers(const json_t *rows, page *target) {
@@ -121,6 +119,7 @@ static void draw_matched(const json_t *rows, page *target) {
     add_columns(&cells, 0, "unit");
     add_columns(&cells, COLUMN_RIGHT, "B/A,95% interval,per watt,devices");
     add_columns(&cells, 0, "note");
+    rate_scale scale = rows_gflops_scale(rows);
     bool has_lone_results = false;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
@@ -128,7 +127,7 @@ static void draw_matched(const json_t *rows, page *target) {
         char *setups = setups_text(row);
         grid_add_row(&cells);
         grid_take(&cells, CASE, TONE_PLAIN, label_of(row, setups));
-        set_rates(&cells, RATES, row, (const char *const[]){KEY_A, KEY_B, NULL});
+        set_rates(&cells, RATES, row, (const char *const[]){KEY_A, KEY_B, NULL}, scale);
         grid_take(&cells, RATIO, level ? TONE_PLAIN : TONE_STRONG,
                   ratio_text(props_real(row, KEY_RATIO), "×"));
         grid_take(&cells, INTERVAL, TONE_PLAIN,
@@ -177,12 +176,13 @@ static void draw_unmatched(const json_t *rows, page *target) {
     add_columns(&cells, COLUMN_KEY, "side,case");
     add_columns(&cells, COLUMN_RIGHT, "rate");
     add_columns(&cells, 0, "unit");
+    rate_scale scale = rows_gflops_scale(rows);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         grid_add_row(&cells);
         grid_set(&cells, 0, TONE_PLAIN, props_text(row, KEY_SIDE));
         grid_take(&cells, 1, TONE_PLAIN, label_of(row, props_text(row, KEY_SETUP)));
-        set_rates(&cells, 2, row, (const char *const[]){KEY_RATE, NULL});
+        set_rates(&cells, 2, row, (const char *const[]){KEY_RATE, NULL}, scale);
     }
     draw(target, "only on one side", NULL, &cells);
 }
