@@ -21,9 +21,9 @@ static char *remedy_for(const host_case *accused, int rail) {
         return xformat("its card %s runs at %g Gb/s, where most run at %g", own->name, 8 * own->gbs,
                        8 * usual->gbs);
     if (rail != NO_RAIL)
-        return xstrdup("check the card, the cable and the switch port of that rail");
-    return xstrdup(accused->rails > 1 ? "check its cards, its driver and its PCIe settings"
-                                      : "check its card, its cable and its switch port");
+        return xstrdup("check the network card, the cable and the switch port of that rail");
+    return xstrdup(accused->rails > 1 ? "check its network cards, its driver and its PCIe settings"
+                                      : "check its network card, its cable and its switch port");
 }
 
 /* Returns "n3", or "cuda:1 on n3". The caller frees it. */
@@ -45,13 +45,14 @@ static void report_slow(const survey *self, const host_case *accused, int rail, 
     char *subject = subject_of(self, accused->host, rail), *remedy = remedy_for(accused, rail);
     finding *added = wording_add(
         self, into, VERDICT_FAIL, rail == NO_RAIL ? "host" : "rail", rail,
-        "%s is slow%s with all %d sound hosts that it met: at best %s %s %s; %s", subject,
-        rail == NO_RAIL && accused->rails > 1 ? " on every rail," : "", found->witnesses,
+        "the network link of %s is slow%s with all %d sound hosts that it met: at best %s %s %s; "
+        "%s",
+        subject, rail == NO_RAIL && accused->rails > 1 ? " on every rail," : "", found->witnesses,
         wording_shortfall(found->best_gbs, reference).text,
         misses_demand ? "--min-gbs" : "the usual", format_number(reference).text, remedy);
     wording_blame(self, added, accused->host, rail);
     wording_set_shortfall(added, found->best_gbs, reference);
-    summary_set_brief(added, "%s is %.0f%% slow", subject,
+    summary_set_brief(added, "the network link of %s is %.0f%% slow", subject,
                       wording_percent_under(found->best_gbs, reference));
     free(remedy);
     free(subject);

@@ -58,7 +58,8 @@ static void label_rail(const survey *self, int number, result *into) {
     for (size_t i = 0; i < rail->found.link_count; i++)
         slower += rail->found.links[i].best_gbs < rail->found.limit_gbs;
     if (slower)
-        result_label(into, "the rate is the usual pair's, and %zu are slower", slower);
+        result_label(into, "the rate is the usual pair's, and %zu %s slower", slower,
+                     slower == 1 ? "is" : "are");
     if (rail->found.accepts_tier)
         result_label(into, "a slower tier at %s GB/s meets the reference",
                      format_number(rail->found.tier_gbs).text);

@@ -55,6 +55,12 @@ static void people_read_teraflops_from_a_thousand_gigaflops(void **state) {
     assert_string_equal(format_rate(2650, UNIT_GBS).text, "2650 GB/s");
     assert_string_equal(format_rate(2650, NULL).text, "2650");
     assert_string_equal(format_rate(NAN, UNIT_GFLOPS).text, "-");
+    assert_string_equal(format_rate(1235, UNIT_GFLOPS_PER_WATT).text, "1.24 TFLOP/s/W");
+    assert_string_equal(format_rate_beside(802898, 612000, UNIT_GFLOPS).text, "803");
+    assert_string_equal(format_rate_beside(1200, 950, UNIT_GFLOPS).text, "1.20 TFLOP/s");
+    rate_scale tera = rate_scale_for(802898, UNIT_GFLOPS);
+    assert_string_equal(format_scaled(41, tera).text, "0.0410");
+    assert_string_equal(format_scaled(0.0523, tera).text, "0.0000523");
 }
 
 int main(void) {

@@ -13,6 +13,18 @@ const maxOf = values => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const clipped = (text, length) =>
     text.length > length ? text.slice(0, length - 1) + '\u2026' : text;
 
+const ruler = document.createElement('canvas').getContext('2d');
+ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+const labelWidth = text => ruler.measureText(text).width;
+
+// Shortens a label to `room` pixels. It cuts the middle, since names often differ only at one end.
+function fitted(text, room) {
+  const letters = [...text];
+  for (let half = Math.min(letters.length >> 1, 100); half > 0 && labelWidth(text) > room; half--)
+    text = [...letters.slice(0, half), '\u2026', ...letters.slice(-half)].join('');
+  return text;
+}
+
 function numberText(value) {
   if (Math.abs(value) >= 1000) return Math.round(value).toLocaleString('en');
   return String(Number(value.toPrecision(4)));

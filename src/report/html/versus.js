@@ -1,7 +1,7 @@
 // Draws the ratios of `versus`, with their intervals, on a logarithmic axis around 1.
 
-const VERSUS_MOST_ROWS = 400, VERSUS_LEVEL = PALETTE[7], VERSUS_SLOWER = PALETTE[1],
-      VERSUS_PER_WATT = PALETTE[2];
+const VERSUS_MOST_ROWS = 400, VERSUS_LABEL_WIDTH = 520;
+const VERSUS_LEVEL = PALETTE[7], VERSUS_SLOWER = PALETTE[1], VERSUS_PER_WATT = PALETTE[2];
 
 // The axis holds 1 and every ratio. An interval may widen it only so far, and is then cut off.
 function ratioAxis(rows) {
@@ -34,7 +34,8 @@ function drawVersus(entries) {
     ['B is faster', MAIN], ['B is slower', VERSUS_SLOWER], ['level', VERSUS_LEVEL],
     ...(rows.some(row => row.perWatt > 0) ? [['work per watt (ring)', VERSUS_PER_WATT]] : [])
   ]);
-  const left = 16 + 6.2 * Math.min(80, maxOf(rows.map(row => row.title.length))), width = 560;
+  const room = Math.min(VERSUS_LABEL_WIDTH, maxOf(rows.map(row => labelWidth(row.title))));
+  const left = 16 + room, width = 560;
   const top = 20, bottom = top + 22 * rows.length, x = value => left + width * axis.share(value);
   const svg = canvas(box, left + width + 70, bottom + 20);
   for (const tick of axis.ticks) {
@@ -46,7 +47,7 @@ function drawVersus(entries) {
     const y = top + 22 * position + 11, text = `${ratio.toPrecision(ratio < 1000 ? 3 : 6)}\u00d7`;
     const colour = level ? VERSUS_LEVEL : ratio > 1 ? MAIN : VERSUS_SLOWER;
     const interval = low > 0 && high > 0 ? ` (${numberText(low)} to ${numberText(high)})` : '';
-    label(svg, left - 10, y + 4, clipped(title, 80), 'end', 'ink');
+    label(shape(svg, 'g', {}, title), left - 10, y + 4, fitted(title, room), 'end', 'ink');
     shape(svg, 'line', {x1: x(1), x2: x(ratio), y1: y, y2: y, stroke: colour, opacity: 0.25});
     if (interval)
       shape(svg, 'path', {

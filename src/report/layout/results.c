@@ -353,8 +353,10 @@ static void draw_section(layout *report, const section *source) {
     scan_results(&self);
     /* These two metrics have columns of their own. */
     bool has_memory_shares = json_object_del(self.metrics, KEY_OF_MEMORY) == 0;
-    if (has_curves)
+    if (has_curves) {
         (void)json_object_del(self.metrics, KEY_ALGORITHM_BANDWIDTH);
+        (void)json_object_del(self.metrics, KEY_USUAL); /* It repeats a scan's rate. */
+    }
     for (size_t i = 0; i < COUNT_OF(compact_forms); i++) {
         /* With few rows, a second table for the metrics is preferred, because the notes can then
          * stay in words. */

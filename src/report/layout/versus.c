@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const run *versus_run(const layout *report) {
     return report->count == 1 &&
@@ -77,10 +78,26 @@ static char *setups_text(const json_t *row) {
     return xstrdup(a);
 }
 
-/* Returns the case with its name and `setups`, which may be NULL. */
-static char *label_of(const json_t *row, const char *setups) {
+static const char *case_of(const json_t *row) {
+    return props_text(row, KEY_CASE) ? props_text(row, KEY_CASE) : "";
+}
+
+/* Returns the phrases that end every one of several cases, such as ", layout nt", or "". */
+static const char *shared_ending(const json_t *rows) {
+    const char *ending = json_array_size(rows) > 1 ? case_of(json_array_get(rows, 0)) : "";
+    ending = strstr(ending, ", ");
+    for (size_t i = 1; i < json_array_size(rows); i++)
+        while (ending && !text_ends_with(case_of(json_array_get(rows, i)), ending))
+            ending = strstr(ending + 1, ", ");
+    return ending ? ending : "";
+}
+
+/* Returns the case without its `ending`, and with its name and `setups`, which may be NULL. */
+static char *label_of(const json_t *row, const char *ending, const char *setups) {
     char *label = xstrdup(props_text(row, KEY_NAME));
-    text_append(&label, ": ", props_text(row, KEY_CASE));
+    char *own = xformat("%.*s", (int)(strlen(case_of(row)) - strlen(ending)), case_of(row));
+    text_append(&label, ": ", *own ? own : NULL);
+    free(own);
     char *whole = setups ? xformat("%s (%s)", label ? label : "", setups) : xstrdup(label);
     free(label);
     return whole;
@@ -100,7 +117,7 @@ static void draw_outliers(const json_t *rows, page *target) {
         long long a = props_int(row, KEY_A_OUTLIERS, 0), b = props_int(row, KEY_B_OUTLIERS, 0);
         if (a <= 0 && b <= 0)
             continue;
-        char *setups = setups_text(row), *label = label_of(row, setups);
+        char *setups = setups_text(row), *label = label_of(row, "", setups);
         char *note = xformat("%s leaves out results that lie far from the rest: %lld of A's and "
                              "%lld of B's.",
                              label ? label : "A case", a, b);
@@ -120,13 +137,14 @@ static void draw_matched(const json_t *rows, page *target) {
     add_columns(&cells, COLUMN_RIGHT, "B/A,95% interval,per watt,devices");
     add_columns(&cells, 0, "note");
     rate_scale scale = rows_gflops_scale(rows);
-    bool has_lone_results = false;
+    const char *ending = shared_ending(rows);
+    bool has_lone_results = false, has_several_devices = false;
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         bool level = props_bool(row, KEY_IS_LEVEL);
         char *setups = setups_text(row);
         grid_add_row(&cells);
-        grid_take(&cells, CASE, TONE_PLAIN, label_of(row, setups));
+        grid_take(&cells, CASE, TONE_PLAIN, label_of(row, ending, setups));
         set_rates(&cells, RATES, row, (const char *const[]){KEY_A, KEY_B, NULL}, scale);
         grid_take(&cells, RATIO, level ? TONE_PLAIN : TONE_STRONG,
                   ratio_text(props_real(row, KEY_RATIO), "×"));
@@ -140,9 +158,15 @@ static void draw_matched(const json_t *rows, page *target) {
         grid_set(&cells, LEVEL, TONE_PLAIN, level ? "level" : NULL);
         has_lone_results |=
             props_int(row, KEY_A_RESULTS, 0) == 1 && props_int(row, KEY_B_RESULTS, 0) == 1;
+        has_several_devices |=
+            props_int(row, KEY_A_DEVICES, 0) > 1 || props_int(row, KEY_B_DEVICES, 0) > 1;
         free(setups);
     }
-    draw(target, "versus", "a ratio above 1 means that B is faster", &cells);
+    cells.columns[DEVICES].used = has_several_devices;
+    char *detail = xstrdup(*ending ? ending + strlen(", ") : NULL);
+    text_append(&detail, "; ", "a ratio above 1 means that B is faster");
+    draw(target, "versus", detail, &cells);
+    free(detail);
     if (has_lone_results)
         page_note(target, TONE_FAINT, NULL,
                   "With one result on each side, an interval covers only the noise within those "
@@ -181,7 +205,7 @@ static void draw_unmatched(const json_t *rows, page *target) {
         const json_t *row = json_array_get(rows, i);
         grid_add_row(&cells);
         grid_set(&cells, 0, TONE_PLAIN, props_text(row, KEY_SIDE));
-        grid_take(&cells, 1, TONE_PLAIN, label_of(row, props_text(row, KEY_SETUP)));
+        grid_take(&cells, 1, TONE_PLAIN, label_of(row, "", props_text(row, KEY_SETUP)));
         set_rates(&cells, 2, row, (const char *const[]){KEY_RATE, NULL}, scale);
     }
     draw(target, "only on one side", NULL, &cells);
@@ -196,7 +220,25 @@ void versus_draw_cases(const run *record, page *target) {
     draw_unmatched(json_object_get(record->tables, KEY_UNMATCHED), target);
 }
 
+/* Says what A and B are, since their table may be a screen away from the closing sentence. */
+static void draw_names(const json_t *sides, page *target) {
+    const json_t *naming = NULL;
+    for (size_t i = 0; i < json_array_size(sides); i++) {
+        const json_t *row = json_array_get(sides, i);
+        if (props_is(row, KEY_FACT, KEY_PATH) ||
+            (props_is(row, KEY_FACT, KEY_MODEL) && props_bool(row, KEY_DIFFERS)))
+            naming = row;
+    }
+    if (!props_text(naming, KEY_A) || !props_text(naming, KEY_B))
+        return;
+    char *line =
+        xformat("A is %s, and B is %s", props_text(naming, KEY_A), props_text(naming, KEY_B));
+    page_closing(target, TONE_PLAIN, line);
+    free(line);
+}
+
 void versus_draw_closing(const run *record, page *target) {
+    draw_names(json_object_get(record->tables, KEY_SIDES), target);
     if (record->verdict > VERDICT_WARN) {
         char *line = xformat("verdict: %s", verdict_name(record->verdict));
         page_closing(target, TONE_BAD, line);
@@ -213,7 +255,7 @@ json_t *versus_picture(const layout *report) {
     json_t *list = json_array(), *row;
     size_t i;
     json_array_foreach (record ? json_object_get(record->tables, KEY_VERSUS) : NULL, i, row) {
-        char *setups = setups_text(row), *label = label_of(row, setups);
+        char *setups = setups_text(row), *label = label_of(row, "", setups);
         char *printable = text_printable(label ? label : "");
         json_t *entry = json_array();
         list_add(entry, value_text(printable));

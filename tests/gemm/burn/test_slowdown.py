@@ -31,7 +31,7 @@ class OnSimulatedGpus(harness.Case):
         self.assertEqual(found["severity"], "fail")
         self.assertAlmostEqual(found["at_seconds"], 20, delta=2)
         self.assertIn(found["time"], found["message"])
-        self.assertIn("while its siblings ran at", found["message"])
+        self.assertIn("Its siblings ran at", found["message"])
         for result in record["results"]:
             self.assertLessEqual(result["rate"]["median"], 1.05 * done_rate(result))
         healthy, slowed, _ = record["results"]

@@ -67,7 +67,7 @@ class Outliers(Fleet):
         found = self.compare(*healthy(2), node("z", [0.8 * RATE] * 4), code=1)
         self.assertEqual({(host, severity) for _, severity, host, _ in found},
                          {("z", "fail"), (None, "warn")})
-        self.assertIn("two clusters: 4 at 560000 GFLOP/s on z; 4 at 700000 GFLOP/s on node001 and "
+        self.assertIn("two clusters: 4 at 560 TFLOP/s on z; 4 at 700 TFLOP/s on node001 and "
                       "node002", self.messages())
 
     def test_one_fast_device_does_not_condemn_the_rest(self):
@@ -119,7 +119,7 @@ class Spread(Fleet):
                        [0.72, 0.74, 0.74, 0.74, 0.83, 0.92, 0.98, 1]):
             self.failing(hosts_at(shares, gpus=1, deviation=0))
             self.assertNotEqual(self.outcome["verdict"], "pass", shares)
-        self.assertIn("ranges from 504000 GFLOP/s on n0 to 700000 on n7", self.messages())
+        self.assertIn("ranges from 504 TFLOP/s on n0 to 700 on n7", self.messages())
 
     def test_better_cooling_is_a_warning_that_names_both_clusters(self):
         for cooled in 16, 32, 48:

@@ -17,7 +17,7 @@ class WeakerRuns(Fleet):
     def test_a_short_run_does_not_lower_the_reference(self):
         self.assertEqual(self.compare(lasting(60, SLOW_LAST, 1), lasting(1, [0.84] * 8, 2), code=1),
                          {("slow", "fail", "n", "cuda:7")})
-        self.assertIn("595000 GFLOP/s is 15.0% under its group's median, 700000", self.messages())
+        self.assertIn("595 TFLOP/s is 15.0% under its group's median, 700", self.messages())
         self.assertEqual(self.compare(lasting(60, [1] * 8, 3)), set())
 
     def test_the_noise_of_a_short_run_excuses_nothing(self):

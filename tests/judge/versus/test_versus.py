@@ -223,6 +223,25 @@ class Formats(sides.Case):
         page = self.shown("html").replace("</body>", probe + "</body>")
         self.assertIn("SEEN[2,2,0,0,false]", browser.dom_of(self.folder, page))
 
+    @browser.needs_chromium
+    def test_long_names_stay_inside_the_plot_and_keep_both_ends(self):
+        names = ["FIRST" + "W" * 150, "MODEL.LAYERS.MLP.EXPERTS.DOWN_PROJ_WWWWWWWW"]
+        self.versus(*(saved_run(side, *(measured(700, name=name) for name in names))
+                      for side in "ab"))
+        probe = """<script>const labels = [...document.querySelectorAll('#versus g text')];
+            document.body.textContent = 'SEEN' + labels.map(
+                label => `${label.getBBox().x >= 0} ${label.textContent};`).join('');</script>"""
+        seen = browser.dom_of(self.folder, self.shown("html").replace("</body>", probe + "</body>"))
+        self.assertRegex(seen, r"true FIRSTW+…W*: bf16 gemm [^;]*;")
+        self.assertIn(f"true {names[1]}: bf16 gemm", seen)
+
+    def test_the_end_names_the_sides_and_shared_phrases_are_said_once(self):
+        self.versus(*(saved_run(side, measured(7, layout="nt"), measured(7, layout="nt", m=64),
+                                model=model) for side, model in (("a", "Old"), ("b", "New"))))
+        text = self.shown("table")
+        self.assertEqual(text.splitlines()[-2], "A is 1 × Old, and B is 1 × New")
+        self.assertEqual(text.count("layout nt"), 1)
+
 
 if __name__ == "__main__":
     harness.main()
