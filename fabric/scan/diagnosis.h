@@ -1,7 +1,18 @@
 /* Decides from a rail's evidence where the blame lies. It is a pure function of that evidence.
  *
  * A pair is no faster than its slower host. So one fast pair clears both of its hosts, while a slow
- * pair says nothing until one of its hosts has been cleared by another. */
+ * pair says nothing until one of its hosts has been cleared by another.
+ *
+ * The usual rate is the median of the pairs that come near what the fastest third of the hosts
+ * reach. If most hosts miss --min-gbs, those that meet it and are 8% faster set it instead. With
+ * fewer fast hosts than a third, the scan cannot tell who is right, and only warns if the others
+ * meet
+ * --min-gbs or a baseline. If no two fast hosts meet, only a reference helps.
+ *
+ * Slow hosts may be left undecided if a fifth of the pairs stall once, as four do among 16 hosts,
+ * or if their group has too few sound hosts for each to meet one. Without a topology, a host that
+ * corrupts now and then is named only if it is the only one, and a tier needs a fifth of the pairs,
+ * so a slow uplink in a small job can pass for one. */
 #pragma once
 
 #include "fabric/scan/evidence.h"

@@ -1,5 +1,5 @@
 /* What a scan's rates are held against, beside one another: a saved scan, and the line rate of the
- * hosts' cards. */
+ * hosts' cards. Each host offers its fastest active card in sysfs, with RDMA cards first. */
 #pragma once
 
 #include "fabric/scan/survey.h"

@@ -1,5 +1,6 @@
 /* Chooses which entries of A are held against which entries of B. Partners always have the same
- * work. Where a side has it in several setups, setups that agree are preferred. */
+ * work. Where a side has it in several setups, setups that agree are preferred, and each of
+ * the rest is held against each of the other side's rest. */
 #pragma once
 
 #include "judge/versus/side.h"

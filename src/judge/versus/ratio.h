@@ -1,5 +1,7 @@
 /* Estimates how much faster one set of results is than another, with a 95% interval. All sums are
- * taken over the logarithms of the rates. */
+ * taken over the logarithms of the rates. It is a Student's t interval that adds up the spread
+ * among devices, among hosts and among repeated runs, and is never narrower than the results' own
+ * intervals allow. It is unknown if the files give neither a spread nor such intervals. */
 #pragma once
 
 #include <stddef.h>

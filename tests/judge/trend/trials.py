@@ -1,6 +1,35 @@
-"""Seeded trials of `trend` on made-up histories. Run it to print the table of docs/trend.md:
+"""Seeded trials of `trend` on made-up histories. docs/trend.md quotes some of them.
 
     GEMMBENCH_BUILD=build PYTHONPATH=tests python3 tests/judge/trend/trials.py
+
+The noise is normal, and half its variance is common to a run's cases. Where a row gives no noise,
+each GPU has its own, from 0.5% to 2%. Noise that wanders has a correlation of 0.5 from one run to
+the next. Temperatures have 1.5 C of noise. One GPU is given the loss. The last three columns count
+the trials that named that GPU, that named a healthy one, and that reported a shared loss.
+
+    History                                      GPUs   Runs  Cases Trials  Named Healthy Shared
+    healthy, 2% noise                               1      4      1    100      -       2      0
+    healthy, 2% noise                               1     10      4    100      -       2      0
+    healthy, 2% noise                               1  2,000      1     20      -       0      0
+    healthy, 2% noise that wanders                  1    100      1    100      -       5      0
+    healthy, one bad day each                       8      6      4    100      -       2      0
+    healthy, room 10 C warmer                      64      8      4    100      -       1      0
+    healthy, one in ten has a bad day           1,024      8      1     20      -       0      0
+    1% a week, 0.5% noise                           1      6      1    100     95       0      0
+    1% a week, 1% noise                             1      6      1    100     68       0      0
+    1% a week, 1% noise                             1     10      1    100    100       0      0
+    1% a week, 2% noise                             1     10      4    100    100       0      0
+    1% a week, 0.5% noise                          64      6      4    100    100       0      0
+    1% a week, 1% noise                            64      8      4    100     97       0      0
+    1% a week, 1% noise                         1,024     10      1     20     19       0      0
+    5% a run, 0.5% noise                            1      3      1    100    100       0      0
+    5% a run, 1% noise                              8      3      4    100     98       0      0
+    10% step for the last 2 runs, 1% noise          8      4      1    100    100       0      0
+    10% step for the last 3 runs, 1% noise          1  2,000      1     20     20       0      0
+    10% gain, later lost for 4 runs, 1% noise       1     40      1    100    100       0      0
+    3% step half way, 2% noise                      1    200      1    100     99       0      0
+    2 C a week, 1% noise                           64      8      1    100     96       0      0
+    all lose 5% half way                           64      8      4    100      -       1    100
 """
 import json
 import random

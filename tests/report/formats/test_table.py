@@ -26,9 +26,9 @@ class Table(records.Case):
         self.assertLess(text.index("Simulated H100"), text.index("gemm "))
         self.assertRegex(text, r"\ngemm +cuda:0, 8192x8192x8192, layout nn, init uniform, burst\n")
         self.assertIn("engine cublas: cuBLASLt 12.4.5", text)
-        self.assertRegex(text, r"dtype +GFLOP/s +\+/- +of peak +median +mean +min +iters +verified")
-        self.assertRegex(text, r"f32 +46900 +0.4% +70% +23.4 ms +23.5 ms +23.2 ms +42 +yes\n")
-        self.assertRegex(text, r"bf16 +692300 .* widened\n")
+        self.assertRegex(text, r"dtype +TFLOP/s +\+/- +of peak +median +mean +min +iters +verified")
+        self.assertRegex(text, r"f32 +46.9 +0.4% +70% +23.4 ms +23.5 ms +23.2 ms +42 +yes\n")
+        self.assertRegex(text, r"bf16 +692 .* widened\n")
         self.assertRegex(text, r"clock MHz +power W")
         self.assertEqual(text.splitlines()[-2:], ["verdict: pass (2 verified)", "all is well"])
 
@@ -88,12 +88,12 @@ class Table(records.Case):
 
     def test_several_runs_share_tables_by_host(self):
         text = self.table(run([gemm()], "a"), run([gemm(share=0.5)], "b"), run([gemm()], "a"))
-        self.assertEqual(re.findall(r"(\w|a \(2\)) +(\d{6}) ", text),
-                         [("a", "692300"), ("b", "494500"), ("a (2)", "692300")])
+        self.assertEqual(re.findall(r"(\w|a \(2\)) +(\d{3}) +0.4%", text),
+                         [("a", "692"), ("b", "494"), ("a (2)", "692")])
 
     def test_eight_gpus_of_everything_fit(self):
         text = self.table(records.everything(8))
-        self.assertEqual(len(re.findall(r"cuda:\d +\w+ +n[nt] +\d+ +0.4% .* yes\n", text)), 56)
+        self.assertEqual(len(re.findall(r"cuda:\d +\w+ +n[nt] +[\d.]+ +0.4% .* yes\n", text)), 56)
 
     def test_no_value_is_lost_however_wide_the_table(self):
         chance = random.Random(1)
@@ -121,7 +121,7 @@ class Markdown(records.Case):
     def test_tables_are_well_formed(self):
         text = self.show("md", run([gemm(), rejected(gemm(dtype="f16"), "error", "a | b")]))
         self.assertIn("## gemm: cuda:0, 8192x8192x8192", text)
-        self.assertRegex(text, r"\| bf16 \| \*\*692300\*\* \| 0.4% \| 70% \| 1.59 ms ")
+        self.assertRegex(text, r"\| bf16 \| \*\*692\*\* \| 0.4% \| 70% \| 1.59 ms ")
         self.assertIn(r"error: a \| b", text)
         for block in text.split("\n\n"):
             if block.startswith("|"):
