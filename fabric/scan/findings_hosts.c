@@ -45,7 +45,7 @@ static void report_slow(const survey *self, const host_case *accused, int rail, 
     char *subject = subject_of(self, accused->host, rail), *remedy = remedy_for(accused, rail);
     finding *added = wording_add(
         self, into, VERDICT_FAIL, rail == NO_RAIL ? "host" : "rail", rail,
-        "the network link of %s is slow%s with all %d sound hosts that it met: at best %s %s %s; "
+        "%s communicates slowly%s with all %d sound hosts that it met: at best %s %s %s; "
         "%s",
         subject, rail == NO_RAIL && accused->rails > 1 ? " on every rail," : "", found->witnesses,
         wording_shortfall(found->best_gbs, reference).text,

@@ -212,9 +212,8 @@ static void judge_total(const subject *self) {
         self->record, evidence_is_virtual(self->entry) ? VERDICT_WARN : VERDICT_FAIL, "slow",
         measured->device,
         "%s: %s over the whole burn; expected about %s (the median of its siblings), so it is "
-        "%.0f%% slow, though its products "
-        "mostly kept their speed. Its series shows whether it slowed now and then; if not, test "
-        "its memory's speed with gemmbench kernel",
+        "%.0f%% slow, though its products mostly kept their speed. Its series shows whether it "
+        "slowed now and then; if not, test its memory's speed with gemmbench kernel",
         title, format_rate(own, measured->unit).text,
         format_rate_beside(siblings, own, measured->unit).text, 100 * lost);
     summary_set_brief(added, "%s did %.0f%% less work than its siblings", title, 100 * lost);

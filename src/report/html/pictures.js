@@ -17,7 +17,8 @@ function drawShares() {
         title);
     label(
         svg, left + full + 8, y + 13,
-        `${Math.round(100 * share)}%: ${rateScale(peak, unit).text(rate)} of ${rateText(peak, unit)}`,
+        `${Math.round(100 * share)}%: ` +
+            `${rateScale(peak, unit).text(rate)} of ${rateText(peak, unit)}`,
         'start', 'ink');
   });
 }

@@ -128,6 +128,14 @@ static void draw_outliers(const json_t *rows, page *target) {
     }
 }
 
+static bool has_several_devices(const json_t *rows) {
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (props_int(json_array_get(rows, i), KEY_A_DEVICES, 0) > 1 ||
+            props_int(json_array_get(rows, i), KEY_B_DEVICES, 0) > 1)
+            return true;
+    return false;
+}
+
 static void draw_matched(const json_t *rows, page *target) {
     enum { CASE, RATES, RATIO = RATES + 3, INTERVAL, PER_WATT, DEVICES, LEVEL };
     grid cells = {0};
@@ -138,7 +146,7 @@ static void draw_matched(const json_t *rows, page *target) {
     add_columns(&cells, 0, "note");
     rate_scale scale = rows_gflops_scale(rows);
     const char *ending = shared_ending(rows);
-    bool has_lone_results = false, has_several_devices = false;
+    bool has_lone_results = false, counts_devices = has_several_devices(rows);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         bool level = props_bool(row, KEY_IS_LEVEL);
@@ -152,17 +160,15 @@ static void draw_matched(const json_t *rows, page *target) {
                   range_text(props_real(row, KEY_RATIO_LOW), props_real(row, KEY_RATIO_HIGH)));
         grid_take(&cells, PER_WATT, TONE_PLAIN,
                   ratio_text(props_real(row, KEY_RATIO_PER_WATT), "×"));
-        grid_take(&cells, DEVICES, TONE_PLAIN,
-                  xformat("%lld, %lld", (long long)props_int(row, KEY_A_DEVICES, 0),
-                          (long long)props_int(row, KEY_B_DEVICES, 0)));
+        if (counts_devices)
+            grid_take(&cells, DEVICES, TONE_PLAIN,
+                      xformat("%lld, %lld", (long long)props_int(row, KEY_A_DEVICES, 0),
+                              (long long)props_int(row, KEY_B_DEVICES, 0)));
         grid_set(&cells, LEVEL, TONE_PLAIN, level ? "level" : NULL);
         has_lone_results |=
             props_int(row, KEY_A_RESULTS, 0) == 1 && props_int(row, KEY_B_RESULTS, 0) == 1;
-        has_several_devices |=
-            props_int(row, KEY_A_DEVICES, 0) > 1 || props_int(row, KEY_B_DEVICES, 0) > 1;
         free(setups);
     }
-    cells.columns[DEVICES].used = has_several_devices;
     char *detail = xstrdup(*ending ? ending + strlen(", ") : NULL);
     text_append(&detail, "; ", "a ratio above 1 means that B is faster");
     draw(target, "versus", detail, &cells);

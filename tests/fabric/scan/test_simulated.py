@@ -33,6 +33,7 @@ class Blame(scans.Case):
                                             ("fail", "host", "n3", None),
                                             ("fail", "inside_host", "n4", None)])
         self.assertEqual(self.excluded(), "n1,n3,n4")
+        self.assertIn("the network link of cuda:1 on n1 is 25% slow", record["summary"])
         self.assertEqual([(r["engine"], r["params"]["scope"], r["params"].get("rail"))
                           for r in record["results"]],
                          [("nccl", "pairs", 0), ("nccl", "pairs", 1), ("nccl", "host", None),

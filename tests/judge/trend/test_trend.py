@@ -282,7 +282,7 @@ class Outputs(Trend):
         for form in "table", "md", "csv":
             shown = self.gemmbench("trend", ".", "--output", form, "--save", "trend.json").stdout
             self.assertEqual(self.gemmbench("report", "trend.json", "--output", form).stdout, shown)
-            self.assertRegex(shown, ",665000," if form == "csv" else " 665 ")
+            self.assertRegex(shown, ",665000," if form == "csv" else r" 665\s")
         rows = list(csv.DictReader(io.StringIO(shown)))
         self.assertEqual([(row["device"], row["state"], row["date"]) for row in rows[2:4]],
                          [("cuda:0", "worse", date(14)), ("cuda:1", "steady", date(0))])
