@@ -13,9 +13,31 @@ const maxOf = values => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const clipped = (text, length) =>
     text.length > length ? text.slice(0, length - 1) + '\u2026' : text;
 
+const ruler = document.createElement('canvas').getContext('2d');
+ruler.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+const labelWidth = text => ruler.measureText(text).width;
+
+// Shortens a label to `room` pixels. It cuts the middle, since names often differ only at one end.
+function fitted(text, room) {
+  const letters = [...text];
+  for (let half = Math.min(letters.length >> 1, 100); half > 0 && labelWidth(text) > room; half--)
+    text = [...letters.slice(0, half), '\u2026', ...letters.slice(-half)].join('');
+  return text;
+}
+
 function numberText(value) {
   if (Math.abs(value) >= 1000) return Math.round(value).toLocaleString('en');
   return String(Number(value.toPrecision(4)));
+}
+
+// People read TFLOP/s from 1,000 GFLOP/s up, by the same rule as rate_scale_for in base/units.c.
+const rateScale = (rate, unit) => unit === 'GFLOP/s' && rate >= 999.5 ?
+    {unit: 'TFLOP/s', text: value => numberText(value / 1000)} :
+    {unit, text: numberText};
+
+function rateText(rate, recorded) {
+  const {unit, text} = rateScale(rate, recorded);
+  return `${text(rate)} ${unit}`;
 }
 
 function bytesText(value) {
@@ -54,6 +76,7 @@ function legend(parent, entries) {
 }
 
 // An axis has a range, ticks, and a function `share` that maps a value to the range from 0 to 1.
+// If its title is the recorded unit of its rates, it shows them in the unit that people read.
 function linearAxis(low, high, title, count = 5) {
   if (!(high > low))
     [low, high] = [low - (Math.abs(low) / 20 || 1), low + (Math.abs(low) / 20 || 1)];
@@ -62,22 +85,24 @@ function linearAxis(low, high, title, count = 5) {
         ticks = [];
   for (let i = Math.ceil(low / step); i * step <= high && ticks.length < 20; i++)
     ticks.push(i * step);
-  return {low, high, ticks, title, text: numberText, share: value => (value - low) / (high - low)};
+  const {unit, text} = rateScale(high, title);
+  return {low, high, ticks, title: unit, text, share: value => (value - low) / (high - low)};
 }
 
-function logAxis(low, high, title, base = 10, text = numberText) {
+function logAxis(low, high, title, base = 10, text = undefined) {
   const log = value => Math.log(value) / Math.log(base), ticks = [];
   const first = Math.floor(log(low) + 1e-9),
         last = Math.max(first + 1, Math.ceil(log(high) - 1e-9));
   const step = Math.ceil((last - first) / 7);
   for (let power = first; power <= last && ticks.length < 20; power += step)
     ticks.push(base ** power);
+  const scale = rateScale(base ** last, title);
   return {
     low: base ** first,
     high: base ** last,
     ticks,
-    title,
-    text,
+    title: scale.unit,
+    text: text ?? scale.text,
     share: value => (log(value) - first) / (last - first)
   };
 }

@@ -4,9 +4,11 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/versus.h"
+#include "report/layout/rows.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 const run *versus_run(const layout *report) {
     return report->count == 1 &&
@@ -76,24 +78,37 @@ static char *setups_text(const json_t *row) {
     return xstrdup(a);
 }
 
-/* Returns the case with its name and `setups`, which may be NULL. */
-static char *label_of(const json_t *row, const char *setups) {
+static const char *case_of(const json_t *row) {
+    return props_text(row, KEY_CASE) ? props_text(row, KEY_CASE) : "";
+}
+
+/* Returns the phrases that end every one of several cases, such as ", layout nt", or "". */
+static const char *shared_ending(const json_t *rows) {
+    const char *ending = json_array_size(rows) > 1 ? case_of(json_array_get(rows, 0)) : "";
+    ending = strstr(ending, ", ");
+    for (size_t i = 1; i < json_array_size(rows); i++)
+        while (ending && !text_ends_with(case_of(json_array_get(rows, i)), ending))
+            ending = strstr(ending + 1, ", ");
+    return ending ? ending : "";
+}
+
+/* Returns the case without its `ending`, and with its name and `setups`, which may be NULL. */
+static char *label_of(const json_t *row, const char *ending, const char *setups) {
     char *label = xstrdup(props_text(row, KEY_NAME));
-    text_append(&label, ": ", props_text(row, KEY_CASE));
+    char *own = xformat("%.*s", (int)(strlen(case_of(row)) - strlen(ending)), case_of(row));
+    text_append(&label, ": ", *own ? own : NULL);
+    free(own);
     char *whole = setups ? xformat("%s (%s)", label ? label : "", setups) : xstrdup(label);
     free(label);
     return whole;
 }
 
 /* Sets the rates under `keys`, and then their unit, from `column` on. */
-static void set_rates(grid *cells, size_t column, const json_t *row, const char *const *keys) {
-    bool is_tera = false;
-    for (size_t i = 0; keys[i]; i++)
-        is_tera |= props_is(row, KEY_UNIT, UNIT_GFLOPS) && props_real(row, keys[i]) >= 1000;
+static void set_rates(grid *cells, size_t column, const json_t *row, const char *const *keys,
+                      rate_scale scale) {
     for (; *keys; keys++)
-        grid_set(cells, column++, TONE_PLAIN,
-                 format_number(props_real(row, *keys) / (is_tera ? 1000 : 1)).text);
-    grid_set(cells, column, TONE_FAINT, is_tera ? "TFLOP/s" : props_text(row, KEY_UNIT));
+        grid_take(cells, column++, TONE_PLAIN, rows_cell_text(row, *keys, scale));
+    grid_take(cells, column, TONE_FAINT, rows_cell_text(row, KEY_UNIT, scale));
 }
 
 static void draw_outliers(const json_t *rows, page *target) {
@@ -102,7 +117,7 @@ static void draw_outliers(const json_t *rows, page *target) {
         long long a = props_int(row, KEY_A_OUTLIERS, 0), b = props_int(row, KEY_B_OUTLIERS, 0);
         if (a <= 0 && b <= 0)
             continue;
-        char *setups = setups_text(row), *label = label_of(row, setups);
+        char *setups = setups_text(row), *label = label_of(row, "", setups);
         char *note = xformat("%s leaves out results that lie far from the rest: %lld of A's and "
                              "%lld of B's.",
                              label ? label : "A case", a, b);
@@ -113,6 +128,14 @@ static void draw_outliers(const json_t *rows, page *target) {
     }
 }
 
+static bool has_several_devices(const json_t *rows) {
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (props_int(json_array_get(rows, i), KEY_A_DEVICES, 0) > 1 ||
+            props_int(json_array_get(rows, i), KEY_B_DEVICES, 0) > 1)
+            return true;
+    return false;
+}
+
 static void draw_matched(const json_t *rows, page *target) {
     enum { CASE, RATES, RATIO = RATES + 3, INTERVAL, PER_WATT, DEVICES, LEVEL };
     grid cells = {0};
@@ -121,29 +144,35 @@ static void draw_matched(const json_t *rows, page *target) {
     add_columns(&cells, 0, "unit");
     add_columns(&cells, COLUMN_RIGHT, "B/A,95% interval,per watt,devices");
     add_columns(&cells, 0, "note");
-    bool has_lone_results = false;
+    rate_scale scale = rows_gflops_scale(rows);
+    const char *ending = shared_ending(rows);
+    bool has_lone_results = false, counts_devices = has_several_devices(rows);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         bool level = props_bool(row, KEY_IS_LEVEL);
         char *setups = setups_text(row);
         grid_add_row(&cells);
-        grid_take(&cells, CASE, TONE_PLAIN, label_of(row, setups));
-        set_rates(&cells, RATES, row, (const char *const[]){KEY_A, KEY_B, NULL});
+        grid_take(&cells, CASE, TONE_PLAIN, label_of(row, ending, setups));
+        set_rates(&cells, RATES, row, (const char *const[]){KEY_A, KEY_B, NULL}, scale);
         grid_take(&cells, RATIO, level ? TONE_PLAIN : TONE_STRONG,
                   ratio_text(props_real(row, KEY_RATIO), "×"));
         grid_take(&cells, INTERVAL, TONE_PLAIN,
                   range_text(props_real(row, KEY_RATIO_LOW), props_real(row, KEY_RATIO_HIGH)));
         grid_take(&cells, PER_WATT, TONE_PLAIN,
                   ratio_text(props_real(row, KEY_RATIO_PER_WATT), "×"));
-        grid_take(&cells, DEVICES, TONE_PLAIN,
-                  xformat("%lld, %lld", (long long)props_int(row, KEY_A_DEVICES, 0),
-                          (long long)props_int(row, KEY_B_DEVICES, 0)));
+        if (counts_devices)
+            grid_take(&cells, DEVICES, TONE_PLAIN,
+                      xformat("%lld, %lld", (long long)props_int(row, KEY_A_DEVICES, 0),
+                              (long long)props_int(row, KEY_B_DEVICES, 0)));
         grid_set(&cells, LEVEL, TONE_PLAIN, level ? "level" : NULL);
         has_lone_results |=
             props_int(row, KEY_A_RESULTS, 0) == 1 && props_int(row, KEY_B_RESULTS, 0) == 1;
         free(setups);
     }
-    draw(target, "versus", "a ratio above 1 means that B is faster", &cells);
+    char *detail = xstrdup(*ending ? ending + strlen(", ") : NULL);
+    text_append(&detail, "; ", "a ratio above 1 means that B is faster");
+    draw(target, "versus", detail, &cells);
+    free(detail);
     if (has_lone_results)
         page_note(target, TONE_FAINT, NULL,
                   "With one result on each side, an interval covers only the noise within those "
@@ -177,12 +206,13 @@ static void draw_unmatched(const json_t *rows, page *target) {
     add_columns(&cells, COLUMN_KEY, "side,case");
     add_columns(&cells, COLUMN_RIGHT, "rate");
     add_columns(&cells, 0, "unit");
+    rate_scale scale = rows_gflops_scale(rows);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         grid_add_row(&cells);
         grid_set(&cells, 0, TONE_PLAIN, props_text(row, KEY_SIDE));
-        grid_take(&cells, 1, TONE_PLAIN, label_of(row, props_text(row, KEY_SETUP)));
-        set_rates(&cells, 2, row, (const char *const[]){KEY_RATE, NULL});
+        grid_take(&cells, 1, TONE_PLAIN, label_of(row, "", props_text(row, KEY_SETUP)));
+        set_rates(&cells, 2, row, (const char *const[]){KEY_RATE, NULL}, scale);
     }
     draw(target, "only on one side", NULL, &cells);
 }
@@ -196,7 +226,25 @@ void versus_draw_cases(const run *record, page *target) {
     draw_unmatched(json_object_get(record->tables, KEY_UNMATCHED), target);
 }
 
+/* Says what A and B are, since their table may be a screen away from the closing sentence. */
+static void draw_names(const json_t *sides, page *target) {
+    const json_t *naming = NULL;
+    for (size_t i = 0; i < json_array_size(sides); i++) {
+        const json_t *row = json_array_get(sides, i);
+        if (props_is(row, KEY_FACT, KEY_PATH) ||
+            (props_is(row, KEY_FACT, KEY_MODEL) && props_bool(row, KEY_DIFFERS)))
+            naming = row;
+    }
+    if (!props_text(naming, KEY_A) || !props_text(naming, KEY_B))
+        return;
+    char *line =
+        xformat("A is %s, and B is %s", props_text(naming, KEY_A), props_text(naming, KEY_B));
+    page_closing(target, TONE_PLAIN, line);
+    free(line);
+}
+
 void versus_draw_closing(const run *record, page *target) {
+    draw_names(json_object_get(record->tables, KEY_SIDES), target);
     if (record->verdict > VERDICT_WARN) {
         char *line = xformat("verdict: %s", verdict_name(record->verdict));
         page_closing(target, TONE_BAD, line);
@@ -213,7 +261,7 @@ json_t *versus_picture(const layout *report) {
     json_t *list = json_array(), *row;
     size_t i;
     json_array_foreach (record ? json_object_get(record->tables, KEY_VERSUS) : NULL, i, row) {
-        char *setups = setups_text(row), *label = label_of(row, setups);
+        char *setups = setups_text(row), *label = label_of(row, "", setups);
         char *printable = text_printable(label ? label : "");
         json_t *entry = json_array();
         list_add(entry, value_text(printable));
