@@ -8,6 +8,7 @@
 #define PERCENT_TEXT(number) QUOTED(number) "%"
 
 static const axis compare_options[] = {
+    {"title", 0, AXIS_TEXT, .value = "TEXT", .help = "the heading of the sign-off"},
     {"expect-hosts", 0, AXIS_TEXT, .value = "FILE",
      .help = "hosts that must have answered: a host file, sinfo's table, or node[001-064]"},
     {"baseline", 0, AXIS_TEXT, .many = true, .value = "PATH",
@@ -39,6 +40,7 @@ static status margins_of(const options *given, margins *allowed) {
 static status run_compare(session *self) {
     const options *given = self->options;
     compare_request asked = {
+        .title = options_text(given, "title"),
         .paths = given->operands,
         .baseline_paths = options_list(given, "baseline"),
         .expected_hosts = options_text(given, "expect-hosts"),
@@ -51,13 +53,13 @@ static status run_compare(session *self) {
 const command compare_command = {
     .name = "compare",
     .order = 110,
-    .summary = "outliers, silent hosts and drift among saved runs",
+    .summary = "sign off a fleet: outliers, silent hosts and drift among saved runs",
     .operands = "PATH...",
     .description = "Reads result files, folders of them and pipes. It holds each device against "
                    "others like it and\n"
                    "against its model. A fault stands until the same device passes a later run "
                    "that is as hard.",
-    .examples = "gemmbench compare runs/ --expect-hosts hosts.txt\n"
+    .examples = "gemmbench compare runs/ --expect-hosts hosts.txt --title 'Rack 12'\n"
                 "gemmbench compare runs/ --baseline last-month/ --save fleet.html\n"
                 "gemmbench compare runs/ --max-age 7d --output hosts",
     .tables = (const axis *const[]){compare_options, output_options, NULL},

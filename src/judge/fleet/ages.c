@@ -24,7 +24,7 @@ static void report_date(const fleet *self, const fleet_run *dated, run *into) {
         "set the host's clock, remove the file and run again",
         dated->file, what);
     summary_set_brief(added, "a run's date cannot be believed");
-    props_set_text(added->details, KEY_CAUSE, date > self->now ? "future_date" : "no_date");
+    props_set_text(added->details, KEY_CAUSE, date > self->now ? AGES_FUTURE_DATE : AGES_NO_DATE);
     props_set_text(added->details, KEY_FILE, dated->file);
     free(what);
 }
@@ -59,7 +59,9 @@ static void report_old(const fleet *self, const fleet_place *newest, bool is_lim
         "its newest run, in %s, %s, %s; run it again", saved->file, when,
         is_limit ? "so it does not meet --max-age" : "which is far older than the rest");
     summary_set_brief(added, "its newest run %s", when);
-    props_set_text(added->details, KEY_CAUSE, "old_run");
+    props_set_text(added->details, KEY_CAUSE, AGES_OLD_RUN);
+    if (newest->id)
+        props_set_text(added->details, KEY_IDENTITY, newest->identity);
     props_set_text(added->details, KEY_FILE, saved->file);
     free(when);
     free(age);

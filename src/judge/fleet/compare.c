@@ -1,12 +1,16 @@
 #include "judge/fleet/compare.h"
 
 #include "judge/fleet/ages.h"
+#include "judge/fleet/cards.h"
+#include "judge/fleet/criteria.h"
 #include "judge/fleet/expected_hosts.h"
 #include "judge/fleet/history.h"
 #include "judge/fleet/machines.h"
+#include "judge/fleet/nodes.h"
 #include "judge/fleet/reading.h"
 #include "judge/fleet/tables.h"
 #include "judge/fleet/unjudged.h"
+#include "record/sign_off.h"
 
 #include <stdlib.h>
 
@@ -29,6 +33,8 @@ static void judge(fleet *runs, fleet *baseline, const json_t *expected,
     fleet_report_faults(runs, record);
     spread *spreads = fleet_report_outliers(runs, allowed, record);
     compare_show_groups(runs, spreads, record);
+    json_t *criteria = fleet_criteria(runs, baseline, spreads, asked);
+    props_set(record->details, KEY_CRITERIA, criteria);
     free(spreads);
     if (baseline)
         compare_show_drift(fleet_report_drift(runs, baseline, allowed, record), record);
@@ -39,8 +45,15 @@ static void judge(fleet *runs, fleet *baseline, const json_t *expected,
     history_show(runs, record);
     fleet_report_bits(runs, record);
     fleet_report_settings(runs, record);
+    cards_identify(runs, record);
+    nodes_list(runs, record);
     expected_hosts_report(runs, expected, record);
     compare_show_failing(runs, record);
+    nodes_judge(record);
+    if (expected)
+        props_set(criteria, KEY_UNLISTED,
+                  fleet_unlisted(json_object_get(record->details, KEY_NODES), expected));
+    props_set_text(record->details, KEY_TITLE, asked->title);
 }
 
 status fleet_compare(const measure_context *context, const compare_request *asked) {

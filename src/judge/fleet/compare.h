@@ -6,6 +6,7 @@
 #include "measure/context.h"
 
 typedef struct compare_request {
+    const char *title;            /* of the sign-off, or NULL */
     const json_t *paths;          /* a list of files and folders */
     const json_t *baseline_paths; /* the same for earlier runs, or NULL */
     const char *expected_hosts;   /* a file of host names, or a list such as node[1-4], or NULL */

@@ -31,14 +31,16 @@ static int worst_first(const void *left, const void *right) {
     return order ? order : sample_key_order(one->now, other->now);
 }
 
-static size_t find_changes(const fleet *self, const fleet *baseline, change *changes) {
+static size_t find_changes(fleet *self, const fleet *baseline, change *changes) {
     size_t count = 0;
     for (size_t i = 0; baseline->sample_count && i < self->sample_count; i++) {
-        const fleet_sample *now = &self->samples[i];
+        fleet_sample *now = &self->samples[i];
         const fleet_sample *before =
             bsearch(now, baseline->samples, baseline->sample_count, sizeof *now, sample_key_order);
-        if (before)
-            changes[count++] = (change){.now = now, .before = before};
+        if (!before)
+            continue;
+        changes[count++] = (change){.now = now, .before = before};
+        now->is_unjudged = false;
     }
     return count;
 }
@@ -86,6 +88,7 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
     props_set_real(row, "now", moved->now->rate);
     props_set_real(row, "change_percent", 100 * (moved->share - 1));
     props_set_text(row, "was", was);
+    machines_tell_row_apart(self, here, row);
     if (moved->verdict != VERDICT_PASS) {
         const cause_text *why = cause_describe(analysis_cause(&moved->now->facts, 1 - moved->share,
                                                               moved->before->facts.power_limit_w));
@@ -140,7 +143,7 @@ static void report_unmatched(const fleet *self, const fleet *baseline, const jso
     json_decref(measured);
 }
 
-json_t *fleet_report_drift(const fleet *self, fleet *baseline, margins allowed, run *into) {
+json_t *fleet_report_drift(fleet *self, fleet *baseline, margins allowed, run *into) {
     if (baseline->sample_count)
         qsort(baseline->samples, baseline->sample_count, sizeof *baseline->samples,
               sample_key_order);

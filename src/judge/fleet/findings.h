@@ -18,5 +18,6 @@ void fleet_report_settings(const fleet *self, run *into);
  * product in the same way, and each model whose devices disagree without a majority. */
 void fleet_report_bits(const fleet *self, run *into);
 /* Reports the devices that have slowed since the baseline, or are gone. Returns a new list with a
- * row for each device that both have, the greatest loss first. Reorders the baseline's samples. */
-json_t *fleet_report_drift(const fleet *self, fleet *baseline, margins allowed, run *into);
+ * row for each device that both have, the greatest loss first. Reorders the baseline's samples,
+ * and clears `is_unjudged` in each sample that the baseline has a rate for. */
+json_t *fleet_report_drift(fleet *self, fleet *baseline, margins allowed, run *into);

@@ -32,6 +32,7 @@ void fleet_destroy(fleet *self) {
         fault_clear(&self->cleared[i]);
     free(self->runs);
     free(self->sightings);
+    free(self->cards);
     free(self->cleared);
     free(self->replacements);
     json_decref(self->shared_names);

@@ -9,6 +9,17 @@
 
 #include <pthread.h>
 
+/* These say what a run was asked to do, and what it left out. Any text may be NULL. */
+typedef struct run_terms {
+    const char *subcommand, *level;
+    const char *gpu_models; /* their names, joined */
+    const char *skipped;    /* the titles of the skipped cases, joined */
+    double asked_seconds;   /* or NaN */
+    int64_t expected_gpus;  /* or 0 */
+    unsigned closed_gaps;   /* It has a bit for each node_gap that the run closes. */
+    bool has_baseline;
+} run_terms;
+
 /* This is what the fleet knows of one run as a whole. */
 typedef struct fleet_run {
     const char *host, *file;
@@ -21,6 +32,7 @@ typedef struct fleet_run {
     /* The runs that are known to be of one machine share this number. It is 0 for a run that saw no
      * card. See machines.h. */
     size_t machine;
+    run_terms terms;
 } fleet_run;
 
 /* A place is a device as one run saw it, or a job of several hosts. */
@@ -34,6 +46,13 @@ typedef struct fleet_place {
     uint32_t run;        /* an index into the fleet's runs */
     bool is_job;         /* If so, the host and the identity are a phrase that names its hosts. */
 } fleet_place;
+
+/* A card is a GPU as one run listed it. Any text may be NULL. */
+typedef struct fleet_card {
+    fleet_place place;
+    const char *serial, *uuid, *pci;
+    int64_t module_id; /* or -1 */
+} fleet_card;
 
 /* A test is a hash that stands for one case, or for a whole command. A task is a test with an
  * effort. The engine is NULL if any will do. */
@@ -83,10 +102,16 @@ typedef struct fleet_sample {
      */
     struct fleet_sample *hardest;
     sample_facts facts;
-    fleet_task task;  /* what a later run must pass to take its place */
-    bool is_unjudged; /* Its run had no reference for it, and this release has none either. */
-    verdict mark;     /* the comparison's own verdict on it */
+    fleet_task task; /* what a later run must pass to take its place */
+    /* It fails under these rates, by its model's figure and by a limit that its run was given. Each
+     * is NaN if there is none. */
+    float model_floor, limit;
+    /* Its run had no reference for it, and neither this release nor the baseline has one. */
+    bool is_unjudged;
+    verdict mark; /* the comparison's own verdict on it */
 } fleet_sample;
+
+#define GPU_COUNT_SETTING "GPU count"
 
 /* A setting is the version of a driver, a library or a VBIOS, a power limit or a count of GPUs. */
 typedef struct fleet_setting {
@@ -125,6 +150,7 @@ typedef struct fleet {
     /* A sighting is the place of a host or of a GPU in one run. Once the fleet is settled, there is
      * one for each host and each GPU that is still there, from its newest run. */
     fleet_place *sightings;
+    fleet_card *cards;
     fleet_sample *samples;
     fleet_repeat *repeats; /* The samples point into this. */
     fleet_setting *settings;
@@ -133,8 +159,9 @@ typedef struct fleet {
     fleet_attempt *attempts;
     fleet_replacement *replacements;
     size_t run_count, sighting_count, sample_count, setting_count, product_count;
-    size_t fault_count, cleared_count, attempt_count, replacement_count;
-    double now; /* in seconds since 1970 */
+    size_t fault_count, cleared_count, attempt_count, replacement_count, card_count;
+    bool is_simulated; /* Some run had a simulated GPU. */
+    double now;        /* in seconds since 1970 */
     /* Maps each group to what analysis_describe_group returns. */
     json_t *groups;
     json_t *hosts; /* Its keys are the hosts that measured something or said why they could not. */

@@ -3,9 +3,11 @@
 #include "base/text.h"
 
 #include "base/clock.h"
+#include "device/vendor.h"
 #include "judge/fleet/dates.h"
 #include "judge/likeness.h"
 #include "judge/node/references/references.h"
+#include "judge/node/speed.h"
 #include "record/hosts.h"
 #include "thread/lock.h"
 
@@ -83,6 +85,8 @@ static void add_sample(const intake *self, const fleet_place *place, const resul
         .rate = result_speed(measured),
         .facts = analysed->facts,
         .task = *task,
+        .model_floor = (float)analysed->expected.fail_below,
+        .limit = (float)props_real(intake_reference(measured, SPEED_LIMIT), KEY_FAIL_BELOW),
         .is_unjudged = is_unjudged(self->record, measured, &analysed->expected),
     };
     all->samples[all->sample_count - 1].facts.basis = fleet_intern(all, analysed->expected.basis);
@@ -142,7 +146,7 @@ static void add_gpu_count(const intake *self) {
     fleet_place place = place_of(self, self->host, NULL);
     char *hosts = xformat("hosts with %s", props_text(first, KEY_NAME));
     char *count = xformat("%zu", gpus);
-    add_setting(self, &place, hosts, "GPU count", count);
+    add_setting(self, &place, hosts, GPU_COUNT_SETTING, count);
     free(count);
     free(hosts);
 }
@@ -165,6 +169,17 @@ static void add_sighting(fleet *all, fleet_place place) {
     all->sightings[all->sighting_count++] = place;
 }
 
+static void add_card(fleet *all, fleet_place place, const json_t *entry) {
+    all->cards = xgrow(all->cards, all->card_count, sizeof *all->cards);
+    all->cards[all->card_count++] = (fleet_card){
+        .place = place,
+        .serial = fleet_intern(all, props_text(entry, KEY_SERIAL)),
+        .uuid = fleet_intern(all, props_text(entry, KEY_UUID)),
+        .pci = fleet_intern(all, props_text(entry, KEY_PCI)),
+        .module_id = props_int(entry, KEY_MODULE_ID, -1),
+    };
+}
+
 static void add_sightings(const intake *self) {
     fleet *all = self->fleet;
     add_sighting(all, place_of(self, self->host, NULL));
@@ -175,8 +190,13 @@ static void add_sightings(const intake *self) {
                      NULL));
     for (size_t i = 0; i < json_array_size(self->record->devices); i++) {
         const json_t *entry = json_array_get(self->record->devices, i);
-        if (props_text(entry, KEY_UUID) && props_text(entry, KEY_ID))
-            add_sighting(all, place_of(self, self->host, props_text(entry, KEY_ID)));
+        if (!props_text(entry, KEY_ID))
+            continue;
+        fleet_place place = place_of(self, self->host, props_text(entry, KEY_ID));
+        if (props_text(entry, KEY_UUID))
+            add_sighting(all, place);
+        if (vendor_is_gpu_id(place.id))
+            add_card(all, place, entry);
     }
 }
 
@@ -199,6 +219,7 @@ static void begin_run(intake *self) {
         .command = self->command,
         .gpus = effort_count_gpus(record),
         .is_whole_host = self->is_whole_host && !self->job_hosts,
+        .terms = intake_terms(self),
     };
     for (size_t i = 0; i < record->result_count; i++)
         self->tasks[i].engine = fleet_intern(all, record->results[i]->engine);

@@ -1,5 +1,5 @@
 /* One run on its way into the fleet. intake.c copies what it measured, intake_faults.c what it
- * found wrong, and intake_attempts.c what it passed. */
+ * found wrong, intake_attempts.c what it passed, and intake_terms.c what it was asked to do. */
 #pragma once
 
 #include "base/alloc.h"
@@ -49,6 +49,13 @@ static inline fleet_place place_of_job(const intake *self, const char *id) {
         self->job, fleet_intern(self->fleet, id), self->job, NULL, self->started, self->run, true};
 }
 
+/* Returns what the run itself held a result against, by a name such as SPEED_LIMIT, or NULL. */
+static inline const json_t *intake_reference(const result *measured, const char *name) {
+    return json_object_get(json_object_get(measured->details, KEY_JUDGED), name);
+}
+
+/* It also tells the fleet if the run had a simulated GPU. */
+run_terms intake_terms(const intake *self);
 /* Adds the faults that one result shows. `warned` holds the warnings so far. */
 void intake_add_result_faults(intake *self, json_t *warned, size_t index);
 /* Adds the run's findings, or else its verdict if no fault accounts for that. */

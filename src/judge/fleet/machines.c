@@ -223,6 +223,11 @@ char *machines_tell_apart(const fleet *self, const fleet_place *place) {
     return place->slot ? xformat(" (%s in %s)", place->identity, file) : xformat(" (in %s)", file);
 }
 
+void machines_tell_row_apart(const fleet *self, const fleet_place *place, json_t *row) {
+    if (json_object_get(self->shared_names, place->host))
+        props_set_text(row, KEY_FILE, self->runs[place->run].file);
+}
+
 void machines_report(const fleet *self, run *into) {
     const char *host;
     json_t *pair;

@@ -18,5 +18,7 @@ bool machines_is_replaced(const fleet *self, const char *identity);
 /* Returns words such as " (GPU-1a2b in runs/7.json)" if several machines share the name of the
  * place's host, which then does not say which of them to mend. Otherwise the text is empty. */
 char *machines_tell_apart(const fleet *self, const fleet_place *place);
+/* Does the same for a row of a table, by adding the file to it. */
+void machines_tell_row_apart(const fleet *self, const fleet_place *place, json_t *row);
 /* Warns of each name that several machines share. */
 void machines_report(const fleet *self, run *into);

@@ -5,6 +5,7 @@
 #include "record/hosts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* These settings are in the fleet's order. */
 typedef struct setting_list {
@@ -44,13 +45,15 @@ static void report_odd_values(const setting_list *self, size_t first, size_t end
         if (odd->value == usual)
             continue;
         char *which = next - at > 1 ? xformat(" on %zu devices", next - at) : xstrdup("");
-        fleet_report(
+        finding *added = fleet_report(
             into, odd->place.host, next - at > 1 ? NULL : odd->place.id, VERDICT_WARN, "config",
             "%s is %s%s, where %zu of %zu %s have %s%s", odd->name, odd->value, which, most,
             end - first, odd->model, usual,
             any_wrong_kernel
                 ? ". A rate on a wrong BLAS kernel is compared only with others on that kernel"
                 : "");
+        if (strcmp(odd->name, GPU_COUNT_SETTING) == 0)
+            props_set_int(added->details, KEY_EXPECTED_GPUS, strtol(usual, NULL, 10));
         free(which);
     }
 }

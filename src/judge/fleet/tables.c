@@ -3,9 +3,11 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/fleet/groups.h"
+#include "judge/fleet/machines.h"
 #include "judge/node/summary.h"
 #include "record/groups.h"
 #include "record/hosts.h"
+#include "record/sign_off.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,8 +15,8 @@
 
 enum { WORST_SHOWN = 3, DRIFT_SHOWN = 32 };
 
-static void add_worst(const fleet_sample *members, size_t count, double median, size_t number,
-                      json_t *rows) {
+static void add_worst(const fleet *runs, const fleet_sample *members, size_t count, double median,
+                      size_t number, json_t *rows) {
     const fleet_sample *last = NULL;
     for (size_t shown = 0; shown < WORST_SHOWN && shown + 1 < count; shown++) {
         const fleet_sample *next = NULL;
@@ -34,6 +36,7 @@ static void add_worst(const fleet_sample *members, size_t count, double median, 
         props_set_real(row, "of_median_percent", 100 * next->rate / median);
         props_set_real(row, KEY_CLOCK_MHZ, next->facts.clock_mhz);
         props_set_text(row, KEY_VERDICT, verdict_name(next->mark));
+        machines_tell_row_apart(runs, &next->place, row);
         list_add(rows, row);
         last = next;
     }
@@ -85,8 +88,8 @@ void compare_show_groups(const fleet *runs, const spread *spreads, run *into) {
         props_set_int(row, "slow", slow);
         props_set_text(row, KEY_CASE, title);
         list_add(rows, row);
-        add_worst(runs->samples + first, end - first, spreads->median, json_array_size(pictures),
-                  worst);
+        add_worst(runs, runs->samples + first, end - first, spreads->median,
+                  json_array_size(pictures), worst);
         free(title);
     }
     add_faulty(runs, pictures);
@@ -174,5 +177,5 @@ void compare_show_failing(const fleet *runs, run *into) {
             list_add(rows, row);
     }
     into->summary = summary_line(runs, rows);
-    props_set(into->tables, "failing hosts", rows);
+    props_set(into->tables, KEY_FAILING_HOSTS, rows);
 }

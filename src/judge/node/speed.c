@@ -14,7 +14,7 @@
 /* If two references give the same verdict, the finding quotes the first. */
 typedef enum reference { BY_LIMIT, BY_SIBLINGS, BY_BASELINE, BY_MODEL, REFERENCE_COUNT } reference;
 
-static const char *const reference_names[] = {SPEED_LIMIT, SPEED_BY_SIBLINGS, "baseline",
+static const char *const reference_names[] = {SPEED_LIMIT, SPEED_BY_SIBLINGS, SPEED_BASELINE,
                                               SPEED_MODEL};
 
 typedef struct assessment {

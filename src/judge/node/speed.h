@@ -23,6 +23,7 @@ typedef struct criteria {
  * siblings', it was too slow in its first attempt only, or it was slow for a part of its time (see
  * slowdown.h). */
 #define SPEED_LIMIT "limit"
+#define SPEED_BASELINE "baseline"
 #define SPEED_MODEL "model"
 #define SPEED_BY_SIBLINGS "siblings"
 #define SPEED_OWN_PAST "own_past"

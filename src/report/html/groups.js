@@ -2,7 +2,8 @@
 
 const markColour = mark => !mark ? MAIN : mark === 'warn' ? WARN : BAD;
 const markRank = mark => ['warn', 'incomplete', 'fail', 'wrong'].indexOf(mark) + 1;
-const worseFirst = (a, b) => markRank(b.mark) - markRank(a.mark) || a.share - b.share;
+const worseFirst = (a, b) =>
+    markRank(b.mark) - markRank(a.mark) || b.measured - a.measured || a.share - b.share;
 
 function shareText(share) {
   const percent = 100 * (share - 1);
@@ -102,7 +103,8 @@ const HEAT = [
   [0.8, [150, 18, 28]], [0.9, [222, 84, 66]], [0.94, [246, 190, 92]], [0.965, [234, 237, 240]],
   [1, [205, 220, 237]], [1.1, [70, 130, 195]]
 ];
-const NO_RATE = '#2b1030';
+const NO_RATE = '#2b1030', BLANK = '#fff';
+const FAILED = '\u00d7', MISSING = '?';
 
 function heatColour(share) {
   const above = HEAT.findIndex(stop => share <= stop[0]);
@@ -112,17 +114,86 @@ function heatColour(share) {
   return `rgb(${start.map((value, i) => Math.round(value + mix * (end[i] - value)))})`;
 }
 
-// Returns each host with the worst member of each of its devices.
-function gatherHosts(groups) {
+// Returns each host with the worst member of each of its devices. A device that a finding fails is
+// marked so in every group, and a rejected node has a row even if it has no device.
+function gatherHosts(groups, faults, nodes) {
   const hosts = new Map();
+  const hostNamed = name =>
+      hosts.get(name) || hosts.set(name, {name, devices: new Map(), missing: 0}).get(name);
   for (const group of groups)
     for (const member of group.members) {
-      if (!hosts.has(member.host)) hosts.set(member.host, new Map());
-      const devices = hosts.get(member.host), before = devices.get(member.device);
+      const {devices} = hostNamed(member.host), before = devices.get(member.device);
       if (!before || worseFirst(member, before) < 0) devices.set(member.device, member);
     }
-  return [...hosts].map(
-      ([name, devices]) => ({name, devices, worst: [...devices.values()].sort(worseFirst)[0]}));
+  for (const [host, device, mark] of faults) {
+    const {devices} = hostNamed(host);
+    const member =
+        devices.get(device) || {host, device, measured: false, share: 0, group: {title: ''}};
+    if (markRank(mark) > markRank(member.mark)) devices.set(device, {...member, mark});
+  }
+  for (const [name, state, missing] of nodes)
+    Object.assign(hostNamed(String(name)), {state, missing});
+  for (const host of hosts.values()) {
+    const worst = [...host.devices.values()].sort(worseFirst)[0] || {share: 0};
+    host.worst = host.state && !isFailed(worst) ? {mark: 'incomplete', share: 0} : worst;
+  }
+  return [...hosts.values()];
+}
+
+const isFailed = member => markRank(member.mark) > markRank('warn');
+
+// Each mark is a sign or an outline as well as a colour, so that it survives printing in grey. A
+// cell that is too small for a sign is black if it failed, and an empty outline if it is missing.
+function drawCell(svg, box, member) {
+  const failed = isFailed(member), isTiny = box.width < 10, hasRoomForText = box.width > 40;
+  const fill = member.measured && !(failed && (isTiny || member.share > 0.9)) ?
+      heatColour(member.share) :
+      NO_RATE;
+  shape(svg, 'rect', {...box, fill}, memberTooltip(member));
+  const figure = member.measured ? shareText(member.share) : clipped(member.mark || '', 7);
+  // A report that judges nothing has marks that are no verdict.
+  const sign = failed && !member.group.unjudged ? FAILED : '';
+  const isDark = fill === NO_RATE || member.share < 0.91;
+  if (!isTiny)
+    labelCell(
+        svg, box, hasRoomForText ? `${sign} ${figure}`.trim() : sign,
+        `${isDark ? 'light' : 'ink'}${sign && ' strong'}`);
+}
+
+function labelCell(svg, box, text, className) {
+  if (!text) return;
+  label(svg, box.x + box.width / 2, box.y + box.height / 2 + 4, text, 'middle', className)
+      .style.pointerEvents = 'none';
+}
+
+function drawAbsence(svg, box, host, word) {
+  const outline = {x: box.x + 0.5, y: box.y + 0.5, width: box.width - 1, height: box.height - 1};
+  shape(
+      svg, 'rect', {...outline, fill: BLANK, stroke: INK, ...(box.height > 10 && DASHED)},
+      `${host.name} ${word}`);
+  if (box.height > 10) labelCell(svg, box, box.width > 40 ? word : MISSING, 'ink strong');
+}
+
+// A node's GPUs are numbered without gaps, so those that it lacks take the first empty GPU columns.
+function drawHostRow(svg, host, deviceIds, layout, y) {
+  const gap = layout.names ? 1 : 0, height = layout.height - gap;
+  if (layout.names)
+    label(
+        svg, layout.names - 6, y + layout.height / 2 + 3,
+        (host.state ? `${FAILED} ` : '') + clipped(host.name, 24), 'end',
+        host.worst.mark ? 'ink strong' : '');
+  if (!host.devices.size && host.state)
+    return drawAbsence(
+        svg, {x: layout.names, y, width: deviceIds.length * layout.width - gap, height}, host,
+        host.state === 'silent' ? 'silent' : 'no rates');
+  let missing = host.missing;
+  deviceIds.forEach((id, column) => {
+    const box = {x: layout.names + column * layout.width, y, width: layout.width - gap, height};
+    if (host.devices.has(id))
+      drawCell(svg, box, host.devices.get(id));
+    else if (id.includes(':') && missing-- > 0)
+      drawAbsence(svg, box, host, 'missing');
+  });
 }
 
 // `layout` gives a cell's width and height, the width for host names, and the rows in a block.
@@ -133,41 +204,23 @@ function drawHeatBlocks(parent, hosts, deviceIds, layout) {
     const block = hosts.slice(first, first + layout.rows);
     const svg = canvas(
         box, layout.names + deviceIds.length * layout.width, top + block.length * layout.height);
-    deviceIds.forEach((id, column) => {
-      const x = layout.names + column * layout.width;
-      if (top)
-        label(
-            svg, x + layout.width / 2, 11,
-            hasRoomForText ? clipped(id, 9) : id.replace(/^\w+:/, ''));
-      block.forEach((host, row) => {
-        const member = host.devices.get(id), y = top + row * layout.height;
-        if (top && !column)
-          label(
-              svg, x - 6, y + layout.height / 2 + 3, clipped(host.name, 24), 'end',
-              host.worst.mark ? 'ink strong' : '');
-        if (!member) return;
-        const gap = top ? 1 : 0, fill = member.measured ? heatColour(member.share) : NO_RATE;
-        shape(
-            svg, 'rect', {x, y, width: layout.width - gap, height: layout.height - gap, fill},
-            memberTooltip(member));
-        if (hasRoomForText)
-          label(
-              svg, x + layout.width / 2, y + layout.height / 2 + 3,
-              member.measured ? shareText(member.share) : clipped(member.mark || '', 7), 'middle',
-              member.share < 0.91 ? 'light' : 'ink')
-              .style.pointerEvents = 'none';
-      });
-    });
+    if (top)
+      deviceIds.forEach(
+          (id, column) => label(
+              svg, layout.names + (column + 0.5) * layout.width, 11,
+              hasRoomForText ? clipped(id, 9) : id.replace(/^\w+:/, '')));
+    block.forEach(
+        (host, row) => drawHostRow(svg, host, deviceIds, layout, top + row * layout.height));
   }
 }
 
-function drawHeat(box, groups) {
-  const hosts = gatherHosts(groups).sort((a, b) => natural(a.name, b.name));
+function drawHeat(box, hosts) {
+  hosts.sort((a, b) => natural(a.name, b.name));
   const deviceIds = [...new Set(hosts.flatMap(host => [...host.devices.keys()]))].sort(natural);
-  const names = 12 + 7 * Math.min(24, maxOf(hosts.map(host => host.name.length)));
+  const names = 24 + 7 * Math.min(24, maxOf(hosts.map(host => host.name.length)));
   box.textContent = '';
   if (hosts.length <= 16)
-    return drawHeatBlocks(box, hosts, deviceIds, {width: 62, height: 26, names, rows: 16});
+    return drawHeatBlocks(box, hosts, deviceIds, {width: 66, height: 26, names, rows: 16});
   const named = {width: 24, height: 16, names, rows: Math.ceil(Math.min(hosts.length, 128) / 4)};
   if (hosts.length <= 128) return drawHeatBlocks(box, hosts, deviceIds, named);
   const rows = Math.max(32, Math.ceil(hosts.length * (4 * deviceIds.length + 4) / 1160));
@@ -178,25 +231,37 @@ function drawHeat(box, groups) {
   drawHeatBlocks(box, hosts.slice(0, 64), deviceIds, {...named, rows: 16});
 }
 
-function drawGroups(saved) {
-  const groups = saved.map(readGroup).filter(group => group.members.length);
-  groups.sort((a, b) => b.rank - a.rank);
-  const note = groups.some(group => group.unjudged) &&
-      'Marks show how far a rate is below the median. They are not a verdict: the findings are.';
-  figures('groups', 'distributions', note, groups, drawDistribution);
-  if (!groups.length) return;
+function drawHeatSection(groups, faults, nodes) {
   const box = addSection('heat', 'hosts by device', 'Each device against the median of its group.');
   const choice = element(element(box, 'div', 'controls'), 'select');
   choice.ariaLabel = 'group';
   for (const title of ['the worst of all groups', ...groups.map(group => group.title)])
     element(choice, 'option', '', title);
+  const chosen = element(box, 'p', 'printed');
   const map = element(box, 'div');
   legend(
       box,
       [0.8, 0.9, 0.94, 0.97, 1, 1.05].map(share => [shareText(share), heatColour(share)]).concat([
         ['faulty, or no rate', NO_RATE]
       ]));
-  choice.onchange = () =>
-      drawHeat(map, choice.selectedIndex ? [groups[choice.selectedIndex - 1]] : groups);
+  if (faults.length || nodes.length)
+    element(
+        box, 'p', 'faint',
+        `${FAILED} marks a failed device or a rejected node. An empty outline is a missing GPU, ` +
+            'or a node that is silent or has no rates.');
+  choice.onchange = () => {
+    chosen.textContent = `Shown: ${choice.selectedOptions[0].textContent}.`;
+    const shown = choice.selectedIndex ? [groups[choice.selectedIndex - 1]] : groups;
+    drawHeat(map, gatherHosts(shown, faults, nodes));
+  };
   choice.onchange();
+}
+
+function drawGroups(saved, faults, nodes) {
+  const groups = saved.map(readGroup).filter(group => group.members.length);
+  groups.sort((a, b) => b.rank - a.rank);
+  const note = groups.some(group => group.unjudged) &&
+      'Marks show how far a rate is below the median. They are not a verdict: the findings are.';
+  if (groups.length) drawHeatSection(groups, faults, nodes);
+  figures('groups', 'distributions', note, groups, drawDistribution);
 }

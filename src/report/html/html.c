@@ -1,9 +1,11 @@
 /* Writes the layout as one self-contained HTML page. Its text and tables need no script. The
  * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
 #include "base/text.h"
+#include "record/sign_off.h"
 #include "report/html/pictures.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
+#include "report/layout/sign_off.h"
 #include "report/layout/versus.h"
 #include "report/writers.h"
 
@@ -173,13 +175,16 @@ static void html_table(page *self, const grid *cells) {
 }
 
 static void put_head(FILE *out, const char *title) {
-    fprintf(out,
-            "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-            "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
-            "<title>gemmbench: %s</title>\n<style>\n%s</style></head><body>\n",
-            title, (const char *)html_style_css);
+    char *printable = text_printable(title);
+    fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+          "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+          "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
+          "<title>gemmbench: ",
+          out);
+    put_text(out, printable);
+    fprintf(out, "</title>\n<style>\n%s</style></head><body>\n", (const char *)html_style_css);
+    free(printable);
 }
 
 static void put_command(page *self, const run *record) {
@@ -213,28 +218,47 @@ static void put_errors_and_warnings(const layout *report) {
     json_decref(errors);
 }
 
+static void put_sign_off(layout *report) {
+    FILE *out = report->page->out;
+    put_head(out, sign_off_title(report->runs[0]));
+    fputs("<div class=\"sign-off\">\n", out);
+    sign_off_draw(report);
+    fputs("</div>\n<div id=\"pictures\"></div>\n", out);
+    sign_off_draw_tables(report);
+    page_heading(report->page, 2, "this report", NULL);
+    page_note(report->page, TONE_FAINT, "verdict", verdict_name(report->runs[0]->verdict));
+    page_note(report->page, TONE_FAINT, "made", report->runs[0]->started);
+    put_command(report->page, report->runs[0]);
+}
+
+static void put_runs(layout *report) {
+    page *self = report->page;
+    put_head(self->out, versus_run(report)
+                            ? SUBCOMMAND_VERSUS
+                            : verdict_name(runs_verdict(report->runs, report->count)));
+    layout_title(report);
+    layout_verdict(report);
+    if (report->count == 1)
+        put_command(self, report->runs[0]);
+    if (versus_run(report))
+        versus_draw_sides(report->runs[0], self);
+    layout_findings(report);
+    put_errors_and_warnings(report);
+    fputs("<div id=\"pictures\"></div>\n", self->out);
+    if (links_run(report))
+        links_draw_matrix(links_run(report), self);
+    layout_tables(report);
+    layout_results(report);
+    layout_devices(report);
+    layout_runs(report);
+}
+
 status write_html(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     static const page_ops ops = {html_heading, html_note, html_table, html_closing};
     (void)style;
     page self = {.ops = &ops, .out = out, .is_interactive = true};
     layout report = layout_open(&self, runs, count);
-    put_head(out,
-             versus_run(&report) ? SUBCOMMAND_VERSUS : verdict_name(runs_verdict(runs, count)));
-    layout_title(&report);
-    layout_verdict(&report);
-    if (count == 1)
-        put_command(&self, runs[0]);
-    if (versus_run(&report))
-        versus_draw_sides(runs[0], &self);
-    layout_findings(&report);
-    put_errors_and_warnings(&report);
-    fputs("<div id=\"pictures\"></div>\n", out);
-    if (links_run(&report))
-        links_draw_matrix(links_run(&report), &self);
-    layout_tables(&report);
-    layout_results(&report);
-    layout_devices(&report);
-    layout_runs(&report);
+    (sign_off_run(runs, count) ? put_sign_off : put_runs)(&report);
     fputs("<script type=\"application/json\" id=\"data\">", out);
     put_json(out, pictures_of(&report));
     fprintf(out, "</script>\n<script>\n%s%s%s%s%s%s</script>\n</body></html>\n",

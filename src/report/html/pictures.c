@@ -7,11 +7,14 @@
 #include "judge/thresholds.h"
 #include "record/field.h"
 #include "record/groups.h"
+#include "record/hosts.h"
+#include "record/sign_off.h"
 #include "record/versus.h"
 #include "report/layout/links.h"
 #include "report/layout/section.h"
 #include "report/layout/versus.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -213,6 +216,32 @@ static void extend(json_t *list, json_t *more) {
         require_zero(json_array_extend(list, more), "json_array_extend");
 }
 
+/* The heat map marks what the rates alone do not show. Each of its "faults" is [host, device,
+ * verdict]. Each of its "nodes" is [host, state if it is rejected, number of missing GPUs]. */
+static void add_marks(json_t *data, const layout *report) {
+    json_t *faults = get_or_create(data, "faults", json_array);
+    json_t *marked = get_or_create(data, KEY_NODES, json_array), *node;
+    const run *record = sign_off_run(report->runs, report->count);
+    if (!record)
+        return;
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const finding *found = record->findings[i];
+        if (found->verdict > VERDICT_WARN && found->device && finding_blamed_host(record, found))
+            list_add(faults, json_pack("[oos]", value_text(found->host), value_text(found->device),
+                                       verdict_name(found->verdict)));
+    }
+    size_t position;
+    json_array_foreach (json_object_get(record->details, KEY_NODES), position, node) {
+        node_state state = node_state_of(node);
+        double missing = props_real(node, KEY_EXPECTED_GPUS) - props_real(node, KEY_GPU_COUNT);
+        if (state > NODE_UNCHECKED || missing > 0)
+            list_add(marked,
+                     json_pack("[oof]", value_text(props_text(node, KEY_HOST)),
+                               value_text(state > NODE_UNCHECKED ? node_state_name(state) : NULL),
+                               fmin(fmax(missing, 0), INT_MAX)));
+    }
+}
+
 json_t *pictures_of(const layout *report) {
     json_t *data = json_object();
     json_t *groups = get_or_create(data, KEY_GROUPS, json_array),
@@ -233,6 +262,7 @@ json_t *pictures_of(const layout *report) {
     if (json_array_size(shares) > MAX_SHARES)
         require_zero(json_array_clear(shares), "json_array_clear");
     add_histories(data, report);
+    add_marks(data, report);
     props_set(data, KEY_VERSUS, versus_picture(report));
     props_set(data, "trends", trends_of(report));
     props_set(data, KEY_LINKS,

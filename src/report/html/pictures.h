@@ -4,7 +4,7 @@
 #include "report/layout/layout.h"
 
 /* Returns a new object of lists: groups (see record/groups.h), shares, sweeps, matrices, histories,
- * versus and rooflines. */
+ * versus, rooflines, and the faults and nodes that the heat map marks. */
 json_t *pictures_of(const layout *report);
 
 /* Returns a new list of the first devices of a trend, each with its rows by date. */

@@ -184,7 +184,7 @@ const PICTURES = [
   () => figures(
       'links', 'heat map of pairs', 'Each pair of hosts against the usual rate of its rail.',
       worstMatricesFirst(data.links), drawMatrix),
-  () => drawGroups(data.groups),
+  () => drawGroups(data.groups, data.faults, data.nodes),
   () => drawVersus(data.versus),
   drawShares,
   () => figures(

@@ -21,6 +21,7 @@ const SCALES = new Map([
   ['PiB', 2 ** 50],
 ]);
 const PAGE_ROWS = 100, PRINTED_ROWS = 2000, LONG_TEXT = 48;
+const PAPER_ROWS = 20;  // A sign-off is read like a paper, so only its long tables get a filter.
 
 // A cell is its text, or [text, class].
 const textOf = cell => typeof cell === 'string' ? cell : cell[0];
@@ -61,7 +62,7 @@ class Table {
   }
 
   addControls(box) {
-    const controls = element(box, 'div', 'controls');
+    const controls = this.controls = element(box, 'div', 'controls');
     this.query = element(controls, 'input');
     Object.assign(this.query, {type: 'search', placeholder: 'filter', ariaLabel: 'filter rows'});
     this.query.oninput = () => this.filter();
@@ -71,7 +72,7 @@ class Table {
       this.limit *= 4;
       this.draw();
     };
-    if (this.rows.length > 5)
+    if (this.rows.length > (box.closest('.sign-off') ? PAPER_ROWS : 5))
       box.prepend(controls);
     else
       controls.remove();
@@ -109,6 +110,8 @@ class Table {
     this.count.textContent = (shown.length < this.matches.length ? `${shown.length} of ` : '') +
         this.matches.length + matching;
     this.more.hidden = shown.length === this.matches.length;
+    // The count is printed only if it says that rows are left out.
+    this.controls.classList.toggle('whole', shown.length === total);
   }
 }
 

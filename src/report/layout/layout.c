@@ -5,10 +5,12 @@
 #include "record/field.h"
 #include "record/hosts.h"
 #include "record/omissions.h"
+#include "record/sign_off.h"
 #include "report/layout/links.h"
 #include "report/layout/model.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
+#include "report/layout/sign_off.h"
 #include "report/layout/trend.h"
 #include "report/layout/versus.h"
 
@@ -345,6 +347,11 @@ static void draw_verdict_first(layout *self) {
 
 void layout_whole(page *target, const run *const *runs, size_t count) {
     layout self = layout_open(target, runs, count);
+    if (sign_off_run(runs, count)) {
+        sign_off_draw_whole(&self);
+        layout_close(&self);
+        return;
+    }
     layout_title(&self);
     if (versus_run(&self))
         versus_draw_sides(runs[0], target);

@@ -1,0 +1,209 @@
+#include "judge/fleet/nodes.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "judge/fleet/ages.h"
+#include "judge/fleet/order.h"
+#include "judge/node/hardware.h"
+#include "record/hosts.h"
+#include "record/sign_off.h"
+
+static int series_order(const fleet_run *one, const fleet_run *other) {
+    return first_nonzero(fleet_name_order(one->host, other->host),
+                         first_nonzero(ORDER_OF(one->command, other->command),
+                                       ORDER_OF(one->machine, other->machine)));
+}
+
+/* Within a series the newest run comes first, and those without a credible date come last. */
+static int series_and_age_order(const void *left, const void *right) {
+    const fleet_run *one = *(const fleet_run *const *)left,
+                    *other = *(const fleet_run *const *)right;
+    int order = first_nonzero(series_order(one, other),
+                              ORDER_OF(fmax(other->started, 0), fmax(one->started, 0)));
+    return order ? order : fleet_name_order(one->file, other->file);
+}
+
+const fleet_run **nodes_current_runs(const fleet *self) {
+    const fleet_run **runs = (const fleet_run **)xcalloc(self->run_count + 1, sizeof *runs);
+    for (size_t i = 0; i < self->run_count; i++)
+        runs[i] = &self->runs[i];
+    sort((void *)runs, self->run_count, sizeof *runs, series_and_age_order);
+    size_t kept = 0;
+    for (size_t i = 0; i < self->run_count; i++)
+        if (kept == 0 || series_order(runs[kept - 1], runs[i]) != 0)
+            runs[kept++] = runs[i];
+    runs[kept] = NULL;
+    return runs;
+}
+
+/* `nodes` maps each host to its row. A host that it lacks gets a new row. */
+static json_t *node_named(json_t *nodes, const char *host) {
+    char *name = text_valid(host);
+    if (!json_object_get(nodes, name))
+        props_set(nodes, name, json_pack("{sss{}}", KEY_HOST, name, KEY_UNCHECKED));
+    json_t *node = json_object_get(nodes, name);
+    free(name);
+    return node;
+}
+
+/* `cases` may be NULL. */
+static void add_gap(json_t *node, node_gap gap, const char *cases) {
+    json_t *gaps = json_object_get(node, KEY_UNCHECKED);
+    if (!json_object_get(gaps, node_gap_name(gap)))
+        props_set(gaps, node_gap_name(gap), json_array());
+    if (cases)
+        list_add_once(json_object_get(gaps, node_gap_name(gap)), cases);
+}
+
+static void expect_gpus(json_t *node, int64_t count) {
+    if (count > props_int(node, KEY_EXPECTED_GPUS, 0))
+        props_set_int(node, KEY_EXPECTED_GPUS, count);
+}
+
+/* Describes a node by its current runs, and returns the run after them. A host that only took part
+ * in a job has none. */
+static const fleet_run **describe(json_t *node, const char *host, const fleet_run **runs) {
+    const fleet_run *widest = NULL;
+    unsigned closed = 0;
+    for (; *runs && (*runs)->host == host; runs++) {
+        const run_terms *terms = &(*runs)->terms;
+        closed |= terms->closed_gaps;
+        expect_gpus(node, terms->expected_gpus);
+        if (terms->skipped)
+            add_gap(node, GAP_SKIPPED, terms->skipped);
+        if (!widest || (*runs)->gpus > widest->gpus)
+            widest = *runs;
+    }
+    if (widest) {
+        props_set_text(node, KEY_MODEL, widest->gpus ? widest->terms.gpu_models : widest->cpu);
+        props_set_int(node, KEY_GPU_COUNT, (int64_t)widest->gpus);
+    }
+    if (!widest || widest->gpus < 2)
+        closed |= 1u << GAP_LINKS;
+    static const node_gap closable[] = {GAP_HEALTH, GAP_DEVICES, GAP_MEMORY, GAP_SUSTAINED,
+                                        GAP_LINKS};
+    for (size_t i = 0; i < COUNT_OF(closable); i++)
+        if (!(closed & 1u << closable[i]))
+            add_gap(node, closable[i], NULL);
+    return runs;
+}
+
+static void add_gaps_of_rates(const fleet *self, json_t *nodes) {
+    for (size_t first = 0, end; first < self->sample_count; first = end) {
+        end = fleet_group_end(self, first);
+        const fleet_sample *members = self->samples + first, *last = self->samples + end - 1;
+        const char *title = props_text(json_object_get(self->groups, members->group), KEY_CASE);
+        if (members->place.host == last->place.host && !members->place.is_job)
+            add_gap(node_named(nodes, members->place.host), GAP_COMPARISON, title);
+        for (const fleet_sample *each = members; each <= last; each++)
+            if (each->is_unjudged && !each->place.is_job)
+                add_gap(node_named(nodes, each->place.host), GAP_SPEED, title);
+    }
+}
+
+static int by_host(const void *left, const void *right) {
+    return fleet_name_order(props_text(*(json_t *const *)left, KEY_HOST),
+                            props_text(*(json_t *const *)right, KEY_HOST));
+}
+
+/* Stores the rows in natural order. Takes ownership of `nodes`. */
+static void store(json_t *nodes, run *into) {
+    json_t **rows = (json_t **)xcalloc(json_object_size(nodes), sizeof *rows), *list = json_array();
+    size_t count = 0;
+    for (void *each = json_object_iter(nodes); each; each = json_object_iter_next(nodes, each))
+        rows[count++] = json_object_iter_value(each);
+    sort((void *)rows, count, sizeof *rows, by_host);
+    for (size_t i = 0; i < count; i++)
+        list_add(list, json_incref(rows[i]));
+    props_set(into->details, KEY_NODES, list);
+    free((void *)rows);
+    json_decref(nodes);
+}
+
+void nodes_list(const fleet *self, run *into) {
+    json_t *nodes = json_object(), *node;
+    const fleet_run **runs = nodes_current_runs(self), *none = NULL;
+    for (const fleet_run **next = runs; *next;)
+        next = describe(node_named(nodes, (*next)->host), (*next)->host, next);
+    for (size_t i = 0; i < self->sighting_count; i++) {
+        const fleet_place *seen = &self->sightings[i];
+        if (seen->id)
+            continue;
+        node = node_named(nodes, seen->host);
+        if (!json_object_get(node, KEY_GPU_COUNT))
+            describe(node, seen->host, &none);
+        props_set_text(node, KEY_LAST_RUN, *seen->started ? seen->started : NULL);
+    }
+    add_gaps_of_rates(self, nodes);
+    store(nodes, into);
+    props_set_bool(into->details, KEY_SIMULATED, self->is_simulated);
+    free((void *)runs);
+}
+
+/* Two spellings of one host are one node after respelling. It keeps the gaps of both. */
+static json_t *nodes_by_host(const json_t *rows) {
+    json_t *nodes = json_object(), *row;
+    size_t position;
+    json_array_foreach (rows, position, row) {
+        json_t *twin = json_object_get(nodes, props_text(row, KEY_HOST));
+        if (twin)
+            require_zero(json_object_update_recursive(twin, row), "json_object_update_recursive");
+        else
+            props_set(nodes, props_text(row, KEY_HOST), json_incref(row));
+        props_set_text(twin ? twin : row, KEY_STATE, node_state_name(NODE_PASSED));
+    }
+    return nodes;
+}
+
+static node_state state_given_by(const finding *found) {
+    if (found->verdict <= VERDICT_WARN)
+        return NODE_WARNED;
+    if (found->verdict == VERDICT_INCOMPLETE)
+        return NODE_INCOMPLETE;
+    return props_is(found->details, KEY_CAUSE, AGES_OLD_RUN) ? NODE_STALE : NODE_FAULTY;
+}
+
+static void apply_finding(json_t *node, const finding *found) {
+    const char *why = props_text(found->details, KEY_CAUSE);
+    if (why && text_find(AGES_CAUSES, why) >= 0)
+        add_gap(node, GAP_DATE, NULL);
+    if (props_is(found->details, KEY_CAUSE, HARDWARE_UNREAD))
+        add_gap(node, GAP_SENSORS, NULL);
+    expect_gpus(node, props_int(found->details, KEY_EXPECTED_GPUS, 0));
+    /* Among the rejected states, the earlier is the graver. */
+    node_state given = state_given_by(found), held = node_state_of(node);
+    if (held <= NODE_UNCHECKED || (given > NODE_UNCHECKED && given < held && held != NODE_SILENT))
+        props_set_text(node, KEY_STATE, node_state_name(given));
+}
+
+static bool has_reservation(const json_t *node) {
+    for (node_gap gap = 0; gap < GAP_MEMORY; gap++)
+        if (json_object_get(json_object_get(node, KEY_UNCHECKED), node_gap_name(gap)))
+            return true;
+    return false;
+}
+
+void nodes_judge(run *into) {
+    json_t *nodes = nodes_by_host(json_object_get(into->details, KEY_NODES)), *node;
+    for (size_t i = 0; i < into->finding_count; i++) {
+        const finding *found = into->findings[i];
+        const char *host = finding_blamed_host(into, found);
+        if (!host)
+            continue;
+        char *name = text_valid(host);
+        node = json_object_get(nodes, name);
+        /* A warning about a host that only the baseline has does not make it a node. */
+        if (node)
+            apply_finding(node, found);
+        else if (found->verdict > VERDICT_WARN)
+            props_set_text(
+                node_named(nodes, name), KEY_STATE,
+                node_state_name(found->verdict == VERDICT_INCOMPLETE ? NODE_SILENT : NODE_FAULTY));
+        free(name);
+    }
+    const char *name;
+    json_object_foreach (nodes, name, node)
+        if (node_state_of(node) < NODE_UNCHECKED && has_reservation(node))
+            props_set_text(node, KEY_STATE, node_state_name(NODE_UNCHECKED));
+    store(nodes, into);
+}
