@@ -49,9 +49,11 @@ typedef struct floor_range {
 } floor_range;
 
 static void range_add(floor_range *self, double rate) {
+    if (!(rate > 0))
+        return;
     self->least = fmin(self->least, rate);
     self->most = fmax(self->most, rate);
-    self->members += !isnan(rate);
+    self->members++;
 }
 
 static json_t *range_value(floor_range range, const char *unit) {

@@ -108,6 +108,7 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
                           100 * (1 - moved->share));
         props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * (1 - moved->share));
         props_set_text(added->details, KEY_IDENTITY, here->identity);
+        props_set_text(added->details, KEY_FILE, self->runs[here->run].file);
         fleet_share_blame(added, here);
         free(where);
         free(pooled);

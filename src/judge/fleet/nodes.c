@@ -9,9 +9,12 @@
 #include "record/sign_off.h"
 
 static int series_order(const fleet_run *one, const fleet_run *other) {
-    return first_nonzero(fleet_name_order(one->host, other->host),
-                         first_nonzero(ORDER_OF(one->command, other->command),
-                                       ORDER_OF(one->machine, other->machine)));
+    int order = first_nonzero(fleet_name_order(one->host, other->host),
+                              ORDER_OF(one->command, other->command));
+    if (!order)
+        order = first_nonzero(fleet_name_order(one->terms.level, other->terms.level),
+                              ORDER_OF(one->is_whole_host, other->is_whole_host));
+    return order ? order : ORDER_OF(one->machine, other->machine);
 }
 
 /* Within a series the newest run comes first, and those without a credible date come last. */
@@ -60,32 +63,35 @@ static void expect_gpus(json_t *node, int64_t count) {
         props_set_int(node, KEY_EXPECTED_GPUS, count);
 }
 
-/* Describes a node by its current runs, and returns the run after them. A host that only took part
- * in a job has none. */
-static const fleet_run **describe(json_t *node, const char *host, const fleet_run **runs) {
-    const fleet_run *widest = NULL;
-    unsigned closed = 0;
-    for (; *runs && (*runs)->host == host; runs++) {
-        const run_terms *terms = &(*runs)->terms;
-        closed |= terms->closed_gaps;
-        expect_gpus(node, terms->expected_gpus);
-        if (terms->skipped)
-            add_gap(node, GAP_SKIPPED, terms->skipped);
-        if (!widest || (*runs)->gpus > widest->gpus)
-            widest = *runs;
-    }
-    if (widest) {
-        props_set_text(node, KEY_MODEL, widest->gpus ? widest->terms.gpu_models : widest->cpu);
-        props_set_int(node, KEY_GPU_COUNT, (int64_t)widest->gpus);
-    }
-    if (!widest || widest->gpus < 2)
-        closed |= 1u << GAP_LINKS;
+/* The run that saw the most GPUs describes the node's hardware. */
+static void describe(json_t *node, const fleet_run *current) {
+    expect_gpus(node, current->terms.expected_gpus);
+    if (current->terms.skipped)
+        add_gap(node, GAP_SKIPPED, current->terms.skipped);
+    if ((int64_t)current->gpus <= props_int(node, KEY_GPU_COUNT, -1))
+        return;
+    props_set_text(node, KEY_MODEL, current->gpus ? current->terms.gpu_models : current->cpu);
+    props_set_int(node, KEY_GPU_COUNT, (int64_t)current->gpus);
+}
+
+/* Every node starts with these gaps, and any of its runs may close them. */
+static void add_open_gaps(const fleet *self, json_t *nodes) {
     static const node_gap closable[] = {GAP_HEALTH, GAP_DEVICES, GAP_MEMORY, GAP_SUSTAINED,
                                         GAP_LINKS};
-    for (size_t i = 0; i < COUNT_OF(closable); i++)
-        if (!(closed & 1u << closable[i]))
-            add_gap(node, closable[i], NULL);
-    return runs;
+    for (size_t i = 0; i < COUNT_OF(closable); i++) {
+        node_gap gap = closable[i];
+        const char *name;
+        json_t *node;
+        json_object_foreach (nodes, name, node)
+            if (gap != GAP_LINKS || props_int(node, KEY_GPU_COUNT, 0) > 1)
+                add_gap(node, gap, NULL);
+        for (size_t j = 0; j < self->run_count; j++)
+            if (self->runs[j].terms.closed_gaps &
+                1u << gap) /* Another run may have closed it already. */
+                (void)json_object_del(
+                    json_object_get(node_named(nodes, self->runs[j].host), KEY_UNCHECKED),
+                    node_gap_name(gap));
+    }
 }
 
 static void add_gaps_of_rates(const fleet *self, json_t *nodes) {
@@ -121,19 +127,18 @@ static void store(json_t *nodes, run *into) {
 }
 
 void nodes_list(const fleet *self, run *into) {
-    json_t *nodes = json_object(), *node;
-    const fleet_run **runs = nodes_current_runs(self), *none = NULL;
-    for (const fleet_run **next = runs; *next;)
-        next = describe(node_named(nodes, (*next)->host), (*next)->host, next);
+    json_t *nodes = json_object();
+    const fleet_run **runs = nodes_current_runs(self);
+    for (const fleet_run **each = runs; *each; each++)
+        describe(node_named(nodes, (*each)->host), *each);
+    /* A host that only took part in a job has a sighting, but no run of its own. */
     for (size_t i = 0; i < self->sighting_count; i++) {
         const fleet_place *seen = &self->sightings[i];
-        if (seen->id)
-            continue;
-        node = node_named(nodes, seen->host);
-        if (!json_object_get(node, KEY_GPU_COUNT))
-            describe(node, seen->host, &none);
-        props_set_text(node, KEY_LAST_RUN, *seen->started ? seen->started : NULL);
+        if (!seen->id)
+            props_set_text(node_named(nodes, seen->host), KEY_LAST_RUN,
+                           *seen->started ? seen->started : NULL);
     }
+    add_open_gaps(self, nodes);
     add_gaps_of_rates(self, nodes);
     store(nodes, into);
     props_set_bool(into->details, KEY_SIMULATED, self->is_simulated);

@@ -67,6 +67,7 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     props_set_text(added->details, KEY_CAUSE, why->name);
     props_set_real(added->details, KEY_SHORTFALL_PERCENT, lost);
     props_set_text(added->details, KEY_IDENTITY, sample->place.identity);
+    props_set_text(added->details, KEY_FILE, self->runs[worst->judged->place.run].file);
     fleet_share_blame(added, &sample->place);
     free(where);
     free(more);

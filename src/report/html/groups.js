@@ -248,7 +248,8 @@ function drawHeatSection(groups, faults, nodes) {
     element(
         box, 'p', 'faint',
         `${FAILED} marks a failed device or a rejected node. An empty outline is a missing GPU, ` +
-            'or a node that is silent or has no rates.');
+            'or a node that is silent or has no rates. A missing GPU is drawn last, whichever ' +
+            'slot it had.');
   choice.onchange = () => {
     chosen.textContent = `Shown: ${choice.selectedOptions[0].textContent}.`;
     const shown = choice.selectedIndex ? [groups[choice.selectedIndex - 1]] : groups;
@@ -263,5 +264,7 @@ function drawGroups(saved, faults, nodes) {
   const note = groups.some(group => group.unjudged) &&
       'Marks show how far a rate is below the median. They are not a verdict: the findings are.';
   if (groups.length) drawHeatSection(groups, faults, nodes);
-  figures('groups', 'distributions', note, groups, drawDistribution);
+  // A sign-off has already named the devices of a group that has no rates.
+  const drawn = groups.filter(group => !faults.length || group.members.some(each => each.measured));
+  figures('groups', 'distributions', note, drawn, drawDistribution);
 }

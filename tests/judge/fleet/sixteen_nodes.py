@@ -38,7 +38,7 @@ def check(fault):
            "gpus": [gpu for gpu in gpus if gpu is not None]}
     words = "check --expect-gpus 8 --size 256 --min-gflops 5 --output json".split()
     return subprocess.run(harness.command(*words), env=harness.environment(sim), timeout=600,
-                          stdout=subprocess.PIPE, encoding="utf-8", check=False).stdout
+                          capture_output=True, encoding="utf-8", check=False).stdout
 
 
 def write(folder):

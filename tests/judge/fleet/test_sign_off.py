@@ -163,6 +163,16 @@ class Counts(SignOff):
         self.assertEqual(self.sign_off(*sound(), node("n9", [RATE] * 2),
                                        checked("n9", started=LATER)), {})
 
+    def test_a_later_and_weaker_check_does_not_open_a_gap(self):
+        again = checked("n1", [RATE], started=LATER)
+        again["details"].update(whole_host=False, level="quick")
+        again["results"][0]["params"]["regime"] = "burst"
+        self.sign_off(*sound(), again)
+        self.assertLessEqual(set(self.outcome["details"]["nodes"][0]["unchecked"]),
+                             {"memory", "links", "comparison"})
+        self.assert_says("5 nodes ran check at the level standard",
+                         "1 node ran check at the level quick")
+
     def test_an_unreadable_file_makes_every_acceptance_provisional(self):
         save(self.folder / "runs", *sound())
         (self.folder / "runs/n1-later.json").write_text(json.dumps(checked("n1"))[:200])
