@@ -52,8 +52,11 @@ static void note_results(const intake *self, run_terms *terms) {
 
 run_terms intake_terms(const intake *self) {
     const json_t *details = self->record->details;
+    /* A file that records no command would seem to be an overview. */
+    const char *subcommand = props_text(details, KEY_SUBCOMMAND);
+    bool is_known = json_array_size(self->record->command) || (subcommand && *subcommand);
     run_terms terms = {
-        .subcommand = fleet_intern(self->fleet, props_text(details, KEY_SUBCOMMAND)),
+        .subcommand = fleet_intern(self->fleet, is_known ? subcommand : NULL),
         .level = fleet_intern(self->fleet, props_text(details, KEY_LEVEL)),
         .asked_seconds = props_real(details, KEY_ASKED_SECONDS),
         .expected_gpus = props_int(details, KEY_EXPECTED_GPUS, 0),

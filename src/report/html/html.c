@@ -1,7 +1,6 @@
 /* Writes the layout as one self-contained HTML page. Its text and tables need no script. The
  * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
 #include "base/text.h"
-#include "record/sign_off.h"
 #include "report/html/pictures.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
@@ -222,9 +221,9 @@ static void put_sign_off(layout *report) {
     FILE *out = report->page->out;
     put_head(out, sign_off_title(report->runs[0]));
     fputs("<div class=\"sign-off\">\n", out);
-    sign_off_draw(report);
+    sign_off_draw(report->runs[0], report->page);
     fputs("</div>\n<div id=\"pictures\"></div>\n", out);
-    sign_off_draw_tables(report);
+    layout_tables(report);
     page_heading(report->page, 2, "this report", NULL);
     page_note(report->page, TONE_FAINT, "verdict", verdict_name(report->runs[0]->verdict));
     page_note(report->page, TONE_FAINT, "made", report->runs[0]->started);

@@ -5,7 +5,6 @@
 #include "record/field.h"
 #include "record/hosts.h"
 #include "record/omissions.h"
-#include "record/sign_off.h"
 #include "report/layout/links.h"
 #include "report/layout/model.h"
 #include "report/layout/rows.h"
@@ -161,6 +160,8 @@ void layout_tables(layout *self) {
                     require_zero(json_object_update(copy, row), "json_object_update");
             }
         }
+    if (sign_off_run(self->runs, self->count))
+        (void)json_object_del(merged, KEY_FAILING_HOSTS); /* It may be absent. */
     json_object_foreach (merged, name, rows)
         if (strcmp(name, KEY_MODEL) == 0)
             model_draw_totals(self, rows);
@@ -348,7 +349,10 @@ static void draw_verdict_first(layout *self) {
 void layout_whole(page *target, const run *const *runs, size_t count) {
     layout self = layout_open(target, runs, count);
     if (sign_off_run(runs, count)) {
-        sign_off_draw_whole(&self);
+        sign_off_draw(runs[0], target);
+        layout_tables(&self);
+        sign_off_draw_reminder(runs[0], target);
+        layout_verdict(&self);
         layout_close(&self);
         return;
     }

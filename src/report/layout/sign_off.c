@@ -22,10 +22,10 @@ static void place_finding(sign_off *self, size_t position) {
     free(host);
 }
 
-static sign_off sign_off_open(const layout *report) {
-    sign_off self = {.page = report->page,
-                     .record = report->runs[0],
-                     .nodes = json_object_get(report->runs[0]->details, KEY_NODES),
+static sign_off sign_off_open(const run *record, page *target) {
+    sign_off self = {.page = target,
+                     .record = record,
+                     .nodes = json_object_get(record->details, KEY_NODES),
                      .findings_of = json_object(),
                      .other_findings = json_array()};
     for (size_t i = 0; i < json_array_size(self.nodes); i++) {
@@ -98,41 +98,24 @@ static void draw_opening(const sign_off *self) {
     free(date);
 }
 
-static void draw_parts(const sign_off *self) {
-    draw_opening(self);
-    sign_off_draw_rejected(self);
-    sign_off_draw_unplaced(self);
-    sign_off_draw_criteria(self);
-    sign_off_draw_gaps(self);
-    sign_off_draw_accepted(self);
-    sign_off_draw_other_warnings(self);
+void sign_off_draw(const run *record, page *target) {
+    sign_off self = sign_off_open(record, target);
+    draw_opening(&self);
+    sign_off_draw_rejected(&self);
+    sign_off_draw_unplaced(&self);
+    sign_off_draw_criteria(&self);
+    sign_off_draw_gaps(&self);
+    sign_off_draw_accepted(&self);
+    sign_off_draw_other_warnings(&self);
+    sign_off_close(&self);
 }
 
-void sign_off_draw(layout *self) {
-    sign_off parts = sign_off_open(self);
-    draw_parts(&parts);
-    sign_off_close(&parts);
-}
-
-void sign_off_draw_tables(layout *self) {
-    run shown = *self->runs[0];
-    shown.tables = json_copy(shown.tables);
-    (void)json_object_del(shown.tables, KEY_FAILING_HOSTS); /* It may be absent. */
-    layout rest = *self;
-    rest.runs = (const run *const[]){&shown};
-    layout_tables(&rest);
-    json_decref(shown.tables);
-}
-
-void sign_off_draw_whole(layout *self) {
-    sign_off parts = sign_off_open(self);
-    draw_parts(&parts);
-    sign_off_draw_tables(self);
-    /* A terminal has scrolled past the opening by now. */
-    char *line = self->page->width ? headline(&parts) : NULL;
-    if (line)
-        page_heading(self->page, 2, line, NULL);
-    layout_verdict(self);
+void sign_off_draw_reminder(const run *record, page *target) {
+    if (!target->width)
+        return;
+    sign_off self = sign_off_open(record, target);
+    char *line = headline(&self);
+    page_heading(target, 2, line, NULL);
     free(line);
-    sign_off_close(&parts);
+    sign_off_close(&self);
 }

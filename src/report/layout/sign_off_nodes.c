@@ -135,8 +135,8 @@ static grid grid_with(const char *const *titles) {
 typedef struct rejections {
     grid cells;
     size_t entries;
-    json_t *left_out; /* the hosts of which the page had no room for everything */
-    bool names_a_card;
+    json_t *left_out;  /* the hosts of which the page had no room for everything */
+    bool names_a_card; /* of a faulty node */
 } rejections;
 
 static void add_rejected(const sign_off *self, const json_t *node, rejections *drawn) {
@@ -153,7 +153,8 @@ static void add_rejected(const sign_off *self, const json_t *node, rejections *d
             draw_entry(self->page, node, first, texts);
         else
             add_entry_row(&drawn->cells, node, first, texts);
-        drawn->names_a_card |= props_text(first->details, KEY_UUID) != NULL;
+        drawn->names_a_card |=
+            node_state_of(node) == NODE_FAULTY && props_text(first->details, KEY_UUID);
         json_decref(texts);
     }
     json_decref(devices);

@@ -78,8 +78,8 @@ class SixteenNodes(SignOff):
         self.states = self.sign_off(args=self.args, code=3)
 
     def test_the_answer_comes_first(self):
-        self.assertEqual(self.states, {
-            **{f"node{number:02}": "faulty" for number in sixteen_nodes.FAULTS}, "node16": "silent"})
+        faulty = {f"node{number:02}": "faulty" for number in sixteen_nodes.FAULTS}
+        self.assertEqual(self.states, {**faulty, "node16": "silent"})
         parts = ["rejected nodes", "criteria", "not checked", "accepted nodes", "spread slow case"]
         for page in self.pages:
             page = page.replace(" |", "")
@@ -87,6 +87,7 @@ class SixteenNodes(SignOff):
                                    "9 of 16 nodes accepted; 6 faulty, 1 silent Simulated GPUs")
             self.assertEqual(sorted(parts, key=page.index), parts)
         direct = self.gemmbench("compare", "runs", *self.args, code=3).stdout
+        self.assertNotIn("failing hosts", direct)
         self.assertEqual(direct.splitlines()[1:], self.shown("table", 3).splitlines()[1:])
 
     def test_each_bad_gpu_is_named_once_with_its_card_and_its_remedy(self):
@@ -179,6 +180,14 @@ class Counts(SignOff):
         self.sign_off(code=4)
         self.assert_says("5 of 5 nodes accepted. This is provisional, because 1 file or record "
                          "cannot be read.", "runs/n1-later.json")
+
+    def test_a_fault_of_a_link_rejects_neither_end_but_is_not_hidden(self):
+        records = sound()
+        records[0]["verdict"] = "fail"
+        records[0]["findings"] = [{"severity": "fail", "kind": "slow", "host": "n1", "peer": "n2",
+                                   "device": None, "message": "the link is slow"}]
+        self.assertEqual(self.sign_off(*records, code=1), {})
+        self.assert_says("1 problem is not traced to a node", "n1 to n2", "the link is slow")
 
     def test_two_spellings_of_a_host_are_one_node(self):
         wrong = spoil(checked("N1.example.org"), "wrong")
