@@ -152,7 +152,9 @@ static json_t *nodes_by_host(const json_t *rows) {
     json_array_foreach (rows, position, row) {
         json_t *twin = json_object_get(nodes, props_text(row, KEY_HOST));
         if (twin)
-            require_zero(json_object_update_recursive(twin, row), "json_object_update_recursive");
+            require_zero(json_object_update_missing(json_object_get(twin, KEY_UNCHECKED),
+                                                    json_object_get(row, KEY_UNCHECKED)),
+                         "json_object_update_missing");
         else
             props_set(nodes, props_text(row, KEY_HOST), json_incref(row));
         props_set_text(twin ? twin : row, KEY_STATE, node_state_name(NODE_PASSED));
