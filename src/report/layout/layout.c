@@ -9,6 +9,7 @@
 #include "report/layout/model.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
+#include "report/layout/sign_off.h"
 #include "report/layout/trend.h"
 #include "report/layout/versus.h"
 
@@ -159,6 +160,8 @@ void layout_tables(layout *self) {
                     require_zero(json_object_update(copy, row), "json_object_update");
             }
         }
+    if (sign_off_run(self->runs, self->count))
+        (void)json_object_del(merged, KEY_FAILING_HOSTS); /* It may be absent. */
     json_object_foreach (merged, name, rows)
         if (strcmp(name, KEY_MODEL) == 0)
             model_draw_totals(self, rows);
@@ -345,6 +348,14 @@ static void draw_verdict_first(layout *self) {
 
 void layout_whole(page *target, const run *const *runs, size_t count) {
     layout self = layout_open(target, runs, count);
+    if (sign_off_run(runs, count)) {
+        sign_off_draw(runs[0], target);
+        layout_tables(&self);
+        sign_off_draw_reminder(runs[0], target);
+        layout_verdict(&self);
+        layout_close(&self);
+        return;
+    }
     layout_title(&self);
     if (versus_run(&self))
         versus_draw_sides(runs[0], target);
