@@ -24,7 +24,8 @@ RESERVED = [
 # cli/ parses, calls one feature and prints. Of judge/, it may include only the header that ends a
 # run and those that declare what the commands on saved runs ask for.
 NOT_IN_CLI = re.compile("|".join([
-    r'"judge/(?!conclusion\.h|fleet/compare\.h|versus/versus\.h|trend/trend\.h)[^"]*"',
+    r'"judge/(?!conclusion\.h|fleet/compare\.h|versus/versus\.h|trend/trend\.h'
+    r'|excerpt/excerpt\.h)[^"]*"',
     r'"[\w/]*/(plan|measure)\.h"',
     r"\b(\w+_)?plan(_\w+)?(?=\()", r"\b(measure_group|measure_select_devices|runner_measure)\b",
     r"\b(run_add_finding|run_add_result|result_reject|result_warn|verdict_of)\b",

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "gemm/burn/plan.h"
 #include "gemm/plan.h"
+#include "judge/node/criteria.h"
 
 /* A pulsed burn should be idle for half of its time. */
 #define LEAST_IDLE_PERCENT 25
@@ -56,20 +57,25 @@ static void warn_of_missed_pulses(const run *record, double period) {
 status burn_measure(measure_context *context, const burn_request *asked) {
     if (!context->sampling.iterations)
         props_set_real(context->record->details, KEY_ASKED_SECONDS, asked->seconds);
-    static const criteria rules = {0};
+    acceptance_criteria required = {0};
     plan cases = {0};
     context->refreshes = true;
-    status outcome = gemm_prepare(context, &asked->products);
+    status outcome = acceptance_criteria_load(asked->limits_path, NULL, &required);
+    if (outcome == STATUS_OK)
+        outcome = gemm_prepare(context, &asked->products);
     if (outcome == STATUS_OK)
         outcome = measure_select_devices(context);
     if (outcome == STATUS_OK)
         outcome = plan_burns(context, asked, &cases);
+    if (outcome == STATUS_OK)
+        outcome = acceptance_criteria_fit_plan(&required, context->record, &cases);
     if (outcome == STATUS_OK) {
-        node_watch *watch = accept_health_begin(context, &rules);
+        node_watch *watch = accept_health_begin(context, &required.rules);
         outcome = gemm_measure_plan(context, &cases);
         warn_of_missed_pulses(context->record, asked->pulse_seconds);
         accept_health_end(context, watch);
     }
     plan_clear(&cases);
+    acceptance_criteria_clear(&required);
     return outcome;
 }

@@ -6,10 +6,11 @@
 
 typedef struct burn_request {
     gemm_products products;
-    double seconds;       /* unless the context's sampling has a number of iterations */
-    double fill_percent;  /* of a GPU's free memory, through which the outputs rotate */
-    double pulse_seconds; /* the period of the load, or 0 for a steady one */
-    bool rotates;         /* through types and seeds, which then share the duration */
+    double seconds;          /* unless the context's sampling has a number of iterations */
+    double fill_percent;     /* of a GPU's free memory, through which the outputs rotate */
+    double pulse_seconds;    /* the period of the load, or 0 for a steady one */
+    const char *limits_path; /* or NULL */
+    bool rotates;            /* through types and seeds, which then share the duration */
 } burn_request;
 
 MUST_CHECK status burn_measure(measure_context *context, const burn_request *asked);

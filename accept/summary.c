@@ -27,7 +27,7 @@ static void note_command(run *record) {
     char *words = layout_command(record);
     text_append(&line, " ", words);
     free(words);
-    props_set_text(record->details, "repeat", line);
+    props_set_text(record->details, KEY_REPEAT, line);
     free(line);
 }
 

@@ -14,6 +14,9 @@ typedef struct command {
     const benchmark *benchmark; /* whose sampling defaults help shows, or NULL */
     bool measures;              /* if so, a run that measured nothing is incomplete */
 
+    /* If true, --device names a device of saved runs, and not one of this machine. */
+    bool names_saved_device;
+
     /* Optional: whether this process is one that reports nothing, such as a rank other than 0. It
      * sets session.silent, so the process does not try the output files either. */
     bool (*is_silent)(void);
@@ -41,7 +44,7 @@ extern const axis run_options[];      /* seed, deadline, hang-timeout, dry-run *
 extern const axis output_options[];   /* output, save */
 
 /* Makes the checks that those tables cannot express: of device names, and of options at odds. */
-MUST_CHECK status shared_options_check(const options *given);
+MUST_CHECK status shared_options_check(const command *chosen, const options *given);
 /* A context with what those tables ask for. The caller gives it a run and an observer. */
 measure_context shared_options_context(const options *given);
 /* The entries of --device, as a new list. */

@@ -31,8 +31,8 @@ static run *begin_record(int count, char **words) {
     struct utsname system;
     require_zero(uname(&system), "uname");
     props_set_text(record->host, KEY_NAME, system.nodename);
-    props_set_text(record->host, "kernel", system.release);
-    props_set_text(record->host, "architecture", system.machine);
+    props_set_text(record->host, KEY_KERNEL, system.release);
+    props_set_text(record->host, KEY_ARCHITECTURE, system.machine);
     return record;
 }
 

@@ -77,7 +77,7 @@ int main(int count, char **words) {
     if (outcome == STATUS_OK)
         outcome = check_operands(chosen, &given);
     if (outcome == STATUS_OK)
-        outcome = shared_options_check(&given);
+        outcome = shared_options_check(chosen, &given);
     int code =
         outcome == STATUS_OK ? invocation_run(chosen, &given, count, words) : exit_code_of(outcome);
     if (watchdog_abandoned())

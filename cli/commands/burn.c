@@ -10,6 +10,8 @@ static const axis burn_options[] = {
      .help = "of the load; from 11 s on, the rate is the sustained one"},
     {"fill", 0, AXIS_PERCENT, .zero = true, .max = 100, .fallback = "90%", .value = "PERCENT",
      .help = "of a GPU's free memory, through which the outputs rotate"},
+    {"limits", 0, AXIS_TEXT, .value = "FILE",
+     .help = "a table of least rates, at most 1 MiB: model, benchmark, dtype, min"},
     {"rotate", 0, AXIS_FLAG,
      .help = "go through every type that the device has, and through seeds"},
     {"pulse", 0, AXIS_DURATION, .value = "PERIOD",
@@ -24,6 +26,7 @@ static status run_burn(session *self) {
         .seconds = options_real(given, "duration"),
         .fill_percent = options_real(given, "fill"),
         .pulse_seconds = options_given(given, "pulse") ? options_real(given, "pulse") : 0,
+        .limits_path = options_text(given, "limits"),
         .rotates = options_given(given, "rotate"),
     };
     if (options_given(given, "pulse") && asked.pulse_seconds < SHORTEST_PERIOD_SECONDS)

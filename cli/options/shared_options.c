@@ -118,8 +118,8 @@ static status check_device_name(const char *name) {
     return outcome;
 }
 
-status shared_options_check(const options *given) {
-    json_t *names = shared_device_names(given);
+status shared_options_check(const command *chosen, const options *given) {
+    json_t *names = chosen->names_saved_device ? NULL : shared_device_names(given);
     status outcome = options_exclusive(given, "together", "alone");
     if (outcome == STATUS_OK)
         outcome = options_exclusive(given, "iterations", "max-noise");

@@ -18,6 +18,8 @@ static json_t *describe_own_rank(const device *own) {
     json_t *rank = rank_status_describe(job_rank_status(), job_rank());
     network_card card = network_card_fastest("");
     props_set_text(rank, KEY_MODEL, own->name);
+    props_set_text(rank, KEY_UUID, *own->uuid ? own->uuid : NULL);
+    props_set_text(rank, KEY_SERIAL, props_text(own->facts, KEY_SERIAL));
     props_set_text(rank, KEY_CARD_NAME, card.name);
     props_set_real(rank, KEY_CARD_GBS, card.gbs);
     props_set_int(rank, KEY_CARD_COUNT, card.count);

@@ -30,6 +30,10 @@ void wording_blame(const survey *self, finding *added, const roster_host *host, 
     xreplace(&added->host, host->name);
     xreplace(&added->device, rail == NO_RAIL ? NULL : roster_device_id(&self->roster, rank));
     props_set_int(added->details, KEY_RANK, rank);
+    static const char *const identity[] = {KEY_MODEL, KEY_UUID, KEY_SERIAL};
+    const json_t *card = json_array_get(self->roster.ranks, (size_t)rank);
+    for (size_t i = 0; added->device && i < COUNT_OF(identity); i++)
+        props_set_text(added->details, identity[i], props_text(card, identity[i]));
 }
 
 void wording_blame_link(finding *added, const roster_host *host, const roster_host *peer) {

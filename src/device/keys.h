@@ -25,6 +25,7 @@
     KEY(KEY_DRIVER, "driver", "")           /* its version */                                   \
     KEY(KEY_CUDA_DRIVER, "cuda_driver", "") /* the newest CUDA that the driver runs */          \
     KEY(KEY_SERIAL, "serial", "")                                                               \
+    KEY(KEY_PART_NUMBER, "part_number", "")                                                     \
     KEY(KEY_VBIOS, "vbios", "")                                                                 \
     KEY(KEY_MODULE_ID, "module_id", "") /* the GPU's place on its board */                      \
     KEY(KEY_MIG, "mig", "")             /* whether the device is a slice of a GPU */            \

@@ -6,6 +6,7 @@
 #include "record/verdict.h"
 #include "thread/stop.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,18 +63,22 @@ static bool log_findings(measure_context *context, const run *record) {
 }
 
 /* A case that ended in an error has no finding, but it is news while other cases go on for hours.
- * A run that is being stopped ends all its cases, which is no news. */
-static void log_error(measure_context *context, const result *ended) {
+ * A run that is being stopped ends all its cases, which is no news. Returns when the error was
+ * first seen, or else the present time. */
+static utc_text log_error(measure_context *context, const result *ended) {
+    utc_text seen = clock_utc();
     if (!context->reviewer.judge_node || ended->status != RESULT_ERROR || stop_reason())
-        return;
+        return seen;
     finding found = {.verdict = VERDICT_INCOMPLETE,
                      .device = ended->device,
                      .message = xformat("%s: %s", ended->benchmark, ended->reason),
                      .details = json_object(),
                      .event = ended->reason};
     log_fault(context, &found);
+    snprintf(seen.text, sizeof seen.text, "%s", props_text(found.details, KEY_TIME));
     json_decref(found.details);
     free(found.message);
+    return seen;
 }
 
 void journal_save_draft(measure_context *context, run *draft) {
@@ -163,7 +168,8 @@ void journal_end_group(measure_context *context, result *const *results, size_t 
     size_t earlier = context->record->finding_count;
     judge_group(context, context->record, results, count);
     for (size_t i = 0; i < count; i++)
-        log_error(context, results[i]);
+        if (!context->dry_run)
+            props_set_text(results[i]->details, KEY_ENDED, log_error(context, results[i]).text);
     log_findings(context, context->record);
     self->is_in_group = false;
     self->is_stale = true;

@@ -140,6 +140,7 @@
     KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                    \
     KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */  \
     KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                  \
+    KEY(KEY_ENDED, "ended", "")       /* when a case failed, or else when its group ended */       \
     KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                 \
     KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                     \
     KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */              \
@@ -159,6 +160,8 @@
     KEY(KEY_DEVICES, "devices", "")                                                          \
     KEY(KEY_COMMAND, "command", "")                                                          \
     KEY(KEY_SUBCOMMAND, "subcommand", "") /* such as "check"; "" for the overview */         \
+    KEY(KEY_KERNEL, "kernel", "")         /* of the host, like the next one */               \
+    KEY(KEY_ARCHITECTURE, "architecture", "")                                                \
     KEY(KEY_WHOLE_HOST, "whole_host", "") /* the user left no GPU out */                     \
     KEY(KEY_JOB_HOSTS, "job_hosts", "")   /* the hosts of all the ranks */                   \
     KEY(KEY_PEER, "peer", "") /* the other end of the link that a finding is against */      \
@@ -201,6 +204,7 @@
     KEY(KEY_FILLED_BYTES, "filled_bytes", "B") /* by a burn's outputs */               \
     KEY(KEY_TESTED_BYTES, "tested_bytes", "B") /* by a memory test */                  \
     KEY(KEY_JUDGED, "judged", "")              /* the references of a rate, by name */ \
+    KEY(KEY_BASIS, "basis", "")                /* where a reference comes from */      \
     KEY(KEY_UNJUDGED, "unjudged", "")          /* The rate needed a reference, and had none. */
 
 /* These say what limits a product, and make the totals of `gemm --model`. */
@@ -234,6 +238,18 @@
 #define TREND_STATE_STEADY "steady"
 #define TREND_STATE_UNTOLD "too few runs"
 
+/* These belong to the excerpts of `report -b`; see record/excerpt.h. */
+#define EXCERPT_KEYS(KEY)                                                           \
+    KEY(KEY_EXCERPT, "excerpt", "")                                                 \
+    KEY(KEY_SIMULATED, "simulated", "")                                             \
+    KEY(KEY_REPEAT, "repeat", "") /* the command that repeats a run */              \
+    KEY(KEY_WORDS, "words", "")                                                     \
+    KEY(KEY_LIMITS, "limits", "")                                                   \
+    KEY(KEY_ALONE, "alone", "")                                                     \
+    KEY(KEY_SIBLINGS_MEDIAN, "siblings_median", "") /* in the unit of its result */ \
+    KEY(KEY_MODEL_RATE, "model_rate", "") /* what is expected, if the run did not judge it */
+
+EXCERPT_KEYS(DECLARE_KEY)
 TREND_KEYS(DECLARE_KEY)
 PARAMETER_KEYS(DECLARE_KEY)
 RESULT_KEYS(DECLARE_KEY)

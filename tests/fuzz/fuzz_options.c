@@ -76,7 +76,7 @@ static void check_line(const command *chosen, int count, char **words) {
             if (options_row_in_effect(chosen->tables, row))
                 check_row(row, &given);
     check_expansion(&given);
-    outcome = shared_options_check(&given);
+    outcome = shared_options_check(chosen, &given);
     if (outcome != STATUS_OK)
         fuzz_require_refusal(outcome, "--");
     options_clear(&given);

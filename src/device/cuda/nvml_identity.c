@@ -43,7 +43,7 @@ void nvml_identify(device *gpu) {
                  calls->nvmlSystemGetDriverVersion(version, sizeof version - 1) == NV_SUCCESS;
     props_set_text(facts, KEY_DRIVER, known ? version : NULL);
     props_set(facts, KEY_SERIAL, read_text(calls->nvmlDeviceGetSerial, board));
-    props_set(facts, "part_number", read_text(calls->nvmlDeviceGetBoardPartNumber, board));
+    props_set(facts, KEY_PART_NUMBER, read_text(calls->nvmlDeviceGetBoardPartNumber, board));
     props_set(facts, KEY_MODULE_ID,
               integer_or_null(nvml_number(calls->nvmlDeviceGetModuleId, board)));
     props_set(facts, KEY_VBIOS, read_text(calls->nvmlDeviceGetVbiosVersion, board));

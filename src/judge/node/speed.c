@@ -77,7 +77,7 @@ static void record_references(result *measured, const assessment *found) {
         props_set_real(row, KEY_RATE, target->rate);
         props_set_text(row, KEY_UNIT, expectation_unit(target, measured));
         props_set_real(row, KEY_FAIL_BELOW, target->fail_below);
-        props_set_text(row, "basis", target->basis);
+        props_set_text(row, KEY_BASIS, target->basis);
         props_set_text(row, KEY_VERDICT, verdict_name(expectation_judge(target, measured)));
         props_set(judged, reference_names[each], row);
         char *metric = xformat("of_%s", reference_names[each]);

@@ -61,6 +61,13 @@ static void markdown_closing(page *self, tone shade, const char *text) {
     markdown_note(self, shade == TONE_PLAIN ? shade : TONE_STRONG, "", text);
 }
 
+/* Nothing in an indented block can end it or be taken for markup. */
+static void markdown_code(page *self, const char *const *lines, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fprintf(self->out, "    %s\n", lines[i]);
+    fputc('\n', self->out);
+}
+
 static void put_cell(FILE *out, tone shade, const char *text) {
     fputs("| ", out);
     put_text(out, shade, text);
@@ -89,7 +96,8 @@ static void markdown_table(page *self, const grid *cells) {
 }
 
 status write_markdown(FILE *out, const run *const *runs, size_t count, const report_style *style) {
-    static const page_ops ops = {markdown_heading, markdown_note, markdown_table, markdown_closing};
+    static const page_ops ops = {markdown_heading, markdown_note, markdown_table, markdown_closing,
+                                 markdown_code};
     (void)style;
     page self = {.ops = &ops, .out = out};
     layout_whole(&self, runs, count);

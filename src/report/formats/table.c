@@ -91,6 +91,11 @@ static void terminal_closing(page *base, tone shade, const char *text) {
     finish_line(self, 0, shade, text);
 }
 
+static void terminal_code(page *base, const char *const *lines, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fprintf(base->out, "%*s%s\n", 2 * INDENT, "", lines[i]);
+}
+
 /* A band is the columns of a grid that are drawn side by side. */
 typedef struct band {
     const grid *cells;
@@ -285,7 +290,8 @@ static void terminal_table(page *base, const grid *cells) {
 }
 
 status write_table(FILE *out, const run *const *runs, size_t count, const report_style *style) {
-    static const page_ops ops = {terminal_heading, terminal_note, terminal_table, terminal_closing};
+    static const page_ops ops = {terminal_heading, terminal_note, terminal_table, terminal_closing,
+                                 terminal_code};
     terminal self = {.page = {.ops = &ops, .out = out, .width = ROOM},
                      .color = style && style->color};
     layout_whole(&self.page, runs, count);

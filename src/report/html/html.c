@@ -2,6 +2,7 @@
  * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
 #include "base/text.h"
 #include "report/html/pictures.h"
+#include "report/layout/evidence/evidence.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
 #include "report/layout/versus.h"
@@ -11,6 +12,7 @@
 
 extern const unsigned char html_style_css[], html_tables_js[], html_plot_js[], html_groups_js[],
     html_versus_js[], html_trends_js[], html_pictures_js[];
+extern const unsigned char html_evidence_css[];
 
 /* A table's further rows are written as JSON for the script, because a browser lays out a whole
  * fleet's table far too slowly. */
@@ -114,6 +116,15 @@ static void html_closing(page *self, tone shade, const char *text) {
     fputs("</p>\n", self->out);
 }
 
+static void html_code(page *self, const char *const *lines, size_t count) {
+    fputs("<pre>", self->out);
+    for (size_t i = 0; i < count; i++) {
+        put_text(self->out, lines[i]);
+        fputc('\n', self->out);
+    }
+    fputs("</pre>\n", self->out);
+}
+
 /* The remark counts as a last column. */
 static const grid_cell *cell_at(const grid *cells, size_t row, size_t column) {
     return column < cells->column_count ? &cells->rows[row].cells[column]
@@ -213,10 +224,21 @@ static void put_errors_and_warnings(const layout *report) {
     json_decref(errors);
 }
 
+/* The evidence on one device is a paper to print, so it has no scripts. */
+static status write_evidence(page *self, const run *const *runs, size_t count) {
+    put_head(self->out, "evidence");
+    fprintf(self->out, "<style>\n%s</style>\n", (const char *)html_evidence_css);
+    evidence_draw(self, runs, count);
+    fputs("</body></html>\n", self->out);
+    return STATUS_OK;
+}
+
 status write_html(FILE *out, const run *const *runs, size_t count, const report_style *style) {
-    static const page_ops ops = {html_heading, html_note, html_table, html_closing};
+    static const page_ops ops = {html_heading, html_note, html_table, html_closing, html_code};
     (void)style;
     page self = {.ops = &ops, .out = out, .is_interactive = true};
+    if (evidence_is_of_one_device(runs, count))
+        return write_evidence(&self, runs, count);
     layout report = layout_open(&self, runs, count);
     put_head(out,
              versus_run(&report) ? SUBCOMMAND_VERSUS : verdict_name(runs_verdict(runs, count)));

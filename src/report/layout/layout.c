@@ -5,6 +5,7 @@
 #include "record/field.h"
 #include "record/hosts.h"
 #include "record/omissions.h"
+#include "report/layout/evidence/evidence.h"
 #include "report/layout/links.h"
 #include "report/layout/model.h"
 #include "report/layout/rows.h"
@@ -344,6 +345,10 @@ static void draw_verdict_first(layout *self) {
 }
 
 void layout_whole(page *target, const run *const *runs, size_t count) {
+    if (evidence_is_of_one_device(runs, count)) {
+        evidence_draw(target, runs, count);
+        return;
+    }
     layout self = layout_open(target, runs, count);
     layout_title(&self);
     if (versus_run(&self))

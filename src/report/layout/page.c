@@ -1,5 +1,6 @@
 #include "report/layout/page.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 
 #include <stdlib.h>
@@ -34,6 +35,17 @@ void page_closing(page *self, tone shade, const char *text) {
     if (*safe)
         self->ops->closing(self, shade, safe);
     free(safe);
+}
+
+void page_code(page *self, const json_t *lines) {
+    size_t count = json_array_size(lines);
+    char **safe = xcalloc(count + 1, sizeof *safe);
+    for (size_t i = 0; i < count; i++)
+        safe[i] = printable(json_string_value(json_array_get(lines, i)));
+    self->ops->code(self, (const char *const *)safe, count);
+    for (size_t i = 0; i < count; i++)
+        free(safe[i]);
+    free((void *)safe);
 }
 
 bool page_fits(const page *self, const grid *cells) {

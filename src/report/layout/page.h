@@ -2,7 +2,7 @@
  * format's functions is safe to print, but the format must escape it. */
 #pragma once
 
-#include "base/status.h"
+#include "base/props.h"
 #include "report/layout/grid.h"
 
 #include <stdio.h>
@@ -19,6 +19,8 @@ typedef struct page_ops {
     void (*table)(page *self, const grid *cells);
     /* Draws a paragraph that stands outside any section, such as the verdict. */
     void (*closing)(page *self, tone shade, const char *text);
+    /* Draws lines that are meant to be copied, so they must not be wrapped or marked up. */
+    void (*code)(page *self, const char *const *lines, size_t count);
 } page_ops;
 
 /* A format's own struct starts with this one. */
@@ -35,4 +37,6 @@ void page_heading(page *self, int level, const char *title, const char *detail);
 void page_note(page *self, tone shade, const char *mark, const char *text);
 void page_table(page *self, grid *cells);
 void page_closing(page *self, tone shade, const char *text);
+/* `lines` is a list of texts, which are made safe to print. */
+void page_code(page *self, const json_t *lines);
 bool page_fits(const page *self, const grid *cells);
