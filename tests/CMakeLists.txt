@@ -1,7 +1,8 @@
 # Every test_*.c below here is a cmocka program, and every test_*.py a black-box test.
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 # The system's Python comes first, because that is the one for which jsonschema is installed.
-find_program(GEMMBENCH_PYTHON python3 HINTS /usr/bin)
+find_program(GEMMBENCH_PYTHON python3 HINTS /usr/bin
+  DOC "The Python that runs the tests; it needs jsonschema")
 if(NOT CMOCKA_FOUND OR NOT GEMMBENCH_PYTHON)
   message(STATUS "No cmocka or no python3: the tests are left out")
   return()

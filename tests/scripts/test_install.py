@@ -23,7 +23,8 @@ class Install(harness.Case):
                            ("zsh", "zsh/site-functions/_gemmbench")]:
             self.assertEqual((share / path).read_text(), self.gemmbench("manual", form).stdout)
             self.assertEqual((share / path).stat().st_mode & 0o777, 0o644)
-        self.assertTrue((share / "doc/gemmbench/docs/installing.md").exists())
+        for folder in ("docs", "examples"):
+            run("diff", "-r", harness.ROOT / folder, share / "doc/gemmbench" / folder)
         self.assertTrue(os.access(share / "doc/gemmbench/examples/slurm-health.sh", os.X_OK))
         self.assertFalse((self.folder / "opt/x/lib/gemmbench/bundled").exists())
 

@@ -43,6 +43,10 @@ static int by_start(const void *left, const void *right) {
     const narrowed *one = left, *other = right;
     if (one->started != other->started)
         return one->started < other->started ? -1 : 1;
+    /* A comparison follows the runs that it read, even within the same second. */
+    bool measured = one->whole->result_count > 0;
+    if (measured != (other->whole->result_count > 0))
+        return measured ? -1 : 1;
     return (one->position > other->position) - (one->position < other->position);
 }
 
@@ -85,6 +89,7 @@ static void add_absence(narrowed_list *self, const run_list *runs) {
     (void)json_object_del(kept, KEY_REPEAT);
     props_set(kept, KEY_NOTES, json_array());
     props_set(part->details, KEY_EXCERPT, kept);
+    props_set_text(part->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK);
     const finding *shortage = NULL;
     for (size_t i = 0; i < later->finding_count; i++)
         if (later->findings[i]->verdict == VERDICT_FAIL && !later->findings[i]->device &&
@@ -102,8 +107,8 @@ static void add_absence(narrowed_list *self, const run_list *runs) {
 
 /* A comparison keeps no more of a result than its rate, so that is what finds it again. The fleet
  * then becomes one of its references. */
-static void add_fleet_reference(const narrowed_list *self, const json_t *group) {
-    const json_t *member = json_array_get(json_object_get(group, KEY_MEMBERS), 0);
+static void add_fleet_reference(const narrowed_list *self, const json_t *group,
+                                const json_t *member) {
     const char *mark = json_string_value(json_array_get(member, MEMBER_MARK));
     double rate = group_member_rate(member);
     for (size_t i = 0; mark && i < self->count; i++)
@@ -124,11 +129,13 @@ static void add_fleet_reference(const narrowed_list *self, const json_t *group) 
 }
 
 static void add_fleet_references(const narrowed_list *self) {
-    for (size_t i = 0; i < self->count; i++) {
-        const json_t *groups = json_object_get(self->items[i].part->details, KEY_GROUPS);
-        for (size_t j = 0; j < json_array_size(groups); j++)
-            add_fleet_reference(self, json_array_get(groups, j));
-    }
+    json_t *group, *member;
+    size_t position, inner;
+    for (size_t i = 0; i < self->count; i++)
+        json_array_foreach (json_object_get(self->items[i].part->details, KEY_GROUPS), position,
+                            group)
+            json_array_foreach (json_object_get(group, KEY_MEMBERS), inner, member)
+                add_fleet_reference(self, group, member);
 }
 
 /* A run that only listed the device is left out, unless there is no other. */

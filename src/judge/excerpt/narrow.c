@@ -149,7 +149,7 @@ static void copy_findings(const narrowing *self) {
             copy_finding(self, found);
         } else if (is_here && strcmp(found->kind, "missing") != 0) {
             add_note(self,
-                     xformat("Its host has a finding that names no device: %s", found->message));
+                     xformat("The run has a finding that names no device: %s", found->message));
         }
     }
 }
@@ -168,18 +168,29 @@ static void copy_tables(const narrowing *self) {
         }
 }
 
+/* A device has several members in a group of copies between GPUs. */
+static json_t *own_members(const narrowing *self, const json_t *group) {
+    json_t *own = json_array(), *member;
+    size_t position;
+    json_array_foreach (json_object_get(group, KEY_MEMBERS), position, member)
+        if (is_device(self, json_string_value(json_array_get(member, MEMBER_HOST)),
+                      json_string_value(json_array_get(member, MEMBER_DEVICE))))
+            list_add(own, json_incref(member));
+    return own;
+}
+
 static void copy_groups(const narrowing *self) {
-    json_t *kept = json_array(), *group, *member;
-    size_t position, inner;
-    json_array_foreach (json_object_get(self->whole->details, KEY_GROUPS), position, group)
-        json_array_foreach (json_object_get(group, KEY_MEMBERS), inner, member) {
-            if (!is_device(self, json_string_value(json_array_get(member, MEMBER_HOST)),
-                           json_string_value(json_array_get(member, MEMBER_DEVICE))))
-                continue;
+    json_t *kept = json_array(), *group;
+    size_t position;
+    json_array_foreach (json_object_get(self->whole->details, KEY_GROUPS), position, group) {
+        json_t *members = own_members(self, group);
+        if (json_array_size(members)) {
             json_t *copy = json_copy(group);
-            props_set(copy, KEY_MEMBERS, json_pack("[O]", member));
+            props_set(copy, KEY_MEMBERS, json_incref(members));
             list_add(kept, copy);
         }
+        json_decref(members);
+    }
     if (json_array_size(kept))
         props_set(self->part->details, KEY_GROUPS, json_incref(kept));
     json_decref(kept);
@@ -234,7 +245,9 @@ static void set_verdict(const narrowing *self) {
     run *part = self->part;
     part->verdict = verdict_of(part, part->result_count > 0);
     verdict least = VERDICT_PASS;
-    if (!whole->finished && whole->verdict >= VERDICT_INCOMPLETE) {
+    if (excerpt_facts(whole)) {
+        least = whole->verdict;
+    } else if (!whole->finished && whole->verdict >= VERDICT_INCOMPLETE) {
         add_note(self, xstrdup("The run was saved before it ended."));
         least = VERDICT_INCOMPLETE;
     } else if (whole->verdict > verdict_of(whole, false)) {

@@ -64,13 +64,21 @@ static bool needs_others(const run *whole, const run *part, const finding *found
     return json_is_integer(json_object_get(found->details, KEY_RANK));
 }
 
+/* One fault that gives the device its verdict, and that shows without other devices, is enough. */
 static bool can_run_alone(const run *whole, const run *part) {
-    bool alone = part->result_count > 0;
-    for (size_t i = 0; alone && i < part->result_count; i++)
-        alone = !narrow_is_joint(part->results[i]);
-    for (size_t i = 0; alone && i < part->finding_count; i++)
-        alone = !needs_others(whole, part, part->findings[i]);
-    return alone;
+    bool shows_alone = false, shows_with_others = false;
+    for (size_t i = 0; i < part->finding_count; i++) {
+        const finding *found = part->findings[i];
+        if (found->device && found->verdict == part->verdict)
+            *(needs_others(whole, part, found) ? &shows_with_others : &shows_alone) = true;
+    }
+    bool has_own_result = false;
+    for (size_t i = 0; i < part->result_count; i++) {
+        const result *each = part->results[i];
+        has_own_result |= !narrow_is_joint(each);
+        shows_with_others |= narrow_is_joint(each);
+    }
+    return has_own_result && (shows_alone || !shows_with_others);
 }
 
 /* Returns the rate under which the result fails by a reference that the command will not have, or
@@ -112,21 +120,24 @@ static char *selector_of(const result *measured) {
 /* A device that runs alone has no siblings to be slower than, so the rates at which it failed
  * become limits. A row that selects several cases gets the lowest of their limits, so that a
  * healthy device passes them all. */
-static json_t *limits_of(const run *part) {
+static json_t *limits_of(const run *part, bool has_peer) {
     json_t *lowest = json_object(), *needed = json_object(), *lines = json_array(), *value;
     for (size_t i = 0; i < part->result_count; i++) {
         const result *each = part->results[i];
         char *selector = selector_of(each);
         props_set_real(lowest, selector, fmin(props_real(lowest, selector), least_rate(each)));
-        if (needs_limit(each))
+        if (needs_limit(each) && (has_peer || likeness_route(each) != ROUTE_PEER))
             props_set_bool(needed, selector, true);
         free(selector);
     }
     if (json_object_size(needed))
         list_add(lines, value_text(LIMITS_HEADER));
     const char *selector;
-    json_object_foreach (needed, selector, value)
-        list_add(lines, json_sprintf("%s,%.6g", selector, props_real(lowest, selector)));
+    json_object_foreach (needed, selector, value) {
+        /* A table may not have three decimals, which could be read as thousands. */
+        double least = props_real(lowest, selector);
+        list_add(lines, json_sprintf("%s,%.*f", selector, least < 10 ? 4 : 2, least));
+    }
     json_decref(needed);
     json_decref(lowest);
     return lines;
@@ -181,7 +192,8 @@ void repeat_note(const run *whole, run *part) {
     json_t *devices = alone ? devices_needed(whole, part) : json_array();
     bool takes_limits = props_is(whole->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK) ||
                         props_is(whole->details, KEY_SUBCOMMAND, BENCHMARK_BURN);
-    json_t *limits = alone && takes_limits ? limits_of(part) : json_array();
+    json_t *limits =
+        alone && takes_limits ? limits_of(part, json_array_size(devices) > 1) : json_array();
     for (size_t i = 0; i < json_array_size(devices); i++)
         add_option(words, "-b", json_string_value(json_array_get(devices, i)));
     if (json_array_size(limits))

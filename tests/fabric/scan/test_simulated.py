@@ -49,6 +49,10 @@ class Blame(scans.Case):
         self.assertEqual([(r["status"], r["rate"] is None) for r in record["results"]],
                          [("ok", False), ("wrong", True), ("ok", False), ("wrong", True)])
         self.assertIn("WRONG", self.report)
+        serial = record["findings"][0]["serial"]
+        evidence = self.gemmbench("report", "scan.json", "-b", serial, code=3).stdout
+        for part in ("cuda:1 on n2", serial, "is simulated", "needs other devices"):
+            self.assertIn(part, evidence)
         self.assertEqual(self.gemmbench("compare", "scan.json", "--output", "hosts",
                                         code=3).stdout, "n2\n")
 

@@ -149,9 +149,12 @@ static void add_run(fault_list *self) {
 static char *describe_times(const fault_list *list, const fault *self) {
     const char *first = list->runs[self->first_run]->started;
     const char *last = list->runs[self->last_run]->started;
+    bool by_comparison =
+        props_is(list->runs[self->first_run]->details, KEY_SUBCOMMAND, SUBCOMMAND_COMPARE);
     char *text = self->first_time ? xformat("First seen at %s.", self->first_time)
-                 : first          ? xformat("First seen in the run that started at %s.", first)
-                                  : NULL;
+                 : !first         ? NULL
+                 : by_comparison  ? xformat("Reported by the comparison of %s.", first)
+                                  : xformat("First seen in the run that started at %s.", first);
     char *again = self->run_count > 1
                       ? xformat("Seen in %zu runs, of which the last started at %s.",
                                 self->run_count, last ? last : "an unknown time")

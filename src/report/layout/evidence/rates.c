@@ -135,8 +135,13 @@ static void add_result_row(grid *cells, const run *record, const result *measure
     }
 }
 
+/* Of a device's several rates in one group, the slowest is shown. */
 static void add_group_row(grid *cells, const json_t *group) {
-    const json_t *member = json_array_get(json_object_get(group, KEY_MEMBERS), 0);
+    const json_t *members = json_object_get(group, KEY_MEMBERS);
+    const json_t *member = json_array_get(members, 0);
+    for (size_t i = 1; i < json_array_size(members); i++)
+        if (group_member_rate(json_array_get(members, i)) < group_member_rate(member))
+            member = json_array_get(members, i);
     const char *unit = props_text(group, KEY_UNIT);
     double rate = group_member_rate(member);
     if (!unit || isnan(rate))
@@ -204,6 +209,8 @@ void evidence_draw_rates(page *target, const run *record, const char *detail) {
     }
     bool has_siblings = cells.columns[SIBLINGS].used;
     bool has_rates = has_siblings || cells.columns[BASIS].used;
+    if (!page_fits(target, &cells))
+        cells.columns[BASIS].used = false;
     page_heading(target, 2, "Rates", detail);
     page_table(target, &cells);
     if (record->result_count && has_rates)
