@@ -5,6 +5,7 @@
 #include "device/health_poller.h"
 #include "judge/node/hardware.h"
 #include "judge/node/slowdown.h"
+#include "judge/node/summary.h"
 #include "measure/journal.h"
 #include "thread/watchdog.h"
 
@@ -42,7 +43,10 @@ static status stop_gpu(void *argument) {
 }
 
 static void note_failure(run *record, const watched_gpu *gpu) {
-    run_add_finding(record, VERDICT_INCOMPLETE, "missing", gpu->device->id, "%s", error_text());
+    finding *added =
+        run_add_finding(record, VERDICT_INCOMPLETE, "missing", gpu->device->id, "%s", error_text());
+    if (!gpu->abandoned)
+        summary_set_brief(added, "could not be opened: %s", error_text());
     if (gpu->abandoned && !gpu->device->fault)
         gpu->device->fault = xstrdup(error_text());
 }

@@ -60,19 +60,30 @@ static bool is_quiet(const session *self) {
     return self->silent || self->summary_only;
 }
 
+static bool keeps_to_one_screen(const session *self) {
+    return self->fits_one_screen && self->table_place != TABLE_OUT_OF_SIGHT;
+}
+
 static void show_progress(void *context, size_t done, size_t total, const case_view *views,
                           size_t count) {
     if (count == 0)
         progress_erase();
     else if (!is_quiet(context) && is_terminal(STDERR_FILENO))
         progress_draw(done, total, views, count);
-    else if (!is_quiet(context))
+    else if (!is_quiet(context) && !keeps_to_one_screen(context))
         log_progress(views, count);
 }
 
+/* A run that keeps to one screen leaves the whole message to its table. Until then a terminal's
+ * live view has the fault, and a log has it in brief if the run is long. */
 static void log_fault(void *context, const finding *found) {
-    if (!is_quiet(context))
+    const session *self = context;
+    if (is_quiet(self))
+        return;
+    if (!keeps_to_one_screen(self))
         log_finding(found);
+    else if (is_terminal(STDERR_FILENO) || self->context.refreshes)
+        log_finding_briefly(found, is_terminal(STDERR_FILENO));
 }
 
 /* A short run leaves the other formats alone until it ends, so that a monitor which reads one of
@@ -100,6 +111,8 @@ static status start(session *self, const command *chosen) {
         outcome = outputs_open(given, self->context.record, &self->outputs);
     if (outcome != STATUS_OK)
         return outcome;
+    if (self->outputs)
+        self->table_place = outputs_table_place(self->outputs);
     if (chosen->measures) {
         stray_output_divert();
         watchdog_set_chore(attend_journal, &self->context);
@@ -111,30 +124,6 @@ static status start(session *self, const command *chosen) {
     return outcome;
 }
 
-/* Says a line only once, even if it applies to many cases. Takes over `line`. */
-static void say_once(json_t *said, char *line) {
-    char *key = text_valid(line);
-    if (!json_object_get(said, key))
-        say("%s", line);
-    props_set_bool(said, key, true);
-    free(key);
-    free(line);
-}
-
-static void say_troubles(const run *record) {
-    json_t *said = json_object();
-    for (size_t i = 0; i < record->result_count; i++) {
-        const result *each = record->results[i];
-        for (size_t j = 0; j < json_array_size(each->warnings); j++)
-            say_once(said, xformat("warning: %s: %s", each->device,
-                                   json_string_value(json_array_get(each->warnings, j))));
-        if (each->status == RESULT_ERROR || each->status == RESULT_WRONG)
-            say_once(said, xformat("%s: %s on %s: %s", result_status_name(each->status),
-                                   each->benchmark, each->device, each->reason));
-    }
-    json_decref(said);
-}
-
 static void summarize(run *record, const command *chosen) {
     if (chosen->summarize)
         chosen->summarize(record);
@@ -142,12 +131,24 @@ static void summarize(run *record, const command *chosen) {
 
 static void conclude(const session *self, const command *chosen, status outcome) {
     run *record = self->context.record;
-    if (conclusion_reach(record, chosen->measures, outcome) != STATUS_OK && !self->summary_only)
+    size_t own_findings = record->finding_count;
+    /* The error becomes a finding of this run, which the table has unless it shows loaded ones. */
+    bool table_has_it = self->table_place == TABLE_WITH_ERRORS && !self->loaded.count;
+    if (conclusion_reach(record, chosen->measures, outcome) != STATUS_OK && !self->summary_only &&
+        !table_has_it)
         say("%s", error_text());
     record->finished = xstrdup(clock_utc().text);
     summarize(record, chosen);
-    if (!is_quiet(self))
-        say_troubles(record);
+    if (is_quiet(self))
+        return;
+    bool judges_node = json_object_get(record->details, KEY_HEALTH) != NULL;
+    if (self->table_place == TABLE_OUT_OF_SIGHT) {
+        log_warnings(record);
+        log_remaining_findings(record, judges_node ? own_findings : 0);
+    }
+    /* A run that judges its node has logged its errors as they happened. */
+    if (self->table_place != TABLE_WITH_ERRORS && !judges_node)
+        log_errors(record);
 }
 
 static status print_summary(const run *record) {
@@ -197,6 +198,8 @@ static int finish(session *self, const command *chosen, status outcome) {
 static void session_clear(session *self) {
     run_list_clear(&self->loaded);
     outputs_close(self->outputs);
+    progress_unpin();
+    log_forget();
     measure_context_clear(&self->context);
 }
 

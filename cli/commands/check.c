@@ -19,6 +19,7 @@ static const axis check_options[] = {
     {"ignore", 0, AXIS_CHOICE, .many = true, .choices = "model,siblings", .value = "WHAT",
      .help = "do not hold the rates against this"},
     {"quiet", 'q', AXIS_FLAG, .help = "print only the last line"},
+    {"verbose", 0, AXIS_FLAG, .help = "print every table, in place of the grid and the faults"},
     {"size", 0, AXIS_COUNT, .many = true, .max = GEMM_MAX_DIMENSION, .value = "N",
      .help = "M, N and K; a small product's speed cannot be judged"},
     {"dtype", 0, AXIS_DTYPE, .many = true, .value = "TYPE",
@@ -55,7 +56,9 @@ static status run_check(session *self) {
     if (asked.level != LEVEL_FULL && options_given(given, "duration"))
         return fail(STATUS_USAGE, "--duration is that of the burn, which only --level full has");
     self->summary_only = options_given(given, "quiet");
-    return check_measure(&self->context, &asked);
+    self->fits_one_screen = !options_given(given, "verbose");
+    status outcome = options_exclusive(given, "quiet", "verbose");
+    return outcome == STATUS_OK ? check_measure(&self->context, &asked) : outcome;
 }
 
 const command check_command = {

@@ -6,7 +6,13 @@ static status run_report(session *self) {
     return load_paths(self->options->operands, say, &self->loaded);
 }
 
-static const axis *const tables[] = {output_options, NULL};
+static const axis report_options[] = {
+    {"verbose", 0, AXIS_FLAG,
+     .help = "print every table of a check, in place of its grid and faults"},
+    {0},
+};
+
+static const axis *const tables[] = {report_options, output_options, NULL};
 
 const command report_command = {
     .name = "report",

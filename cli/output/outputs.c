@@ -22,6 +22,7 @@ struct outputs {
     const report_format *printed;
     saved_file *files;
     size_t file_count;
+    bool verbose;
 };
 
 bool is_terminal(int descriptor) {
@@ -58,6 +59,7 @@ status outputs_open(const options *given, const run *record, outputs **opened) {
     const char *printed = options_given(given, "output") ? options_text(given, "output") : "table";
     outputs *self = xcalloc(1, sizeof *self);
     self->printed = report_format_named(printed);
+    self->verbose = options_given(given, "verbose");
     self->files = xcalloc(json_array_size(patterns), sizeof *self->files);
     status outcome =
         self->printed ? STATUS_OK : fail(STATUS_USAGE, "no format is named %s", printed);
@@ -79,11 +81,13 @@ typedef struct contents {
     const report_format *format;
     const run *const *runs;
     size_t count;
+    bool verbose;
 } contents;
 
 static status write_contents(FILE *out, void *context) {
     const contents *what = context;
-    return what->format->write(out, what->runs, what->count, &(report_style){0});
+    return what->format->write(out, what->runs, what->count,
+                               &(report_style){.verbose = what->verbose});
 }
 
 status outputs_save(const outputs *self, const run *const *runs, size_t count) {
@@ -91,7 +95,8 @@ status outputs_save(const outputs *self, const run *const *runs, size_t count) {
     for (size_t i = 0; i < self->file_count; i++)
         if (!self->files[i].is_spared)
             status_keep(&first, atomic_file_write(self->files[i].path, write_contents,
-                                                  &(contents){self->files[i].format, runs, count}));
+                                                  &(contents){self->files[i].format, runs, count,
+                                                              self->verbose}));
     return status_kept(&first);
 }
 
@@ -127,7 +132,7 @@ status outputs_save_draft(outputs *self, const run *draft, bool every_format) {
             file->earlier = atomic_file_keep(file->path);
         file->has_draft = true;
         status_keep(&first, atomic_file_write(file->path, write_contents,
-                                              &(contents){file->format, &draft, 1}));
+                                              &(contents){file->format, &draft, 1, self->verbose}));
     }
     return status_kept(&first);
 }
@@ -141,9 +146,21 @@ status outputs_restore(const outputs *self) {
     return status_kept(&first);
 }
 
+table_place outputs_table_place(const outputs *self) {
+    struct stat out, err;
+    if (self->printed != report_format_named("table") || fstat(STDOUT_FILENO, &out) != 0)
+        return TABLE_OUT_OF_SIGHT;
+    if (fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev && out.st_ino == err.st_ino)
+        return TABLE_WITH_ERRORS;
+    return S_ISFIFO(out.st_mode) || S_ISSOCK(out.st_mode) || isatty(STDOUT_FILENO)
+               ? TABLE_APART
+               : TABLE_OUT_OF_SIGHT;
+}
+
 status outputs_print(const outputs *self, const run *const *runs, size_t count) {
     const char *no_color = getenv("NO_COLOR");
-    report_style style = {.color = is_terminal(STDOUT_FILENO) && !(no_color && *no_color)};
+    report_style style = {.color = is_terminal(STDOUT_FILENO) && !(no_color && *no_color),
+                          .verbose = self->verbose};
     status outcome = self->printed->write(stdout, runs, count, &style);
     return outcome == STATUS_OK ? stream_finish(stdout, "standard output") : outcome;
 }

@@ -20,6 +20,15 @@ MUST_CHECK status outputs_save(const outputs *self, const run *const *runs, size
 MUST_CHECK status outputs_save_draft(outputs *self, const run *draft, bool every_format);
 /* Undoes the drafts: each file that one has replaced is again as it was. */
 MUST_CHECK status outputs_restore(const outputs *self);
+
+/* Where the printed table will be, which decides what standard error need not repeat. */
+typedef enum table_place {
+    TABLE_OUT_OF_SIGHT, /* It goes to a file of its own, or another format is printed. */
+    TABLE_APART,        /* It goes to a pipe or a terminal, and standard error goes elsewhere. */
+    TABLE_WITH_ERRORS,  /* It goes wherever standard error does. */
+} table_place;
+/* Call it before standard output is diverted. */
+table_place outputs_table_place(const outputs *self);
 MUST_CHECK status outputs_print(const outputs *self, const run *const *runs, size_t count);
 void outputs_close(outputs *self); /* NULL is fine */
 

@@ -17,6 +17,17 @@ enum { BAR_WIDTH = 24 };
 #define REDRAW_SECONDS 0.08
 
 static int lines_drawn;
+static json_t *pinned; /* a list of lines, or NULL */
+
+void progress_pin(const char *line) {
+    pinned = pinned ? pinned : json_array();
+    list_add(pinned, value_text(line));
+}
+
+void progress_unpin(void) {
+    json_decref(pinned);
+    pinned = NULL;
+}
 
 void progress_erase(void) {
     if (lines_drawn > 1)
@@ -56,6 +67,8 @@ void progress_draw(size_t done, size_t total, const case_view *views, size_t cou
         window = (struct winsize){.ws_row = 24, .ws_col = 80};
 
     progress_erase();
+    for (size_t i = 0; i < json_array_size(pinned) && lines_drawn + 2 < window.ws_row; i++)
+        draw_line(xstrdup(json_string_value(json_array_get(pinned, i))), window.ws_col);
     const case_view *slowest = views;
     double fraction = (double)done;
     for (size_t i = 0; i < count; i++) {

@@ -50,8 +50,8 @@ static void append_reading(char **line, const sensor_totals *sensors, sensor whi
 
 static void show_status(const burn_history *self, const timeline_span *span) {
     const sensor_totals *sensors = &span->sensors;
-    char *line = xformat("%s %s GFLOP/s", props_text(self->trial->result->params, KEY_DTYPE),
-                         format_number(span_rate(span, self->windows.work)).text);
+    char *line = xformat("%s %s", props_text(self->trial->result->params, KEY_DTYPE),
+                         format_rate(span_rate(span, self->windows.work), UNIT_GFLOPS).text);
     char *reasons = sensors->knew_throttle && !sensors->throttled ? xstrdup("not throttled") : NULL;
     for (throttle each = 0; sensors->throttled && each < THROTTLE_CLOCK_SETTING; each++)
         text_append(&reasons, ",", sensors->by_reason[each] ? throttle_name(each) : NULL);

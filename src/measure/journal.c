@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "measure/trial.h"
 #include "record/verdict.h"
+#include "record/wrong.h"
 #include "thread/stop.h"
 
 #include <stdlib.h>
@@ -34,6 +35,7 @@ static void report_wrong(run *record, const result *wrong) {
         else
             props_set(found->details, key, json_deep_copy(value));
     }
+    wrong_describe(found, wrong);
 }
 
 static void judge_group(const measure_context *context, run *record, result *const *results,
@@ -71,6 +73,8 @@ static void log_error(measure_context *context, const result *ended) {
                      .message = xformat("%s: %s", ended->benchmark, ended->reason),
                      .details = json_object(),
                      .event = ended->reason};
+    bool hung = props_is(ended->details, KEY_CUT_SHORT, CUT_SHORT_HUNG);
+    props_set_text(found.details, KEY_BRIEF, hung ? "hung" : "could not run a test");
     log_fault(context, &found);
     json_decref(found.details);
     free(found.message);

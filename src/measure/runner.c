@@ -2,6 +2,7 @@
 
 #include "measure/trial.h"
 #include "thread/lock.h"
+#include "thread/stop.h"
 
 #include <stdlib.h>
 
@@ -37,6 +38,13 @@ static void end_case(group *self, size_t index, bool cut_short) {
     self->links[index].excused = true;
 }
 
+/* Gives the reason for an error that was not the case's own. */
+static void note_cut(result *ended, const char *unless_stopped) {
+    if (ended->status == RESULT_ERROR)
+        props_set_text(ended->details, KEY_CUT_SHORT,
+                       stop_reason() ? CUT_SHORT_STOPPED : unless_stopped);
+}
+
 static void start_case(group *self, size_t index) {
     trial_link *link = &self->links[index];
     const device *target = link->spec->device;
@@ -47,8 +55,10 @@ static void start_case(group *self, size_t index) {
         outcome = fail(STATUS_FAILED, "not started: %s", target->fault);
     else
         outcome = worker_start(target->id, trial_run, link, &self->workers[index]);
-    if (outcome != STATUS_OK)
-        end_case(self, index, true);
+    if (outcome == STATUS_OK)
+        return;
+    end_case(self, index, true);
+    note_cut(self->results[index], CUT_SHORT_NOT_STARTED);
 }
 
 static group group_start(bench_case *const *cases, size_t size) {
@@ -72,13 +82,14 @@ static group group_start(bench_case *const *cases, size_t size) {
 }
 
 static void case_ended(void *context, size_t index, status outcome, bool abandoned) {
-    (void)outcome; /* a case that ended by itself has published it */
     group *self = context;
     device *target = self->links[index].spec->device;
     if (abandoned && !target->fault)
         target->fault = xstrdup(error_text());
     self->abandoned = self->abandoned || abandoned;
     end_case(self, index, abandoned);
+    if (outcome == STATUS_STOPPED)
+        note_cut(self->results[index], CUT_SHORT_HUNG);
 }
 
 static void group_show(group *self) {

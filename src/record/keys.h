@@ -25,6 +25,12 @@
 #define BENCHMARK_REMOTE "remote"
 #define BENCHMARK_TIMER "timer"
 
+/* These are the values of KEY_CUT_SHORT. The case hung; a signal or the deadline stopped the run;
+ * or the case was not started, because its device had failed before. */
+#define CUT_SHORT_HUNG "hung"
+#define CUT_SHORT_STOPPED "stopped"
+#define CUT_SHORT_NOT_STARTED "not_started"
+
 #define CHECK_LEVEL_NAMES "quick,standard,full"
 #define COLLECTIVE_OP_NAMES "allreduce,allgather,reducescatter,alltoall,sendrecv"
 
@@ -140,9 +146,10 @@
     KEY(KEY_SENSORS_OF_WHOLE_BURN, "sensors_of_whole_burn", "")                                    \
     KEY(KEY_FIRST_ATTEMPT, "first_attempt", "") /* what `check` measured before it tried again */  \
     KEY(KEY_LATER_ATTEMPTS, "later_attempts", "")                                                  \
-    KEY(KEY_TOO_SLOW, "too_slow", "") /* an attempt fell short of its reference */                 \
-    KEY(KEY_CULPRIT, "culprit", "")   /* who is to blame for a wrong answer */                     \
-    KEY(KEY_BLAMED, "blamed", "")     /* the ranks at fault, each with its finding */              \
+    KEY(KEY_TOO_SLOW, "too_slow", "")   /* an attempt fell short of its reference */               \
+    KEY(KEY_CUT_SHORT, "cut_short", "") /* why a case has no result; see CUT_SHORT_HUNG */         \
+    KEY(KEY_CULPRIT, "culprit", "")     /* who is to blame for a wrong answer */                   \
+    KEY(KEY_BLAMED, "blamed", "")       /* the ranks at fault, each with its finding */            \
     KEY(KEY_RANK, "rank", "")                                                                      \
     KEY(KEY_MODEL, "model", "")                                                                    \
     KEY(KEY_COMPUTE_SECONDS, "compute_seconds", "s")                                               \
@@ -174,6 +181,7 @@
     KEY(KEY_CAUSE, "cause", "")             /* a finding's cause, as one word for scripts */ \
     KEY(KEY_AGAINST, "against", "")         /* the reference that a slow result missed */    \
     KEY(KEY_BRIEF, "brief", "")             /* a finding's short form, for the summary */    \
+    KEY(KEY_REMEDY, "remedy", "")           /* what to do, where the message does not say */ \
     KEY(KEY_IDENTITY, "identity", "")       /* see fleet_place */                            \
     KEY(KEY_LIMIT_GBS, "limit_gbs", "GB/s") /* what clears a scan's finding */               \
     KEY(KEY_SHORTFALL_PERCENT, "shortfall_percent", "%")                                     \

@@ -52,6 +52,10 @@ static void migrate_result(result *item) {
         add_fact(item->details, KEY_COUNTS_READ_AND_WRITE, json_true());
     if (any_line_has(item->labels, "in cache"))
         add_fact(item->details, KEY_IN_CACHE, json_true());
+    if (after_prefix(item->reason, "not started: "))
+        add_fact(item->details, KEY_CUT_SHORT, value_text(CUT_SHORT_NOT_STARTED));
+    else if (item->reason && strstr(item->reason, " hung: no answer for "))
+        add_fact(item->details, KEY_CUT_SHORT, value_text(CUT_SHORT_HUNG));
 }
 
 /* The overview has no subcommand, so its second word is an option or is absent. */

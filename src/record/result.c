@@ -133,6 +133,12 @@ bool result_is_speed_test(const result *self) {
            !props_bool(self->details, KEY_BESIDE_NATIVE);
 }
 
+bool result_is_unjudged(const result *self) {
+    return result_is_speed_test(self) &&
+           (props_bool(self->details, KEY_UNJUDGED) ||
+            json_object_size(json_object_get(self->details, KEY_JUDGED)) == 0);
+}
+
 double result_speed(const result *self) {
     double multiplying = result_metric(self, KEY_MULTIPLYING);
     return multiplying > 0 && self->rate.median > 0 ? multiplying : self->rate.median;

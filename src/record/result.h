@@ -68,6 +68,8 @@ bool result_has_rate(const result *self);
  * one pass, with no warm-up. Nor is that of a BLAS on the wrong kernel, if the native engine is
  * judged in its place. */
 bool result_is_speed_test(const result *self);
+/* Tells whether a run that judges speed had no reference for this rate, other than its siblings. */
+bool result_is_unjudged(const result *self);
 /* Returns the figure by which the device is judged. That is the rate, except in a burn, whose rate
  * also counts the time of its checks and pauses. A burn's speed is its metric `multiplying`. */
 double result_speed(const result *self);

@@ -6,7 +6,8 @@
 #include <stdio.h>
 
 typedef struct report_style {
-    bool color; /* If true, the text may hold a terminal's escape sequences. */
+    bool color;   /* If true, the text may hold a terminal's escape sequences. */
+    bool verbose; /* If true, the table of a check has every figure, in place of one screen. */
 } report_style;
 
 /* Writes one or more runs. The caller checks `out` for errors afterwards. */

@@ -4,6 +4,7 @@
 #include "judge/likeness.h"
 #include "judge/node/evidence.h"
 #include "judge/node/summary.h"
+#include "record/wrong.h"
 
 #include <stdlib.h>
 
@@ -76,7 +77,9 @@ static void judge_one(const result_pool *self, result *measured) {
         char *reason =
             xformat("%s; algorithm %lld gives right results on %s", error, place, sibling->device);
         result_reject(measured, RESULT_WRONG, reason);
-        run_add_finding(record, VERDICT_WRONG, "wrong", measured->device, "%s: %s", title, reason);
+        finding *added = run_add_finding(record, VERDICT_WRONG, "wrong", measured->device, "%s: %s",
+                                         title, reason);
+        wrong_describe(added, measured);
         free(reason);
     } else {
         char *advice = advice_for(self, measured);
@@ -86,7 +89,8 @@ static void judge_one(const result_pool *self, result *measured) {
             "gave the right one, so it was dropped. The library is suspect. %s",
             title, place, measured->library ? measured->library : "the library", error, advice);
         free(advice);
-        summary_set_brief(added, "library suspect: one algorithm is wrong in %s", title);
+        summary_set_brief(added, "is wrong with one algorithm, so the library is suspect (%s)",
+                          title);
         props_set_text(added->details, KEY_CAUSE, "library_suspect");
     }
     free(title);

@@ -57,6 +57,31 @@ const cause_text *cause_describe(cause self) {
     return &texts[self];
 }
 
+const char *cause_because(cause self) {
+    static const char *const clauses[COUNT_OF(texts)] = {
+        [CAUSE_UNKNOWN] = "for no known reason",
+        [CAUSE_NO_SENSORS] = "for no known reason",
+        [CAUSE_POWER_BRAKE] = "because of the power brake",
+        [CAUSE_HEAT] = "because of heat",
+        [CAUSE_HW_SLOWDOWN] = "because of a hardware slowdown",
+        [CAUSE_POWER_LIMIT] = "because of a lowered power limit",
+        [CAUSE_POWER_CAP] = "at its default power cap",
+        [CAUSE_CLOCK_SETTING] = "because its clock is set low",
+        [CAUSE_NARROW_LINK] = "because of a narrowed PCIe link",
+        [CAUSE_SLOW_LINK] = "because of a slowed PCIe link",
+        [CAUSE_LINK_ERRORS] = "because of PCIe replays",
+        [CAUSE_NVLINK_DOWN] = "because an NVLink is down",
+        [CAUSE_NO_PEER_ACCESS] = "because it has no peer access",
+        [CAUSE_OTHER_PROCESS] = "because of another process",
+        [CAUSE_CPU_QUOTA] = "because of a CPU quota",
+        [CAUSE_BLAS_KERNEL] = "because of a wrong BLAS kernel",
+        [CAUSE_OLD_LIBRARY] = "because its library is too old",
+        [CAUSE_INTERCONNECT] = "because of the links between the GPUs",
+        [CAUSE_FABRIC] = "because of the links between the ranks",
+    };
+    return clauses[self];
+}
+
 /* Records the cause and its readings. It returns true, as each blame_ function does when it has
  * found the cause, so that they can be chained with ||. */
 PRINTF_LIKE(3, 4) static bool blame(diagnosis *self, cause found, const char *format, ...) {

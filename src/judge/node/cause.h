@@ -32,6 +32,8 @@ typedef struct cause_text {
 } cause_text;
 
 const cause_text *cause_describe(cause self);
+/* Returns the words that end a sentence about a slow device, such as "because of heat". */
+const char *cause_because(cause self);
 
 typedef struct diagnosis {
     cause cause;

@@ -140,8 +140,8 @@ static void report(const subject *self, const json_t *stretch, verdict outcome, 
         format_seconds(props_real(stretch, KEY_SECONDS)).text, format_number(speed).text,
         measured->unit, lost, format_number(fastest).text, others, count, reasons);
     added->event = xformat("%s slowed at %.3f", title, at);
-    summary_set_brief(added, "%s slowed %.0f%% at %s: %s", title, lost, format_seconds(at).text,
-                      cause_describe(why->cause)->words);
+    summary_set_brief(added, "slowed by %.0f%% %s (after %s of %s)", lost,
+                      cause_because(why->cause), format_seconds(at).text, title);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, cause_describe(why->cause)->name);
     props_set_text(added->details, KEY_AGAINST, SPEED_OWN_PAST);
@@ -213,7 +213,7 @@ static void judge_total(const subject *self) {
         "mostly kept their speed. Its series shows whether it slowed now and then; if not, test "
         "its memory's speed with gemmbench kernel",
         title, format_number(own).text, measured->unit, 100 * lost, format_number(siblings).text);
-    summary_set_brief(added, "%s did %.0f%% less work than its siblings", title, 100 * lost);
+    summary_set_brief(added, "did %.0f%% less work than its siblings (%s)", 100 * lost, title);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, cause_describe(CAUSE_UNKNOWN)->name);
     props_set_text(added->details, KEY_AGAINST, SPEED_BY_SIBLINGS);

@@ -102,7 +102,7 @@ static void report_slow(run *record, const result *measured, const assessment *f
                         measured->device, "%s: %s %s is %.1f%% under %s (%s). %s", title,
                         format_number(rate).text, expectation_unit(target, measured), lost,
                         format_number(target->rate).text, target->basis, reasons);
-    summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, text->words);
+    summary_set_brief(added, "is %.0f%% slow %s (%s)", lost, cause_because(why.cause), title);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, text->name);
     props_set_text(added->details, KEY_AGAINST, reference_names[found->worst]);
@@ -129,7 +129,7 @@ static void report_first_attempt(run *record, const result *second) {
                         "%s: the first attempt was too slow, at %s %s, and the second %s. %s",
                         title, format_number(result_speed(&first)).text, second->unit,
                         result_has_rate(second) ? "was not" : "gave no rate", reasons);
-    summary_set_brief(added, "%s was too slow once: %s", title, cause_describe(why.cause)->words);
+    summary_set_brief(added, "was too slow once %s (%s)", cause_because(why.cause), title);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, cause_describe(why.cause)->name);
     props_set_text(added->details, KEY_AGAINST, SPEED_FIRST_ATTEMPT);
@@ -192,14 +192,19 @@ static void report_gaps(run *record, const gaps *self) {
                             "gemmbench has no figures for %s, so its products were held "
                             "only to the least that its architecture should give. %s",
                             names, OWN_FIGURES_ADVICE);
-        summary_set_brief(added, "correct, but no figures for %s", names);
+        summary_set_brief(added, "speed only roughly checked: no figures for %s", names);
     }
     if (cases) {
         finding *added = run_add_finding(record, VERDICT_WARN, "config", NULL,
                                          "the speed of %s is unjudged, because there is no "
                                          "reference for this device, type and size. %s",
                                          cases, OWN_FIGURES_ADVICE);
-        summary_set_brief(added, "correct, but unjudged: %s", cases);
+        size_t count = json_array_size(self->cases);
+        if (count == 1)
+            summary_set_brief(added, "speed not checked: there is no reference for %s", cases);
+        else
+            summary_set_brief(
+                added, "speed not checked: there is no reference for %zu of the tests", count);
     }
     free(cases);
     free(names);
@@ -213,9 +218,11 @@ static void report_unmatched_limit(run *record, const json_t *row) {
             return;
     }
     bool elsewhere = limit_is_for_other_model(row, record);
-    run_add_finding(record, elsewhere ? VERDICT_WARN : VERDICT_INCOMPLETE, "config", NULL,
-                    "%s: this limit matches nothing %s", expectation_of_limit(row).basis,
-                    elsewhere ? "here: it is for another model" : "that was measured");
+    finding *added =
+        run_add_finding(record, elsewhere ? VERDICT_WARN : VERDICT_INCOMPLETE, "config", NULL,
+                        "%s: this limit matches nothing %s", expectation_of_limit(row).basis,
+                        elsewhere ? "here: it is for another model" : "that was measured");
+    summary_set_brief(added, "a limit matches nothing that was measured");
 }
 
 bool speed_judge_each(run *record, const criteria *rules) {
@@ -272,11 +279,14 @@ static void report_other_kernel(run *record, const criteria *rules) {
             return;
         differs = differs || theirs;
     }
-    if (differs)
+    if (!differs)
+        return;
+    finding *added =
         run_add_finding(record, VERDICT_WARN, "config", NULL,
                         "the BLAS's products were not compared with the baseline, because %s",
                         *ours ? "the BLAS now runs a wrong kernel that the baseline did not"
                               : "the baseline ran a wrong BLAS kernel: save a new one");
+    summary_set_brief(added, "the BLAS ran another kernel than in the baseline");
 }
 
 void speed_judge(run *record, const criteria *rules) {

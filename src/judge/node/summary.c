@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "judge/likeness.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,30 +23,82 @@ void summary_set_brief(finding *self, const char *format, ...) {
     free(brief);
 }
 
-static void reasons_add(reasons *self, const char *device_id, const char *text) {
-    if (self->count++ > 0)
-        return;
+/* The id of a case over all the GPUs is "gpu", which cannot be the subject of a sentence. */
+static const char *subject_of(const char *device_id) {
+    return strcmp(device_id, "gpu") == 0 ? "the set of GPUs" : device_id;
+}
+
+/* Puts the device before a text that is a sentence of its own, unless that starts with it. */
+static char *about_device(const char *device_id, const char *text) {
     text = text ? text : "no reason given";
     bool named = !device_id || strncmp(text, device_id, strlen(device_id)) == 0;
-    self->first = named ? xstrdup(text) : xformat("%s %s", device_id, text);
+    return named ? xstrdup(text) : xformat("%s: %s", device_id, text);
+}
+
+char *summary_of_finding(const finding *self) {
+    const char *brief = props_text(self->details, KEY_BRIEF);
+    if (!brief || !self->device || strncmp(brief, self->device, strlen(self->device)) == 0)
+        return about_device(self->device, brief ? brief : self->message);
+    return xformat("%s %s", subject_of(self->device), brief);
+}
+
+static char *describe_error(const result *failed) {
+    const char *reason = failed->reason ? failed->reason : "no reason given";
+    if (!failed->device || props_is(failed->details, KEY_CUT_SHORT, CUT_SHORT_STOPPED))
+        return xstrdup(reason);
+    char *title = likeness_title(failed);
+    const char *subject = subject_of(failed->device);
+    char *text = props_is(failed->details, KEY_CUT_SHORT, CUT_SHORT_HUNG)
+                     ? xformat("%s hung during the %s", subject, title)
+                     : xformat("%s could not run the %s: %s", subject, title, reason);
+    free(title);
+    return text;
+}
+
+/* Takes over `text`. */
+static void reasons_add(reasons *self, char *text) {
+    if (self->count++ == 0)
+        self->first = text;
+    else
+        free(text);
+}
+
+/* A case that was stopped or never started only follows from an earlier reason. */
+static bool is_consequence(const result *failed) {
+    return props_is(failed->details, KEY_CUT_SHORT, CUT_SHORT_STOPPED) ||
+           props_is(failed->details, KEY_CUT_SHORT, CUT_SHORT_NOT_STARTED);
 }
 
 static reasons reasons_of(const run *record) {
     reasons self = {0};
-    for (size_t i = 0; i < record->finding_count; i++) {
-        const finding *each = record->findings[i];
-        const char *brief = props_text(each->details, KEY_BRIEF);
-        if (each->verdict == record->verdict)
-            reasons_add(&self, each->device, brief ? brief : each->message);
-    }
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (record->findings[i]->verdict == record->verdict)
+            reasons_add(&self, summary_of_finding(record->findings[i]));
     for (size_t i = 0; i < record->result_count; i++) {
         const result *each = record->results[i];
-        if (record->verdict == VERDICT_INCOMPLETE && each->status == RESULT_ERROR)
-            reasons_add(&self, each->device, each->reason);
-        if (record->verdict == VERDICT_WARN && json_array_size(each->warnings) > 0)
-            reasons_add(&self, each->device, json_string_value(json_array_get(each->warnings, 0)));
+        if (record->verdict == VERDICT_INCOMPLETE && each->status == RESULT_ERROR &&
+            !(self.count && is_consequence(each)))
+            reasons_add(&self, describe_error(each));
+        const char *warning = json_string_value(json_array_get(each->warnings, 0));
+        if (record->verdict == VERDICT_WARN && warning)
+            reasons_add(&self, about_device(each->device, warning));
     }
     return self;
+}
+
+/* A burn passes even if its speed had no reference, so the line must say that. */
+static const char *describe_speed(const run *record) {
+    const char *words = NULL;
+    for (size_t i = 0; i < record->result_count; i++) {
+        const result *each = record->results[i];
+        if (strcmp(each->benchmark, BENCHMARK_BURN) != 0 || !result_is_unjudged(each))
+            continue;
+        if (json_object_size(json_object_get(each->details, KEY_JUDGED)) == 0)
+            return record->result_count == 1 ? "but its speed was not checked"
+                                             : "but not every speed was checked";
+        words = "but speed was only compared among them";
+    }
+    return words;
 }
 
 static char *describe_success(const run *record) {
@@ -62,15 +115,36 @@ static char *describe_success(const run *record) {
     char where[40] = "the CPU";
     if (gpus > 0)
         snprintf(where, sizeof where, "%zu GPU%s", gpus, gpus == 1 ? "" : "s");
-    return xformat("%zu result%s correct on %s, and no fault found%s", correct,
-                   correct == 1 ? "" : "s", where, wrong_kernel ? "; wrong BLAS kernel" : "");
+    const char *gap = describe_speed(record);
+    return xformat("%zu result%s correct on %s, %s%s", correct, correct == 1 ? "" : "s", where,
+                   gap ? gap : "and no fault found", wrong_kernel ? "; wrong BLAS kernel" : "");
 }
 
-/* Cuts the text to `room` bytes: at the end of a word if one is near, and never inside a
- * character. */
-static void shorten(char *text, size_t room) {
+/* Returns the end of the last whole clause within `room` bytes, or 0 if that would leave too little
+ * to say anything. */
+static size_t last_clause_end(const char *text, size_t room) {
+    static const char *const joints[] = {"; ",    ". ",         ": ",       " (",
+                                         ", so ", ", because ", ", which ", ", although "};
+    enum { FEWEST_BYTES = 25 };
+    size_t end = 0;
+    int depth = 0;
+    for (size_t at = 0; at <= room; at++) {
+        for (size_t i = 0; depth == 0 && at >= FEWEST_BYTES && i < COUNT_OF(joints); i++)
+            if (strncmp(text + at, joints[i], strlen(joints[i])) == 0)
+                end = at;
+        depth += (text[at] == '(') - (text[at] == ')');
+    }
+    return end;
+}
+
+void summary_shorten(char *text, size_t room) {
     if (strlen(text) <= room)
         return;
+    size_t clause_end = last_clause_end(text, room);
+    if (clause_end) {
+        text[clause_end] = '\0';
+        return;
+    }
     size_t end = room - 3;
     while (((unsigned char)text[end] & 0xc0) == 0x80)
         end--;
@@ -89,7 +163,7 @@ char *summary_of(const run *record) {
         found.first = describe_success(record);
     char *whole = xformat("%s: %s", verdict_name(record->verdict), found.first);
     char *safe = text_printable(whole);
-    shorten(safe, SUMMARY_MAX_BYTES - strlen(more));
+    summary_shorten(safe, SUMMARY_MAX_BYTES - strlen(more));
     char *line = xformat("%s%s", safe, more);
     free(safe);
     free(whole);

@@ -286,8 +286,9 @@ static void terminal_table(page *base, const grid *cells) {
 
 status write_table(FILE *out, const run *const *runs, size_t count, const report_style *style) {
     static const page_ops ops = {terminal_heading, terminal_note, terminal_table, terminal_closing};
-    terminal self = {.page = {.ops = &ops, .out = out, .width = ROOM},
-                     .color = style && style->color};
+    terminal self = {
+        .page = {.ops = &ops, .out = out, .width = ROOM, .is_brief = !(style && style->verbose)},
+        .color = style && style->color};
     layout_whole(&self.page, runs, count);
     return STATUS_OK;
 }

@@ -2,6 +2,7 @@
  * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
 #include "base/text.h"
 #include "report/html/pictures.h"
+#include "report/layout/check.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
 #include "report/layout/versus.h"
@@ -192,7 +193,7 @@ static void put_command(page *self, const run *record) {
 /* Draws the errors and warnings of the results, which set the verdict without a finding. They are
  * tables, because a fleet may have thousands. */
 static void put_errors_and_warnings(const layout *report) {
-    json_t *errors = json_array(), *warnings = json_array(), *number;
+    json_t *errors = json_array(), *warnings = json_array(), *where;
     const char *text;
     for (size_t i = 0; i < report->count; i++)
         for (size_t j = 0; j < report->runs[i]->result_count; j++) {
@@ -203,10 +204,8 @@ static void put_errors_and_warnings(const layout *report) {
                                            value_text(item->benchmark), KEY_REASON,
                                            value_text(item->reason)));
         }
-    json_object_foreach (report->warnings, text, number) {
-        json_t *mark = json_sprintf("!%" JSON_INTEGER_FORMAT, json_integer_value(number));
-        list_add(warnings, json_pack("{soss}", "note", mark, "warning", text));
-    }
+    json_object_foreach (report->warnings, text, where)
+        list_add(warnings, json_pack("{sOss}", "seen_in", where, "warning", text));
     rows_draw(report->page, 2, "not measured", NULL, errors);
     rows_draw(report->page, 2, "warnings", NULL, warnings);
     json_decref(warnings);
@@ -226,8 +225,10 @@ status write_html(FILE *out, const run *const *runs, size_t count, const report_
         put_command(&self, runs[0]);
     if (versus_run(&report))
         versus_draw_sides(runs[0], &self);
+    layout_check(&report);
     layout_findings(&report);
-    put_errors_and_warnings(&report);
+    if (!check_run(runs, count)) /* A check has its errors and warnings among its faults. */
+        put_errors_and_warnings(&report);
     fputs("<div id=\"pictures\"></div>\n", out);
     if (links_run(&report))
         links_draw_matrix(links_run(&report), &self);

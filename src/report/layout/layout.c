@@ -2,13 +2,18 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "judge/likeness.h"
 #include "record/field.h"
 #include "record/hosts.h"
 #include "record/omissions.h"
+#include "report/layout/check.h"
 #include "report/layout/links.h"
 #include "report/layout/model.h"
+#include "report/layout/names.h"
+#include "report/layout/overview.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
+#include "report/layout/tally.h"
 #include "report/layout/trend.h"
 #include "report/layout/versus.h"
 
@@ -17,14 +22,44 @@
 
 /* A page of limited width lists no more than these. */
 enum { MAX_WARNINGS = 10, MAX_TREND_FINDINGS = 20 };
+/* A warning names no more results than this. The others are marked in their rows. */
+enum { MAX_PLACES = 4 };
 
-static void number_warnings(json_t *numbers, const run *record) {
-    for (size_t i = 0; i < record->result_count; i++)
-        for (size_t j = 0; j < json_array_size(record->results[i]->warnings); j++) {
-            const char *text = json_string_value(json_array_get(record->results[i]->warnings, j));
-            if (text && !json_object_get(numbers, text))
-                props_set_int(numbers, text, (int64_t)json_object_size(numbers) + 1);
+/* `places` maps each warning's text to the set of the results that have it, by their names. */
+static void place_warnings(json_t *places, const run *record, const char *run_name) {
+    for (size_t i = 0; i < record->result_count; i++) {
+        const result *item = record->results[i];
+        for (size_t j = 0; j < json_array_size(item->warnings); j++) {
+            const char *text = json_string_value(json_array_get(item->warnings, j));
+            if (!text)
+                continue;
+            if (!json_object_get(places, text))
+                props_set(places, text, json_object());
+            char *name = xstrdup(run_name), *title = likeness_group_title(item);
+            text_append(&name, " ", item->device);
+            text_append(&name, " ", title);
+            props_set_bool(json_object_get(places, text), name, true);
+            free(title);
+            free(name);
         }
+    }
+}
+
+static void list_warnings(layout *self) {
+    json_t *places = json_object(), *set, *member;
+    const char *text, *name;
+    for (size_t i = 0; i < self->count; i++)
+        place_warnings(places, self->runs[i], self->names[i]);
+    json_object_foreach (places, text, set) {
+        json_t *names = json_array();
+        json_object_foreach (set, name, member)
+            list_add(names, value_text(name));
+        char *where = names_join(names, MAX_PLACES);
+        props_set_text(self->warnings, text, where);
+        free(where);
+        json_decref(names);
+    }
+    json_decref(places);
 }
 
 layout layout_open(page *target, const run *const *runs, size_t count) {
@@ -38,8 +73,7 @@ layout layout_open(page *target, const run *const *runs, size_t count) {
         self.names[i] = number > 1 ? xformat("%s (%lld)", host, number) : xstrdup(host);
     }
     json_decref(seen);
-    for (size_t i = 0; i < count; i++)
-        number_warnings(self.warnings, runs[i]);
+    list_warnings(&self);
     self.sections = sections_of(&self, &self.section_count);
     return self;
 }
@@ -66,6 +100,9 @@ void layout_title(layout *self) {
         text_append(&detail, ", ", run_host(only));
         text_append(&detail, ", ", only->started);
     }
+    char *subject = check_run(self->runs, self->count) ? check_describe(only) : NULL;
+    text_append(&detail, ", ", subject);
+    free(subject);
     page_heading(self->page, 1, title, detail);
     free(detail);
     free(title);
@@ -170,20 +207,19 @@ void layout_tables(layout *self) {
 
 static void draw_warnings(layout *self) {
     const char *text;
-    json_t *number;
+    json_t *where;
+    size_t drawn = 0;
     if (json_object_size(self->warnings))
         page_heading(self->page, 2, "warnings", NULL);
-    json_object_foreach (self->warnings, text, number) {
-        if (self->page->width && json_integer_value(number) > MAX_WARNINGS) {
+    json_object_foreach (self->warnings, text, where) {
+        if (self->page->width && drawn++ == MAX_WARNINGS) {
             char *rest = xformat("and %zu more, which --output md lists",
                                  json_object_size(self->warnings) - MAX_WARNINGS);
             page_note(self->page, TONE_FAINT, NULL, rest);
             free(rest);
             return;
         }
-        char *mark = xformat("!%" JSON_INTEGER_FORMAT, json_integer_value(number));
-        page_note(self->page, TONE_WARN, mark, text);
-        free(mark);
+        page_note(self->page, TONE_WARN, json_string_value(where), text);
     }
 }
 
@@ -200,6 +236,9 @@ static void add_finding_row(grid *cells, const run *record, const finding *item)
     const char *time = props_text(item->details, KEY_TIME);
     if (time && item->message && strcmp(item->kind, "health") == 0)
         grid_take(cells, 4, TONE_PLAIN, xformat("%s; first seen %s", item->message, time));
+    else if (item->message && props_text(item->details, KEY_REMEDY))
+        grid_take(cells, 4, TONE_PLAIN,
+                  xformat("%s. %s", item->message, props_text(item->details, KEY_REMEDY)));
     else
         grid_set(cells, 4, TONE_PLAIN, item->message);
 }
@@ -273,27 +312,6 @@ void layout_runs(layout *self) {
     page_table(self->page, &cells);
 }
 
-/* Returns a text such as "12 verified, 1 skipped", or NULL if there are no results. */
-static char *tally_results(const layout *self) {
-    static const char *const words[] = {"not verified", "skipped", "failed to run", "wrong"};
-    size_t verified = 0, others[COUNT_OF(words)] = {0};
-    for (size_t i = 0; i < self->count; i++)
-        for (size_t j = 0; j < self->runs[i]->result_count; j++) {
-            const result *item = self->runs[i]->results[j];
-            if (item->status == RESULT_OK && item->verified)
-                verified++;
-            else
-                others[item->status]++;
-        }
-    char *text = verified ? xformat("%zu verified", verified) : NULL;
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        char *part = others[i] ? xformat("%zu %s", others[i], words[i]) : NULL;
-        text_append(&text, ", ", part);
-        free(part);
-    }
-    return text;
-}
-
 void layout_verdict(layout *self) {
     const run *only = self->count == 1 ? self->runs[0] : NULL;
     verdict outcome = runs_verdict(self->runs, self->count);
@@ -308,7 +326,7 @@ void layout_verdict(layout *self) {
         free(line);
         return;
     }
-    char *tally = tally_results(self);
+    char *tally = tally_of(self->runs, self->count);
     char *line = tally ? xformat("verdict: %s (%s)", verdict_name(outcome), tally)
                        : xformat("verdict: %s", verdict_name(outcome));
     /* A list of devices has judged nothing. */
@@ -316,6 +334,8 @@ void layout_verdict(layout *self) {
         only && !tally && json_array_size(only->devices) && outcome == VERDICT_PASS;
     page_closing(self->page, verdict_tone(outcome), is_device_list ? NULL : line);
     page_closing(self->page, TONE_PLAIN, only ? only->summary : NULL);
+    if (only)
+        overview_draw_rates(only, self->page);
     if (links_run(self))
         links_draw_exclusions(only, self->page);
     free(line);
@@ -330,6 +350,26 @@ static void draw_figures_first(layout *self) {
     layout_findings(self);
     layout_runs(self);
     layout_verdict(self);
+}
+
+void layout_check(layout *self) {
+    const run *only = check_run(self->runs, self->count);
+    if (!only)
+        return;
+    check_draw_grid(only, self->page);
+    check_draw_faults(only, self->page);
+}
+
+/* The list of warnings is left out, since they are among the faults. */
+static void draw_check_first(layout *self) {
+    layout_check(self);
+    layout_verdict(self);
+    if (self->page->is_brief)
+        return;
+    layout_devices(self);
+    layout_results(self);
+    layout_tables(self);
+    layout_findings(self);
 }
 
 /* The devices are left out, since they are only rank 0's. */
@@ -350,6 +390,8 @@ void layout_whole(page *target, const run *const *runs, size_t count) {
         versus_draw_sides(runs[0], target);
     if (links_run(&self) || trend_run(runs, count))
         draw_verdict_first(&self);
+    else if (check_run(runs, count) && (target->is_brief || !target->width))
+        draw_check_first(&self);
     else
         draw_figures_first(&self);
     layout_close(&self);

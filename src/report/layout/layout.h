@@ -12,7 +12,7 @@ typedef struct layout {
     /* A run's name is its host, with a number if the host has several runs. It is NULL for a lone
      * run. */
     char **names;
-    json_t *warnings; /* This maps each warning's text to its number, in the order of first use. */
+    json_t *warnings; /* This maps each warning's text to a text that says which results have it. */
     struct section *sections;
     size_t section_count;
 } layout;
@@ -28,8 +28,11 @@ void layout_tables(layout *self);
 void layout_findings(layout *self);
 void layout_runs(layout *self); /* It draws nothing for a lone run. */
 void layout_verdict(layout *self);
+/* Draws the grid and the faults of a lone check. It draws nothing for other runs. */
+void layout_check(layout *self);
 /* Draws all the parts in that order, with the list of warnings before the findings. A scan of
- * hosts starts with its verdict, its findings and its matrix, and a trend with the first two. */
+ * hosts starts with its verdict, its findings and its matrix, and a trend with the first two. A
+ * check starts with its grid and its faults; see `is_brief` in page.h. */
 void layout_whole(page *target, const run *const *runs, size_t count);
 
 /* Returns the run's command line as it would be typed, or NULL. The caller frees it. */

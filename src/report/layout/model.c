@@ -41,16 +41,15 @@ static json_t *varying_setups(const json_t *rows, json_t *shared) {
     return setups;
 }
 
-static void add_figures(const layout *report, json_t *shown, const json_t *row) {
+static void add_figures(json_t *shown, const json_t *row) {
     props_set_real(shown, "time_seconds", props_real(row, KEY_SECONDS));
     props_set_real(shown, key_unit(KEY_TOKENS_PER_SECOND), props_real(row, KEY_TOKENS_PER_SECOND));
     props_set_real(shown, UNIT_GFLOPS, props_real(row, KEY_GFLOPS));
     props_set_text(shown, "no_total_because", props_text(row, KEY_REASON));
     json_t *labels = totals_lines(row, KEY_LABELS), *warnings = totals_lines(row, KEY_WARNINGS);
-    char *notes = list_join(labels, "; "), *marks = rows_warning_marks(report->warnings, warnings);
-    text_append(&notes, " ", marks);
+    char *notes = list_join(labels, "; ");
+    text_append(&notes, "; ", rows_warning_mark(warnings));
     props_set_text(shown, "notes_of_its_products", notes);
-    free(marks);
     free(notes);
     json_decref(warnings);
     json_decref(labels);
@@ -91,7 +90,7 @@ void model_draw_totals(const layout *report, const json_t *rows) {
     size_t keys = json_object_size(json_array_get(shown, 0));
     for (size_t i = 0; i < json_array_size(rows); i++) {
         spell_weights(json_array_get(shown, i));
-        add_figures(report, json_array_get(shown, i), json_array_get(rows, i));
+        add_figures(json_array_get(shown, i), json_array_get(rows, i));
     }
     char *detail = heading_of(shared);
     rows_draw_keyed(report->page, 2, "whole_model", detail, shown, keys);

@@ -26,6 +26,7 @@ struct page {
     const page_ops *ops;
     FILE *out;
     size_t width;        /* A table should fit this width. It is 0 for no limit. */
+    bool is_brief;       /* A check shows its grid and its faults, and leaves out its tables. */
     bool is_interactive; /* Its tables scroll, sort and filter, so they may hold everything. */
 };
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/field.h"
+#include "report/layout/notes.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
 
@@ -12,7 +13,7 @@
 #include <string.h>
 
 enum {
-    COMPACT_NOTES = 1,    /* Notes become letters, which are explained below the table. */
+    COMPACT_NOTES = 1,    /* Notes go below the table, each with the rows that it is about. */
     COMPACT_VERIFIED = 2, /* The heading says "every figure verified", in place of a column. */
     COMPACT_METRICS = 4,  /* The metrics get a table of their own. */
     COMPACT_SIZE = 8,     /* A swept size is the title of a group of rows, in place of a column. */
@@ -40,7 +41,6 @@ typedef struct section_table {
     const section *section;
     unsigned compact;
     json_t *metrics; /* This maps each metric's name to one example, which gives its unit. */
-    json_t *letters; /* This maps each note to its letter. */
     bool all_verified;
     grid cells;
     size_t key_count;
@@ -158,27 +158,11 @@ static void set_figures(section_table *self, size_t first, const result *item) {
     set_verified(self, first + VERIFIED, item);
 }
 
-static const char *letter_of(section_table *self, const char *note) {
-    if (!json_object_get(self->letters, note)) {
-        size_t position = json_object_size(self->letters);
-        int letter = 'a' + (int)(position % 26);
-        props_set(self->letters, note,
-                  position < 26 ? json_sprintf("%c", letter)
-                                : json_sprintf("%c%zu", letter, position / 26));
-    }
-    return props_text(self->letters, note);
-}
-
 static void set_notes(section_table *self, size_t column, const section_row *row) {
-    bool lettered = self->compact & COMPACT_NOTES;
-    char *text = NULL, *marks = rows_warning_marks(self->layout->warnings, row->result->warnings);
-    for (size_t i = 0; i < json_array_size(row->notes); i++) {
-        const char *note = json_string_value(json_array_get(row->notes, i));
-        text_append(&text, lettered ? "," : "; ", lettered ? letter_of(self, note) : note);
-    }
-    text_append(&text, " ", marks);
-    grid_take(&self->cells, column, marks ? TONE_WARN : TONE_PLAIN, text);
-    free(marks);
+    const char *mark = rows_warning_mark(row->result->warnings);
+    char *text = self->compact & COMPACT_NOTES ? NULL : list_join(row->notes, "; ");
+    text_append(&text, "; ", mark);
+    grid_take(&self->cells, column, mark ? TONE_WARN : TONE_PLAIN, text);
 }
 
 static void set_outcome(section_table *self, const section_row *row) {
@@ -187,11 +171,9 @@ static void set_outcome(section_table *self, const section_row *row) {
     if (skipped && run_is_dry(row->run) && self->key_count && !row->run_name)
         return;
     char *text = xstrdup(item->status == RESULT_WRONG ? "WRONG" : result_status_name(item->status));
-    char *marks = rows_warning_marks(self->layout->warnings, item->warnings);
     text_append(&text, ": ", item->reason);
-    text_append(&text, " ", marks);
+    text_append(&text, "; ", rows_warning_mark(item->warnings));
     grid_set_remark(&self->cells, skipped ? TONE_FAINT : TONE_BAD, text);
-    free(marks);
     free(text);
 }
 
@@ -339,7 +321,7 @@ static void draw_row_tables(const section *source, page *target) {
 }
 
 static void draw_section(layout *report, const section *source) {
-    section_table self = {report, source, .metrics = json_object(), .letters = json_object()};
+    section_table self = {report, source, .metrics = json_object()};
     bool has_curves = section_has_curves(source);
     scan_results(&self);
     /* These two metrics have columns of their own. */
@@ -352,7 +334,6 @@ static void draw_section(layout *report, const section *source) {
         if (compact_forms[i] && !(compact_forms[i] & COMPACT_METRICS) && source->count <= FEW_ROWS)
             continue;
         grid_clear(&self.cells);
-        require_zero(json_object_clear(self.letters), "json_object_clear");
         self.compact = compact_forms[i] | (has_curves ? COMPACT_VERIFIED : 0);
         if (has_curves)
             build_curves(&self);
@@ -363,10 +344,8 @@ static void draw_section(layout *report, const section *source) {
     }
     draw_heading(&self);
     page_table(report->page, &self.cells);
-    const char *note;
-    json_t *letter;
-    json_object_foreach (self.letters, note, letter)
-        page_note(report->page, TONE_FAINT, json_string_value(letter), note);
+    if (self.compact & COMPACT_NOTES)
+        notes_draw(source, report->page);
     if (has_memory_shares)
         page_note(report->page, TONE_FAINT, "of memory",
                   "the share of the memory's bandwidth, for a product that memory limits");
@@ -376,7 +355,6 @@ static void draw_section(layout *report, const section *source) {
     if (!report->page->is_interactive)
         section_draw_matrices(source, report->page);
     draw_row_tables(source, report->page);
-    json_decref(self.letters);
     json_decref(self.metrics);
 }
 

@@ -1,7 +1,5 @@
 #include "report/layout/rows.h"
 
-#include "base/alloc.h"
-#include "base/text.h"
 #include "record/field.h"
 #include "record/keys.h"
 
@@ -63,15 +61,6 @@ void rows_draw_keyed(page *target, int level, const char *name, const char *deta
     json_decref(positions);
 }
 
-char *rows_warning_marks(const json_t *numbers, const json_t *warnings) {
-    char *marks = NULL;
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        const char *warning = json_string_value(json_array_get(warnings, i));
-        if (!warning || !json_object_get(numbers, warning))
-            continue;
-        char *mark = xformat("!%lld", (long long)props_int(numbers, warning, 0));
-        text_append(&marks, " ", mark);
-        free(mark);
-    }
-    return marks;
+const char *rows_warning_mark(const json_t *warnings) {
+    return json_array_size(warnings) ? "warning" : NULL;
 }

@@ -11,6 +11,6 @@ void rows_draw_keyed(page *target, int level, const char *name, const char *deta
                      const json_t *rows, size_t keys);
 /* Draws the table with no heading. */
 void rows_draw_bare(page *target, const json_t *rows);
-/* Returns the marks of a row's warnings, such as "!1 !3", or NULL. `numbers` maps each text to its
- * number in the report's one list of warnings. The caller frees the marks. */
-char *rows_warning_marks(const json_t *numbers, const json_t *warnings);
+/* Returns the word that marks a row with warnings, or NULL if it has none. The report lists the
+ * warnings themselves once, further down. */
+const char *rows_warning_mark(const json_t *warnings);

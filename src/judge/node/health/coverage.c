@@ -55,7 +55,7 @@ void health_judge_coverage(const health_subject *gpu) {
             list_add_once(unread, json_string_value(json_array_get(failed, i)));
     char *names = list_join(unread, ", ");
     if (names)
-        health_report(gpu, VERDICT_WARN, HARDWARE_UNREAD,
+        health_report(gpu, VERDICT_WARN, HARDWARE_UNREAD, "could not report all of its health",
                       "a fault there would go unseen; see whether nvidia-smi -q can read them",
                       "health was not read: %s", names);
     free(names);

@@ -3,6 +3,8 @@
 
 #include "base/alloc.h"
 
+#include <stdlib.h>
+
 /* NVIDIA's catalogue asks for a reset or a restart after these Xids (read in the copy that
  * leptonai/gpud carries). For 144 to 150 and 154 it refers to the recovery action, which is judged
  * separately. 13, 31, 43 and 45 are usually a job's fault. */
@@ -47,12 +49,16 @@ static void judge_xid(const health_subject *gpu, long long number) {
     for (size_t i = 0; i < COUNT_OF(fatal_xids); i++)
         if (fatal_xids[i].number == number)
             meaning = fatal_xids[i].meaning;
-    finding *added = meaning ? health_report(gpu, VERDICT_FAIL, "xid", "keep dmesg; " REMEDY_RESET,
-                                             "Xid %lld: %s", number, meaning)
-                             : health_report(gpu, VERDICT_WARN, "xid",
-                                             "see dmesg, and NVIDIA's catalogue of Xids",
-                                             "Xid %lld during the run", number);
+    char *brief =
+        xformat("reported Xid %lld%s%s", number, meaning ? ": " : "", meaning ? meaning : "");
+    finding *added =
+        meaning ? health_report(gpu, VERDICT_FAIL, "xid", brief, "keep dmesg; " REMEDY_RESET,
+                                "Xid %lld: %s", number, meaning)
+                : health_report(gpu, VERDICT_WARN, "xid", brief,
+                                "see dmesg, and NVIDIA's catalogue of Xids",
+                                "Xid %lld during the run", number);
     xreplace(&added->event, added->message); /* Each Xid is an event of its own. */
+    free(brief);
 }
 
 static void judge_recovery_action(const health_subject *gpu) {
@@ -62,15 +68,17 @@ static void judge_recovery_action(const health_subject *gpu) {
     if (action == 0)
         return;
     bool known = action > 0 && action < (int64_t)COUNT_OF(recovery_actions);
-    health_report(gpu, VERDICT_FAIL, "recovery_action",
+    const char *asked = known ? recovery_actions[action] : "a recovery";
+    char *brief = xformat("needs %s, says the driver", asked);
+    health_report(gpu, VERDICT_FAIL, "recovery_action", brief,
                   "keep dmesg, drain the node, do as the driver asks, and check again",
-                  "the driver asks for %s (recovery action %lld)",
-                  known ? recovery_actions[action] : "a recovery", (long long)action);
+                  "the driver asks for %s (recovery action %lld)", asked, (long long)action);
+    free(brief);
 }
 
 void health_judge_driver(const health_subject *gpu) {
     if (props_bool(gpu->health, KEY_LOST))
-        health_report(gpu, VERDICT_FAIL, "lost",
+        health_report(gpu, VERDICT_FAIL, "lost", "has fallen off the bus",
                       "keep dmesg, power the node off and on, and reseat the card",
                       "lost: it has fallen off the bus");
     const json_t *xids = json_object_get(gpu->health, KEY_XIDS);
@@ -78,6 +86,6 @@ void health_judge_driver(const health_subject *gpu) {
         judge_xid(gpu, json_integer_value(json_array_get(xids, i)));
     judge_recovery_action(gpu);
     if (props_bool(gpu->health, KEY_NEEDS_RESET))
-        health_report(gpu, VERDICT_FAIL, "needs_reset", "keep dmesg; " REMEDY_RESET,
-                      "NVML reports that the GPU needs a reset");
+        health_report(gpu, VERDICT_FAIL, "needs_reset", "needs a reset",
+                      "keep dmesg; " REMEDY_RESET, "NVML reports that the GPU needs a reset");
 }

@@ -16,15 +16,21 @@
  * whose registration with the fabric manager has not succeeded, or whose fabric is unhealthy or
  * degraded. */
 static const struct {
-    const char *state, *meaning;
+    const char *state, *meaning, *brief;
     verdict outcome;
 } fabric_faults[] = {
-    {"not_started", "its registration with the NVLink fabric has not started", VERDICT_FAIL},
-    {"in_progress", "its registration with the NVLink fabric is unfinished", VERDICT_FAIL},
-    {"failed", "its registration with the NVLink fabric failed", VERDICT_FAIL},
-    {"unhealthy", "the NVLink fabric is unhealthy", VERDICT_FAIL},
-    {"degraded", "the NVLink fabric's bandwidth is degraded", VERDICT_FAIL},
-    {"limited", "the NVLink fabric has limited capacity", VERDICT_WARN},
+    {"not_started", "its registration with the NVLink fabric has not started",
+     "has not begun to join the NVLink fabric", VERDICT_FAIL},
+    {"in_progress", "its registration with the NVLink fabric is unfinished",
+     "has not finished joining the NVLink fabric", VERDICT_FAIL},
+    {"failed", "its registration with the NVLink fabric failed", "failed to join the NVLink fabric",
+     VERDICT_FAIL},
+    {"unhealthy", "the NVLink fabric is unhealthy", "is on an unhealthy NVLink fabric",
+     VERDICT_FAIL},
+    {"degraded", "the NVLink fabric's bandwidth is degraded",
+     "is on an NVLink fabric with degraded bandwidth", VERDICT_FAIL},
+    {"limited", "the NVLink fabric has limited capacity",
+     "is on an NVLink fabric with limited capacity", VERDICT_WARN},
 };
 
 static void judge_fabric(const health_subject *gpu) {
@@ -32,7 +38,7 @@ static void judge_fabric(const health_subject *gpu) {
         if (props_is(json_object_get(gpu->health, KEY_AFTER), KEY_FABRIC, fabric_faults[i].state) ||
             props_is(json_object_get(gpu->health, KEY_BEFORE), KEY_FABRIC,
                      fabric_faults[i].state)) {
-            health_report(gpu, fabric_faults[i].outcome, "fabric",
+            health_report(gpu, fabric_faults[i].outcome, "fabric", fabric_faults[i].brief,
                           "see the fabric manager's log, and Fabric in nvidia-smi -q", "%s",
                           fabric_faults[i].meaning);
             return;
@@ -60,8 +66,11 @@ static void judge_nvlinks(const health_subject *gpu) {
         return;
     const cause_text *down = cause_describe(CAUSE_NVLINK_DOWN);
     char *named = name_links_down(gpu, links.up);
-    health_report(gpu, links.verdict, down->name, down->remedy, "%s%s: %.0f up, where %s %.0f",
-                  down->words, named, links.up, links.reason, links.expected);
+    char *brief = xformat("has only %.0f of %.0f NVLinks up", links.up, links.expected);
+    health_report(gpu, links.verdict, down->name, brief, down->remedy,
+                  "%s%s: %.0f up, where %s %.0f", down->words, named, links.up, links.reason,
+                  links.expected);
+    free(brief);
     free(named);
 }
 
@@ -86,12 +95,17 @@ static void judge_trained_link(const health_subject *gpu) {
     double generation = best_reading(gpu, KEY_PCIE_GEN, &saw_copies);
     pcie_link slot = evidence_slot_link(gpu->entry);
     bool may_be_as_built = evidence_wired_narrow(gpu->entry, width);
+    char *narrowed = xformat("has a %s: x%.0f of x%.0f", narrow->words, width, slot.width);
+    char *slowed =
+        xformat("has a %s: Gen%.0f of Gen%.0f", slow->words, generation, slot.generation);
     if (width < slot.width && !evidence_narrow_by_design(gpu->record, gpu->entry, width))
-        health_report(gpu, may_be_as_built ? VERDICT_WARN : VERDICT_FAIL, narrow->name,
+        health_report(gpu, may_be_as_built ? VERDICT_WARN : VERDICT_FAIL, narrow->name, narrowed,
                       narrow->remedy, "%s: x%.0f of x%.0f", narrow->words, width, slot.width);
     if (saw_copies && generation < slot.generation)
-        health_report(gpu, VERDICT_WARN, slow->name, slow->remedy, "%s: Gen%.0f of Gen%.0f",
+        health_report(gpu, VERDICT_WARN, slow->name, slowed, slow->remedy, "%s: Gen%.0f of Gen%.0f",
                       slow->words, generation, slot.generation);
+    free(slowed);
+    free(narrowed);
 }
 
 /* Caps a PCIe generation at the fastest that a CPU's port has. */
@@ -105,12 +119,14 @@ static void judge_slot(const health_subject *gpu) {
     double card_generation = fmax(slot.generation, props_real(gpu->entry, KEY_PCIE_CARD_GEN));
     bool is_narrow = slot.width < card_width && !evidence_wired_narrow(gpu->entry, slot.width);
     if (is_narrow || slot.generation < generation_of_any_cpu(card_generation))
-        health_report(gpu, VERDICT_WARN, "slow_slot",
+        health_report(gpu, VERDICT_WARN, "slow_slot", "is in a slot that is slower than the card",
                       "move the card, or check the slot in the firmware",
                       "slot slower than the card: Gen%.0f x%.0f for Gen%.0f x%.0f", slot.generation,
                       slot.width, card_generation, card_width);
     if (slowest.gbs < evidence_pcie_link(generation_of_any_cpu(slot.generation), slot.width).gbs)
-        health_report(gpu, VERDICT_WARN, "slow_slot", "check the firmware, unless it is built so",
+        health_report(gpu, VERDICT_WARN, "slow_slot",
+                      "is behind a PCIe uplink that is slower than its slot",
+                      "check the firmware, unless it is built so",
                       "switch's uplink slower than the slot: Gen%.0f x%.0f for Gen%.0f x%.0f",
                       slowest.generation, slowest.width, slot.generation, slot.width);
 }
@@ -119,8 +135,8 @@ static void judge_replays(const health_subject *gpu) {
     const cause_text *errors = cause_describe(CAUSE_LINK_ERRORS);
     double replays = evidence_excess_replays(gpu->health);
     if (replays > 0)
-        health_report(gpu, VERDICT_WARN, errors->name, errors->remedy, "%s in the run: %.0f",
-                      errors->words, replays);
+        health_report(gpu, VERDICT_WARN, errors->name, "had PCIe replays during the run",
+                      errors->remedy, "%s in the run: %.0f", errors->words, replays);
 }
 
 void health_judge_links(const health_subject *gpu) {

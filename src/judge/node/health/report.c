@@ -22,20 +22,20 @@ static char *describe_slot(const json_t *entry) {
 }
 
 finding *health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
-                       const char *remedy, const char *format, ...) {
+                       const char *brief, const char *remedy, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *brief = xformat_list(format, arguments);
+    char *seen = xformat_list(format, arguments);
     va_end(arguments);
     char *slot = describe_slot(gpu->entry);
     bool is_config = text_find(CONFIG_CAUSES, cause_name) >= 0;
     finding *added = run_add_finding(gpu->record, outcome, is_config ? "config" : "health", gpu->id,
-                                     "%s%s; %s", brief, slot, remedy);
+                                     "%s%s; %s", seen, slot, remedy);
     summary_set_brief(added, "%s", brief);
     props_set_text(added->details, KEY_CAUSE, cause_name);
     if (gpu->logs && !is_config)
         added->event = xformat("%s: %s", cause_name, format);
     free(slot);
-    free(brief);
+    free(seen);
     return added;
 }

@@ -15,9 +15,11 @@ typedef struct health_subject {
 
 #define REMEDY_RESET "reset the GPU, and return it if this happens again"
 
-/* Adds a finding. Its message is the formatted text, the GPU's PCI address and the remedy. */
+/* Adds a finding. Its message is the formatted text, the GPU's PCI address and the remedy. The
+ * brief is as summary_set_brief describes it. */
 finding *health_report(const health_subject *gpu, verdict outcome, const char *cause_name,
-                       const char *remedy, const char *format, ...) PRINTF_LIKE(5, 6);
+                       const char *brief, const char *remedy, const char *format, ...)
+    PRINTF_LIKE(6, 7);
 
 /* Judges what the driver reports: a lost GPU, Xid events and a recovery action. */
 void health_judge_driver(const health_subject *gpu);

@@ -32,10 +32,12 @@ static void judge_against_siblings(const health_subject *gpu) {
     verdict outcome = known && known->is_consumer ? VERDICT_WARN : VERDICT_FAIL;
     const char *remedy = "compare their part numbers and VBIOS, and return the card if they match";
     if (sms < most_sms)
-        health_report(gpu, outcome, "siblings_differ", remedy,
+        health_report(gpu, outcome, "siblings_differ",
+                      "has fewer SMs than a sibling of the same model", remedy,
                       "has %.0f SMs, where a sibling of the same model has %.0f", sms, most_sms);
     if (bytes < SAME_MEMORY_SHARE * most_bytes)
-        health_report(gpu, isnan(mode) ? VERDICT_WARN : outcome, "siblings_differ", remedy,
+        health_report(gpu, isnan(mode) ? VERDICT_WARN : outcome, "siblings_differ",
+                      "has less memory than a sibling of the same model", remedy,
                       "has %.0f MiB of memory, where a sibling of the same model has %.0f",
                       bytes / MIB, most_bytes / MIB);
 }
@@ -47,11 +49,11 @@ void health_judge_setup(const health_subject *gpu) {
     if (!props_text(gpu->entry, KEY_FAULT))
         judge_against_siblings(gpu);
     if (evidence_limit_lowered(gpu->entry))
-        health_report(gpu, VERDICT_WARN, limit->name, limit->remedy,
+        health_report(gpu, VERDICT_WARN, limit->name, "has a lowered power limit", limit->remedy,
                       "%s: %.0f W of a default %.0f W", limit->words,
                       props_real(gpu->entry, KEY_POWER_LIMIT_W),
                       props_real(gpu->entry, KEY_DEFAULT_POWER_LIMIT_W));
     if (evidence_highest(gpu->health, KEY_OTHER_PROCESSES) > 0)
-        health_report(gpu, VERDICT_WARN, shared->name, shared->remedy, "%s is using the GPU",
-                      shared->words);
+        health_report(gpu, VERDICT_WARN, shared->name, "is in use by another process",
+                      shared->remedy, "%s is using the GPU", shared->words);
 }

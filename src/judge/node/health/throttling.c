@@ -83,8 +83,10 @@ void health_judge_throttling(const health_subject *gpu) {
         /* A CPU under full load may touch its thermal limit by design. */
         bool fails = why->is_fault && lasting && !props_is(gpu->entry, KEY_KIND, "cpu");
         const cause_text *text = cause_describe(why->meaning);
-        health_report(gpu, fails ? VERDICT_FAIL : VERDICT_WARN, text->name, text->remedy, "%s",
-                      words);
+        char *brief = xformat("is throttled %s", cause_because(why->meaning));
+        health_report(gpu, fails ? VERDICT_FAIL : VERDICT_WARN, text->name, brief, text->remedy,
+                      "%s", words);
+        free(brief);
         free(words);
     }
 }

@@ -1,0 +1,71 @@
+#include "report/layout/tally.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+#include "device/vendor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const other_words[] = {[RESULT_OK] = "not verified",
+                                          [RESULT_SKIPPED] = "skipped",
+                                          [RESULT_ERROR] = "failed to run",
+                                          [RESULT_WRONG] = "wrong"};
+
+static void append_count(char **text, size_t count, const char *words) {
+    char *part = count ? xformat("%zu %s", count, words) : NULL;
+    text_append(text, ", ", part);
+    free(part);
+}
+
+static bool is_faulty(const run *record, const char *id) {
+    for (size_t i = 0; i < record->finding_count; i++) {
+        const finding *found = record->findings[i];
+        if (found->verdict >= VERDICT_FAIL && found->device && strcmp(found->device, id) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Returns NULL if no GPU is to blame. */
+static char *count_faulty_gpus(const run *record) {
+    size_t gpus = 0, faulty = 0;
+    for (size_t i = 0; i < json_array_size(record->devices); i++) {
+        const char *id = props_text(json_array_get(record->devices, i), KEY_ID);
+        gpus += vendor_is_gpu_id(id);
+        faulty += vendor_is_gpu_id(id) && is_faulty(record, id);
+    }
+    if (!faulty)
+        return NULL;
+    return gpus == 1
+               ? xstrdup("the GPU is faulty")
+               : xformat("%zu of %zu GPUs %s faulty", faulty, gpus, faulty == 1 ? "is" : "are");
+}
+
+char *tally_of(const run *const *runs, size_t count) {
+    size_t all = 0, verified = 0, others[COUNT_OF(other_words)] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t j = 0; j < runs[i]->result_count; j++, all++) {
+            const result *item = runs[i]->results[j];
+            if (item->status == RESULT_OK && item->verified)
+                verified++;
+            else
+                others[item->status]++;
+        }
+    bool judges_node = count == 1 && json_object_get(runs[0]->details, KEY_HEALTH);
+    char *counts = NULL;
+    if (judges_node && all && verified == all)
+        counts = all == 1 ? xstrdup("the answer was correct")
+                          : xformat("all %zu answers were correct", all);
+    else
+        append_count(&counts, verified,
+                     !judges_node    ? "verified"
+                     : verified == 1 ? "answer was correct"
+                                     : "answers were correct");
+    for (size_t i = 0; i < COUNT_OF(other_words); i++)
+        append_count(&counts, others[i], other_words[i]);
+    char *text = judges_node ? count_faulty_gpus(runs[0]) : NULL;
+    text_append(&text, "; ", counts);
+    free(counts);
+    return text;
+}
