@@ -45,8 +45,10 @@ static status stop_gpu(void *argument) {
 static void note_failure(run *record, const watched_gpu *gpu) {
     finding *added =
         run_add_finding(record, VERDICT_INCOMPLETE, "missing", gpu->device->id, "%s", error_text());
+    char *root = summary_root_cause(error_text());
     if (!gpu->abandoned)
-        summary_set_brief(added, "could not be opened: %s", error_text());
+        summary_set_brief(added, "could not be opened: %s", root);
+    free(root);
     if (gpu->abandoned && !gpu->device->fault)
         gpu->device->fault = xstrdup(error_text());
 }

@@ -148,11 +148,13 @@ status outputs_restore(const outputs *self) {
 
 table_place outputs_table_place(const outputs *self) {
     struct stat out, err;
-    if (self->printed != report_format_named("table") || fstat(STDOUT_FILENO, &out) != 0)
+    if (self->printed != report_format_named("table") || fstat(STDOUT_FILENO, &out) != 0 ||
+        fstat(STDERR_FILENO, &err) != 0)
         return TABLE_OUT_OF_SIGHT;
-    if (fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev && out.st_ino == err.st_ino)
+    if (out.st_dev == err.st_dev && out.st_ino == err.st_ino)
         return TABLE_WITH_ERRORS;
-    return S_ISFIFO(out.st_mode) || S_ISSOCK(out.st_mode) || isatty(STDOUT_FILENO)
+    bool is_two_files = S_ISREG(out.st_mode) && S_ISREG(err.st_mode);
+    return is_two_files || S_ISFIFO(out.st_mode) || S_ISSOCK(out.st_mode) || isatty(STDOUT_FILENO)
                ? TABLE_APART
                : TABLE_OUT_OF_SIGHT;
 }

@@ -23,9 +23,9 @@ MUST_CHECK status outputs_restore(const outputs *self);
 
 /* Where the printed table will be, which decides what standard error need not repeat. */
 typedef enum table_place {
-    TABLE_OUT_OF_SIGHT, /* It goes to a file of its own, or another format is printed. */
-    TABLE_APART,        /* It goes to a pipe or a terminal, and standard error goes elsewhere. */
-    TABLE_WITH_ERRORS,  /* It goes wherever standard error does. */
+    TABLE_OUT_OF_SIGHT, /* It alone goes to a file, or another format is printed. */
+    TABLE_APART, /* It goes to a pipe or a terminal of its own, or both streams go to files. */
+    TABLE_WITH_ERRORS, /* It goes wherever standard error does. */
 } table_place;
 /* Call it before standard output is diverted. */
 table_place outputs_table_place(const outputs *self);

@@ -37,10 +37,13 @@ void progress_erase(void) {
     lines_drawn = 0;
 }
 
-/* Takes over `text`. A line that wrapped could not be erased, so it is cut to the window. */
+/* Takes over `text`. A line that wrapped could not be erased, so it is cut to the window, between
+ * two words if it has any. */
 static void draw_line(char *text, int columns) {
     char *safe = text_printable(text);
     size_t room = strnlen(safe, (size_t)columns - 1);
+    const char *space = safe[room] ? memrchr(safe, ' ', room + 1) : NULL;
+    room = space ? (size_t)(space - safe) : room;
     const char *split = (const char *)u8_check((const uint8_t *)safe, room); /* a cut character */
     int length = (int)(split ? (size_t)(split - safe) : room);
     fprintf(stderr, "%s%.*s", lines_drawn++ ? "\n" : "", length, safe);
@@ -86,7 +89,11 @@ void progress_draw(size_t done, size_t total, const case_view *views, size_t cou
     char left[64] = "";
     if (!isnan(slowest->seconds_left))
         snprintf(left, sizeof left, "  %s left", format_clock(slowest->seconds_left).text);
-    draw_line(xformat("[%s] %3.0f%%  %zu/%zu%s  %s: %s", bar, 100 * fraction, done + 1, total, left,
+    /* Cases that all run at once, as those of a burn do, are not counted off. */
+    char place[64] = "";
+    if (count < total)
+        snprintf(place, sizeof place, "  %zu/%zu", done + 1, total);
+    draw_line(xformat("[%s] %3.0f%%%s%s  %s: %s", bar, 100 * fraction, place, left,
                       slowest->so_far->device, slowest->step),
               window.ws_col);
 }

@@ -47,6 +47,12 @@ void blame_add_finding(run *record, const json_t *entry) {
                                      props_text(entry, KEY_DEVICE), "%s", message);
     xreplace(&added->host, props_text(entry, KEY_HOST));
     props_set(added->details, KEY_RANK, json_deep_copy(json_object_get(entry, KEY_RANK)));
+    if (props_is(entry, KEY_KIND, "slow")) {
+        props_set_text(added->details, KEY_BRIEF,
+                       "is slower than the other ranks of a sharded product");
+        props_set_text(added->details, KEY_REMEDY,
+                       "Measure that device alone, with gemmbench check -b");
+    }
 }
 
 void blame_add_findings(run *record, const result *listing) {

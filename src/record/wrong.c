@@ -13,9 +13,9 @@ typedef struct meaning {
 
 #define REMEDY_DIMMS "Take the node out of service, and see its EDAC counters and the BMC's log"
 
-/* The last row stands for any other benchmark. */
+/* The last row stands for any other benchmark, and for a fault that is not one device's. */
 static const meaning meanings[] = {
-    {BENCHMARK_GEMM "," BENCHMARK_BURN, "computes wrong results",
+    {BENCHMARK_GEMM "," BENCHMARK_BURN "," BENCHMARK_SHARD, "computes wrong results",
      "Take the GPU out of service, and return it if this repeats after a reset",
      "Repeat it with gemm --engine native, to tell a faulty library from a faulty CPU"},
     {BENCHMARK_MEMTEST, "has faulty memory",
@@ -23,7 +23,7 @@ static const meaning meanings[] = {
      REMEDY_DIMMS},
     {BENCHMARK_KERNEL, "corrupts data in its own memory",
      "Take the GPU out of service, and run gemmbench memtest on it", REMEDY_DIMMS},
-    {BENCHMARK_COPY, "corrupts the data that it copies",
+    {BENCHMARK_COPY, "corrupts data in copies",
      "Take the GPU out of service, reseat it, and return it if this repeats", REMEDY_DIMMS},
     {"", "gave wrong data in an exchange",
      "Take the node out of service, and see dmesg and nvidia-smi nvlink -e",
@@ -49,7 +49,7 @@ static char *name_case(const result *wrong) {
 }
 
 void wrong_describe(finding *found, const result *wrong) {
-    const meaning *means = meaning_of(wrong);
+    const meaning *means = found->device ? meaning_of(wrong) : &meanings[COUNT_OF(meanings) - 1];
     char *name = name_case(wrong);
     char *brief = xformat(
         "%s (%s)",

@@ -42,15 +42,26 @@ char *summary_of_finding(const finding *self) {
     return xformat("%s %s", subject_of(self->device), brief);
 }
 
+char *summary_root_cause(const char *error) {
+    char *head = xformat("%.*s", (int)strcspn(error, ";"), error);
+    const char *last = head;
+    for (const char *colon; (colon = strstr(last, ": "));)
+        last = colon + 2;
+    char *root = xstrdup(last);
+    free(head);
+    return root;
+}
+
 static char *describe_error(const result *failed) {
     const char *reason = failed->reason ? failed->reason : "no reason given";
     if (!failed->device || props_is(failed->details, KEY_CUT_SHORT, CUT_SHORT_STOPPED))
         return xstrdup(reason);
-    char *title = likeness_title(failed);
+    char *title = likeness_title(failed), *root = summary_root_cause(reason);
     const char *subject = subject_of(failed->device);
     char *text = props_is(failed->details, KEY_CUT_SHORT, CUT_SHORT_HUNG)
                      ? xformat("%s hung during the %s", subject, title)
-                     : xformat("%s could not run the %s: %s", subject, title, reason);
+                     : xformat("%s could not run the %s: %s", subject, title, root);
+    free(root);
     free(title);
     return text;
 }
@@ -161,7 +172,13 @@ char *summary_of(const run *record) {
         snprintf(more, sizeof more, " (+%zu)", found.count - 1);
     if (!found.first)
         found.first = describe_success(record);
-    char *whole = xformat("%s: %s", verdict_name(record->verdict), found.first);
+    /* Such a run ended with an error of the driver, which does not say what that meant. */
+    bool never_began = record->verdict == VERDICT_INCOMPLETE && record->finding_count &&
+                       !record->findings[0]->device &&
+                       !props_text(record->findings[0]->details, KEY_BRIEF) &&
+                       !record->result_count && !json_array_size(record->devices);
+    char *whole = xformat("%s: %s%s", verdict_name(record->verdict),
+                          never_began ? "nothing was tested: " : "", found.first);
     char *safe = text_printable(whole);
     summary_shorten(safe, SUMMARY_MAX_BYTES - strlen(more));
     char *line = xformat("%s%s", safe, more);

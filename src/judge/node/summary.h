@@ -13,6 +13,9 @@ enum { SUMMARY_MAX_BYTES = 80 };
 void summary_set_brief(finding *self, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Returns that sentence for one finding, at any length. The caller frees it. */
 char *summary_of_finding(const finding *self);
+/* Returns an error without the context in front of it and the remedy after it: "out of memory". The
+ * caller frees it. */
+char *summary_root_cause(const char *error);
 /* Cuts the text to `room` bytes by dropping whole clauses. If even the first is too long, it is cut
  * at the end of a word if one is near, and never inside a character. */
 void summary_shorten(char *text, size_t room);

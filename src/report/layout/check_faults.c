@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_NAMED_TESTS = 4 };
+enum { MOST_NAMED_TESTS = 3 }; /* The grid shows which they are, if there are more. */
 
 /* A finding, or an error, a warning or a skip of a result. It borrows its texts from the run. */
 typedef struct sign {
@@ -88,12 +88,22 @@ static const finding *find_finding(const run *record, const char *id, const char
  * results are of one fault if they have the same remedy. */
 static const char *identity_of(const run *record, const finding *found) {
     const char *cause = props_text(found->details, KEY_CAUSE);
+    /* A slow rank has no cause of its own, so it takes that of its device's other slow results. */
+    for (size_t i = 0; is_slow(found) && !cause && found->device && i < record->finding_count;
+         i++) {
+        const finding *other = record->findings[i];
+        if (is_slow(other) && other->device && strcmp(other->device, found->device) == 0)
+            cause = props_text(other->details, KEY_CAUSE);
+    }
     if (is_slow(found)) {
         const finding *behind = find_finding(record, found->device, cause);
         return behind ? identity_of(record, behind) : cause;
     }
     if (props_is(found->details, KEY_CAUSE, "library_suspect"))
         return cause;
+    const finding *lost = find_finding(record, found->device, "lost");
+    if (lost && strcmp(found->kind, "missing") == 0)
+        found = lost;
     const char *key = found->verdict == VERDICT_WRONG ? KEY_REMEDY : KEY_BRIEF;
     return props_text(found->details, key) ? props_text(found->details, key) : found->message;
 }
@@ -210,17 +220,18 @@ static char *name_devices(const run *record, const fault *self) {
     bool is_all = count > 2 && count == json_array_size(record->devices);
     for (size_t i = 0; is_all && i < count; i++)
         is_all = vendor_is_gpu_id(json_string_value(json_array_get(self->devices, i)));
-    char *names = is_all ? xformat("all %zu GPUs", count) : names_join(self->devices, SIZE_MAX);
-    if (self->varies)
-        text_append(&names, ", such as ", self->quoted.device);
-    return names;
+    return is_all ? xformat("all %zu GPUs", count) : names_join(self->devices, SIZE_MAX);
 }
 
 static char *describe(const run *record, const fault *self) {
     const sign *quoted = &self->quoted;
-    char *text = name_devices(record, self), *tests = names_join(self->tests, MOST_NAMED_TESTS);
-    bool is_named = quoted->names_test && quoted->test && json_array_size(self->tests) == 1;
-    text_append(&text, ", in ", is_named ? NULL : tests);
+    size_t count = json_array_size(self->tests);
+    char *text = name_devices(record, self);
+    char *tests =
+        count > MOST_NAMED_TESTS ? xformat("%zu tests", count) : names_join(self->tests, count);
+    bool is_named = quoted->names_test && quoted->test && count == 1;
+    text_append(&text, ", in ", is_named || !text ? NULL : tests);
+    text_append(&text, ". On ", self->varies ? quoted->device : NULL);
     text_append(&text, ": ", quoted->message);
     text_append(&text, ". ", quoted->remedy);
     free(tests);

@@ -7,6 +7,7 @@
 #include "judge/likeness.h"
 #include "judge/node/evidence.h"
 #include "judge/node/hardware.h"
+#include "measure/sampler.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -100,12 +101,19 @@ static bool is_benchmark(const result *item, const char *names) {
     return text_find(names, item->benchmark) >= 0;
 }
 
+/* A case that did not end has no regime, so the time that it was to take tells instead. */
+static bool is_sustained(const result *item) {
+    return props_text(item->params, KEY_REGIME)
+               ? props_is(item->params, KEY_REGIME, "sustained")
+               : props_real(item->details, KEY_ASKED_SECONDS) >= SUSTAINED_AFTER_SECONDS;
+}
+
 static const char *test_of(const result *item) {
     static const char *const routes[] = {
         [ROUTE_H2D] = "h2d", [ROUTE_D2H] = "d2h", [ROUTE_PEER] = "peer", [ROUTE_LOCAL] = "d2d"};
     const char *type = props_text(item->params, KEY_DTYPE);
     if (is_benchmark(item, BENCHMARK_GEMM) && type)
-        return props_is(item->params, KEY_REGIME, "sustained") ? "warm" : type;
+        return is_sustained(item) ? "warm" : type;
     if (is_benchmark(item, BENCHMARK_KERNEL))
         return "mem";
     if (likeness_is_all_reduce(item))
@@ -162,7 +170,9 @@ static state state_of(const run *record, const result *item) {
 
 /* A NULL `id` stands for the results that belong to no one device. */
 static bool is_in_row(const run *record, const result *item, const char *id) {
-    return id ? result_is_on(item, id) : !run_device(record, item->device);
+    bool is_joint = is_benchmark(item, BENCHMARK_COLLECTIVE "," BENCHMARK_SHARD) ||
+                    !run_device(record, item->device);
+    return id ? !is_joint && result_is_on(item, id) : is_joint;
 }
 
 static cell cell_of(const run *record, const char *id, const char *test) {
@@ -296,6 +306,9 @@ static void draw_legend(const check_grid *self, page *target) {
         text_append(&line, " ", "\"-\" means not run.");
     if (!list_has(self->tests, BENCHMARK_MEMTEST))
         text_append(&line, " ", "The memory test was not run.");
+    const char *hint = "--verbose gives every table.";
+    if (target->is_brief && strlen(line) + 1 + strlen(hint) <= target->width)
+        text_append(&line, " ", hint);
     page_note(target, TONE_FAINT, NULL, line);
     free(line);
 }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "device/vendor.h"
+#include "judge/likeness.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +19,29 @@ static void append_count(char **text, size_t count, const char *words) {
     free(part);
 }
 
+/* A GPU is not to blame for how it is set up, nor for a slow copy whose other end may be at
+ * fault. */
+static bool blames_device(const run *record, const finding *found) {
+    const char *cause = props_text(found->details, KEY_CAUSE);
+    if (cause && text_find("other_process,power_limit,clock_setting,old_library", cause) >= 0)
+        return false;
+    bool is_of_link = false;
+    for (size_t i = 0; found->verdict == VERDICT_FAIL && i < record->result_count; i++) {
+        const result *item = record->results[i];
+        if (likeness_route(item) != ROUTE_PEER || !result_is_on(item, found->device))
+            continue;
+        char *title = likeness_title(item);
+        is_of_link |= props_is(found->details, KEY_CASE, title);
+        free(title);
+    }
+    return !is_of_link;
+}
+
 static bool is_faulty(const run *record, const char *id) {
     for (size_t i = 0; i < record->finding_count; i++) {
         const finding *found = record->findings[i];
-        if (found->verdict >= VERDICT_FAIL && found->device && strcmp(found->device, id) == 0)
+        if (found->verdict >= VERDICT_FAIL && found->device && strcmp(found->device, id) == 0 &&
+            blames_device(record, found))
             return true;
     }
     return false;
@@ -63,7 +83,8 @@ char *tally_of(const run *const *runs, size_t count) {
                      : verified == 1 ? "answer was correct"
                                      : "answers were correct");
     for (size_t i = 0; i < COUNT_OF(other_words); i++)
-        append_count(&counts, others[i], other_words[i]);
+        append_count(&counts, others[i],
+                     judges_node && i == RESULT_ERROR ? "not measured" : other_words[i]);
     char *text = judges_node ? count_faulty_gpus(runs[0]) : NULL;
     text_append(&text, "; ", counts);
     free(counts);
