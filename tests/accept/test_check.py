@@ -43,7 +43,7 @@ class Cpu(harness.Case):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         record = self.load((self.folder / "a.json").read_text())
         self.assertEqual(done.stdout, record["summary"] + "\n")
-        self.assertRegex(done.stdout, "^warn: correct, but unjudged: bf16 gemm, f32 gemm")
+        self.assertRegex(done.stdout, "^warn: speed not checked: there is no reference for")
 
     def test_a_blas_that_is_wrong_once(self):
         if not PLAIN_BLAS.exists():
@@ -51,7 +51,8 @@ class Cpu(harness.Case):
         env = {"BLAS_FAULT": "nan", "BLAS_FAULT_FROM": "4", "BLAS_FAULT_TO": "4"}
         done = self.gemmbench(*SMALL, "-b", "cpu", "--dtype", "f32", "--blas", PLAIN_BLAS,
                               "--threads", 1, env=env, code=3)
-        self.assertRegex(done.stdout.splitlines()[-1], "^wrong: cpu f32 gemm: output 2.{,56}$")
+        self.assertEqual(done.stdout.splitlines()[-1], "wrong: cpu computes wrong results (f32)")
+        self.assertIn("f32 gemm: output 2", done.stdout)
 
     def test_bad_files_are_refused_before_the_driver_starts(self):
         broken = {"gpus": [{}], "init_error": 802} if harness.HAVE_SIM else None
@@ -142,7 +143,8 @@ class Levels(harness.Case):
             ("gemm", "burst", None), ("kernel", None, "cuda:1"), ("copy", None, "cuda:1"),
             ("copy", None, "host"), ("copy", None, "cuda:0"), ("memtest", None, None),
             ("collective", None, None), ("shard", "burst", None), ("gemm", "sustained", None)])
-        self.assertEqual(record["summary"], "fail: cuda:1 sustained bf16 gemm 15% slow: heat")
+        self.assertEqual(record["summary"],
+                         "fail: cuda:1 is 15% slow because of heat (sustained bf16 gemm)")
         planned = self.results("check", "--level", "standard", "--dry-run", sim=ONE)
         self.assertEqual({r["params"].get("dtype") for r in planned},
                          {"f16", "bf16", "f32", "f64", "tf32", "fp8", "i8", None})

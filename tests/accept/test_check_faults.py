@@ -53,7 +53,7 @@ class Speed(harness.Case):
         [slow] = [f for f in record["findings"] if f["kind"] == "slow"]
         self.assertAlmostEqual(slow["clock_lost_percent"], 20, delta=0.5)
         self.assertAlmostEqual(slow["per_clock_lost_percent"], 10, delta=0.5)
-        self.assertEqual(record["summary"], "fail: cuda:1 f32 gemm 28% slow: heat")
+        self.assertEqual(record["summary"], "fail: cuda:1 is 28% slow because of heat (f32 gemm)")
 
     def test_an_ordinary_power_cap_is_no_alarm(self):
         record = self.record(*FILLING, sim=node({"throttle": ["power_cap"], "clock_mhz": 14}))
@@ -129,12 +129,13 @@ class Speed(harness.Case):
                     {"name": "T4-1B4", "cc": 75}, {"virtualization": "vgpu"}):
             record = self.record(*FILLING, sim=node({**gpu, "speed": 0.2}))
             self.assertEqual([r["details"]["judged"] for r in record["results"]], [{}] * 4)
-            self.assertRegex(record["summary"], "^warn: correct, but unjudged")
+            self.assertRegex(record["summary"], "^warn: speed not checked")
 
     def test_an_unlisted_gpu_is_held_to_its_architecture_and_told_what_to_do(self):
         args = (*FILLING[:3], *harness.QUICK)
         record = self.record(*args, "--save", "good.json", sim=node({"name": "H150"}))
-        self.assertEqual(record["summary"], "warn: correct, but no figures for Simulated H150")
+        self.assertEqual(record["summary"],
+                         "warn: speed only roughly checked: no figures for Simulated H150")
         self.assertIn("--baseline", record["findings"][0]["message"])
         record = self.record(*args, "--baseline", "good.json", sim=node({"name": "H150"}))
         self.assertEqual(record["verdict"], "pass")
@@ -152,7 +153,7 @@ class Links(harness.Case):
         record = self.record(*SMALL, code=1, sim=node({}, {"pcie_width": 2}, {"pcie_gen": 1}, {}))
         self.assertEqual(faults(record), {"cuda:1": {"narrow_link"}})
         self.assertEqual(faults(record, "warn"), {"cuda:2": {"slow_slot"}})
-        self.assertIn("cuda:1 narrowed PCIe link: x2 of x4", record["summary"])
+        self.assertIn("cuda:1 has a narrowed PCIe link: x2 of x4", record["summary"])
 
     def test_a_gen6_card_under_a_gen5_port_is_as_built(self):
         b300 = {"name": "B300 SXM6 AC", "cc": 103, "pcie_gen": 5, "pcie_card_gen": 6}
@@ -248,7 +249,7 @@ class Broken(harness.Case):
         for gpu in ({"lost": True}, {"changes": [{"at_product": 3, "lost": True}]}):
             record = self.record(*SMALL, code=1, sim=node({}, gpu, allow_leaks=True))
             self.assertEqual(set(faults(record)), {"cuda:1"})
-            self.assertRegex(record["summary"], "^fail: cuda:1 lost")
+            self.assertRegex(record["summary"], "^fail: cuda:1 has fallen off the bus")
             self.others_are_measured(record, "cuda:1")
 
     def test_seven_of_eight(self):

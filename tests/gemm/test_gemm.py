@@ -118,9 +118,9 @@ class OtherLibraries(harness.Case):
     @unittest.skipIf(harness.EMULATOR, "the emulated CPU is not an x86")
     def test_kernel_older_than_the_cpu_warns_with_a_remedy(self):
         args = (*SMALL, "--blas", HALF_BLAS, "--threads", 1, *QUICK)
-        done = self.gemmbench(*args, env={"BLAS_KERNEL": "Prescott"})
+        done = self.gemmbench(*args, "--output", "csv", env={"BLAS_KERNEL": "Prescott"})
         self.assertRegex(done.stderr, "warning: .*Prescott kernel .*OPENBLAS_CORETYPE")
-        self.assertNotIn("kernel on a CPU", self.gemmbench(*args).stderr)
+        self.assertNotIn("kernel on a CPU", self.gemmbench(*args).stdout)
         [old], [current] = self.results(*args, env={"BLAS_KERNEL": "Prescott"}), self.results(*args)
         self.assertIs(old["details"]["old_blas_kernel"], True)
         self.assertNotIn("old_blas_kernel", current["details"])

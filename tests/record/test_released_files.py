@@ -66,9 +66,9 @@ def losses(old, new, path="$"):
 
 
 class ReleasedCase(harness.Case):
-    def report(self, name, form):
+    def report(self, name, form, *more):
         code = CODES[saved(name)["verdict"]]
-        done = self.gemmbench("report", path_of(name), "--output", form, code=code)
+        done = self.gemmbench("report", path_of(name), "--output", form, *more, code=code)
         self.assertEqual(done.stderr, "")
         return done.stdout
 
@@ -96,7 +96,7 @@ class Loading(ReleasedCase):
             record = saved(name)
             for form, heading in ("table", "(?m)^"), ("md", "(?m)^## "), ("html", "<h2>"):
                 with self.subTest(name, form=form):
-                    text = self.report(name, form)
+                    text = self.report(name, form, "--verbose")
                     self.assertIn("node01", text)
                     for result in results_of(record):
                         self.assertRegex(text, heading + result["benchmark"] + r"\b")

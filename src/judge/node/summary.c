@@ -131,11 +131,17 @@ static char *describe_success(const run *record) {
                    gap ? gap : "and no fault found", wrong_kernel ? "; wrong BLAS kernel" : "");
 }
 
+/* Tells whether the text starts with a remark in brackets that ends its clause. */
+static bool starts_closing_aside(const char *text) {
+    const char *close = strncmp(text, " (", 2) == 0 ? strchr(text, ')') : NULL;
+    return close && close[1] != ' ';
+}
+
 /* Returns the end of the last whole clause within `room` bytes, or 0 if that would leave too little
  * to say anything. */
 static size_t last_clause_end(const char *text, size_t room) {
-    static const char *const joints[] = {"; ",    ". ",         ": ",       " (",
-                                         ", so ", ", because ", ", which ", ", although "};
+    static const char *const joints[] = {"; ",         ". ",       ": ",         ", so ",
+                                         ", because ", ", which ", ", although "};
     enum { FEWEST_BYTES = 25 };
     size_t end = 0;
     int depth = 0;
@@ -143,6 +149,8 @@ static size_t last_clause_end(const char *text, size_t room) {
         for (size_t i = 0; depth == 0 && at >= FEWEST_BYTES && i < COUNT_OF(joints); i++)
             if (strncmp(text + at, joints[i], strlen(joints[i])) == 0)
                 end = at;
+        if (depth == 0 && at >= FEWEST_BYTES && starts_closing_aside(text + at))
+            end = at;
         depth += (text[at] == '(') - (text[at] == ')');
     }
     return end;

@@ -44,7 +44,8 @@ class Table(records.Case):
     def test_each_warning_is_listed_once_and_marks_its_rows(self):
         text = self.table(run([gemm(dtype=dtype, warnings=warnings) for dtype, warnings in
                                [("f16", ["too noisy"]), ("bf16", []), ("f32", ["too noisy"])]]))
-        self.assertEqual(re.findall(r"(\w+) .*yes +!1", text), ["f16", "f32"])
+        self.assertEqual(re.findall(r"(\w+) .*yes +warning", text), ["f16", "f32"])
+        self.assertIn("cuda:0 f16 gemm and cuda:0 f32 gemm  too noisy", text)
         self.assertEqual(text.count("too noisy"), 1)
 
     def test_differing_libraries_are_each_stated_with_their_rows(self):

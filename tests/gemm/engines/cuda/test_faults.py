@@ -62,7 +62,8 @@ class Failures(harness.Case):
                 done = self.gemmbench(*args, "--output", "json", code=None,
                                       sim={**scenario, "fail_call": number})
                 # A case can do without one algorithm of the race, and warns of it.
-                self.assertEqual(done.returncode, 0 if "was left out" in done.stderr else 4)
+                left_out = "was left out" in " ".join(done.stdout.split())
+                self.assertEqual(done.returncode, 0 if left_out else 4)
                 said = re.sub(r"(?m)^sim:.*", "", done.stderr) + done.stdout
                 self.assertIn(name, said)
 

@@ -1,0 +1,155 @@
+"""What people read of a check: one screen, each fault once, and a drain reason that is whole."""
+import platform
+import re
+import subprocess
+import unittest
+
+import harness
+from accept.nodes import FILLING, node
+from harness import QUICK, ROOT, Case, needs_sim
+
+CHECK = ("check", "--size", 256, "--fill", 0, *QUICK)
+HOT = {"throttle": ["hw_thermal"]}
+
+
+def row(text, device):
+    return re.search(rf"(?m)^  {device} +(.*)$", text)[1]
+
+
+def entries(text):
+    """The faults, each on one line."""
+    faults = text.partition("\nfaults\n")[2].partition("\n\n")[0]
+    return [" ".join(each.split()) for each in re.split(r"\n(?=  \S)", faults) if each]
+
+
+@needs_sim
+class Screen(Case):
+    def screen(self, *args, **more):
+        done = self.gemmbench(*args, **more)
+        lines = (done.stderr + done.stdout).splitlines()
+        self.assertLessEqual(len(lines), 30, "\n".join(lines))
+        self.assertLessEqual(max(map(len, lines)), 100, "\n".join(lines))
+        return done.stdout
+
+    def test_sixteen_healthy_gpus_have_a_row_each(self):
+        text = self.screen(*CHECK, sim=node(*[{}] * 16))
+        self.assertRegex(text, r"\n  device +bf16 +f32 +mem +h2d +d2h +health\n")
+        self.assertEqual(len(re.findall(r"(?m)^  cuda:\d+ +123 +7.68 .* ok$", text)), 16)
+        self.assertIn("The memory test was not run", text)
+        self.assertEqual(entries(text), [])
+        self.assertRegex(text.splitlines()[-1], "^pass: 80 results correct on 16 GPUs")
+
+    def test_each_fault_is_one_entry_with_its_remedy(self):
+        sim = node({"corrupt": "element"}, HOT, {"pcie_width": 2}, HOT, *[{}] * 4)
+        text = self.screen(*CHECK, "--save", "run.json", sim=sim, code=3)
+        self.assertRegex(row(text, "cuda:0"), "^WRONG +WRONG +1.28")
+        self.assertRegex(row(text, "cuda:3"), "^FAIL 86.0 +FAIL 5.38 .*FAIL$")
+        wrong, hot, narrow = entries(text)
+        self.assertRegex(wrong, "^WRONG cuda:0, in bf16 and f32: .*out of service")
+        self.assertRegex(hot, "^FAIL cuda:1 and cuda:3, .*heat.*check the fans")
+        self.assertRegex(narrow, "^FAIL cuda:2, .*x2 of x4.*reseat")
+        self.assertIn("verdict: wrong (4 of 8 GPUs are faulty; ", text)
+        self.assertEqual(self.screen("report", "run.json", code=3), text)
+        tables = self.gemmbench("report", "run.json", "--verbose", code=3).stdout
+        self.assertRegex(tables, r"(?s)\ndevices\n.*\ngemm .*\nfindings\n")
+        for form, heading in ("md", "## "), ("html", "<h2>"):
+            page = self.gemmbench("report", "run.json", "--output", form, code=3).stdout
+            self.assertRegex(page, f"(?s)FAIL 86.0.*{heading}faults.*{heading}gemm")
+
+    def test_a_warning_is_not_listed_under_a_failure_and_no_fault_is_dropped(self):
+        sim = node(HOT, {"throttle": ["sw_thermal"], "clock_mhz": 20}, {"speed": 0.5},
+                   {"memory_efficiency": 0.3}, {"changes": [{"at_product": 2, "xid": 48}]},
+                   {"changes": [{"at_product": 2, "xid": 119}]}, {"remap_failed": True}, {})
+        listed = entries(self.gemmbench(*FILLING, sim=sim, code=1).stdout)
+        self.assertEqual(sorted(re.match(r"(\w+) cuda:(\d)[,:]", each).groups() for each in listed),
+                         [*(("FAIL", n) for n in "023456"), ("warn", "1")])
+
+    def test_the_full_level_fits_and_one_dead_link_blames_one_gpu(self):
+        sim = node({"nvlinks_down": [3], "peer_gbs": 2}, *[{}] * 7)
+        text = self.screen("check", "--level", "full", "--duration", "200ms", "--size", 256,
+                           "--dtype", "f32", "--fill", 0, *QUICK, sim=sim, code=1, timeout=600)
+        self.assertRegex(text, r"device +f32 +warm +mem +h2d +d2h +peer +burn +health")
+        self.assertRegex(text, r"together +all-reduce .*; sharded product ")
+        self.assertIn("1 of 8 GPUs is faulty", text)
+
+    def test_hung_lost_and_unjudged_cells(self):
+        text = self.screen(*FILLING, "--hang-timeout", "5s", code=1,
+                           sim=node({}, {"hang": True}, {"lost": True}, allow_leaks=True))
+        self.assertRegex(row(text, "cuda:1"), "^HUNG +not run")
+        self.assertRegex(row(text, "cuda:2"), "^ERROR .*FAIL$")
+        lost, hung = entries(text)
+        self.assertRegex(lost, "cuda:2.*fallen off the bus")
+        self.assertRegex(hung, "cuda:1 hung.*reset the GPU")
+        text = self.screen(*FILLING, sim=node({"virtualization": "vgpu"}))
+        self.assertRegex(row(text, "cuda:0"), "^unjudged 7.68")
+
+    def test_a_stopped_run_shows_what_was_not_run(self):
+        text = self.screen("check", "--level", "standard", "--size", 64, "--deadline", "2s",
+                           code=4, sim=node({}, {}, pace=1, allow_leaks=True))
+        self.assertRegex(text, r"(?s)warm .*not run")
+        [stopped] = (each for each in entries(text) if not each.startswith("warn"))
+        self.assertIn("deadline", stopped)
+
+    def test_other_formats_leave_each_fault_on_standard_error_once(self):
+        done = self.gemmbench(*FILLING, "--output", "json", code=3,
+                              sim=node({"corrupt": "element"}, {"pcie_width": 2}))
+        self.assertEqual(done.stderr.count("checksum"), 1, done.stderr)
+        self.assertEqual(done.stderr.count("fail: narrowed PCIe link"), 1, done.stderr)
+
+    def test_a_drain_reason_is_a_whole_thought(self):
+        burn = ("burn", "--size", 256, "--duration", "200ms")
+        memtest = ("memtest", "--iterations", 1)
+        for args, fault, line in (
+                (burn, {"corrupt": "element"}, "wrong: cuda:0 computes wrong results (bf16)"),
+                (memtest, {"stuck_bit": 2, "fault_offset": 8 << 20},
+                 "wrong: cuda:0 has faulty memory (memtest)"),
+                (memtest, {"out_of_memory": True},
+                 "incomplete: cuda:0 could not run the memtest: out of memory"),
+                (FILLING, {"copy_fault": "corrupt", "copy_fault_in": ["d2h"],
+                           "copy_fault_min_bytes": 1 << 20},
+                 "wrong: cuda:0 corrupts data in copies (cuda:0 to host)"),
+                (FILLING, {"speed": 0.5},
+                 "fail: cuda:0 is 50% slow for no known reason (f32 gemm)"),
+                (FILLING, {"remap_pending": True},
+                 "fail: cuda:0 needs a reset to remap a bad memory row"),
+                (("burn", "--size", 33, "--duration", "200ms"), {},
+                 "pass: 1 result correct on 1 GPU, but its speed was not checked")):
+            with self.subTest(fault):
+                self.assertEqual(self.record(*args, sim=node(fault), code=None)["summary"], line)
+
+
+class WithoutGpus(Case):
+    def test_a_check_of_the_first_release(self):
+        path = ROOT / "tests/record/saved-by-0.1.0/check-slow-gpu.json"
+        text = self.gemmbench("report", path, code=1).stdout
+        self.assertRegex(row(text, "cuda:1"), "^FAIL 5.38 .*warn$")
+        [hot] = entries(text)
+        self.assertIn("check the fans", hot)
+
+    def test_the_overview_ends_with_each_devices_rates(self):
+        text = self.gemmbench("report", ROOT / "tests/record/saved-by-0.1.0/overview.json").stdout
+        self.assertEqual(text.splitlines()[-3:], [
+            "verdict: warn (5 verified)",
+            "cuda:0: bf16 123 GFLOP/s; h2d 1.70, d2h 1.70, d2d 0.640 GB/s",
+            "cpu: memory copy 17.5 GB/s"])
+        self.assertIn("host -> host: AVX-512 streaming stores", text)
+        self.assertNotRegex(text, r"!\d")
+
+    @unittest.skipIf(platform.machine() != "x86_64" or harness.EMULATOR, "the kernels are x86's")
+    def test_a_warning_is_printed_once_wherever_the_table_goes(self):
+        args = harness.command("gemm", "-b", "cpu", "--size", 64, "--dtype", "f32", *QUICK,
+                               "--threads", 1, "--blas", harness.HALF_BLAS)
+        env = harness.environment(env={"BLAS_KERNEL": "Prescott"})
+        for errors in subprocess.STDOUT, subprocess.PIPE:
+            done = subprocess.run(args, env=env, stdout=subprocess.PIPE, stderr=errors, text=True)
+            self.assertEqual((done.stdout + (done.stderr or "")).count("OPENBLAS_CORETYPE"), 1)
+        with open(self.folder / "table.txt", "w") as table:
+            done = subprocess.run(args, env=env, stdout=table, stderr=subprocess.PIPE, text=True)
+        self.assertEqual(done.stderr.count("OPENBLAS_CORETYPE"), 1)
+
+    def test_quiet_and_verbose_are_at_odds(self):
+        self.refused("check", "--quiet", "--verbose", saying=["--quiet", "--verbose"])
+
+
+if __name__ == "__main__":
+    harness.main()
