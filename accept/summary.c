@@ -1,5 +1,6 @@
 #include "accept/summary.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "device/vendor.h"
 #include "judge/node/summary.h"
@@ -35,4 +36,12 @@ void accept_summarize(run *record) {
     note_command(record);
     free(record->summary);
     record->summary = summary_of(record);
+}
+
+char *accept_describe_briefly(const finding *found, size_t room) {
+    char *sentence = summary_of_finding(found);
+    char *line = xformat("%s: %s", verdict_name(found->verdict), sentence);
+    summary_shorten(line, room);
+    free(sentence);
+    return line;
 }

@@ -1,19 +1,19 @@
 #include "cli/output/log.h"
 
+#include "accept/summary.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/output/message.h"
 #include "cli/output/progress.h"
-#include "judge/node/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #define PROGRESS_SECONDS 60.0
-/* With the program's name in front of it, such a line fits 100 columns. */
-enum { BRIEF_LINE_BYTES = 89 };
+/* With the program's name and the time in front of it, a brief this long fits 100 columns. */
+enum { BRIEF_BYTES = 68 };
 
 static json_t *written; /* a set of keys */
 
@@ -58,9 +58,8 @@ void log_finding_briefly(const finding *found, bool pinned) {
     const char *cause = props_text(found->details, KEY_CAUSE);
     if (!is_new(xformat("%s\n%d\n%s", found->device, found->verdict, cause ? cause : "")))
         return;
-    char *brief = summary_of_finding(found);
-    char *line = xformat("%s %s: %s", clock_utc().text, verdict_name(found->verdict), brief);
-    summary_shorten(line, BRIEF_LINE_BYTES);
+    char *brief = accept_describe_briefly(found, BRIEF_BYTES);
+    char *line = xformat("%s %s", clock_utc().text, brief);
     if (pinned)
         progress_pin(line);
     else

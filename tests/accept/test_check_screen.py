@@ -71,6 +71,14 @@ class Screen(Case):
         self.assertRegex(text, r"device +f32 +warm +mem +h2d +d2h +peer +burn +health")
         self.assertRegex(text, r"together +all-reduce .*; sharded product ")
         self.assertIn("1 of 8 GPUs is faulty", text)
+        [link] = (each for each in entries(text) if each.startswith("FAIL"))
+        self.assertRegex(link, "^FAIL cuda:0, .*NVLink down")
+
+    def test_a_type_that_the_gpu_lacks_is_skipped_with_its_reason(self):
+        text = self.screen("check", "--level", "standard", "--size", 256, "--fill", 0, *QUICK,
+                           sim=node({"name": "A100-SXM4-80GB", "cc": 80, "nvlinks": 12}))
+        self.assertRegex(row(text, "cuda:0"), " skip")
+        self.assertRegex(text, r"\n  skip +cuda:0, in .*fp8")
 
     def test_hung_lost_and_unjudged_cells(self):
         text = self.screen(*FILLING, "--hang-timeout", "5s", code=1,

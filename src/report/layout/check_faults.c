@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "device/vendor.h"
 #include "judge/likeness.h"
+#include "judge/node/cause.h"
 #include "report/layout/names.h"
 
 #include <stdint.h>
@@ -87,20 +88,20 @@ static const finding *find_finding(const run *record, const char *id, const char
 /* A health finding's brief leaves out the counts that differ from one GPU to the next. Wrong
  * results are of one fault if they have the same remedy. */
 static const char *identity_of(const run *record, const finding *found) {
-    const char *cause = props_text(found->details, KEY_CAUSE);
+    const char *named_cause = props_text(found->details, KEY_CAUSE);
     /* A slow rank has no cause of its own, so it takes that of its device's other slow results. */
-    for (size_t i = 0; is_slow(found) && !cause && found->device && i < record->finding_count;
+    for (size_t i = 0; is_slow(found) && !named_cause && found->device && i < record->finding_count;
          i++) {
         const finding *other = record->findings[i];
         if (is_slow(other) && other->device && strcmp(other->device, found->device) == 0)
-            cause = props_text(other->details, KEY_CAUSE);
+            named_cause = props_text(other->details, KEY_CAUSE);
     }
     if (is_slow(found)) {
-        const finding *behind = find_finding(record, found->device, cause);
-        return behind ? identity_of(record, behind) : cause;
+        const finding *behind = find_finding(record, found->device, named_cause);
+        return behind ? identity_of(record, behind) : named_cause;
     }
     if (props_is(found->details, KEY_CAUSE, "library_suspect"))
-        return cause;
+        return named_cause;
     const finding *lost = find_finding(record, found->device, "lost");
     if (lost && strcmp(found->kind, "missing") == 0)
         found = lost;
@@ -108,18 +109,36 @@ static const char *identity_of(const run *record, const finding *found) {
     return props_text(found->details, key) ? props_text(found->details, key) : found->message;
 }
 
+/* One GPU with an NVLink down slows the copies of all the others. Returns the finding about that
+ * link if `found` is such a slowdown and only one GPU has a link down, and otherwise `found`. */
+static const finding *origin_of(const run *record, const finding *found) {
+    const char *down = cause_describe(CAUSE_NVLINK_DOWN)->name;
+    if (!is_slow(found) || !props_is(found->details, KEY_CAUSE, down))
+        return found;
+    const finding *origin = found;
+    size_t count = 0;
+    for (size_t i = 0; i < record->finding_count; i++)
+        if (!is_slow(record->findings[i]) &&
+            props_is(record->findings[i]->details, KEY_CAUSE, down)) {
+            origin = record->findings[i];
+            count++;
+        }
+    return count == 1 ? origin : found;
+}
+
 static void add_finding(fault_list *self, const finding *found) {
+    const finding *origin = origin_of(self->record, found);
     const char *remedy = props_text(found->details, KEY_REMEDY);
     if (!remedy && found->verdict == VERDICT_WRONG)
         remedy = "Take the node out of service, and keep this run as evidence";
     double shortfall = props_real(found->details, KEY_SHORTFALL_PERCENT);
     add_sign(self, (sign){.verdict = found->verdict,
-                          .device = found->device,
+                          .device = origin->device,
                           .message = found->message,
                           .remedy = remedy,
                           .test = props_text(found->details, KEY_CASE),
                           .names_test = true,
-                          .identity = identity_of(self->record, found),
+                          .identity = identity_of(self->record, origin),
                           .weight = is_slow(found) ? shortfall : 100});
 }
 

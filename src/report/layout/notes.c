@@ -17,8 +17,12 @@ static char *name_row(const section *source, const section_row *row, uint64_t fi
     char *name = NULL;
     for (size_t j = 0; j < json_array_size(source->varying); j++) {
         const char *key = json_string_value(json_array_get(source->varying, j));
-        char *phrase =
-            fields >> j & 1 ? field_phrase(key, json_object_get(row->fields, key)) : NULL;
+        if (!(fields >> j & 1))
+            continue;
+        const json_t *value = json_object_get(row->fields, key);
+        /* A flag that is off has no phrase, but here it may be what tells the row apart. */
+        text_append(&name, " ", json_is_false(value) ? "without" : NULL);
+        char *phrase = json_is_false(value) ? field_title(key) : field_phrase(key, value);
         text_append(&name, " ", phrase);
         free(phrase);
     }
