@@ -7,6 +7,8 @@
 static const axis report_options[] = {
     {"device", 'b', AXIS_TEXT, .value = "DEVICE",
      .help = "the evidence on one GPU: its serial, its UUID, cuda:N or HOST/cuda:N"},
+    {"verbose", 0, AXIS_FLAG,
+     .help = "print every table of a check, in place of its grid and faults"},
     {0},
 };
 

@@ -17,6 +17,17 @@ enum { BAR_WIDTH = 24 };
 #define REDRAW_SECONDS 0.08
 
 static int lines_drawn;
+static json_t *pinned; /* a list of lines, or NULL */
+
+void progress_pin(const char *line) {
+    pinned = pinned ? pinned : json_array();
+    list_add(pinned, value_text(line));
+}
+
+void progress_unpin(void) {
+    json_decref(pinned);
+    pinned = NULL;
+}
 
 void progress_erase(void) {
     if (lines_drawn > 1)
@@ -26,10 +37,13 @@ void progress_erase(void) {
     lines_drawn = 0;
 }
 
-/* Takes over `text`. A line that wrapped could not be erased, so it is cut to the window. */
+/* Takes over `text`. A line that wrapped could not be erased, so it is cut to the window, between
+ * two words if it has any. */
 static void draw_line(char *text, int columns) {
     char *safe = text_printable(text);
     size_t room = strnlen(safe, (size_t)columns - 1);
+    const char *space = safe[room] ? memrchr(safe, ' ', room + 1) : NULL;
+    room = space ? (size_t)(space - safe) : room;
     const char *split = (const char *)u8_check((const uint8_t *)safe, room); /* a cut character */
     int length = (int)(split ? (size_t)(split - safe) : room);
     fprintf(stderr, "%s%.*s", lines_drawn++ ? "\n" : "", length, safe);
@@ -56,6 +70,8 @@ void progress_draw(size_t done, size_t total, const case_view *views, size_t cou
         window = (struct winsize){.ws_row = 24, .ws_col = 80};
 
     progress_erase();
+    for (size_t i = 0; i < json_array_size(pinned) && lines_drawn + 2 < window.ws_row; i++)
+        draw_line(xstrdup(json_string_value(json_array_get(pinned, i))), window.ws_col);
     const case_view *slowest = views;
     double fraction = (double)done;
     for (size_t i = 0; i < count; i++) {
@@ -73,7 +89,11 @@ void progress_draw(size_t done, size_t total, const case_view *views, size_t cou
     char left[64] = "";
     if (!isnan(slowest->seconds_left))
         snprintf(left, sizeof left, "  %s left", format_clock(slowest->seconds_left).text);
-    draw_line(xformat("[%s] %3.0f%%  %zu/%zu%s  %s: %s", bar, 100 * fraction, done + 1, total, left,
+    /* Cases that all run at once, as those of a burn do, are not counted off. */
+    char place[64] = "";
+    if (count < total)
+        snprintf(place, sizeof place, "  %zu/%zu", done + 1, total);
+    draw_line(xformat("[%s] %3.0f%%%s%s  %s: %s", bar, 100 * fraction, place, left,
                       slowest->so_far->device, slowest->step),
               window.ws_col);
 }

@@ -2,6 +2,7 @@
  * scripts add sorting, filters and pictures, and they put a file's text only into text nodes. */
 #include "base/text.h"
 #include "report/html/pictures.h"
+#include "report/layout/check.h"
 #include "report/layout/evidence/evidence.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
@@ -188,7 +189,7 @@ static void put_command(page *self, const run *record) {
 /* Draws the errors and warnings of the results, which set the verdict without a finding. They are
  * tables, because a fleet may have thousands. */
 static void put_errors_and_warnings(const layout *report) {
-    json_t *errors = json_array(), *warnings = json_array(), *number;
+    json_t *errors = json_array(), *warnings = json_array(), *where;
     const char *text;
     for (size_t i = 0; i < report->count; i++)
         for (size_t j = 0; j < report->runs[i]->result_count; j++) {
@@ -199,10 +200,8 @@ static void put_errors_and_warnings(const layout *report) {
                                            value_text(item->benchmark), KEY_REASON,
                                            value_text(item->reason)));
         }
-    json_object_foreach (report->warnings, text, number) {
-        json_t *mark = json_sprintf("!%" JSON_INTEGER_FORMAT, json_integer_value(number));
-        list_add(warnings, json_pack("{soss}", "note", mark, "warning", text));
-    }
+    json_object_foreach (report->warnings, text, where)
+        list_add(warnings, json_pack("{sOss}", "seen_in", where, "warning", text));
     rows_draw(report->page, 2, "not measured", NULL, errors);
     rows_draw(report->page, 2, "warnings", NULL, warnings);
     json_decref(warnings);
@@ -233,8 +232,11 @@ static void put_runs(layout *report) {
         put_command(self, report->runs[0]);
     if (versus_run(report))
         versus_draw_sides(report->runs[0], self);
+    layout_check(report);
     layout_findings(report);
-    put_errors_and_warnings(report);
+    /* A check has its errors and warnings among its faults. */
+    if (!check_run(report->runs, report->count))
+        put_errors_and_warnings(report);
     fputs("<div id=\"pictures\"></div>\n", self->out);
     if (links_run(report))
         links_draw_matrix(links_run(report), self);
