@@ -167,7 +167,8 @@ class Totals(ModelCase):
         for form in ("table", "md"):
             text = self.gemmbench("report", "a.json", "--output", form).stdout
             total = " ".join(text.split("whole model")[1].split("The time is")[0].split())
-            self.assertRegex(total, r"zero .*flatter.*!1")
+            self.assertRegex(total, r"zero .*flatter.*warning")
+            self.assertIn("above the device's peak", " ".join(text.split()))
         last = list(csv.DictReader(io.StringIO(
             self.gemmbench("report", "a.json", "--output", "csv").stdout)))[-1]
         self.assertIn("zero inputs flatter the rate", last["labels"])

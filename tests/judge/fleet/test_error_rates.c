@@ -85,6 +85,7 @@ static void draw_levels(const design *plan, size_t count, double *levels) {
 
 static fleet *fleet_of(const design *plan, size_t count, const double *levels, size_t runs) {
     fleet *self = fleet_create();
+    self->runs = xcalloc(1, sizeof *self->runs); /* Every sample names the first run. */
     self->sample_count = plan->cases * count;
     self->samples = xcalloc(self->sample_count, sizeof *self->samples);
     self->repeats = xcalloc(self->sample_count * runs, sizeof *self->repeats);
