@@ -1,4 +1,4 @@
-/* Says how much of each device a run of `check` has proved correct. */
+/* Says how much of each device a run of `check` has verified. */
 #pragma once
 
 #include "record/run.h"

@@ -11,7 +11,7 @@ static const axis burn_options[] = {
     {"fill", 0, AXIS_PERCENT, .zero = true, .max = 100, .fallback = "90%", .value = "PERCENT",
      .help = "of a GPU's free memory, through which the outputs rotate"},
     {"limits", 0, AXIS_TEXT, .value = "FILE",
-     .help = "a table of least rates, at most 1 MiB: model, benchmark, dtype, min"},
+     .help = "a table of least rates: model, benchmark, dtype, min"},
     {"rotate", 0, AXIS_FLAG,
      .help = "go through every type that the device has, and through seeds"},
     {"pulse", 0, AXIS_DURATION, .value = "PERIOD",

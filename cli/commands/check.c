@@ -14,7 +14,7 @@ static const axis check_options[] = {
     {"min-gflops", 0, AXIS_NUMBER, .value = "X", .help = "fail any product that is slower"},
     {"min-gbs", 0, AXIS_NUMBER, .value = "X", .help = "fail any transfer that is slower"},
     {"limits", 0, AXIS_TEXT, .value = "FILE",
-     .help = "a table of least rates, at most 1 MiB: model, benchmark, dtype, min"},
+     .help = "a table of least rates: model, benchmark, dtype, min"},
     {"baseline", 0, AXIS_TEXT, .value = "FILE", .help = "a saved run to hold the rates against"},
     {"ignore", 0, AXIS_CHOICE, .many = true, .choices = "model,siblings", .value = "WHAT",
      .help = "do not hold the rates against this"},
@@ -66,10 +66,11 @@ const command check_command = {
     .order = 85,
     .summary = "is this node fit for work? A verdict, and its cause",
     .description =
-        "Measures the node, proves the results correct, reads its health, and holds each rate "
-        "against\n"
-        "the model's, its siblings' and any limits. A slow result is measured again before it "
-        "fails.\n"
+        "Measures the node, verifies the results and reads the GPUs' health. It compares each rate "
+        "with\n"
+        "the model's expected rate, with any limits, and with the siblings (the node's other GPUs "
+        "of that\n"
+        "model). A slow result is measured again before it fails.\n"
         "  quick     seconds: bf16 and f32 products, copies, and the memory test if it is short\n"
         "  standard  about 2 minutes: every type, the memory test, the sustained rate, the links "
         "between GPUs\n"

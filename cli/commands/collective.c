@@ -14,7 +14,7 @@ static const axis collective_options[] = {
     {"min-gbs", 0, AXIS_NUMBER, .value = "X",
      .help = "fail an operation whose bus bandwidth at its largest size is lower"},
     {"limits", 0, AXIS_TEXT, .value = "FILE",
-     .help = "a table of least bus bandwidths, at most 1 MiB: model, op, bytes, min"},
+     .help = "a table of least bus bandwidths: model, op, bytes, min"},
     {"baseline", 0, AXIS_TEXT, .value = "FILE",
      .help = "a saved run to hold each operation's largest size against"},
     {0},
@@ -48,10 +48,10 @@ const command collective_command = {
     .order = 26,
     .summary = "bandwidth and latency of collectives, against message size",
     .description = "Times each operation at each size on the slowest rank, and verifies every "
-                   "output: by NCCL on GPUs,\n"
-                   "by MPI or threads on the CPU. The rate is the bus bandwidth, as nccl-tests "
-                   "defines it. Under mpirun\n"
-                   "or srun, each process is one rank, and rank 0 alone prints and saves.",
+                   "timed output. It uses\n"
+                   "NCCL on GPUs, and MPI or threads on the CPU. The rate is the bus bandwidth of "
+                   "nccl-tests. Under\n"
+                   "mpirun or srun, each process is one rank, and rank 0 alone prints and saves.",
     .examples = "gemmbench collective\n"
                 "gemmbench collective --op allgather,alltoall --bytes 1MiB:4GiB:x4 --save "
                 "curves.html\n"

@@ -12,14 +12,15 @@ static const axis compare_options[] = {
     {"expect-hosts", 0, AXIS_TEXT, .value = "FILE",
      .help = "hosts that must have answered: a host file, sinfo's table, or node[001-064]"},
     {"baseline", 0, AXIS_TEXT, .many = true, .value = "PATH",
-     .help = "earlier runs, to find each device's drift"},
+     .help = "earlier runs, to find drift: a device's loss of speed since then"},
     {"max-age", 0, AXIS_DURATION, .value = "DURATION",
      .help = "fail a host or a GPU whose newest run is older than this, such as 7d"},
     {"warn-below", 0, AXIS_PERCENT, .zero = true, .max = 99,
      .fallback = PERCENT_TEXT(LIKE_WARN_PERCENT), .value = "PERCENT",
-     .help = "warn this far under the group or the baseline; if given, smaller drifts pass"},
+     .help = "warn this far under like devices or the baseline; if given, smaller drifts pass"},
     {"fail-below", 0, AXIS_PERCENT, .max = 99, .fallback = PERCENT_TEXT(LIKE_FAIL_PERCENT),
-     .value = "PERCENT", .help = "fail this far under them; unless given, a wide spread widens it"},
+     .value = "PERCENT",
+     .help = "fail this far under them; the default widens where healthy devices vary more"},
     {0},
 };
 
@@ -55,10 +56,10 @@ const command compare_command = {
     .order = 110,
     .summary = "sign off a fleet: outliers, silent hosts and drift among saved runs",
     .operands = "PATH...",
-    .description = "Reads result files, folders of them and pipes. It holds each device against "
+    .description = "Reads result files, folders of them and pipes, and compares each device with "
                    "others like it and\n"
-                   "against its model. A fault stands until the same device passes a later run "
-                   "that is as hard.",
+                   "with its model. A fault counts until the device passes a later run that tests "
+                   "it at least as hard.",
     .examples = "gemmbench compare runs/ --expect-hosts hosts.txt --title 'Rack 12'\n"
                 "gemmbench compare runs/ --baseline last-month/ --save fleet.html\n"
                 "gemmbench compare runs/ --max-age 7d --output hosts",

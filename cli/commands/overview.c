@@ -23,9 +23,8 @@ const command overview_command = {
     .name = "",
     .summary = "the devices, GEMM in f16, bf16 and f32, and the main copies",
     .description =
-        "Measures matrix products and copies on CPUs and NVIDIA GPUs, proves the results "
-        "correct, and says\nwhether they are normal. With no command it gives an overview "
-        "in about ten seconds.",
+        "Measures matrix products and copies on CPUs and NVIDIA GPUs, verifies the results, and "
+        "says\nwhether they are normal. With no command it gives an overview in about ten seconds.",
     .examples = "gemmbench\n"
                 "gemmbench --size=4096 --dtype=f16\n"
                 "gemmbench check --save %h.json",

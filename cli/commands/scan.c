@@ -11,7 +11,7 @@ static const axis scan_options[] = {
     {"min-gbs", 0, AXIS_NUMBER, .value = "X", .help = "fail a pair that is slower each way"},
     {"baseline", 0, AXIS_TEXT, .value = "FILE", .help = "a saved scan to hold the rates against"},
     {"topology", 0, AXIS_TEXT, .value = "FILE",
-     .help = "a table of each host's rack or switch, at most 1 MiB: host, group"},
+     .help = "a table of each host's rack or switch: host, group"},
     {"device", 'b', AXIS_TEXT, .many = true, .value = "LIST",
      .help =
          "cpu, " GPU_ID_FORMS ", a UUID or gpu (default: the GPUs, or the CPU if there is none)"},
@@ -47,9 +47,9 @@ const command scan_command = {
         "disjoint\n"
         "pairs at once, one rail (local rank) at a time, and pairs suspects again with hosts that "
         "passed.\n"
-        "Then it sums among each host's ranks and over the whole job. All data is verified, and "
-        "rank 0\n"
-        "alone prints, saves and reads the files.",
+        "Then it sums among each host's ranks and over the whole job. All timed data is verified, "
+        "and\n"
+        "rank 0 alone prints, saves and reads the files.",
     .examples = "gemmbench scan --save scan.json --save scan.html --save exclude.hosts\n"
                 "gemmbench scan --min-gbs 40 --topology racks.csv\n"
                 "gemmbench scan -b cpu --baseline last-month.json",

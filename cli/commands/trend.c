@@ -19,7 +19,8 @@ const command trend_command = {
     .operands = "PATH...",
     .description =
         "Reads result files, and follows each device's rates, temperature, corrected errors and\n"
-        "remapped rows by date. A device that is getting worse is a warning. It takes three runs.",
+        "remapped rows by date. A device that is getting worse gets a warning. It needs three "
+        "runs.",
     .examples = "gemmbench trend runs/\n"
                 "gemmbench trend runs/ --save trend.html --save trend.csv\n"
                 "gemmbench trend runs/ -b node017",

@@ -15,8 +15,10 @@ _Static_assert(COUNT_OF(types) == DTYPE_INPUT_COUNT, "each type needs a column")
 
 static const char introduction[] =
     "# GPU models\n\n"
-    "`gemmbench manual gpus` writes this page from `src/device/model_table.c`, where each\n"
-    "model is one row. None of these figures was measured by this project.\n"
+    "To learn what rate a healthy GPU should reach, multiply its [peak](#peaks) by its share in\n"
+    "the first table. This command writes the page, from `src/device/model_table.c`:\n\n"
+    "```sh\ngemmbench manual gpus\n```\n\n"
+    "None of these figures was measured by this project.\n"
     "[Accepting a node](accepting-a-node.md#speed) says how they become a verdict.\n";
 
 static const char about_shares[] =
@@ -24,10 +26,10 @@ static const char about_shares[] =
     "A healthy GPU reaches these percentages in sustained 8192³ products of signed random\n"
     "inputs, at its default power limit. Each is near the lowest credible measurement of its\n"
     "family. A figure in parentheses is weak: it rests on few measurements, or on a similar\n"
-    "model's. f32 has a figure only where a healthy card measured less than the general rule\n"
-    "for f32 expects. A model that is not in this table counts as unlisted, even if its peak\n"
-    "is known. mxfp8 and nvfp4 have no figures, so they are held only against siblings, a\n"
-    "baseline and limits.\n\n";
+    "model's. f32 has a figure only where a healthy card fell under the general share in\n"
+    "`src/judge/thresholds.h`. A model that is not in this table counts as unlisted, even if\n"
+    "its peak is known. mxfp8 and nvfp4 have no figures, so they are held only against\n"
+    "siblings, a baseline and limits.\n\n";
 
 static const char about_links[] =
     "\n## NVLinks\n"

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "cli/options/gemm_options.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,8 +65,8 @@ static const struct {
     const char *title;
     const axis *table;
 } shared[] = {
-    {"devices", device_options}, {"grouping", grouping_options}, {"sampling", sampling_options},
-    {"run", run_options},        {"output", output_options},
+    {"products", gemm_options},     {"devices", device_options}, {"grouping", grouping_options},
+    {"sampling", sampling_options}, {"run", run_options},        {"output", output_options},
 };
 
 static const char *shared_title(const axis *table) {
@@ -121,11 +122,12 @@ static void write_reference(FILE *out, const markup *style) {
         write_part(out, style, style->term, row->code);
         write_part(out, style, style->meaning, row->meaning);
     }
-    write_part(
-        out, style, style->paragraph,
-        "3 outranks 1, which outranks 4. Only a default case that the hardware lacks is skipped "
-        "without\nchanging the code. Results go to standard output; progress, warnings and "
-        "errors to standard error.\nNO_COLOR turns colour off.");
+    write_part(out, style, style->paragraph,
+               "If several apply, 3 comes first, then 1, then 4. A case that the hardware cannot "
+               "run gives 4 if you\n"
+               "asked for it, and is otherwise skipped. Results go to standard output, and "
+               "progress, warnings and\n"
+               "errors to standard error. NO_COLOR turns colour off.");
 }
 
 void manual_write_man(FILE *out) {
@@ -137,8 +139,12 @@ void manual_write_man(FILE *out) {
 }
 
 void manual_write_markdown(FILE *out) {
-    fputs("# Commands\n\n`gemmbench manual md` writes this page from the option tables. Each "
-          "command's `--help` adds its\nsampling defaults.\n",
+    fputs("# Commands\n\nTo look up an option, find its command below, or ask the command, which "
+          "also gives its\n"
+          "sampling defaults:\n\n```sh\ngemmbench check --help\n```\n\n"
+          "The [shared options](#shared-options-products) and the [exit codes](#exit-codes) come "
+          "last.\n"
+          "`gemmbench manual md` writes this page.\n",
           out);
     write_reference(out, &markdown);
 }

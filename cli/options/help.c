@@ -15,7 +15,7 @@ const char help_on_values[] =
     "numbers a range (1024:8192:1024, 1KiB:1GiB:x4). Several such options multiply.";
 
 const exit_code_row help_exit_codes[] = {
-    {"0", "pass or warn: measured and correct, and within limits where any apply"},
+    {"0", "pass or warn: measured and verified, and within limits where any apply"},
     {"1", "fail: too slow, an outlier, a hardware fault, or fewer GPUs than expected"},
     {"2", "bad usage or input; nothing ran"},
     {"3", "wrong: a wrong answer or corrupted data"},

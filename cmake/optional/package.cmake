@@ -26,7 +26,7 @@ if(NOT CMAKE_CROSSCOMPILING) # both packages ask this machine about the binary's
   endif()
   set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "GEMM and bandwidth benchmarks that verify their results")
   set(CPACK_PACKAGE_DESCRIPTION
-    "Measures CPUs and NVIDIA GPUs, proves the results correct, and says whether\nthey are normal.")
+    "Measures CPUs and NVIDIA GPUs, verifies the results, and says whether\nthey are normal.")
   set(CPACK_PACKAGE_CONTACT "not stated" CACHE STRING "The Maintainer field of the .deb")
   set(CPACK_STRIP_FILES ON)
   set(CPACK_VERBATIM_VARIABLES ON)
