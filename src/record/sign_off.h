@@ -53,9 +53,8 @@ typedef enum node_gap {
 #define KEY_HAS_BASELINE "has_baseline"
 #define KEY_FLOORS "floors" /* a row for each group, with the rates under which a member fails */
 #define KEY_BY_GROUP "by_group"
-#define KEY_BY_MODEL                                                            \
-    "by_model" /* This and the next are {min, highest, unit, members}, or null. \
-                */
+/* Each of the next two is an object {min, highest, unit, members}, or null. */
+#define KEY_BY_MODEL "by_model"
 #define KEY_BY_LIMIT "by_limit"
 #define KEY_HIGHEST "highest"
 

@@ -6,7 +6,7 @@
 #include "report/layout/evidence/evidence.h"
 #include "report/layout/links.h"
 #include "report/layout/rows.h"
-#include "report/layout/sign_off.h"
+#include "report/layout/sign_off/sign_off.h"
 #include "report/layout/versus.h"
 #include "report/markup.h"
 #include "report/writers.h"

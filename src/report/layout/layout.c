@@ -14,7 +14,7 @@
 #include "report/layout/overview.h"
 #include "report/layout/rows.h"
 #include "report/layout/section.h"
-#include "report/layout/sign_off.h"
+#include "report/layout/sign_off/sign_off.h"
 #include "report/layout/tally.h"
 #include "report/layout/trend.h"
 #include "report/layout/versus.h"

@@ -1,7 +1,7 @@
 /* Draws what the nodes were held to, and what was left unchecked. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/layout/sign_off_parts.h"
+#include "report/layout/sign_off/parts.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
-#include "report/layout/sign_off.h"
+#include "report/layout/sign_off/sign_off.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/layout/sign_off_parts.h"
+#include "report/layout/sign_off/parts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
-/* The parts of a sign-off. sign_off_nodes.c draws the nodes and the findings, and sign_off_terms.c
- * the criteria and the gaps. */
+/* The parts of a sign-off. nodes.c draws the nodes and the findings, and terms.c the criteria and
+ * the gaps. */
 #pragma once
 
 #include "record/hosts.h"

@@ -1,7 +1,7 @@
 /* Draws the rejected and the accepted nodes. Each finding is told in one place. */
 #include "base/alloc.h"
 #include "base/text.h"
-#include "report/layout/sign_off_parts.h"
+#include "report/layout/sign_off/parts.h"
 
 #include <math.h>
 #include <stdlib.h>
