@@ -58,7 +58,7 @@ static void report_old(const fleet *self, const fleet_place *newest, bool is_lim
         into, newest->host, newest->id, is_limit ? VERDICT_FAIL : VERDICT_WARN, "missing",
         "its newest run, in %s, %s, %s; run it again", saved->file, when,
         is_limit ? "so it does not meet --max-age" : "which is far older than the rest");
-    summary_set_brief(added, "its newest run %s", when);
+    summary_set_brief(added, "has no recent run: the newest %s", when);
     props_set_text(added->details, KEY_CAUSE, AGES_OLD_RUN);
     if (newest->id)
         props_set_text(added->details, KEY_IDENTITY, newest->identity);

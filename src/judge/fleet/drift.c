@@ -91,8 +91,9 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
     props_set_text(row, "was", was);
     machines_tell_row_apart(self, here, row);
     if (moved->verdict != VERDICT_PASS) {
-        const cause_text *why = cause_describe(analysis_cause(&moved->now->facts, 1 - moved->share,
-                                                              moved->before->facts.power_limit_w));
+        cause blamed = analysis_cause(&moved->now->facts, 1 - moved->share,
+                                      moved->before->facts.power_limit_w);
+        const cause_text *why = cause_describe(blamed);
         char *pooled = moved->pooled_count
                            ? xformat(", and %u of its results are %.1f%% down together",
                                      moved->pooled_count, 100 * moved->pooled_loss)
@@ -104,8 +105,9 @@ static json_t *report_change(const fleet *self, const change *moved, run *into) 
             where, format_rate(moved->now->rate, unit).text, 100 * (1 - moved->share),
             format_rate_beside(moved->before->rate, moved->now->rate, unit).text, there->started,
             was ? ", when it was " : "", was ? was : "", pooled, why->words, why->remedy);
-        summary_set_brief(added, "%s %.0f%% slower than it was", props_text(group, KEY_CASE),
-                          100 * (1 - moved->share));
+        summary_set_brief(added, "has become %.0f%% slower %s (%s)", 100 * (1 - moved->share),
+                          cause_because(blamed), props_text(group, KEY_CASE));
+        props_set_text(added->details, KEY_CASE, props_text(group, KEY_CASE));
         props_set_real(added->details, KEY_SHORTFALL_PERCENT, 100 * (1 - moved->share));
         props_set_text(added->details, KEY_IDENTITY, here->identity);
         props_set_text(added->details, KEY_FILE, self->runs[here->run].file);

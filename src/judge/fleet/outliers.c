@@ -48,8 +48,8 @@ static int shortfall_order(const void *left, const void *right) {
 static void report_device(const fleet *self, const shortfall *worst, size_t cases, run *into) {
     const fleet_sample *sample = worst->sample;
     const json_t *group = json_object_get(self->groups, sample->group);
-    const cause_text *why = cause_describe(
-        analysis_cause(&worst->judged->facts, 1 - share_of(worst), worst->usual_watts));
+    cause blamed = analysis_cause(&worst->judged->facts, 1 - share_of(worst), worst->usual_watts);
+    const cause_text *why = cause_describe(blamed);
     const char *unit = worst->is_of_all_reduce ? UNIT_GBS : props_text(group, KEY_UNIT);
     const char *title = worst->is_of_all_reduce ? "all-reduce" : props_text(group, KEY_CASE);
     double lost = 100 * (1 - share_of(worst));
@@ -62,7 +62,7 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
                                   format_rate(rate_of(worst), unit).text, lost, worst->basis,
                                   format_rate_beside(worst->reference, rate_of(worst), unit).text,
                                   more, why->words, why->remedy);
-    summary_set_brief(added, "%s %.0f%% slow: %s", title, lost, why->words);
+    summary_set_brief(added, "is %.0f%% slow %s (%s)", lost, cause_because(blamed), title);
     props_set_text(added->details, KEY_CASE, title);
     props_set_text(added->details, KEY_CAUSE, why->name);
     props_set_real(added->details, KEY_SHORTFALL_PERCENT, lost);

@@ -26,7 +26,7 @@ void unjudged_report(const fleet *self, run *into) {
             "held only against one another, and all may be slow. Give earlier runs as --baseline, "
             "or run check with --limits",
             names, model);
-        summary_set_brief(added, "unjudged: %s", names);
+        summary_set_brief(added, "speed not checked: there is no reference for %s", names);
         props_set_text(added->details, KEY_CAUSE, KEY_UNJUDGED);
         free(names);
     }
