@@ -234,6 +234,7 @@ static void put_runs(layout *report) {
         versus_draw_sides(report->runs[0], self);
     layout_check(report);
     layout_findings(report);
+    layout_totals(report);
     /* A check has its errors and warnings among its faults. */
     if (!check_run(report->runs, report->count))
         put_errors_and_warnings(report);

@@ -178,13 +178,8 @@ void layout_devices(layout *self) {
     }
 }
 
-void layout_tables(layout *self) {
-    if (versus_run(self) || trend_run(self->runs, self->count)) {
-        (versus_run(self) ? versus_draw_cases : trend_draw_tables)(self->runs[0], self->page);
-        rows_draw(self->page, 2, PASSED_OVER, NULL,
-                  json_object_get(self->runs[0]->tables, PASSED_OVER));
-        return;
-    }
+/* Returns a new object with the tables of all the runs. */
+static json_t *merge_tables(const layout *self) {
     json_t *merged = json_object(), *rows, *row;
     const char *name;
     size_t position;
@@ -198,15 +193,34 @@ void layout_tables(layout *self) {
                     require_zero(json_object_update(copy, row), "json_object_update");
             }
         }
+    return merged;
+}
+
+void layout_totals(layout *self) {
+    json_t *merged = merge_tables(self);
+    if (json_object_get(merged, KEY_MODEL))
+        model_draw_totals(self, json_object_get(merged, KEY_MODEL));
+    model_draw_notes(self);
+    json_decref(merged);
+}
+
+void layout_tables(layout *self) {
+    if (versus_run(self) || trend_run(self->runs, self->count)) {
+        (versus_run(self) ? versus_draw_cases : trend_draw_tables)(self->runs[0], self->page);
+        rows_draw(self->page, 2, PASSED_OVER, NULL,
+                  json_object_get(self->runs[0]->tables, PASSED_OVER));
+        return;
+    }
+    json_t *merged = merge_tables(self), *rows;
+    const char *name;
     if (sign_off_run(self->runs, self->count))
         (void)json_object_del(merged, KEY_FAILING_HOSTS); /* It may be absent. */
     json_object_foreach (merged, name, rows)
-        if (strcmp(name, KEY_MODEL) == 0)
-            model_draw_totals(self, rows);
-        else
+        if (strcmp(name, KEY_MODEL) != 0)
             rows_draw(self->page, 2, name, NULL, rows);
-    model_draw_notes(self);
     json_decref(merged);
+    if (!self->page->is_interactive)
+        layout_totals(self);
 }
 
 static void draw_warnings(layout *self) {

@@ -25,6 +25,9 @@ void layout_title(layout *self);
 void layout_devices(layout *self);
 void layout_results(layout *self);
 void layout_tables(layout *self);
+/* Draws the totals of a model, with their notes. layout_tables ends with them, except on an
+ * interactive page, which puts them first. */
+void layout_totals(layout *self);
 void layout_findings(layout *self);
 void layout_runs(layout *self); /* It draws nothing for a lone run. */
 void layout_verdict(layout *self);

@@ -113,6 +113,8 @@ class Totals(ModelCase):
             text = self.gemmbench("report", "a.json", "--output", form).stdout
             for part in ("whole model", "tokens/s", "leaves out attention"):
                 self.assertIn(part, text)
+        self.assertEqual(re.findall("<h2>(whole model|projections)|pictures\">", text),
+                         ["whole model", "", "projections"])
         last = list(csv.DictReader(io.StringIO(
             self.gemmbench("report", "a.json", "--output", "csv").stdout)))[-1]
         self.assertEqual((last["benchmark"], last["tokens"]), ("model", "3"))
