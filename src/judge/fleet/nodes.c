@@ -107,6 +107,26 @@ static void add_gaps_of_rates(const fleet *self, json_t *nodes) {
     }
 }
 
+static bool was_run_again(const fleet *self, const fleet_place *place) {
+    for (uint32_t i = 0; i < self->run_count; i++)
+        if (self->runs[i].host == place->host && self->runs[i].is_whole_host &&
+            fleet_is_later(self, i, place->run))
+            return true;
+    return false;
+}
+
+/* A GPU that passes in another host clears its fault, but that says nothing for the host in which
+ * it failed. */
+static void add_gaps_of_moved_gpus(const fleet *self, json_t *nodes) {
+    for (size_t i = 0; i < self->cleared_count; i++) {
+        const fleet_fault *fault = &self->cleared[i];
+        const fleet_place *was = &fault->place;
+        if (fault->finding.verdict > VERDICT_WARN && was->slot &&
+            self->runs[fault->cleared_by].host != was->host && !was_run_again(self, was))
+            add_gap(node_named(nodes, was->host), GAP_MOVED, was->id);
+    }
+}
+
 static int by_host(const void *left, const void *right) {
     return fleet_name_order(props_text(*(json_t *const *)left, KEY_HOST),
                             props_text(*(json_t *const *)right, KEY_HOST));
@@ -140,6 +160,7 @@ void nodes_list(const fleet *self, run *into) {
     }
     add_open_gaps(self, nodes);
     add_gaps_of_rates(self, nodes);
+    add_gaps_of_moved_gpus(self, nodes);
     store(nodes, into);
     props_set_bool(into->details, KEY_SIMULATED, self->is_simulated);
     free((void *)runs);
