@@ -119,6 +119,12 @@ class Page(Case):
         self.assertRegex(text, "49[45] TFLOP/s 702 70%")
         self.assertIn("is slower than its siblings, but the run did not judge speed", text)
 
+    def test_does_not_show_a_low_limit_as_what_was_expected(self):
+        judged = {name: {"rate": rate, "unit": "GFLOP/s", "basis": f"the {name}", "verdict": "pass"}
+                  for name, rate in (("limit", 5), ("model", 700000))}
+        self.save(records.run([{**records.gemm(), "details": {"judged": judged}}]))
+        self.assertRegex(self.page("0", code=0), r"TFLOP/s 700 \d+% the model")
+
     def test_says_that_a_healthy_gpu_is_healthy_on_a_failing_host(self):
         self.save(node("n1", slow=3))
         text = self.page("cuda:2", code=0)
@@ -140,6 +146,23 @@ class Page(Case):
         self.assertEqual(text.count("15% below its siblings"), 1)
         self.assertIn("started at 2026-01-02T03:04:05Z. Seen in 20 runs", text)
         self.assertIn("Runs 8 of 20", text)
+
+    def test_gives_no_fault_that_only_follows_from_another(self):
+        for kind, facts in ("health", {"cause": "lost"}), ("missing", {"verdict": "incomplete"}):
+            record = records.run([records.rejected(records.gemm(), "error", "error 719")])
+            message = "it is lost" if kind == "health" else "error 719"
+            record["findings"] = [records.finding("n1", "cuda:0", kind=kind, message=message,
+                                                  **facts)]
+            record["findings"][0]["host"] = record["host"]["name"]
+            text = self.page("0", path=records.save(self.folder / "a.json", record), code=None)
+            self.assertEqual(re.findall("it is lost|error 719", text), [message])
+
+    def test_gives_the_remedy_for_a_wrong_result(self):
+        record = node("n1")
+        record["findings"] = [records.finding("n1", "cuda:0", kind="wrong", verdict="wrong",
+                                              remedy="Reset it first")]
+        self.save(record)
+        self.assertIn("Reset it first", self.page("0", code=3))
 
     def test_shows_the_worst_of_a_long_sweep(self):
         results = [records.gemm(size=size) for size in range(64, 164)]

@@ -175,10 +175,11 @@ static json_t *cards_named(const json_t *seen, const char *name) {
 static status refuse_unknown(const json_t *seen, const char *name) {
     json_t *all = cards_named(seen, NULL);
     char *known = list_cards(all, KEY_SERIAL);
-    status outcome = fail(STATUS_USAGE,
-                          "no device '%.80s' is in these runs, which have %s. For a GPU that the "
-                          "driver no longer shows, add a run from before it was lost",
-                          name, known);
+    status outcome =
+        fail(STATUS_USAGE,
+             "no device '%.80s' is in these runs, which have %s. Add a run that its own "
+             "host saved, from before the GPU was lost if the driver no longer shows it",
+             name, known);
     free(known);
     json_decref(all);
     return outcome;

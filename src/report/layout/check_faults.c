@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "device/vendor.h"
 #include "judge/likeness.h"
-#include "judge/node/cause.h"
+#include "report/layout/faults.h"
 #include "report/layout/names.h"
 
 #include <stdint.h>
@@ -68,86 +68,35 @@ static void add_sign(fault_list *self, sign seen) {
         list_add_once(own->tests, seen.test);
 }
 
-static bool is_slow(const finding *found) {
-    return text_find("slow,drift", found->kind) >= 0;
-}
-
-/* Returns the first finding about the device, other than one of speed, whose cause or kind is
- * `what`. A NULL `id` asks for a finding about no device. */
-static const finding *find_finding(const run *record, const char *id, const char *what) {
-    for (size_t i = 0; what && i < record->finding_count; i++) {
-        const finding *found = record->findings[i];
-        bool is_about = id && found->device ? strcmp(found->device, id) == 0 : id == found->device;
-        if (is_about && !is_slow(found) &&
-            (props_is(found->details, KEY_CAUSE, what) || strcmp(found->kind, what) == 0))
-            return found;
-    }
-    return NULL;
-}
-
 /* A health finding's brief leaves out the counts that differ from one GPU to the next. Wrong
  * results are of one fault if they have the same remedy. */
 static const char *identity_of(const run *record, const finding *found) {
-    const char *named_cause = props_text(found->details, KEY_CAUSE);
-    /* A slow rank has no cause of its own, so it takes that of its device's other slow results. */
-    for (size_t i = 0; is_slow(found) && !named_cause && found->device && i < record->finding_count;
-         i++) {
-        const finding *other = record->findings[i];
-        if (is_slow(other) && other->device && strcmp(other->device, found->device) == 0)
-            named_cause = props_text(other->details, KEY_CAUSE);
-    }
-    if (is_slow(found)) {
-        const finding *behind = find_finding(record, found->device, named_cause);
-        return behind ? identity_of(record, behind) : named_cause;
-    }
-    if (props_is(found->details, KEY_CAUSE, "library_suspect"))
-        return named_cause;
-    const finding *lost = find_finding(record, found->device, "lost");
-    if (lost && strcmp(found->kind, "missing") == 0)
-        found = lost;
+    found = fault_origin(record, found);
+    if (fault_is_slow(found) || props_is(found->details, KEY_CAUSE, "library_suspect"))
+        return fault_cause(record, found);
     const char *key = found->verdict == VERDICT_WRONG ? KEY_REMEDY : KEY_BRIEF;
     return props_text(found->details, key) ? props_text(found->details, key) : found->message;
 }
 
-/* One GPU with an NVLink down slows the copies of all the others. Returns the finding about that
- * link if `found` is such a slowdown and only one GPU has a link down, and otherwise `found`. */
-static const finding *origin_of(const run *record, const finding *found) {
-    const char *down = cause_describe(CAUSE_NVLINK_DOWN)->name;
-    if (!is_slow(found) || !props_is(found->details, KEY_CAUSE, down))
-        return found;
-    const finding *origin = found;
-    size_t count = 0;
-    for (size_t i = 0; i < record->finding_count; i++)
-        if (!is_slow(record->findings[i]) &&
-            props_is(record->findings[i]->details, KEY_CAUSE, down)) {
-            origin = record->findings[i];
-            count++;
-        }
-    return count == 1 ? origin : found;
-}
-
 static void add_finding(fault_list *self, const finding *found) {
-    const finding *origin = origin_of(self->record, found);
-    const char *remedy = props_text(found->details, KEY_REMEDY);
-    if (!remedy && found->verdict == VERDICT_WRONG)
-        remedy = "Take the node out of service, and keep this run as evidence";
+    const finding *origin = fault_origin(self->record, found);
     double shortfall = props_real(found->details, KEY_SHORTFALL_PERCENT);
     add_sign(self, (sign){.verdict = found->verdict,
                           .device = origin->device,
                           .message = found->message,
-                          .remedy = remedy,
+                          .remedy = fault_remedy(found),
                           .test = props_text(found->details, KEY_CASE),
                           .names_test = true,
                           .identity = identity_of(self->record, origin),
-                          .weight = is_slow(found) ? shortfall : 100});
+                          .weight = fault_is_slow(found) ? shortfall : 100});
 }
 
 /* An error that only follows from another fault becomes a sign of that one. */
 static void add_error(fault_list *self, const result *failed, sign seen) {
     const run *record = self->record;
-    const finding *behind = find_finding(record, failed->device, "lost");
+    const finding *behind = fault_find(record, failed->device, "lost");
     if (props_is(failed->details, KEY_CUT_SHORT, CUT_SHORT_STOPPED)) {
-        behind = find_finding(record, NULL, "missing");
+        behind = fault_find(record, NULL, "missing");
         seen = (sign){.verdict = seen.verdict,
                       .message = seen.message,
                       .identity = CUT_SHORT_STOPPED,
@@ -163,7 +112,7 @@ static void add_error(fault_list *self, const result *failed, sign seen) {
         seen.remedy = "dmesg and gemmbench devices may say more";
     }
     if (!behind && failed->device)
-        behind = find_finding(record, failed->device, "missing");
+        behind = fault_find(record, failed->device, "missing");
     if (behind) {
         seen.device = behind->device;
         seen.identity = identity_of(record, behind);
@@ -185,7 +134,7 @@ static void add_result(fault_list *self, const result *item) {
     /* A wrong result has a finding, unless the file was written by another tool. */
     seen.verdict = VERDICT_WRONG;
     if (item->status == RESULT_WRONG && !json_object_get(item->details, KEY_CULPRIT) &&
-        !find_finding(self->record, item->device, "wrong"))
+        !fault_find(self->record, item->device, "wrong"))
         add_sign(self, seen);
     seen.verdict = VERDICT_WARN;
     for (size_t i = 0; i < json_array_size(item->warnings); i++) {

@@ -97,10 +97,20 @@ class SixteenNodes(SignOff):
                         f"{sixteen_nodes.serial(number, gpu)}, PCI 0000:1{gpu}:00.0, "
                         f"module {gpu + 1}")
                 self.assertEqual(page.count(card), 1 if fault else 0, card)
-            for remedy in "check the fans", "reseat the card", "return it if it is wrong again":
+            for remedy in "check the fans", "reseat the card", "return it if this repeats":
                 self.assertEqual(page.count(remedy), 1, remedy)
+            self.assertNotRegex(page, r"\(PCI|save this comparison")
+            self.assertRegex(page, r"computes wrong results \(bf16\)[ |]*bf16 gemm")
         self.assert_says("15 nodes ran check at the level quick, expecting 8 GPUs", "5.00 GFLOP/s",
                          "no long load was run", "no traffic was sent")
+
+    def test_the_command_that_it_recommends_works_on_every_kind_of_file(self):
+        for path in "runs/node05.json", "runs", "saved.json":
+            for name in sixteen_nodes.uuid(5, 2), sixteen_nodes.serial(5, 2):
+                page = words_of(self.gemmbench("report", path, "-b", name, code=1).stdout)
+                self.assertIn(f"serial {sixteen_nodes.serial(5, 2)}", page)
+                self.assertEqual(page.count("check the fans"), 1, page)
+                self.assertIn("is 30% slow because of heat (bf16 gemm)", page)
 
     @browser.needs_chromium
     def test_the_heat_map_has_signs_for_failed_missing_and_silent_devices(self):
@@ -205,6 +215,68 @@ class Counts(SignOff):
             record["results"][0]["details"] = {"judged": {"limit": {"fail_below": floor}}}
         self.sign_off(*records, args=("--fail-below", "8"))
         self.assert_says("500 TFLOP/s to 600 TFLOP/s, for 2 of 10", "644 TFLOP/s")
+
+
+def failed(host, *findings, **more):
+    """A check of three GPUs with these findings, each given as its GPU, kind, message and facts."""
+    record = checked(host, [RATE] * 3, **more)
+    record["verdict"] = "fail"
+    record["findings"] = [{"severity": "fail", "kind": kind, "host": host, "device": f"cuda:{gpu}",
+                           "message": message, **facts} for gpu, kind, message, facts in findings]
+    return record
+
+
+class Faults(SignOff):
+    LOST = 0, "health", "it is lost", {"cause": "lost"}
+
+    def assert_lacks(self, pattern):
+        for page in self.pages:
+            self.assertNotRegex(page, pattern)
+
+    def test_the_errors_of_a_lost_gpu_are_not_listed(self):
+        self.sign_off(spoil(failed("n1", self.LOST), "error", "error 719"), code=1)
+        self.assert_says("it is lost")
+        self.assert_lacks("error 719")
+
+    def test_an_error_of_a_later_run_is_listed(self):
+        later = spoil(checked("n1", [RATE] * 3, started=LATER), "error", "error 719")
+        self.sign_off(failed("n1", self.LOST), later, code=1)
+        self.assert_says("it is lost", "error 719")
+
+    def test_a_dead_nvlink_does_not_make_its_neighbours_bad(self):
+        slow = {"cause": "nvlink_down", "case": "peer copy", "shortfall_percent": 50}
+        self.sign_off(failed("n1", (2, "health", "link 4 is down", {"cause": "nvlink_down"}),
+                             *((gpu, "slow", "slow copy", slow) for gpu in range(3))), code=1)
+        self.assert_says("link 4 is down. It lowers the rate of peer copy by 50%", "SN-n1-2")
+        self.assert_lacks("SN-n1-[01]|slow copy")
+
+    def test_a_gpu_that_is_wrong_in_two_types_has_one_fault(self):
+        wrong = [(0, "wrong", f"a bad {case} sum",
+                  {"verdict": "wrong", "case": case, "remedy": "Return it"})
+                 for case in ("bf16", "f32")]
+        self.sign_off({**failed("n1", *wrong), "verdict": "wrong"}, code=3)
+        self.assert_says("gave wrong results", "a bad bf16 sum. Return it. It also shows in f32")
+
+    def test_the_comparison_says_its_own_findings_as_whole_thoughts(self):
+        save(self.folder / "before", *sound(), checked("slow"))
+        self.sign_off(*sound(), checked("slow", [RATE, RATE / 2]), args=("--baseline", "before"),
+                      code=1)
+        self.assert_says("is 50% slow for no known reason (sustained bf16 gemm)",
+                         "has become 50% slower for no known reason (sustained bf16 gemm)")
+
+    def test_it_says_how_to_get_evidence_of_a_fault_that_only_it_found(self):
+        self.sign_off(*sound(), checked("slow", [RATE / 2] * 2), code=1)
+        self.assert_says("save this comparison as JSON and give that file too")
+        done = self.gemmbench("report", "runs", "saved.json", "-b", "SN-slow-0", code=1)
+        self.assertRegex(done.stdout, "(?s)is too slow.*gemmbench check -b GPU-slow-0")
+
+    def test_a_node_is_not_cleared_by_its_gpu_passing_in_another(self):
+        hot = failed("hot", (0, "health", "too hot", {"cause": "heat"}))
+        spare = checked("spare", [RATE] * 3, started=LATER, uuids=["GPU-hot-0", "GPU-a", "GPU-b"])
+        self.assertEqual(self.sign_off(hot, spare), {"hot": "unchecked"})
+        self.assert_says("the node may be at fault")
+        again = checked("hot", [RATE] * 3, started=LATER, uuids=["GPU-c", "GPU-hot-1", "GPU-hot-2"])
+        self.assertEqual(self.sign_off(again), {})
 
 
 class Cards(SignOff):

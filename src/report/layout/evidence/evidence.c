@@ -5,6 +5,7 @@
 #include "record/excerpt.h"
 #include "record/field.h"
 #include "report/layout/evidence/parts.h"
+#include "report/layout/faults.h"
 #include "report/layout/rows.h"
 
 #include <stdlib.h>
@@ -60,13 +61,6 @@ static const char *answer_of(const paper *self) {
         {"missing", "absent", "is no longer found"},
         {"config", NULL, "is not set up as it should be"},
     };
-    static const char *const by_verdict[] = {
-        [VERDICT_PASS] = "showed no fault, so nothing here is a reason to return it",
-        [VERDICT_WARN] = "did not fail, but has warnings",
-        [VERDICT_INCOMPLETE] = "has tests that are unfinished or missing",
-        [VERDICT_FAIL] = "failed its tests",
-        [VERDICT_WRONG] = "gave wrong results",
-    };
     for (size_t row = 0; self->verdict > VERDICT_WARN && row < COUNT_OF(by_finding); row++)
         for (size_t i = 0; i < self->count; i++)
             for (size_t j = 0; j < self->runs[i]->finding_count; j++) {
@@ -77,7 +71,7 @@ static const char *answer_of(const paper *self) {
                     (!cause || props_is(found->details, KEY_CAUSE, cause)))
                     return by_finding[row].words;
             }
-    return by_verdict[self->verdict];
+    return fault_of_verdict(self->verdict);
 }
 
 static void draw_answer(const paper *self) {

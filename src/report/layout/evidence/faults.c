@@ -1,11 +1,13 @@
 /* Gathers a device's findings and failed cases into faults. Those of one kind and cause are one
- * fault, however many cases and runs showed it. */
+ * fault, however many cases and runs showed it, and what follows from a fault is a part of it. */
 #include "report/layout/evidence/parts.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "judge/likeness.h"
+#include "judge/node/summary.h"
 #include "record/excerpt.h"
+#include "report/layout/faults.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,7 @@ typedef struct sign {
     const char *message, *brief;
     const char *subject; /* the case that showed it, or NULL */
     const char *time;    /* or NULL */
+    const char *remedy;  /* or NULL */
 } sign;
 
 typedef struct fault {
@@ -65,7 +68,8 @@ static bool has_command(const run *record) {
 static void add_sign(fault_list *self, sign seen) {
     const run *record = self->runs[self->run];
     fault *into = fault_of(self, &seen);
-    if (into->run_count && props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_COMPARE))
+    if (into->first_run != self->run &&
+        props_is(record->details, KEY_SUBCOMMAND, SUBCOMMAND_COMPARE))
         return;
     into->run_count += !into->run_count || into->last_run != self->run;
     into->last_run = self->run;
@@ -78,6 +82,7 @@ static void add_sign(fault_list *self, sign seen) {
     const char *subject = seen.subject ? seen.subject : brief;
     if (!into->message || seen.verdict > into->verdict) {
         xreplace(&into->message, seen.message);
+        text_append(&into->message, ". ", seen.remedy);
         into->verdict = seen.verdict;
         props_set(into->signs, subject, json_null());
     } else if (!json_object_get(into->signs, subject)) {
@@ -106,13 +111,49 @@ static const char *time_of(const run *record, const finding *found) {
     return time;
 }
 
+/* Returns a sign of the same fault as the finding. */
+static sign sign_like(const finding *origin) {
+    return (sign){.verdict = origin->verdict,
+                  .kind = origin->kind,
+                  .cause = props_text(origin->details, KEY_CAUSE),
+                  .message = origin->message,
+                  .remedy = fault_remedy(origin)};
+}
+
+/* The origins are added first, so that theirs are the messages that are quoted. A failure that
+ * follows from a mere warning counts as an origin. */
+static void add_finding(fault_list *self, const finding *found, bool adds_origins) {
+    const run *record = self->runs[self->run];
+    const finding *origin = fault_origin(record, found);
+    origin = origin->verdict < found->verdict ? found : origin;
+    if ((origin == found) != adds_origins)
+        return;
+    sign seen = sign_like(origin);
+    char *brief = props_text(found->details, KEY_BRIEF) ? summary_of_finding(found) : NULL;
+    seen.brief = brief ? brief : found->message;
+    seen.subject = props_text(found->details, KEY_CASE);
+    seen.time = time_of(record, found);
+    /* The tests of a GPU that could not be opened fail with the message of this finding. */
+    if (strcmp(found->kind, "missing") == 0)
+        seen.subject = found->message;
+    if (origin == found || found->verdict != VERDICT_INCOMPLETE)
+        add_sign(self, seen);
+    free(brief);
+}
+
 static void add_result(fault_list *self, const result *measured, bool has_wrong_finding) {
+    const finding *lost = fault_find(self->runs[self->run], measured->device, "lost");
     char *title = likeness_title(measured);
     const char *reason = measured->reason ? measured->reason : "no reason was saved";
     char *message = xformat("%s: %s", title, reason);
     sign seen = {.message = message, .subject = reason, .time = end_of(measured)};
-    if (measured->status == RESULT_ERROR ||
-        (measured->status == RESULT_WRONG && !has_wrong_finding)) {
+    if (measured->status == RESULT_ERROR && lost) {
+        seen = sign_like(lost);
+        seen.brief = "its tests could not finish";
+        seen.time = end_of(measured);
+        add_sign(self, seen);
+    } else if (measured->status == RESULT_ERROR ||
+               (measured->status == RESULT_WRONG && !has_wrong_finding)) {
         seen.verdict = measured->status == RESULT_WRONG ? VERDICT_WRONG : VERDICT_INCOMPLETE;
         seen.kind = measured->status == RESULT_WRONG ? "wrong" : "missing";
         add_sign(self, seen);
@@ -120,7 +161,10 @@ static void add_result(fault_list *self, const result *measured, bool has_wrong_
     for (size_t i = 0; i < json_array_size(measured->warnings); i++) {
         const char *text = json_string_value(json_array_get(measured->warnings, i));
         if (text)
-            add_sign(self, (sign){VERDICT_WARN, "warning", NULL, text, NULL, NULL, seen.time});
+            add_sign(self, (sign){.verdict = VERDICT_WARN,
+                                  .kind = "warning",
+                                  .message = text,
+                                  .time = seen.time});
     }
     free(message);
     free(title);
@@ -130,19 +174,20 @@ static void add_run(fault_list *self) {
     const run *record = self->runs[self->run];
     bool has_wrong_finding = false;
     for (size_t i = 0; i < record->finding_count; i++) {
-        const finding *found = record->findings[i];
-        has_wrong_finding |= found->verdict == VERDICT_WRONG;
-        add_sign(self, (sign){found->verdict, found->kind, props_text(found->details, KEY_CAUSE),
-                              found->message, props_text(found->details, KEY_BRIEF),
-                              props_text(found->details, KEY_CASE), time_of(record, found)});
+        has_wrong_finding |= record->findings[i]->verdict == VERDICT_WRONG;
+        add_finding(self, record->findings[i], true);
     }
+    for (size_t i = 0; i < record->finding_count; i++)
+        add_finding(self, record->findings[i], false);
     for (size_t i = 0; i < record->result_count; i++)
         add_result(self, record->results[i], has_wrong_finding);
     const json_t *notes = json_object_get(excerpt_facts(record), KEY_NOTES);
     for (size_t i = 0; i < json_array_size(notes); i++) {
         const char *text = json_string_value(json_array_get(notes, i));
         if (text)
-            add_sign(self, (sign){VERDICT_WARN, "note", text, text, NULL, NULL, NULL});
+            add_sign(
+                self,
+                (sign){.verdict = VERDICT_WARN, .kind = "note", .cause = text, .message = text});
     }
 }
 

@@ -30,13 +30,16 @@ static verdict verdict_by(const json_t *reference) {
     return verdict_named(props_text(reference, KEY_VERDICT));
 }
 
-/* Returns the reference, other than the siblings, that the result missed by the most. */
+/* Returns the reference, other than the siblings, by which the result fared worst. Of two that
+ * give the same verdict it takes the higher, so a low limit is not shown as what was expected. */
 static const json_t *expectation_of(const result *measured) {
     json_t *judged = json_object_get(measured->details, KEY_JUDGED), *each, *worst = NULL;
     const char *name;
     json_object_foreach (judged, name, each)
         if (strcmp(name, SPEED_BY_SIBLINGS) != 0 &&
-            (!worst || verdict_by(each) > verdict_by(worst)))
+            (!worst || verdict_by(each) > verdict_by(worst) ||
+             (verdict_by(each) == verdict_by(worst) &&
+              props_real(each, KEY_RATE) > props_real(worst, KEY_RATE))))
             worst = each;
     return worst;
 }

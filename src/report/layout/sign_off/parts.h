@@ -1,5 +1,5 @@
-/* The parts of a sign-off. nodes.c draws the nodes and the findings, and terms.c the criteria and
- * the gaps. */
+/* The parts of a sign-off. rejected.c draws the rejected nodes, nodes.c the accepted ones and the
+ * other findings, and terms.c the criteria and the gaps. */
 #pragma once
 
 #include "record/hosts.h"
@@ -52,6 +52,13 @@ static inline bool sign_off_has_room(const sign_off *self, size_t entries) {
 
 /* Says that the page had no room for some entries, unless `count` is 0. */
 void sign_off_note_rest(const sign_off *self, size_t count);
+
+/* Acts as text_append does, and frees `part`. */
+void sign_off_append(char **text, const char *separator, char *part);
+/* Returns the list under a key of `lists`, and adds an empty one if there is none. */
+json_t *sign_off_list(json_t *lists, const char *key);
+/* Returns a grid with these columns. The titles end with NULL. */
+grid sign_off_grid(const char *const *titles);
 
 static inline const char *sign_off_plural(size_t count) {
     return count == 1 ? "" : "s";
