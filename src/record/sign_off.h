@@ -26,6 +26,7 @@ typedef enum node_gap {
     GAP_SKIPPED,
     GAP_DEVICES, /* No run was asked to measure all the node's devices. */
     GAP_DATE,    /* A run is old, or its date is not credible. */
+    GAP_MOVED,   /* A GPU failed in it and then passed elsewhere, so the node may be at fault. */
     GAP_MEMORY,
     GAP_SUSTAINED,
     GAP_LINKS,
@@ -53,9 +54,8 @@ typedef enum node_gap {
 #define KEY_HAS_BASELINE "has_baseline"
 #define KEY_FLOORS "floors" /* a row for each group, with the rates under which a member fails */
 #define KEY_BY_GROUP "by_group"
-#define KEY_BY_MODEL                                                            \
-    "by_model" /* This and the next are {min, highest, unit, members}, or null. \
-                */
+/* Each of the next two is an object {min, highest, unit, members}, or null. */
+#define KEY_BY_MODEL "by_model"
 #define KEY_BY_LIMIT "by_limit"
 #define KEY_HIGHEST "highest"
 
