@@ -134,6 +134,9 @@ static void respell(const roll *self, run *record) {
         if (typed)
             xreplace(&found->host, typed);
         respell_key(self, found->details, KEY_PEER);
+        const json_t *job_hosts = json_object_get(found->details, KEY_JOB_HOSTS);
+        for (size_t j = 0; j < json_array_size(job_hosts); j++)
+            respell_text(self, json_array_get(job_hosts, j));
     }
     respell_lists(self, record->tables);
     respell_lists(self, record->details);

@@ -71,6 +71,8 @@ static void demand_of_job(const intake *self, const finding *found, fleet_fault 
         fault->place.slot = NULL;
     } else {
         fault->place = place_of_job(self, NULL);
+        if (found->verdict > VERDICT_WARN && !props_text(found->details, KEY_PEER))
+            props_set(fault->finding.details, KEY_JOB_HOSTS, json_deep_copy(self->job_hosts));
     }
     for (size_t i = 0; i < self->record->result_count; i++) {
         const result *each = self->record->results[i];

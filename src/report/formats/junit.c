@@ -5,7 +5,9 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "record/excerpt.h"
 #include "record/hosts.h"
+#include "record/sign_off.h"
 #include "report/markup.h"
 #include "report/writers.h"
 
@@ -56,14 +58,21 @@ static void add_line(test_case *self, verdict outcome, const char *device_id, co
     free(raw);
 }
 
-/* Returns whether a finding fails a link. Both ends of such a link are in doubt. */
+/* Returns whether a finding fails a link. Both ends of such a link are in doubt, and so are the
+ * hosts that a comparison lists for a job's failure. */
 static bool add_findings(const test_suite *self, const run *record) {
     bool fails_link = false;
     for (size_t i = 0; i < record->finding_count; i++) {
         const finding *found = record->findings[i];
         const char *peer = props_text(found->details, KEY_PEER);
+        const json_t *job_hosts = json_object_get(found->details, KEY_JOB_HOSTS);
+        char *text = xstrdup(found->message);
+        text_append(&text, ". ", props_text(found->details, KEY_REMEDY));
         add_line(case_of(self, finding_blamed_host(record, found)), found->verdict, found->device,
-                 found->message);
+                 text);
+        free(text);
+        for (size_t j = 0; j < json_array_size(job_hosts); j++)
+            case_of(self, json_string_value(json_array_get(job_hosts, j)))->is_in_doubt = true;
         if (peer && found->verdict > VERDICT_WARN) {
             case_of(self, found->host)->is_in_doubt = case_of(self, peer)->is_in_doubt = true;
             fails_link = true;
@@ -102,6 +111,29 @@ static bool add_results(const run *record, test_case *own, test_case *at_fault) 
     return is_measured;
 }
 
+/* A sign-off's reservations and an excerpt's notes limit a pass, but are not findings. */
+static void add_reservations(const test_suite *self, const run *record) {
+    json_t *each;
+    size_t position;
+    json_array_foreach (json_object_get(record->details, KEY_NODES), position, each)
+        for (node_gap gap = 0; gap < GAP_MEMORY; gap++) {
+            json_t *cases =
+                json_object_get(json_object_get(each, KEY_UNCHECKED), node_gap_name(gap));
+            if (!cases)
+                continue;
+            char *text = xformat("not fully checked (%s)", node_gap_name(gap));
+            char *names = list_join(cases, ", ");
+            text_append(&text, ": ", names);
+            add_line(case_of(self, props_text(each, KEY_HOST)), VERDICT_WARN, NULL, text);
+            free(names);
+            free(text);
+        }
+    const json_t *facts = excerpt_facts(record);
+    json_array_foreach (json_object_get(facts, KEY_NOTES), position, each)
+        add_line(case_of(self, run_host(record)), VERDICT_WARN, props_text(facts, KEY_DEVICE),
+                 json_string_value(each));
+}
+
 static void add_run(const test_suite *self, const run *record) {
     json_t *hosts = run_covered_hosts(record), *failing = runs_failing_hosts(&record, 1);
     test_case *own = case_of(self, run_spans_hosts(record) ? NULL : run_host(record));
@@ -114,6 +146,7 @@ static void add_run(const test_suite *self, const run *record) {
     bool is_placed = add_findings(self, record) || json_array_size(failing) > 0;
     bool doubts_all = run_spans_hosts(record) && record->verdict > VERDICT_WARN && !is_placed;
     bool is_measured = add_results(record, own, at_fault);
+    add_reservations(self, record);
     if (at_fault && record->verdict > VERDICT_WARN && at_fault->outcome <= VERDICT_WARN)
         add_line(at_fault, record->verdict, NULL,
                  record->summary ? record->summary : "the run gives no reason for its verdict");

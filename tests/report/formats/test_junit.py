@@ -1,4 +1,5 @@
 """JUnit XML, read by a real parser and held against the exit code and the list of hosts."""
+import json
 from xml.etree import ElementTree
 
 import harness
@@ -83,6 +84,40 @@ class Junit(harness.Case):
             with self.subTest(expected):
                 found = self.outcomes("report", self.files(record), code=code)
                 self.assertEqual(" ".join(found.values()), expected)
+
+    def test_a_comparison_passes_no_host_of_a_job_that_failed_without_blame(self):
+        hosts = {"subcommand": "collective", "job_hosts": ["n1.site", "n2.site"]}
+        self.files(*(records.node(f"n{i}.site") for i in (1, 2, 3)),
+                   run([rejected(gemm(), "wrong", "a sum")], "n1.site", details=hosts))
+        self.assertEqual(self.outcomes("compare", "runs", "--expect-hosts", "n[1-3]", code=3),
+                         {"n1": "skipped", "n2": "skipped", "n3": "pass", HOSTLESS: "error"})
+
+    def test_the_cases_agree_with_the_sign_off(self):
+        def check(host, last, **more):
+            return run([gemm(), last], host, 2, **more,
+                       details={"subcommand": "check", "whole_host": True})
+        second = gemm("cuda:1")
+        self.files(check("n1", second), check("n2", rejected(second, "skipped", "no such type")),
+                   check("n3", rejected(second, "wrong", "element 3")),
+                   check("n4", rejected(second, "error", "hung")))
+        found = self.outcomes("compare", "runs", "--expect-hosts", "n[1-5]", "--save", "all.json",
+                              code=3)
+        nodes = json.loads((self.folder / "all.json").read_text("utf-8"))["details"]["nodes"]
+        self.assertEqual([(node["state"], found[node["host"]]) for node in nodes], [
+            ("passed", "pass"), ("unchecked", "pass"), ("faulty", "failure"),
+            ("incomplete", "failure"), ("silent", "failure")])
+        self.assertEqual(len(self.cases["n1"]), 0)
+        self.assertIn("not fully checked (skipped): bf16 gemm",
+                      self.cases["n2"].findtext("system-out"))
+
+    def test_the_evidence_on_one_gpu_has_its_verdict_remedy_and_notes(self):
+        self.files(run([gemm(), gemm("cuda:1")], "n1", 2, findings=[
+            finding("n1", "cuda:1", remedy="Reseat it"),
+            finding("n1", None, kind="health", message="the switch is hot")]))
+        self.assertEqual(self.outcomes("report", "runs", "-b", "1", code=1), {"n1": "failure"})
+        self.assertIn("its siblings. Reseat it", self.cases["n1"][0].text)
+        self.assertEqual(self.outcomes("report", "runs", "-b", "0", code=0), {"n1": "pass"})
+        self.assertIn("the switch is hot", self.cases["n1"].findtext("system-out"))
 
     def test_a_failed_run_with_no_host_name_is_red(self):
         self.files(run([rejected(gemm(), "error", "hung")], None))
