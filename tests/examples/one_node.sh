@@ -194,8 +194,9 @@ test_prolog() {
     printf '%s\n' Prolog=/etc/slurm/slurm-prolog.sh PrologFlags=Alloc BatchStartTimeout=180 \
         >>/etc/slurm/slurm.conf
     sed -i 's/^SchedulerParameters=/&nohold_on_prolog_fail,/' /etc/slurm/slurm.conf
-    scontrol reconfigure
+    # slurmd goes first, because it can miss a signal that arrives while it reconfigures.
     restart_slurmd
+    scontrol reconfigure
     eventually state_is idle
 
     set_gpus '{"corrupt": "nan"}'
