@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the missing packages of the named groups: build, cuda, mpi, ucx, package, test, lint,
-# aarch64. It knows apt and dnf; elsewhere it lists what to install.
+# aarch64. It knows apt and dnf; elsewhere it lists what to install. With apt, the group test also
+# puts promtool and prometheus-node-exporter in /usr/local/bin.
 set -euo pipefail
 
 # Each row gives a group, Debian's package and Fedora's, which is "-" if it has none or needs none.

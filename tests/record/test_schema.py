@@ -19,6 +19,8 @@ class Schema(unittest.TestCase):
         for record in [run([gemm(status="wrong", reason="r", verified=False)]),
                        run([gemm(rate=None)]), run([gemm(verified=False)]), run([gemm(peak=0)]),
                        run([gemm(params={"m": [1]})]), run([], findings=[finding(kind="odd")]),
+                       run([gemm(details={"cut_short": "odd"})]), run([], details={"excerpt": {}}),
+                       run([], details={"criteria": {"floors": [{}]}}),
                        run([], summary="x" * 81), run([], started="today"), run([], schema=True)]:
             with self.assertRaisesRegex(AssertionError, "breaks its schema", msg=record):
                 harness.check_schema(record)
