@@ -21,7 +21,7 @@ const char *node_gap_name(node_gap gap) {
         [GAP_SPEED] = "speed",           [GAP_HEALTH] = "health",       [GAP_SENSORS] = "sensors",
         [GAP_SKIPPED] = "skipped",       [GAP_DEVICES] = "devices",     [GAP_DATE] = "date",
         [GAP_MEMORY] = "memory",         [GAP_SUSTAINED] = "sustained", [GAP_LINKS] = "links",
-        [GAP_COMPARISON] = "comparison", [GAP_MOVED] = "moved",
+        [GAP_COMPARISON] = "comparison", [GAP_MOVED] = "moved",         [GAP_SHARED] = "shared",
     };
     return names[gap];
 }

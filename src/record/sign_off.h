@@ -27,6 +27,7 @@ typedef enum node_gap {
     GAP_DEVICES, /* No run was asked to measure all the node's devices. */
     GAP_DATE,    /* A run is old, or its date is not credible. */
     GAP_MOVED,   /* A GPU failed in it and then passed elsewhere, so the node may be at fault. */
+    GAP_SHARED,  /* Its link or its job failed, and the fault was not traced to one node. */
     GAP_MEMORY,
     GAP_SUSTAINED,
     GAP_LINKS,

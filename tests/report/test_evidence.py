@@ -196,6 +196,10 @@ class Page(Case):
         self.save(record)
         for name in ("cuda:0", "cuda:5"):
             self.assertRegex(self.page(name, code=0), "warn: .* was not blamed: a sum differs")
+        record["results"] = record["results"][-1:]
+        record["verdict"] = "wrong"
+        alone = records.save(self.folder / "alone.json", record)
+        self.assertIn("was not blamed", self.page("cuda:5", path=alone, code=4))
 
     def test_repeats_a_slow_link_with_its_other_end_and_a_slow_rank_alone(self):
         slow = {"judged": {"siblings": {"rate": 370, "fail_below": 333, "verdict": "fail"}}}

@@ -255,7 +255,9 @@ static void set_verdict(const narrowing *self) {
                                verdict_name(whole->verdict)));
         least = whole->verdict == VERDICT_WARN ? VERDICT_WARN : VERDICT_INCOMPLETE;
     } else if (json_array_size(json_object_get(excerpt_facts(part), KEY_NOTES))) {
-        least = VERDICT_WARN;
+        /* If the device only took part in work that failed, nothing shows that it is sound. */
+        bool is_untested = whole->result_count && !part->result_count;
+        least = is_untested && whole->verdict > VERDICT_WARN ? VERDICT_INCOMPLETE : VERDICT_WARN;
     }
     part->verdict = least > part->verdict ? least : part->verdict;
 }

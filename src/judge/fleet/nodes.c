@@ -204,6 +204,25 @@ static void apply_finding(json_t *node, const finding *found) {
         props_set_text(node, KEY_STATE, node_state_name(given));
 }
 
+static void add_shared_gap(const json_t *nodes, const char *host) {
+    char *name = text_valid(host ? host : "");
+    json_t *node = json_object_get(nodes, name);
+    if (node)
+        add_gap(node, GAP_SHARED, NULL);
+    free(name);
+}
+
+/* A failure that blames no one host leaves both ends of its link, or its whole job, in doubt. */
+static void apply_shared_failure(const json_t *nodes, const finding *found) {
+    const json_t *job_hosts = json_object_get(found->details, KEY_JOB_HOSTS);
+    for (size_t i = 0; i < json_array_size(job_hosts); i++)
+        add_shared_gap(nodes, json_string_value(json_array_get(job_hosts, i)));
+    if (props_text(found->details, KEY_PEER)) {
+        add_shared_gap(nodes, found->host);
+        add_shared_gap(nodes, props_text(found->details, KEY_PEER));
+    }
+}
+
 static bool has_reservation(const json_t *node) {
     for (node_gap gap = 0; gap < GAP_MEMORY; gap++)
         if (json_object_get(json_object_get(node, KEY_UNCHECKED), node_gap_name(gap)))
@@ -216,6 +235,8 @@ void nodes_judge(run *into) {
     for (size_t i = 0; i < into->finding_count; i++) {
         const finding *found = into->findings[i];
         const char *host = finding_blamed_host(into, found);
+        if (!host && found->verdict > VERDICT_WARN)
+            apply_shared_failure(nodes, found);
         if (!host)
             continue;
         char *name = text_valid(host);

@@ -196,8 +196,14 @@ class Counts(SignOff):
         records[0]["verdict"] = "fail"
         records[0]["findings"] = [{"severity": "fail", "kind": "slow", "host": "n1", "peer": "n2",
                                    "device": None, "message": "the link is slow"}]
-        self.assertEqual(self.sign_off(*records, code=1), {})
+        self.assertEqual(self.sign_off(*records, code=1), {"n1": "unchecked", "n2": "unchecked"})
         self.assert_says("1 problem is not traced to a node", "n1 to n2", "the link is slow")
+
+    def test_the_hosts_of_a_wrong_job_are_not_plainly_accepted(self):
+        job = spoil(checked("n1"), "wrong")
+        job["details"].update(subcommand="collective", job_hosts=["n1", "n3"])
+        self.assertEqual(self.sign_off(*sound(), job, code=3),
+                         {"n1": "unchecked", "n3": "unchecked"})
 
     def test_two_spellings_of_a_host_are_one_node(self):
         wrong = spoil(checked("N1.example.org"), "wrong")

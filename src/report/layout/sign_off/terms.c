@@ -168,6 +168,7 @@ static const char *const gap_words[GAP_COUNT][2] = {
     [GAP_DATE] = {"present state", "a run is old, or its date cannot be believed"},
     [GAP_MOVED] = {"slots",
                    "the node may be at fault, since a GPU passed elsewhere after it failed as "},
+    [GAP_SHARED] = {"shared faults", "the node's link or job failed, and no one node was blamed"},
     [GAP_MEMORY] = {"memory", "no memory test was run"},
     [GAP_SUSTAINED] = {"sustained load", "no long load was run, so cooling and power are untested"},
     [GAP_LINKS] = {"links between GPUs", "no traffic was sent over them"},
