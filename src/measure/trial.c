@@ -57,8 +57,8 @@ static void doubt_median(result *measured, bool timed_by_host) {
     if (timed_by_host && is_brief && json_array_size(measured->warnings) == 0)
         result_label(measured, "mean far from median");
     else
-        result_warn(measured, "the mean time is far from the median, so the speed changed or the "
-                              "work was interrupted; stop other work and measure again");
+        result_warn(measured, WARNING_UNSTEADY ", so the speed changed or the work was "
+                                               "interrupted; stop other work and measure again");
 }
 
 static void add_doubts(result *measured, const device *target, const sampling *rule) {
@@ -70,8 +70,8 @@ static void add_doubts(result *measured, const device *target, const sampling *r
     double bound = rule->max_noise > 0 ? rule->max_noise : NOISY_PERCENT;
     if (noise > bound)
         result_warn(measured,
-                    "noisy: the median is not known to within %g%%; stop other work, or sample for "
-                    "longer with --max-noise and --max-time",
+                    WARNING_NOISY " to within %g%%; stop other work, or sample for longer with "
+                                  "--max-noise and --max-time",
                     bound);
 }
 

@@ -54,6 +54,9 @@ result *result_copy(const result *self);
 void result_destroy(result *self); /* NULL is allowed. */
 
 void result_warn(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The warnings that a result's times vary start with these. */
+#define WARNING_NOISY "noisy: the median is not known"
+#define WARNING_UNSTEADY "the mean time is far from the median"
 void result_label(result *self, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Adds the labels, the warnings and the details of `notes`. */
 void result_adopt_notes(result *self, const result *notes);

@@ -12,6 +12,7 @@
 #include "judge/thresholds.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* One result, among those that were measured at the same time. */
 typedef struct subject {
@@ -250,16 +251,28 @@ static void judge_ramp(const subject *self) {
     free(title);
 }
 
+/* A finding of a slowdown says why the times vary, and measuring again is not its remedy. */
+static void withdraw_doubts(result *slowed) {
+    for (size_t i = json_array_size(slowed->warnings); i-- > 0;) {
+        const char *text = json_string_value(json_array_get(slowed->warnings, i));
+        if (text && (strstr(text, WARNING_NOISY) || strstr(text, WARNING_UNSTEADY)))
+            require_zero(json_array_remove(slowed->warnings, i), "json_array_remove");
+    }
+}
+
 void slowdown_judge(run *record, result *const *results, size_t count, const criteria *rules) {
     for (size_t i = 0; i < count; i++) {
         subject self = {record, rules,      results,
                         count,  results[i], run_device(record, results[i]->device)};
         const json_t *stretches = json_object_get(results[i]->details, KEY_SLOWDOWNS);
         bool has_failed = false;
+        size_t earlier = record->finding_count;
         for (size_t j = 0; j < json_array_size(stretches); j++)
             has_failed |= judge_stretch(&self, json_array_get(stretches, j)) == VERDICT_FAIL;
         if (!has_failed)
             judge_total(&self);
+        if (record->finding_count > earlier)
+            withdraw_doubts(results[i]);
         judge_ramp(&self);
     }
 }

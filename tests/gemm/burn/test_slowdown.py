@@ -37,6 +37,12 @@ class OnSimulatedGpus(harness.Case):
         healthy, slowed, _ = record["results"]
         self.assertLess(slowed["rate"]["median"], 0.4 * healthy["rate"]["median"])
 
+    def test_the_finding_takes_the_place_of_warnings_that_the_times_vary(self):
+        record = self.record(*GPU, sim=slow(speeds((20, 0.05))), code=1)
+        [result] = record["results"]
+        self.assertGreater(result["seconds"]["mean"], 1.2 * result["seconds"]["median"])
+        self.assertEqual((len(slowdowns(record)), result["warnings"]), (1, []))
+
     def test_a_lone_gpu_fails_against_its_own_past_even_if_it_recovers(self):
         for gpu in speeds((20, 0.05)), speeds((20, 0.5), (26, 1)), speeds((55, 0.3)):
             [found] = slowdowns(self.record(*GPU, sim=slow(gpu), code=1))
