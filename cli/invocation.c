@@ -66,24 +66,31 @@ static bool keeps_to_one_screen(const session *self) {
 
 static void show_progress(void *context, size_t done, size_t total, const case_view *views,
                           size_t count) {
+    const session *self = context;
     if (count == 0)
         progress_erase();
-    else if (!is_quiet(context) && is_terminal(STDERR_FILENO))
+    else if (!is_quiet(self) && is_terminal(STDERR_FILENO))
         progress_draw(done, total, views, count);
-    else if (!is_quiet(context) && !keeps_to_one_screen(context))
-        log_progress(views, count);
+    else if (!is_quiet(self) && !keeps_to_one_screen(self))
+        log_progress(props_text(self->context.record->details, KEY_SUBCOMMAND), views, count);
 }
 
-/* A run that keeps to one screen leaves the whole message to its table. Until then a terminal's
- * live view has the fault, and a log has it in brief if the run is long. */
+/* A run that is short, or keeps to one screen, leaves the whole message to its table. Until then a
+ * terminal's live view has the fault, and a log has it in brief if the run is long. Other runs
+ * write it whole, unless it is a warning that the table will give in the same place. */
 static void log_fault(void *context, const finding *found) {
     const session *self = context;
     if (is_quiet(self))
         return;
-    if (!keeps_to_one_screen(self))
-        log_finding(found);
-    else if (is_terminal(STDERR_FILENO) || self->context.refreshes)
-        log_finding_briefly(found, is_terminal(STDERR_FILENO));
+    bool is_long = self->context.refreshes;
+    if (self->table_place == TABLE_OUT_OF_SIGHT || (is_long && !self->fits_one_screen)) {
+        if (found->verdict == VERDICT_WARN && self->table_place == TABLE_WITH_ERRORS)
+            log_finding_briefly(found, BRIEF_EACH_DEVICE);
+        else
+            log_finding(found);
+    } else if (is_terminal(STDERR_FILENO) || is_long) {
+        log_finding_briefly(found, is_terminal(STDERR_FILENO) ? BRIEF_PINNED : BRIEF_FIRST_DEVICE);
+    }
 }
 
 /* A short run leaves the other formats alone until it ends, so that a monitor which reads one of

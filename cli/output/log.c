@@ -12,6 +12,8 @@
 #include <stdlib.h>
 
 #define PROGRESS_SECONDS 60.0
+/* A run that is to last this long says so when it starts. */
+#define ANNOUNCED_SECONDS 5.0
 /* With the program's name and the time in front of it, a brief this long fits 100 columns. */
 enum { BRIEF_BYTES = 68 };
 
@@ -54,13 +56,14 @@ void log_finding(const finding *found) {
     free(line);
 }
 
-void log_finding_briefly(const finding *found, bool pinned) {
+void log_finding_briefly(const finding *found, brief_form form) {
     const char *cause = props_text(found->details, KEY_CAUSE);
-    if (!is_new(xformat("%s\n%d\n%s", found->device, found->verdict, cause ? cause : "")))
+    if (!is_new(xformat("%s\n%d\n%s", form == BRIEF_FIRST_DEVICE ? "" : found->device,
+                        found->verdict, cause ? cause : "")))
         return;
     char *brief = accept_describe_briefly(found, BRIEF_BYTES);
     char *line = xformat("%s %s", clock_utc().text, brief);
-    if (pinned)
+    if (form == BRIEF_PINNED)
         progress_pin(line);
     else
         say("%s", line);
@@ -92,11 +95,15 @@ void log_errors(const run *record) {
     }
 }
 
-void log_progress(const case_view *views, size_t count) {
+void log_progress(const char *name, const case_view *views, size_t count) {
     static double next;
     double now = clock_now();
-    if (next == 0)
+    if (next == 0) {
         next = now + PROGRESS_SECONDS;
+        if (views->seconds_left >= ANNOUNCED_SECONDS)
+            say("%s %s started on %zu device%s; %s left", clock_utc().text, name, count,
+                count == 1 ? "" : "s", format_clock(views->seconds_left).text);
+    }
     if (now < next || isnan(views->seconds_left))
         return;
     next += PROGRESS_SECONDS * (1 + floor((now - next) / PROGRESS_SECONDS));
