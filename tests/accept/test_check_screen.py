@@ -1,4 +1,5 @@
 """What people read of a check: one screen, each fault once, and a drain reason that is whole."""
+import json
 import platform
 import re
 import subprocess
@@ -54,15 +55,44 @@ class Screen(Case):
         self.assertRegex(tables, r"(?s)\ndevices\n.*\ngemm .*\nfindings\n")
         for form, heading in ("md", "## "), ("html", "<h2>"):
             page = self.gemmbench("report", "run.json", "--output", form, code=3).stdout
-            self.assertRegex(page, f"(?s)FAIL 86.0.*{heading}faults.*{heading}gemm")
+            self.assertRegex(page, f"(?s)FAIL 86.0.*{heading}findings.*{heading}gemm")
+            self.assertEqual(page.count("narrowed PCIe link: x2 of x4"), 1)
 
     def test_a_warning_is_not_listed_under_a_failure_and_no_fault_is_dropped(self):
         sim = node(HOT, {"throttle": ["sw_thermal"], "clock_mhz": 20}, {"speed": 0.5},
                    {"memory_efficiency": 0.3}, {"changes": [{"at_product": 2, "xid": 48}]},
                    {"changes": [{"at_product": 2, "xid": 119}]}, {"remap_failed": True}, {})
         listed = entries(self.gemmbench(*FILLING, sim=sim, code=1).stdout)
-        self.assertEqual(sorted(re.match(r"(\w+) cuda:(\d)[,:]", each).groups() for each in listed),
-                         [*(("FAIL", n) for n in "023456"), ("warn", "1")])
+        self.assertEqual(sorted(re.split(r"[,:] | is ", each)[0] for each in listed),
+                         [*(f"FAIL cuda:{n}" for n in "023456"), "warn cuda:1"], listed)
+
+    def test_seven_different_faults_fit_with_their_remedies(self):
+        sim = node({"corrupt": "element"}, HOT, {"speed": 0.6}, {"pcie_width": 2},
+                   {"nvlinks_down": [2]}, {"remap_failed": True},
+                   {"power_limit_w": 200, "throttle": ["power_cap"]}, {})
+        listed = "\n".join(entries(self.screen(*CHECK, sim=sim, code=3)))
+        for entry in ("cuda:0 computes wrong results .*out of service", "cuda:1: .*heat.*fans",
+                      "cuda:2 is 40% slow for no known reason .*compare its driver",
+                      "cuda:3: .*x2 of x4.*reseat", "cuda:4: NVLink", "cuda:5: .*return the card",
+                      "cuda:6 is 30% slow because of a lowered power limit .*nvidia-smi -pl"):
+            self.assertRegex(listed, entry)
+
+    def test_errors_that_differ_only_in_their_numbers_are_one_entry(self):
+        text = self.screen(*CHECK, sim=node(*({"used_mib": 30 + i} for i in range(8))), code=4)
+        [entry] = entries(text)
+        self.assertRegex(entry, "^ERROR all 8 GPUs, in bf16 gemm and f32 gemm. On cuda:0: needs")
+
+    def test_a_fault_of_every_gpu_adds_one_line_to_the_log_of_a_long_check(self):
+        done = self.gemmbench(*FILLING, "--level", "standard", code=1,
+                              sim=node({}, {}, {}, every={"remap_failed": True}))
+        self.assertEqual(len(done.stderr.splitlines()), 1, done.stderr)
+
+    def test_a_warning_is_whole_only_once_in_a_shared_log(self):
+        sim = node({"throttle": ["sw_thermal"], "clock_mhz": 20})
+        for args in (*FILLING, "--verbose"), ("burn", "--size", 256, "--duration", "500ms"):
+            done = subprocess.run(harness.command(*args), env=harness.environment(sim), text=True,
+                                  stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+            self.assertEqual(" ".join(done.stdout.split()).count("check the fans"), 1, done.stdout)
 
     def test_the_full_level_fits_and_one_dead_link_blames_one_gpu(self):
         sim = node({"nvlinks_down": [3], "peer_gbs": 2}, *[{}] * 7)
@@ -133,6 +163,19 @@ class WithoutGpus(Case):
         self.assertRegex(row(text, "cuda:1"), "^FAIL 5.38 .*warn$")
         [hot] = entries(text)
         self.assertIn("check the fans", hot)
+
+    def test_a_file_with_few_keys_gets_the_grid_and_claims_no_more_than_it_has(self):
+        ids = [f"cuda:{i}" for i in range(8)]
+        (self.folder / "few.json").write_text(json.dumps({
+            "schema": 1, "tool": {"name": "gemmbench", "version": "0.1.0"},
+            "command": ["gemmbench", "check"], "verdict": "pass", "host": {"name": "n1"},
+            "devices": [{"id": each, "name": "NVIDIA H100 80GB HBM3"} for each in ids],
+            "results": [{"benchmark": "gemm", "device": each, "params": {"dtype": "bf16"},
+                         "status": "ok", "verified": True, "unit": "GFLOP/s",
+                         "rate": {"median": 802898}} for each in ids]}))
+        text = self.gemmbench("report", "few.json").stdout
+        self.assertEqual([row(text, each).split() for each in ids],
+                         [["unjudged", "803", "unread"]] * 8)
 
     def test_the_overview_ends_with_each_devices_rates(self):
         text = self.gemmbench("report", ROOT / "tests/record/saved-by-0.1.0/overview.json").stdout

@@ -58,6 +58,13 @@ const cause_text *cause_describe(cause self) {
     return &texts[self];
 }
 
+const cause_text *cause_named(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(texts); i++)
+        if (strcmp(texts[i].name, name) == 0)
+            return &texts[i];
+    return NULL;
+}
+
 const char *cause_because(cause self) {
     static const char *const clauses[COUNT_OF(texts)] = {
         [CAUSE_UNKNOWN] = "for no known reason",

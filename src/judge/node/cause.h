@@ -32,6 +32,8 @@ typedef struct cause_text {
 } cause_text;
 
 const cause_text *cause_describe(cause self);
+/* Returns NULL if no cause has that name, which may be NULL. */
+const cause_text *cause_named(const char *name);
 /* Returns the words that end a sentence about a slow device, such as "because of heat". */
 const char *cause_because(cause self);
 

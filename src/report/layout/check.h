@@ -10,5 +10,6 @@ const run *check_run(const run *const *runs, size_t count);
 char *check_describe(const run *record);
 /* Draws the grid, then the tests of all the GPUs together, and then how to read them. */
 void check_draw_grid(const run *record, page *target);
-/* Draws each fault once, the worst first. Warnings, errors and skipped tests are among them. */
+/* Draws each fault once, the worst first. Warnings, errors and skipped tests are among them. A page
+ * that is not brief has the table of findings, so it gets only those three here. */
 void check_draw_faults(const run *record, page *target);

@@ -9,20 +9,27 @@
 #include "judge/likeness.h"
 #include "judge/node/cause.h"
 #include "report/layout/names.h"
+#include "report/layout/wrap.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MOST_NAMED_TESTS = 3 }; /* The grid shows which they are, if there are more. */
+/* A check should fit this many lines. Its title, headings, legend and verdict take some of them,
+ * and an entry's mark takes this much of a line. */
+enum { SCREEN_LINES = 30, FRAME_LINES = 10, MARK_WIDTH = 7 };
 
 /* A finding, or an error, a warning or a skip of a result. It borrows its texts from the run. */
 typedef struct sign {
     verdict verdict; /* It is a pass for a test that was skipped. */
     const char *device, *message;
     const char *remedy; /* It is NULL if the message has one, or none is known. */
-    const char *test;   /* or NULL */
-    bool names_test;    /* The message says in which test it was seen. */
+    /* On a crowded screen these stand for the message and the remedy, unless `brief` is NULL. */
+    const char *brief, *brief_remedy;
+    const char *test; /* or NULL */
+    bool names_test;  /* The message says in which test it was seen. */
     /* The signs of a device that have the same `identity` are of one fault. */
     const char *identity;
     /* Of two signs with the same verdict, the entry quotes the one that weighs more. */
@@ -40,7 +47,7 @@ typedef struct fault_list {
     fault *items;
     size_t count;
     json_t *positions; /* This maps each fault's key to its position. */
-    json_t *titles;    /* This owns the names of the results' tests. */
+    json_t *texts;     /* This owns the texts that were made for the signs. */
 } fault_list;
 
 /* Takes over `key`. A new fault quotes `first`. */
@@ -131,15 +138,40 @@ static void add_finding(fault_list *self, const finding *found) {
     const char *remedy = props_text(found->details, KEY_REMEDY);
     if (!remedy && found->verdict == VERDICT_WRONG)
         remedy = "Take the node out of service, and keep this run as evidence";
+    /* Only the message of a health finding has its remedy, and that message is short anyway. */
+    const cause_text *why =
+        is_slow(found) ? cause_named(props_text(found->details, KEY_CAUSE)) : NULL;
+    bool is_aside = !found->device && found->verdict == VERDICT_WARN;
+    const char *brief = props_text(found->details, KEY_BRIEF);
     double shortfall = props_real(found->details, KEY_SHORTFALL_PERCENT);
     add_sign(self, (sign){.verdict = found->verdict,
                           .device = origin->device,
                           .message = found->message,
                           .remedy = remedy,
+                          .brief = origin == found && (why || remedy || is_aside) ? brief : NULL,
+                          .brief_remedy = why ? why->remedy : remedy,
                           .test = props_text(found->details, KEY_CASE),
                           .names_test = true,
                           .identity = identity_of(self->record, origin),
                           .weight = is_slow(found) ? shortfall : 100});
+}
+
+/* Takes over `text`, and returns a copy that lasts as long as the list. */
+static const char *keep(fault_list *self, char *text) {
+    json_t *kept = value_text(text);
+    list_add(self->texts, kept);
+    free(text);
+    return json_string_value(kept);
+}
+
+/* Errors that differ only in their numbers, such as a size or a device's, are one fault. */
+static char *without_numbers(const char *text) {
+    char *rest = xstrdup(text ? text : ""), *end = rest;
+    for (const char *at = rest; *at; at++)
+        if (!isdigit((unsigned char)*at) && *at != '.')
+            *end++ = *at;
+    *end = '\0';
+    return rest;
 }
 
 /* An error that only follows from another fault becomes a sign of that one. */
@@ -159,8 +191,10 @@ static void add_error(fault_list *self, const result *failed, sign seen) {
         seen.weight = hung;
         seen.remedy = result_is_on(failed, "cpu") ? "Check again, with another library as --blas"
                                                   : "Keep dmesg, reset the GPU, and check again";
-    } else if (vendor_is_gpu_id(failed->device)) {
-        seen.remedy = "dmesg and gemmbench devices may say more";
+    } else {
+        seen.identity = keep(self, without_numbers(seen.message));
+        if (vendor_is_gpu_id(failed->device))
+            seen.remedy = "dmesg and gemmbench devices may say more";
     }
     if (!behind && failed->device)
         behind = find_finding(record, failed->device, "missing");
@@ -172,11 +206,9 @@ static void add_error(fault_list *self, const result *failed, sign seen) {
 }
 
 static void add_result(fault_list *self, const result *item) {
-    char *title = likeness_group_title(item);
-    json_t *kept = value_text(title);
-    list_add(self->titles, kept);
-    free(title);
-    sign seen = {.device = item->device, .message = item->reason, .test = json_string_value(kept)};
+    sign seen = {.device = item->device,
+                 .message = item->reason,
+                 .test = keep(self, likeness_group_title(item))};
     if (item->status == RESULT_SKIPPED)
         add_sign(self, seen);
     seen.verdict = VERDICT_INCOMPLETE;
@@ -195,7 +227,7 @@ static void add_result(fault_list *self, const result *item) {
 }
 
 static fault_list fault_list_of(const run *record) {
-    return (fault_list){.record = record, .positions = json_object(), .titles = json_array()};
+    return (fault_list){.record = record, .positions = json_object(), .texts = json_array()};
 }
 
 static void fault_list_clear(fault_list *self) {
@@ -205,7 +237,7 @@ static void fault_list_clear(fault_list *self) {
     }
     free(self->items);
     json_decref(self->positions);
-    json_decref(self->titles);
+    json_decref(self->texts);
 }
 
 /* Two devices that are slow for no known reason share a fault only if they are slow in the same
@@ -242,19 +274,39 @@ static char *name_devices(const run *record, const fault *self) {
     return is_all ? xformat("all %zu GPUs", count) : names_join(self->devices, SIZE_MAX);
 }
 
-static char *describe(const run *record, const fault *self) {
+/* A `crowded` screen leaves the tests and the rates to the grid. */
+static char *describe(const run *record, const fault *self, bool crowded) {
     const sign *quoted = &self->quoted;
     size_t count = json_array_size(self->tests);
     char *text = name_devices(record, self);
     char *tests =
         count > MOST_NAMED_TESTS ? xformat("%zu tests", count) : names_join(self->tests, count);
     bool is_named = quoted->names_test && quoted->test && count == 1;
-    text_append(&text, ", in ", is_named || !text ? NULL : tests);
-    text_append(&text, ". On ", self->varies ? quoted->device : NULL);
-    text_append(&text, ": ", quoted->message);
-    text_append(&text, ". ", quoted->remedy);
+    text_append(&text, ", in ", is_named || !text || crowded ? NULL : tests);
+    bool is_brief = crowded && quoted->brief;
+    /* A brief is written to follow the name of one device. */
+    if (is_brief && json_array_size(self->devices) > 1)
+        text_append(&text, ": ", self->varies ? quoted->device : "each");
+    else if (self->varies)
+        text_append(&text, ". On ", quoted->device);
+    text_append(&text, is_brief ? " " : ": ", is_brief ? quoted->brief : quoted->message);
+    text_append(&text, is_brief && quoted->verdict != VERDICT_WRONG ? "; " : ". ",
+                is_brief ? quoted->brief_remedy : quoted->remedy);
     free(tests);
     return text;
+}
+
+static bool is_crowded(const fault_list *faults, const page *target) {
+    size_t lines = FRAME_LINES + json_array_size(faults->record->devices);
+    for (size_t i = 0; target->is_brief && i < faults->count; i++) {
+        char *text = describe(faults->record, &faults->items[i], false),
+             *safe = text_printable(text);
+        for (const char *rest = safe; rest; lines++)
+            (void)wrap_next(&rest, target->width - MARK_WIDTH);
+        free(safe);
+        free(text);
+    }
+    return target->is_brief && lines > SCREEN_LINES;
 }
 
 static void draw(const fault_list *faults, page *target) {
@@ -263,15 +315,16 @@ static void draw(const fault_list *faults, page *target) {
                                         [VERDICT_INCOMPLETE] = "ERROR",
                                         [VERDICT_FAIL] = "FAIL ",
                                         [VERDICT_WRONG] = "WRONG"};
-    bool has_heading = false;
+    const char *title = target->is_brief ? "faults" : "errors and warnings";
+    bool has_heading = false, crowded = is_crowded(faults, target);
     for (int level = VERDICT_WRONG; level >= VERDICT_PASS; level--)
         for (size_t i = 0; i < faults->count; i++) {
             if ((int)faults->items[i].quoted.verdict != level)
                 continue;
             if (!has_heading)
-                page_heading(target, 2, level == VERDICT_PASS ? "not tested" : "faults", NULL);
+                page_heading(target, 2, level == VERDICT_PASS ? "not tested" : title, NULL);
             has_heading = true;
-            char *text = describe(faults->record, &faults->items[i]);
+            char *text = describe(faults->record, &faults->items[i], crowded);
             tone shade = level > VERDICT_WARN ? TONE_BAD : level ? TONE_WARN : TONE_FAINT;
             page_note(target, shade, marks[level], text);
             free(text);
@@ -280,7 +333,7 @@ static void draw(const fault_list *faults, page *target) {
 
 void check_draw_faults(const run *record, page *target) {
     fault_list of_devices = fault_list_of(record), merged = fault_list_of(record);
-    for (size_t i = 0; i < record->finding_count; i++)
+    for (size_t i = 0; target->is_brief && i < record->finding_count; i++)
         add_finding(&of_devices, record->findings[i]);
     for (size_t i = 0; i < record->result_count; i++)
         add_result(&of_devices, record->results[i]);

@@ -15,6 +15,7 @@
 
 /* A loaded file could give every result another type, so the columns are limited. */
 enum { MAX_TESTS = 64 };
+enum { FEW_DEVICES = 2 }; /* The tables of so few are short. */
 
 /* These go from best to worst. A cell that stands for several results shows the worst. */
 typedef enum state {
@@ -65,17 +66,6 @@ typedef struct check_grid {
     bool used[COUNT_OF(looks)]; /* the states that some cell has */
 } check_grid;
 
-/* A check that measured anything has also read the health. A file with results and no health was
- * not written by one, so its results may not fit the grid. */
-const run *check_run(const run *const *runs, size_t count) {
-    const run *only = count == 1 ? runs[0] : NULL;
-    if (!only || !props_is(only->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK) || run_is_dry(only))
-        return NULL;
-    return json_object_get(only->details, KEY_HEALTH) || (only->summary && !only->result_count)
-               ? only
-               : NULL;
-}
-
 char *check_describe(const run *record) {
     json_t *counts = json_object(), *count;
     for (size_t i = 0; i < json_array_size(record->devices); i++) {
@@ -121,6 +111,35 @@ static const char *test_of(const result *item) {
     if (is_benchmark(item, BENCHMARK_SHARD))
         return "sharded product";
     return likeness_route(item) == ROUTE_NONE ? item->benchmark : routes[likeness_route(item)];
+}
+
+/* Tells whether every result would have a cell to itself. */
+static bool grid_hides_nothing(const run *record) {
+    json_t *cells = json_object();
+    for (size_t i = 0; i < record->result_count; i++) {
+        const result *item = record->results[i];
+        char *key = xformat("%s\n%s", item->device ? item->device : "", test_of(item));
+        props_set_bool(cells, key, true);
+        free(key);
+    }
+    bool is_whole = json_object_size(cells) == record->result_count;
+    json_decref(cells);
+    return is_whole;
+}
+
+/* A check that measured anything has also read the health. A file with results and no health was
+ * written by another tool and may hold anything. It gets the grid if its tables would be long, and
+ * if it has a check's summary or else the grid hides none of its results. */
+const run *check_run(const run *const *runs, size_t count) {
+    const run *only = count == 1 ? runs[0] : NULL;
+    if (!only || !props_is(only->details, KEY_SUBCOMMAND, SUBCOMMAND_CHECK) || run_is_dry(only))
+        return NULL;
+    if (json_object_get(only->details, KEY_HEALTH))
+        return only;
+    if (!only->result_count)
+        return only->summary ? only : NULL;
+    bool is_long = json_array_size(only->devices) > FEW_DEVICES;
+    return is_long && (only->summary || grid_hides_nothing(only)) ? only : NULL;
 }
 
 static verdict worst_named(verdict so_far, const json_t *entry) {

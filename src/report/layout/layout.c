@@ -282,6 +282,9 @@ void layout_findings(layout *self) {
     char *rest = left_out ? xformat("and %zu more, which --output md lists", left_out) : NULL;
     page_note(self->page, TONE_FAINT, NULL, rest);
     free(rest);
+    /* A check's Markdown and HTML have no other list of its errors and warnings. */
+    if (!self->page->width && check_run(self->runs, self->count))
+        check_draw_faults(self->runs[0], self->page);
 }
 
 char *layout_command(const run *record) {
@@ -361,7 +364,8 @@ void layout_check(layout *self) {
     if (!only)
         return;
     check_draw_grid(only, self->page);
-    check_draw_faults(only, self->page);
+    if (self->page->is_brief)
+        check_draw_faults(only, self->page);
 }
 
 /* The list of warnings is left out, since they are among the faults. */
@@ -370,10 +374,10 @@ static void draw_check_first(layout *self) {
     layout_verdict(self);
     if (self->page->is_brief)
         return;
+    layout_findings(self);
     layout_devices(self);
     layout_results(self);
     layout_tables(self);
-    layout_findings(self);
 }
 
 /* The devices are left out, since they are only rank 0's. */

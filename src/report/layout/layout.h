@@ -28,7 +28,8 @@ void layout_tables(layout *self);
 void layout_findings(layout *self);
 void layout_runs(layout *self); /* It draws nothing for a lone run. */
 void layout_verdict(layout *self);
-/* Draws the grid and the faults of a lone check. It draws nothing for other runs. */
+/* Draws the grid of a lone check, and on a brief page its faults. It draws nothing for other runs.
+ */
 void layout_check(layout *self);
 /* Draws all the parts in that order, with the list of warnings before the findings. A scan of
  * hosts starts with its verdict, its findings and its matrix, and a trend with the first two. A

@@ -75,8 +75,9 @@ char *tally_of(const run *const *runs, size_t count) {
     bool judges_node = count == 1 && json_object_get(runs[0]->details, KEY_HEALTH);
     char *counts = NULL;
     if (judges_node && all && verified == all)
-        counts = all == 1 ? xstrdup("the answer was correct")
-                          : xformat("all %zu answers were correct", all);
+        counts = all == 1   ? xstrdup("the answer was correct")
+                 : all == 2 ? xstrdup("both answers were correct")
+                            : xformat("all %zu answers were correct", all);
     else
         append_count(&counts, verified,
                      !judges_node    ? "verified"
