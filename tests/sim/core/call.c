@@ -10,7 +10,15 @@
 #include <string.h>
 #include <time.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Threads take the lock in the order of their arrival. With a plain mutex, those that keep their
+ * GPUs loaded could starve another thread for so long that its GPU would seem to hang. */
+static struct {
+    pthread_mutex_t guard;
+    pthread_cond_t turns[64]; /* A thread waits on the one that its ticket selects. */
+    unsigned long next_ticket, serving;
+} lock = {.guard = PTHREAD_MUTEX_INITIALIZER, .turns = {PTHREAD_COND_INITIALIZER}};
+enum { TURNS = sizeof lock.turns / sizeof *lock.turns };
+
 static bool leaks_excused;
 
 static struct {
@@ -21,20 +29,26 @@ static struct {
 } calls;
 
 int sim_lock(void) {
-    return pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&lock.guard);
+    unsigned long ticket = lock.next_ticket++;
+    while (lock.serving != ticket)
+        pthread_cond_wait(&lock.turns[ticket % TURNS], &lock.guard);
+    return pthread_mutex_unlock(&lock.guard);
 }
 
 void sim_unlock(const int *held) {
     (void)held;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&lock.guard);
+    pthread_cond_broadcast(&lock.turns[++lock.serving % TURNS]);
+    pthread_mutex_unlock(&lock.guard);
 }
 
 void sim_sleep(double seconds) {
     struct timespec span = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};
-    pthread_mutex_unlock(&lock);
+    sim_unlock(NULL);
     while (nanosleep(&span, &span) != 0) {
     }
-    pthread_mutex_lock(&lock);
+    (void)sim_lock();
 }
 
 double sim_real_seconds(void) {
