@@ -93,13 +93,16 @@ static void add_finding(fault_list *self, const finding *found) {
     const cause_text *why =
         fault_is_slow(found) ? cause_named(props_text(found->details, KEY_CAUSE)) : NULL;
     bool is_aside = !found->device && found->verdict == VERDICT_WARN;
-    const char *brief = props_text(found->details, KEY_BRIEF);
+    /* A brief follows the name of its own device, so it cannot stand in another's entry. */
+    bool is_own = origin == found ||
+                  (origin->device && found->device && strcmp(origin->device, found->device) == 0);
+    const char *brief = is_own ? props_text(found->details, KEY_BRIEF) : NULL;
     double shortfall = props_real(found->details, KEY_SHORTFALL_PERCENT);
     add_sign(self, (sign){.verdict = found->verdict,
                           .device = origin->device,
                           .message = found->message,
                           .remedy = remedy,
-                          .brief = origin == found && (why || remedy || is_aside) ? brief : NULL,
+                          .brief = why || remedy || is_aside ? brief : NULL,
                           .brief_remedy = why ? why->remedy : remedy,
                           .test = props_text(found->details, KEY_CASE),
                           .names_test = true,
