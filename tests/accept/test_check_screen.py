@@ -180,7 +180,7 @@ class WithoutGpus(Case):
     def test_the_overview_ends_with_each_devices_rates(self):
         text = self.gemmbench("report", ROOT / "tests/record/saved-by-0.1.0/overview.json").stdout
         self.assertEqual(text.splitlines()[-3:], [
-            "verdict: warn (5 verified)",
+            "verdict: warn (all 5 answers were correct)",
             "cuda:0: bf16 123 GFLOP/s; h2d 1.70, d2h 1.70, d2d 0.640 GB/s",
             "cpu: memory copy 17.5 GB/s"])
         self.assertIn("host -> host: AVX-512 streaming stores", text)

@@ -10,7 +10,7 @@
 
 static const char *const other_words[] = {[RESULT_OK] = "not verified",
                                           [RESULT_SKIPPED] = "skipped",
-                                          [RESULT_ERROR] = "failed to run",
+                                          [RESULT_ERROR] = "not measured",
                                           [RESULT_WRONG] = "wrong"};
 
 static void append_count(char **text, size_t count, const char *words) {
@@ -72,20 +72,17 @@ char *tally_of(const run *const *runs, size_t count) {
             else
                 others[item->status]++;
         }
-    bool judges_node = count == 1 && json_object_get(runs[0]->details, KEY_HEALTH);
     char *counts = NULL;
-    if (judges_node && all && verified == all)
+    if (all && verified == all)
         counts = all == 1   ? xstrdup("the answer was correct")
                  : all == 2 ? xstrdup("both answers were correct")
                             : xformat("all %zu answers were correct", all);
     else
         append_count(&counts, verified,
-                     !judges_node    ? "verified"
-                     : verified == 1 ? "answer was correct"
-                                     : "answers were correct");
+                     verified == 1 ? "answer was correct" : "answers were correct");
     for (size_t i = 0; i < COUNT_OF(other_words); i++)
-        append_count(&counts, others[i],
-                     judges_node && i == RESULT_ERROR ? "not measured" : other_words[i]);
+        append_count(&counts, others[i], other_words[i]);
+    bool judges_node = count == 1 && json_object_get(runs[0]->details, KEY_HEALTH);
     char *text = judges_node ? count_faulty_gpus(runs[0]) : NULL;
     text_append(&text, "; ", counts);
     free(counts);

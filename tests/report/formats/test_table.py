@@ -30,7 +30,8 @@ class Table(records.Case):
         self.assertRegex(text, r"f32 +46.9 +0.4% +70% +23.4 ms +23.5 ms +23.2 ms +42 +yes\n")
         self.assertRegex(text, r"bf16 +692 .* widened\n")
         self.assertRegex(text, r"clock MHz +power W")
-        self.assertEqual(text.splitlines()[-2:], ["verdict: pass (2 verified)", "all is well"])
+        self.assertEqual(text.splitlines()[-2:],
+                         ["verdict: pass (both answers were correct)", "all is well"])
 
     def test_a_rejected_row_has_its_reason_and_no_figure(self):
         text = self.table(run([gemm(dtype="f32"), rejected(gemm(), "wrong", "element (1, 2)"),
