@@ -12,8 +12,10 @@ STANDARD = ("--level", "standard")
 # standard level's warm-up.
 LITTLE = {"name": "A100-SXM4-80GB", "cc": 80, "nvlinks": 12, "memory_mib": 12, "l2_kib": 1,
           "speed": 0.0001}
-# A copy takes 6 ms, so that the GPU's clock, and not the host's, ends a warm-up.
-SLOW = {"link_gbs": 0.044, "peer_gbs": 0.044, "memory_efficiency": 0.055}
+# A copy takes 8 ms, so the three that settle the batch outlast the 20 ms of a warm-up. Faster ones
+# would go on until the host's clock or the GPU's got there, and their number would vary.
+SLOW = {"link_gbs": 0.033, "peer_gbs": 0.033, "memory_efficiency": 0.041}
+WARM_UP = 3
 UTC = r"\(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\)"
 
 
@@ -48,7 +50,7 @@ class OneBadCopy(harness.Case):
                 self.assertNotIn("outputs_checked", result["details"])
             # The last fault came after the warm-up and all the timed copies.
             self.assertGreaterEqual(caught, result["details"]["outputs_checked"], kind)
-            self.assertGreater(result["details"]["outputs_checked"], TIMED)
+            self.assertEqual(result["details"]["outputs_checked"], WARM_UP + TIMED)
 
     def test_from_the_host(self):
         self.find_at_every_position(("copy", "host", "cuda:1"), "copy", ("corrupt", "nothing"),
