@@ -8,8 +8,8 @@ Usage: scripts/gpu-check.sh [--build DIR] [--out DIR] [--archive FILE] [--only S
                             [--budget SECONDS] [--small]
        scripts/gpu-check.sh [--build DIR] --bundle DIR
 
-Runs every benchmark on this machine's GPU, beside PyTorch where that is installed, and the
-black-box tests, in under 8 minutes and with no network. The most telling steps come first, and
+Runs the benchmarks on this machine's GPU, beside PyTorch where that is installed, and the
+black-box tests, for up to 8 minutes and with no network. The most telling steps come first, and
 their time is set aside for them. A step that fails does not stop the others.
 
   --build DIR       the folder that holds gemmbench (default: build, or the bundle that this is in)

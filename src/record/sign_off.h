@@ -21,10 +21,10 @@ typedef enum node_state {
  * others follow from the level that the user chose, or from the size of the fleet. */
 typedef enum node_gap {
     GAP_SPEED,   /* A rate had no reference. */
-    GAP_HEALTH,  /* No run read the node's health. */
+    GAP_HEALTH,  /* No run read the health of the whole node. */
     GAP_SENSORS, /* A run tried to, and some of it could not be read. */
     GAP_SKIPPED,
-    GAP_DEVICES, /* No run was asked to measure all the node's devices. */
+    GAP_DEVICES, /* No run measured the whole node. */
     GAP_DATE,    /* A run is old, or its date is not credible. */
     GAP_MOVED,   /* A GPU failed in it and then passed elsewhere, so the node may be at fault. */
     GAP_SHARED,  /* Its link or its job failed, and the fault was not traced to one node. */

@@ -77,6 +77,30 @@ class Screen(Case):
                       "cuda:6 is 30% slow because of a lowered power limit .*nvidia-smi -pl"):
             self.assertRegex(listed, entry)
 
+    def test_a_fault_of_every_gpu_fits_without_the_slots(self):
+        sim = node({"corrupt": "element"}, HOT, {"speed": 0.6}, {"pcie_width": 2},
+                   {"nvlinks_down": [2]}, {"remap_failed": True},
+                   {"power_limit_w": 200, "throttle": ["power_cap"]},
+                   {"changes": [{"at_product": 1, "xid": 79}]})
+        listed = entries(self.screen(*CHECK, "--save", "saved.json", sim=sim, code=3))
+        self.assertEqual(len(listed), 8)
+        self.assertNotIn("(PCI", " ".join(listed))
+        self.assertIn("(PCI", self.gemmbench("report", "saved.json", "--verbose", code=3).stdout)
+
+    def test_a_fabric_that_has_not_started_blames_no_card(self):
+        sim = node({}, {"remap_failed": True}, {}, every={"fabric": "not_started"})
+        text = self.screen(*CHECK, "--save", "saved.json", sim=sim, code=1)
+        self.assertIn("1 of 3 GPUs is faulty", text)
+        for device, answer in (("cuda:0", "the cause may lie outside it"),
+                               ("cuda:1", "reports a hardware fault")):
+            self.assertIn(answer,
+                          self.gemmbench("report", "saved.json", "-b", device, code=1).stdout)
+
+    def test_a_wrong_algorithm_is_not_counted_as_a_correct_answer(self):
+        sim = node({"algorithm_fault": "wrong", "algorithm_fault_in": [62]})
+        self.assertRegex(self.screen(*CHECK, sim=sim),
+                         r"warn \(\d answers were correct, 2 correct only after a wrong algorithm")
+
     def test_errors_that_differ_only_in_their_numbers_are_one_entry(self):
         text = self.screen(*CHECK, sim=node(*({"used_mib": 30 + i} for i in range(8))), code=4)
         [entry] = entries(text)

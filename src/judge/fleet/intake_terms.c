@@ -60,12 +60,11 @@ run_terms intake_terms(const intake *self) {
         .level = fleet_intern(self->fleet, props_text(details, KEY_LEVEL)),
         .asked_seconds = props_real(details, KEY_ASKED_SECONDS),
         .expected_gpus = props_int(details, KEY_EXPECTED_GPUS, 0),
+        .closed_gaps = 1u << GAP_DEVICES,
     };
     note_hardware(self, &terms);
     note_results(self, &terms);
     if (self->is_check || json_object_size(json_object_get(details, KEY_HEALTH)))
         terms.closed_gaps |= 1u << GAP_HEALTH;
-    if (self->is_whole_host && !self->job_hosts)
-        terms.closed_gaps |= 1u << GAP_DEVICES;
     return terms;
 }

@@ -74,6 +74,14 @@ static void describe(json_t *node, const fleet_run *current) {
     props_set_int(node, KEY_GPU_COUNT, (int64_t)current->gpus);
 }
 
+/* A test of some of a node's devices says nothing of the others. A run that was asked for all of
+ * them may still have seen only some, as under CUDA_VISIBLE_DEVICES. */
+static bool closes(const fleet_run *saved, const json_t *node, node_gap gap) {
+    bool covers_node =
+        saved->is_whole_host && (int64_t)saved->gpus >= props_int(node, KEY_GPU_COUNT, 0);
+    return (saved->terms.closed_gaps & 1u << gap) && (covers_node || gap == GAP_LINKS);
+}
+
 /* Every node starts with these gaps, and any of its runs may close them. */
 static void add_open_gaps(const fleet *self, json_t *nodes) {
     static const node_gap closable[] = {GAP_HEALTH, GAP_DEVICES, GAP_MEMORY, GAP_SUSTAINED,
@@ -85,12 +93,11 @@ static void add_open_gaps(const fleet *self, json_t *nodes) {
         json_object_foreach (nodes, name, node)
             if (gap != GAP_LINKS || props_int(node, KEY_GPU_COUNT, 0) > 1)
                 add_gap(node, gap, NULL);
-        for (size_t j = 0; j < self->run_count; j++)
-            if (self->runs[j].terms.closed_gaps &
-                1u << gap) /* Another run may have closed it already. */
-                (void)json_object_del(
-                    json_object_get(node_named(nodes, self->runs[j].host), KEY_UNCHECKED),
-                    node_gap_name(gap));
+        for (size_t j = 0; j < self->run_count; j++) {
+            node = node_named(nodes, self->runs[j].host);
+            if (closes(&self->runs[j], node, gap)) /* Another run may have closed it already. */
+                (void)json_object_del(json_object_get(node, KEY_UNCHECKED), node_gap_name(gap));
+        }
     }
 }
 

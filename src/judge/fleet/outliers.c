@@ -49,6 +49,8 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     const fleet_sample *sample = worst->sample;
     const json_t *group = json_object_get(self->groups, sample->group);
     cause blamed = analysis_cause(&worst->judged->facts, 1 - share_of(worst), worst->usual_watts);
+    if (worst->is_of_all_reduce && blamed == CAUSE_SLOW_PART)
+        blamed = CAUSE_INTERCONNECT;
     const cause_text *why = cause_describe(blamed);
     const char *unit = worst->is_of_all_reduce ? UNIT_GBS : props_text(group, KEY_UNIT);
     const char *title = worst->is_of_all_reduce ? "all-reduce" : props_text(group, KEY_CASE);

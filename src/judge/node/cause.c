@@ -52,6 +52,8 @@ static const cause_text texts[] = {
                             "variables, and repeat it with NCCL_DEBUG=INFO"},
     [CAUSE_FABRIC] = {"fabric", "the links between the ranks",
                       "see the result's transport, and let gemmbench scan name a slow host"},
+    [CAUSE_SLOW_PART] = {"slow_part", "a slow device, or slow links between the devices",
+                         "gemmbench check finds a slow device, and collective or scan a slow link"},
 };
 
 const cause_text *cause_describe(cause self) {
@@ -86,6 +88,7 @@ const char *cause_because(cause self) {
         [CAUSE_OLD_LIBRARY] = "because its library is too old",
         [CAUSE_INTERCONNECT] = "because of the links between the GPUs",
         [CAUSE_FABRIC] = "because of the links between the ranks",
+        [CAUSE_SLOW_PART] = "because of a device or a link",
     };
     return clauses[self];
 }

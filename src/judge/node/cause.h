@@ -23,6 +23,7 @@ typedef enum cause {
     CAUSE_OLD_LIBRARY,
     CAUSE_INTERCONNECT, /* An all-reduce is slow, but no link is down. */
     CAUSE_FABRIC,       /* A collective on CPUs, or across hosts, is slow. */
+    CAUSE_SLOW_PART,    /* A sharded product is slow, which its devices or its links may cause. */
 } cause;
 
 typedef struct cause_text {

@@ -29,8 +29,9 @@ typedef struct sign {
     const char *remedy; /* It is NULL if the message has one, or none is known. */
     /* On a crowded screen these stand for the message and the remedy, unless `brief` is NULL. */
     const char *brief, *brief_remedy;
-    const char *test; /* or NULL */
-    bool names_test;  /* The message says in which test it was seen. */
+    const char *slotless; /* If it has no brief, this may stand for the message there. */
+    const char *test;     /* or NULL */
+    bool names_test;      /* The message says in which test it was seen. */
     /* The signs of a device that have the same `identity` are of one fault. */
     const char *identity;
     /* Of two signs with the same verdict, the entry quotes the one that weighs more. */
@@ -86,6 +87,14 @@ static const char *identity_of(const run *record, const finding *found) {
     return props_text(found->details, key) ? props_text(found->details, key) : found->message;
 }
 
+/* Takes over `text`, and returns a copy that lasts as long as the list. */
+static const char *keep(fault_list *self, char *text) {
+    json_t *kept = value_text(text);
+    list_add(self->texts, kept);
+    free(text);
+    return json_string_value(kept);
+}
+
 static void add_finding(fault_list *self, const finding *found) {
     const finding *origin = fault_origin(self->record, found);
     const char *remedy = fault_remedy(found);
@@ -97,6 +106,7 @@ static void add_finding(fault_list *self, const finding *found) {
     bool is_own = origin == found ||
                   (origin->device && found->device && strcmp(origin->device, found->device) == 0);
     const char *brief = is_own ? props_text(found->details, KEY_BRIEF) : NULL;
+    const char *address = props_text(run_device(self->record, found->device), KEY_PCI);
     double shortfall = props_real(found->details, KEY_SHORTFALL_PERCENT);
     add_sign(self, (sign){.verdict = found->verdict,
                           .device = origin->device,
@@ -104,18 +114,11 @@ static void add_finding(fault_list *self, const finding *found) {
                           .remedy = remedy,
                           .brief = why || remedy || is_aside ? brief : NULL,
                           .brief_remedy = why ? why->remedy : remedy,
+                          .slotless = keep(self, fault_message_without_slot(found, address)),
                           .test = props_text(found->details, KEY_CASE),
                           .names_test = true,
                           .identity = identity_of(self->record, origin),
                           .weight = fault_is_slow(found) ? shortfall : 100});
-}
-
-/* Takes over `text`, and returns a copy that lasts as long as the list. */
-static const char *keep(fault_list *self, char *text) {
-    json_t *kept = value_text(text);
-    list_add(self->texts, kept);
-    free(text);
-    return json_string_value(kept);
 }
 
 /* Errors that differ only in their numbers, such as a size or a device's, are one fault. */
@@ -220,15 +223,15 @@ static void merge_device(fault_list *merged, const fault *own) {
 /* Returns NULL for a fault of the whole node. */
 static char *name_devices(const run *record, const fault *self) {
     size_t count = json_array_size(self->devices);
-    if (count == 1 && list_has(self->devices, "gpu"))
-        return xstrdup("the GPUs together");
+    if (count == 1)
+        return xstrdup(fault_device_name(json_string_value(json_array_get(self->devices, 0))));
     bool is_all = count > 2 && count == json_array_size(record->devices);
     for (size_t i = 0; is_all && i < count; i++)
         is_all = vendor_is_gpu_id(json_string_value(json_array_get(self->devices, i)));
     return is_all ? xformat("all %zu GPUs", count) : names_join(self->devices, SIZE_MAX);
 }
 
-/* A `crowded` screen leaves the tests and the rates to the grid. */
+/* A `crowded` screen leaves the tests and the rates to the grid, and the slots to --verbose. */
 static char *describe(const run *record, const fault *self, bool crowded) {
     const sign *quoted = &self->quoted;
     size_t count = json_array_size(self->tests);
@@ -243,7 +246,8 @@ static char *describe(const run *record, const fault *self, bool crowded) {
         text_append(&text, ": ", self->varies ? quoted->device : "each");
     else if (self->varies)
         text_append(&text, ". On ", quoted->device);
-    text_append(&text, is_brief ? " " : ": ", is_brief ? quoted->brief : quoted->message);
+    const char *message = crowded && quoted->slotless ? quoted->slotless : quoted->message;
+    text_append(&text, is_brief ? " " : ": ", is_brief ? quoted->brief : message);
     text_append(&text, is_brief && quoted->verdict != VERDICT_WRONG ? "; " : ". ",
                 is_brief ? quoted->brief_remedy : quoted->remedy);
     free(tests);

@@ -1,8 +1,10 @@
 #include "report/layout/faults.h"
 
+#include "base/alloc.h"
 #include "base/text.h"
 #include "judge/node/cause.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Either text may be NULL. */
@@ -26,6 +28,13 @@ static bool is_about(const finding *found, const char *what) {
 
 bool fault_is_slow(const finding *found) {
     return text_find("slow,drift", found->kind) >= 0;
+}
+
+bool fault_blames_card(const finding *found) {
+    const char *name = props_text(found->details, KEY_CAUSE);
+    return found->verdict >= VERDICT_FAIL &&
+           (!name ||
+            text_find("other_process,power_limit,clock_setting,old_library,fabric", name) < 0);
 }
 
 const finding *fault_find(const run *record, const char *id, const char *what) {
@@ -63,9 +72,23 @@ static const finding *origin_of_slow(const run *record, const finding *found) {
     return count == 1 && is_same(name, cause_describe(CAUSE_NVLINK_DOWN)->name) ? elsewhere : found;
 }
 
+/* A sharded product waits for its slowest device. Returns that device's finding, or else `found`.
+ */
+static const finding *slow_part_of(const run *record, const finding *found) {
+    bool is_sharded = props_is(found->details, KEY_CAUSE, cause_describe(CAUSE_SLOW_PART)->name);
+    for (size_t i = 0; is_sharded && i < record->finding_count; i++) {
+        const finding *other = record->findings[i];
+        const char *test = props_text(other->details, KEY_CASE);
+        if (fault_is_slow(other) && share(other, found, KEY_FILE) && test &&
+            strstr(test, BENCHMARK_GEMM))
+            return other;
+    }
+    return found;
+}
+
 const finding *fault_origin(const run *record, const finding *found) {
     if (fault_is_slow(found))
-        return origin_of_slow(record, found);
+        return origin_of_slow(record, slow_part_of(record, found));
     bool is_unfinished = found->verdict == VERDICT_INCOMPLETE && is_about(found, "missing");
     bool is_wrong = found->verdict == VERDICT_WRONG && props_text(found->details, KEY_REMEDY);
     for (size_t i = 0; (is_unfinished || is_wrong) && i < record->finding_count; i++) {
@@ -82,6 +105,20 @@ const char *fault_remedy(const finding *found) {
     return !remedy && found->verdict == VERDICT_WRONG
                ? "Take the node out of service, and keep this run as evidence"
                : remedy;
+}
+
+char *fault_message_without_slot(const finding *found, const char *address) {
+    char *text = xstrdup(found->message && *found->message ? found->message : "no reason given");
+    char *opening = address ? xformat(" (PCI %s", address) : NULL;
+    char *slot = opening ? strstr(text, opening) : NULL, *end = slot ? strchr(slot, ')') : NULL;
+    if (end)
+        memmove(slot, end + 1, strlen(end + 1) + 1);
+    free(opening);
+    return text;
+}
+
+const char *fault_device_name(const char *id) {
+    return is_same(id, "gpu") ? "the GPUs together" : id;
 }
 
 const char *fault_of_verdict(verdict outcome) {

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "device/vendor.h"
 #include "judge/likeness.h"
+#include "report/layout/faults.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,11 +20,9 @@ static void append_count(char **text, size_t count, const char *words) {
     free(part);
 }
 
-/* A GPU is not to blame for how it is set up, nor for a slow copy whose other end may be at
- * fault. */
+/* A GPU is not to blame for a slow copy whose other end may be at fault. */
 static bool blames_device(const run *record, const finding *found) {
-    const char *cause = props_text(found->details, KEY_CAUSE);
-    if (cause && text_find("other_process,power_limit,clock_setting,old_library", cause) >= 0)
+    if (!fault_blames_card(found))
         return false;
     bool is_of_link = false;
     for (size_t i = 0; found->verdict == VERDICT_FAIL && i < record->result_count; i++) {
@@ -40,8 +39,7 @@ static bool blames_device(const run *record, const finding *found) {
 static bool is_faulty(const run *record, const char *id) {
     for (size_t i = 0; i < record->finding_count; i++) {
         const finding *found = record->findings[i];
-        if (found->verdict >= VERDICT_FAIL && found->device && strcmp(found->device, id) == 0 &&
-            blames_device(record, found))
+        if (found->device && strcmp(found->device, id) == 0 && blames_device(record, found))
             return true;
     }
     return false;
@@ -63,14 +61,16 @@ static char *count_faulty_gpus(const run *record) {
 }
 
 char *tally_of(const run *const *runs, size_t count) {
-    size_t all = 0, verified = 0, others[COUNT_OF(other_words)] = {0};
+    size_t all = 0, verified = 0, mended = 0, others[COUNT_OF(other_words)] = {0};
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < runs[i]->result_count; j++, all++) {
             const result *item = runs[i]->results[j];
-            if (item->status == RESULT_OK && item->verified)
-                verified++;
-            else
+            if (item->status != RESULT_OK || !item->verified)
                 others[item->status]++;
+            else if (json_object_get(item->details, KEY_WRONG_ALGORITHM))
+                mended++;
+            else
+                verified++;
         }
     char *counts = NULL;
     if (all && verified == all)
@@ -80,6 +80,7 @@ char *tally_of(const run *const *runs, size_t count) {
     else
         append_count(&counts, verified,
                      verified == 1 ? "answer was correct" : "answers were correct");
+    append_count(&counts, mended, "correct only after a wrong algorithm was dropped");
     for (size_t i = 0; i < COUNT_OF(other_words); i++)
         append_count(&counts, others[i], other_words[i]);
     bool judges_node = count == 1 && json_object_get(runs[0]->details, KEY_HEALTH);

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import harness
+from accept.nodes import H100
 from judge.fleet import sixteen_nodes
 from judge.fleet.fleet_files import LATER, RATE, Fleet, node, save, spoil
 from report import browser
@@ -156,7 +157,8 @@ class Counts(SignOff):
         self.assertEqual(set(states.values()), {"unchecked"})
         gaps = {row["host"]: set(row["unchecked"]) - {"memory", "links"}
                 for row in self.outcome["details"]["nodes"] if row["host"] in states}
-        self.assertEqual(gaps, {"unjudged": {"speed"}, "unread": {"sensors"}, "part": {"devices"},
+        self.assertEqual(gaps, {"unjudged": {"speed"}, "unread": {"sensors"},
+                                "part": {"devices", "health", "sustained"},
                                 "skipped": {"skipped"}, "gemm": {"health"}, "old": {"date"}})
         self.assert_says("12 of 12 nodes accepted. Of those accepted, 1 has warnings and 6 were "
                          "not fully checked.", "no NVML")
@@ -173,6 +175,17 @@ class Counts(SignOff):
     def test_a_later_run_closes_a_gap(self):
         self.assertEqual(self.sign_off(*sound(), node("n9", [RATE] * 2),
                                        checked("n9", started=LATER)), {})
+
+    def test_a_check_of_some_gpus_closes_no_gap_of_the_others(self):
+        measured = node("n9", [RATE] * 2)
+        measured["results"][0]["params"]["regime"] = "burst"
+        del measured["results"][1]
+        for was_asked_for_all in False, True:  # A job may be shown only some of the GPUs.
+            partial = checked("n9", [RATE], started=LATER)
+            partial["details"]["whole_host"] = was_asked_for_all
+            self.assertEqual(self.sign_off(*sound(), measured, partial), {"n9": "unchecked"})
+            self.assertLessEqual({"health", "sustained"},
+                                 set(self.outcome["details"]["nodes"][-1]["unchecked"]))
 
     def test_a_later_and_weaker_check_does_not_open_a_gap(self):
         again = checked("n1", [RATE], started=LATER)
@@ -255,6 +268,39 @@ class Faults(SignOff):
                              *((gpu, "slow", "slow copy", slow) for gpu in range(3))), code=1)
         self.assert_says("link 4 is down. It lowers the rate of peer copy by 50%", "SN-n1-2")
         self.assert_lacks("SN-n1-[01]|slow copy")
+
+    def test_a_gpu_that_could_not_be_tested_is_not_called_faulty(self):
+        record = failed("n1", (1, "health", "too hot", {"cause": "heat"}))
+        self.sign_off(spoil(record, "error", "error 46"), code=1)
+        self.assertRegex(self.pages[0], "n1 cuda:0 incomplete")
+        self.assertRegex(self.pages[0], "n1 cuda:1 faulty")
+        self.assertRegex(self.pages[2], "n1 incomplete cuda:0")
+
+    def test_no_return_is_offered_for_a_fault_outside_the_card(self):
+        self.sign_off(failed("n1", (0, "health", "no fabric", {"cause": "fabric"})), code=1)
+        self.assert_lacks("To return a GPU")
+
+    @harness.needs_sim
+    def test_a_slow_sharded_product_follows_from_a_slow_gpu_and_blames_no_link(self):
+        def check(*gpus):
+            return self.record("check", "--size", 256, "--level", "standard", "--dtype", "bf16",
+                               "--fill", 0, *harness.QUICK, code=None,
+                               sim={"every": H100, "gpus": gpus})
+
+        def renamed(record, number):
+            text = json.dumps({**record, "host": {"name": f"n{number}"}})
+            return json.loads(text.replace("GPU-51510000", f"GPU-5151000{number}"))
+        healthy = check({}, {}, {})
+        fleet = [renamed(healthy, number) for number in range(1, 5)]
+        slow = renamed(check({"speed": 0.5}, {}, {}), 5)
+        self.assertEqual(self.sign_off(*fleet, slow, code=1)["n5"], "faulty")
+        self.assert_says("It lowers the rate of bf16 shard by")
+        self.assert_lacks("the GPUs together|because of the links")
+        # Without the GPU's own result, nothing tells a slow GPU from a slow link.
+        slow.update(findings=[], verdict="pass",
+                    results=[each for each in slow["results"] if each["benchmark"] == "shard"])
+        self.sign_off(slow, code=1)
+        self.assert_says("the GPUs together", "because of a device or a link")
 
     def test_a_gpu_that_is_wrong_in_two_types_has_one_fault(self):
         wrong = [(0, "wrong", f"a bad {case} sum",

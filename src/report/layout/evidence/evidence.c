@@ -49,6 +49,17 @@ static const run *main_run(const run *const *runs, size_t count) {
     return chosen;
 }
 
+/* Tells whether the device failed, but for no cause that its card may be to blame for. */
+static bool is_excused(const paper *self) {
+    bool has_failed = false, is_blamed = false;
+    for (size_t i = 0; i < self->count; i++)
+        for (size_t j = 0; j < self->runs[i]->finding_count; j++) {
+            has_failed |= self->runs[i]->findings[j]->verdict == VERDICT_FAIL;
+            is_blamed |= fault_blames_card(self->runs[i]->findings[j]);
+        }
+    return self->verdict == VERDICT_FAIL && has_failed && !is_blamed;
+}
+
 /* The first row that fits a finding of the worst verdict gives the answer. */
 static const char *answer_of(const paper *self) {
     static const struct {
@@ -61,6 +72,8 @@ static const char *answer_of(const paper *self) {
         {"missing", "absent", "is no longer found"},
         {"config", NULL, "is not set up as it should be"},
     };
+    if (is_excused(self))
+        return "failed its tests, but the cause may lie outside it";
     for (size_t row = 0; self->verdict > VERDICT_WARN && row < COUNT_OF(by_finding); row++)
         for (size_t i = 0; i < self->count; i++)
             for (size_t j = 0; j < self->runs[i]->finding_count; j++) {

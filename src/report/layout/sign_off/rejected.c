@@ -22,6 +22,8 @@ static run faults_of(const sign_off *self, const json_t *node) {
 /* A bad device, or the node itself. */
 typedef struct entry {
     const finding *first;
+    node_state state; /* A GPU that could not be tested is incomplete, even in a faulty node. */
+    bool blames_card;
     /* Each fault has a few words that name it, and a text on what was seen and what to do. */
     json_t *briefs, *texts;
 } entry;
@@ -36,16 +38,10 @@ static const char *brief_of(const finding *found, node_state state) {
 
 /* Returns the message without what stands beside it: the brief, and the slot. */
 static char *message_of(const finding *found, const char *brief) {
-    const char *message = found->message && *found->message ? found->message : "no reason given";
+    char *text = fault_message_without_slot(found, props_text(found->details, KEY_PCI));
     size_t length = strlen(brief);
-    bool repeats = strncmp(message, brief, length) == 0 && strncmp(message + length, "; ", 2) == 0;
-    char *text = xstrdup(repeats ? message + length + 2 : message);
-    const char *address = props_text(found->details, KEY_PCI);
-    char *opening = address ? xformat(" (PCI %s", address) : NULL;
-    char *slot = opening ? strstr(text, opening) : NULL, *end = slot ? strchr(slot, ')') : NULL;
-    if (end)
-        memmove(slot, end + 1, strlen(end + 1) + 1);
-    free(opening);
+    if (strncmp(text, brief, length) == 0 && strncmp(text + length, "; ", 2) == 0)
+        memmove(text, text + length + 2, strlen(text + length + 2) + 1);
     return text;
 }
 
@@ -102,11 +98,14 @@ static json_t *faults_by_device(const run *faults, json_t *effects) {
 static entry entry_of(const run *faults, const json_t *positions, json_t *effects,
                       node_state state) {
     entry self = {.first = faults->findings[json_integer_value(json_array_get(positions, 0))],
+                  .state = state == NODE_FAULTY ? NODE_INCOMPLETE : state,
                   .briefs = json_array(),
                   .texts = json_array()};
     for (size_t i = 0; i < json_array_size(positions); i++) {
         const finding *origin = faults->findings[json_integer_value(json_array_get(positions, i))];
         add_fault(&self, origin, list_of_finding(effects, origin), state);
+        self.state = origin->verdict > VERDICT_INCOMPLETE ? state : self.state;
+        self.blames_card |= fault_blames_card(origin);
     }
     return self;
 }
@@ -129,8 +128,9 @@ static char *card_of(const finding *found) {
 static void draw_entry(page *target, const json_t *node, const entry *bad) {
     const finding *first = bad->first;
     char *title = xstrdup(sign_off_host(node)), *card = card_of(first);
-    char *detail = xstrdup(node_state_name(node_state_of(node)));
-    text_append(&title, " ", first->device);
+    char *detail = xstrdup(node_state_name(bad->state));
+    const char *name = fault_device_name(first->device);
+    text_append(&title, name == first->device ? " " : ", ", name);
     text_append(&detail, "; see ", props_text(first->details, KEY_FILE));
     page_heading(target, 3, title, detail);
     page_note(target, TONE_PLAIN, NULL, card);
@@ -152,8 +152,8 @@ static void add_entry_row(grid *cells, const json_t *node, const entry *bad) {
     text_append(&faults, ". See ", props_text(first->details, KEY_FILE));
     grid_add_row(cells);
     grid_set(cells, 0, TONE_STRONG, sign_off_host(node));
-    grid_set(cells, 1, TONE_BAD, node_state_name(node_state_of(node)));
-    grid_set(cells, 2, TONE_PLAIN, first->device);
+    grid_set(cells, 1, TONE_BAD, node_state_name(bad->state));
+    grid_set(cells, 2, TONE_PLAIN, fault_device_name(first->device));
     grid_take(cells, 3, TONE_STRONG, list_join(briefs, "; "));
     grid_take(cells, 4, TONE_PLAIN, faults);
     grid_take(cells, 5, TONE_PLAIN, card_of(first));
@@ -164,7 +164,7 @@ typedef struct rejections {
     grid cells;
     size_t entries;
     json_t *left_out;      /* the hosts of which the page had no room for everything */
-    bool names_a_card;     /* of a faulty node */
+    bool names_a_card;     /* that may be to blame */
     bool needs_comparison; /* A card's own file may not show its fault. */
 } rejections;
 
@@ -183,7 +183,7 @@ static void add_rejected(const sign_off *self, const json_t *node, rejections *d
         else
             add_entry_row(&drawn->cells, node, &bad);
         drawn->names_a_card |=
-            node_state_of(node) == NODE_FAULTY && props_text(bad.first->details, KEY_UUID);
+            bad.state == NODE_FAULTY && bad.blames_card && props_text(bad.first->details, KEY_UUID);
         /* The findings of a run name the reference that they missed. */
         drawn->needs_comparison |=
             fault_is_slow(bad.first) && !props_text(bad.first->details, KEY_AGAINST);

@@ -161,16 +161,17 @@ void sign_off_draw_criteria(const sign_off *self) {
 /* The cases of a gap, if it has any, follow these words. */
 static const char *const gap_words[GAP_COUNT][2] = {
     [GAP_SPEED] = {"speed", "there is no reference for "},
-    [GAP_HEALTH] = {"health", "no run read it; check does"},
+    [GAP_HEALTH] = {"health", "no run read it for the whole node; check does"},
     [GAP_SENSORS] = {"sensors", "some could not be read, so a fault there would go unseen"},
     [GAP_SKIPPED] = {"skipped tests", ""},
-    [GAP_DEVICES] = {"other devices", "no run was asked to measure all of the node's devices"},
+    [GAP_DEVICES] = {"other devices", "no run measured the whole node"},
     [GAP_DATE] = {"present state", "a run is old, or its date cannot be believed"},
     [GAP_MOVED] = {"slots",
                    "the node may be at fault, since a GPU passed elsewhere after it failed as "},
     [GAP_SHARED] = {"shared faults", "the node's link or job failed, and no one node was blamed"},
-    [GAP_MEMORY] = {"memory", "no memory test was run"},
-    [GAP_SUSTAINED] = {"sustained load", "no long load was run, so cooling and power are untested"},
+    [GAP_MEMORY] = {"memory", "no memory test was run on the whole node"},
+    [GAP_SUSTAINED] = {"sustained load",
+                       "no long load was run on the whole node to test its cooling and power"},
     [GAP_LINKS] = {"links between GPUs", "no traffic was sent over them"},
     [GAP_COMPARISON] = {"likeness to the fleet", "no other node ran "},
 };
