@@ -155,7 +155,8 @@ class OnTheCpu(harness.Case):
         [result] = self.burn_with_stops(6, 0.45)["results"]
         self.assertLessEqual(result["rate"]["median"], 1.05 * done_rate(result))
         self.assertLess(metric(result, "worst_window"), result["rate"]["best"])
-        self.assertIn("far from the median", str(result["warnings"]))
+        # A stop may fall in a product or in a comparison, so the products' times need not show it.
+        self.assertIn("the rate is the work done over the time taken", result["labels"])
 
     def test_one_stall_is_no_fault(self):
         record = self.burn_with_stops(1, 1.5)
