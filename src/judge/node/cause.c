@@ -53,7 +53,7 @@ static const cause_text texts[] = {
     [CAUSE_FABRIC] = {"fabric", "the links between the ranks",
                       "see the result's transport, and let gemmbench scan name a slow host"},
     [CAUSE_SLOW_PART] = {"slow_part", "a slow device, or slow links between the devices",
-                         "gemmbench check finds a slow device, and collective or scan a slow link"},
+                         "gemmbench check finds a slow device, and gemmbench scan a slow link"},
 };
 
 const cause_text *cause_describe(cause self) {
