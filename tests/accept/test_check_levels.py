@@ -30,7 +30,8 @@ class Faults(harness.Case):
     def test_a_stuck_bit_and_an_aliased_address_line(self):
         for fault in {"stuck_bit": 9}, {"aliased_address_bit": 13}:
             sim = with_fault(fault_offset=UPPER_MEMORY, **fault)
-            for level in (*CHECK, *QUICK), STANDARD:
+            # Without --fill, a quick check on a busy host stops short of the faulty word.
+            for level in (*CHECK, *QUICK, "--fill", 90), STANDARD:
                 record = self.record(*level, sim=sim, code=3)
                 self.assertEqual(wrong_cases(record), [("cuda:1", "memtest", None)])
                 self.assertEqual(faults(record), {"cuda:1": {"wrong"}})

@@ -87,6 +87,10 @@ class Screen(Case):
         self.assertNotIn("(PCI", " ".join(listed))
         self.assertIn("(PCI", self.gemmbench("report", "saved.json", "--verbose", code=3).stdout)
 
+    def test_the_memory_test_shows_how_much_it_covered(self):
+        text = self.screen("check", "--size", 256, "--fill", 50, *QUICK, sim=node({}))
+        self.assertEqual(row(text, "cuda:0").split()[-3:], ["ok", "50%", "ok"])
+
     def test_a_fabric_that_has_not_started_blames_no_card(self):
         sim = node({}, {"remap_failed": True}, {}, every={"fabric": "not_started"})
         text = self.screen(*CHECK, "--save", "saved.json", sim=sim, code=1)

@@ -100,7 +100,8 @@ class Repeating(harness.Case):
         self.repeats(CHECK, {"copy_fault": "corrupt", "copy_fault_in": ["d2h"]}, 3)
 
     def test_faulty_memory(self):
-        for args in (CHECK, MEMTEST):
+        # Without --fill, a quick check on a busy host stops short of the faulty word.
+        for args in ((*CHECK, "--fill", "90"), MEMTEST):
             with self.subTest(args[0]):
                 self.repeats(args, {"stuck_bit": 5, "fault_offset": 40 << 20}, 3)
 
