@@ -221,8 +221,8 @@ static bool shows_rate(cell self) {
 static char *cell_text(const check_grid *self, cell shown) {
     const char *word = self->is_narrow ? looks[shown.state].narrow : looks[shown.state].wide;
     /* A quick check that is short of time tests less of the memory. */
-    double covered = shown.state == STATE_OK ? props_real(shown.shown->details, KEY_COVERED) : NAN;
-    if (!isnan(covered) && is_benchmark(shown.shown, BENCHMARK_MEMTEST))
+    double covered = shown.shown ? props_real(shown.shown->details, KEY_COVERED) : NAN;
+    if (shown.state == STATE_OK && !isnan(covered))
         return xformat("%s %.0f%%", word, covered);
     if (!shows_rate(shown))
         return xstrdup(word);
