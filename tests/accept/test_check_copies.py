@@ -12,8 +12,8 @@ STANDARD = ("--level", "standard")
 # standard level's warm-up.
 LITTLE = {"name": "A100-SXM4-80GB", "cc": 80, "nvlinks": 12, "memory_mib": 12, "l2_kib": 1,
           "speed": 0.0001}
-# A copy takes 8 ms, so the three that settle the batch outlast the 20 ms of a warm-up. Faster ones
-# would go on until the host's clock or the GPU's got there, and their number would vary.
+# A warm-up makes at least three copies, and goes on until 20 ms have passed by the host's clock or
+# the GPU's. A copy takes 8 ms here, so there are always just three, however busy the host is.
 SLOW = {"link_gbs": 0.033, "peer_gbs": 0.033, "memory_efficiency": 0.041}
 WARM_UP = 3
 UTC = r"\(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\)"

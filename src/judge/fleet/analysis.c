@@ -57,6 +57,7 @@ analysis analysis_of(const run *record, const result *measured) {
                            : cause_find(record, measured, result_speed(measured), NAN).cause;
     if (result_spans_hosts(measured))
         self.facts.cause = CAUSE_FABRIC;
+    /* The rate of a sharded product depends on its devices as well as on their links. */
     if (strcmp(measured->benchmark, BENCHMARK_SHARD) == 0 &&
         (self.facts.cause == CAUSE_INTERCONNECT || self.facts.cause == CAUSE_FABRIC))
         self.facts.cause = CAUSE_SLOW_PART;

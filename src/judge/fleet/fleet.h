@@ -16,7 +16,8 @@ typedef struct run_terms {
     const char *skipped;    /* the titles of the skipped cases, joined */
     double asked_seconds;   /* or NaN */
     int64_t expected_gpus;  /* or 0 */
-    unsigned closed_gaps;   /* It has a bit for each node_gap that it closes on its devices. */
+    /* This has a bit for each node_gap that the run closes for the devices that it measured. */
+    unsigned closed_gaps;
     bool has_baseline;
 } run_terms;
 

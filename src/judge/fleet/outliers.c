@@ -49,6 +49,7 @@ static void report_device(const fleet *self, const shortfall *worst, size_t case
     const fleet_sample *sample = worst->sample;
     const json_t *group = json_object_get(self->groups, sample->group);
     cause blamed = analysis_cause(&worst->judged->facts, 1 - share_of(worst), worst->usual_watts);
+    /* The all-reduce of a sharded product is timed apart, so only the links can slow it. */
     if (worst->is_of_all_reduce && blamed == CAUSE_SLOW_PART)
         blamed = CAUSE_INTERCONNECT;
     const cause_text *why = cause_describe(blamed);

@@ -29,9 +29,11 @@ typedef struct sign {
     const char *remedy; /* It is NULL if the message has one, or none is known. */
     /* On a crowded screen these stand for the message and the remedy, unless `brief` is NULL. */
     const char *brief, *brief_remedy;
-    const char *slotless; /* If it has no brief, this may stand for the message there. */
-    const char *test;     /* or NULL */
-    bool names_test;      /* The message says in which test it was seen. */
+    /* This is the message without the GPU's slot, or NULL. A crowded screen shows it if there is no
+     * brief. */
+    const char *slotless;
+    const char *test; /* or NULL */
+    bool names_test;  /* The message says in which test it was seen. */
     /* The signs of a device that have the same `identity` are of one fault. */
     const char *identity;
     /* Of two signs with the same verdict, the entry quotes the one that weighs more. */

@@ -220,7 +220,7 @@ static bool shows_rate(cell self) {
 
 static char *cell_text(const check_grid *self, cell shown) {
     const char *word = self->is_narrow ? looks[shown.state].narrow : looks[shown.state].wide;
-    /* A quick check that is short of time tests less of the memory. */
+    /* A memory test shows the share that it covered, since a quick check may cut it short. */
     double covered = shown.shown ? props_real(shown.shown->details, KEY_COVERED) : NAN;
     if (shown.state == STATE_OK && !isnan(covered))
         return xformat("%s %.0f%%", word, covered);

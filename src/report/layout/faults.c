@@ -72,8 +72,8 @@ static const finding *origin_of_slow(const run *record, const finding *found) {
     return count == 1 && is_same(name, cause_describe(CAUSE_NVLINK_DOWN)->name) ? elsewhere : found;
 }
 
-/* A sharded product waits for its slowest device. Returns that device's finding, or else `found`.
- */
+/* A sharded product waits for its slowest device. If `found` is about one, this returns the finding
+ * of a device whose own product was slow in the same run. Otherwise it returns `found`. */
 static const finding *slow_part_of(const run *record, const finding *found) {
     bool is_sharded = props_is(found->details, KEY_CAUSE, cause_describe(CAUSE_SLOW_PART)->name);
     for (size_t i = 0; is_sharded && i < record->finding_count; i++) {

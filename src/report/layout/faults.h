@@ -1,13 +1,14 @@
 /* Tells which findings are signs of one fault, so that a check, a sign-off and the evidence for a
- * return each state it once. A const pointer that they return belongs to the run, or is constant.
- */
+ * return each state it once. The caller frees no const pointer that these functions return. */
 #pragma once
 
 #include "record/run.h"
 
 bool fault_is_slow(const finding *found);
-/* Tells whether a finding is a failure that its card may be to blame for. It is not to blame for
- * how it is set up or used, nor for a fabric that switches and their manager provide. */
+/* Tells whether a finding is a failure that its card may be to blame for. A card is not to blame
+ * for how it is set up or used. Nor does a fault of the NVLink fabric single it out, because the
+ * Fabric Manager service trains the links and routes the switches. See "Fabric Manager Overview" in
+ * https://docs.nvidia.com/networking/display/sgxh100/software+management */
 bool fault_blames_card(const finding *found);
 /* Returns the first finding about the device, other than one of speed, whose cause or kind is
  * `what`. A NULL `id` asks for a finding about no device. */

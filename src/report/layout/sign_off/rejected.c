@@ -98,15 +98,16 @@ static json_t *faults_by_device(const run *faults, json_t *effects) {
 static entry entry_of(const run *faults, const json_t *positions, json_t *effects,
                       node_state state) {
     entry self = {.first = faults->findings[json_integer_value(json_array_get(positions, 0))],
-                  .state = state == NODE_FAULTY ? NODE_INCOMPLETE : state,
                   .briefs = json_array(),
                   .texts = json_array()};
+    bool has_failed = false;
     for (size_t i = 0; i < json_array_size(positions); i++) {
         const finding *origin = faults->findings[json_integer_value(json_array_get(positions, i))];
         add_fault(&self, origin, list_of_finding(effects, origin), state);
-        self.state = origin->verdict > VERDICT_INCOMPLETE ? state : self.state;
+        has_failed |= origin->verdict > VERDICT_INCOMPLETE;
         self.blames_card |= fault_blames_card(origin);
     }
+    self.state = state == NODE_FAULTY && !has_failed ? NODE_INCOMPLETE : state;
     return self;
 }
 
@@ -130,7 +131,8 @@ static void draw_entry(page *target, const json_t *node, const entry *bad) {
     char *title = xstrdup(sign_off_host(node)), *card = card_of(first);
     char *detail = xstrdup(node_state_name(bad->state));
     const char *name = fault_device_name(first->device);
-    text_append(&title, name == first->device ? " " : ", ", name);
+    bool is_phrase = name && strcmp(name, first->device) != 0;
+    text_append(&title, is_phrase ? ", " : " ", name);
     text_append(&detail, "; see ", props_text(first->details, KEY_FILE));
     page_heading(target, 3, title, detail);
     page_note(target, TONE_PLAIN, NULL, card);
@@ -164,7 +166,7 @@ typedef struct rejections {
     grid cells;
     size_t entries;
     json_t *left_out;      /* the hosts of which the page had no room for everything */
-    bool names_a_card;     /* that may be to blame */
+    bool names_a_card;     /* Some entry names a card that may be to blame. */
     bool needs_comparison; /* A card's own file may not show its fault. */
 } rejections;
 
